@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# Installing and building, for the scripts that source this file.
+# shellcheck disable=SC2034  # The package lists are read by those scripts.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cores=$(nproc)
+
+toolchain_packages=(g++ cmake ninja-build)
+build_packages=("${toolchain_packages[@]}" pkg-config libssh-dev libssl-dev libxxhash-dev
+  libzstd-dev libarchive-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libtomlplusplus-dev
+  libcli11-dev openssh-client)
+# What bench/sshd.py needs.
+sshd_packages=(python3 openssh-client openssh-server libnss-wrapper)
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Prints those of the named packages that no installed package is, or provides.
+missing_packages() {
+  local present package
+  present=$(dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Provides} \n' |
+    sed -n 's/^installed//p' | tr ',\n' '  ')
+  for package in "$@"; do
+    [[ $present == *" $package "* ]] || echo "$package"
+  done | sort -u
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# The package would listen on port 22, now and at every boot. Its service honours this marker.
+keep_system_sshd_off() {
+  local marker=/etc/ssh/sshd_not_to_be_run
+  [[ ! -e /usr/sbin/sshd ]] || return 0
+  say "Only private SSH servers are needed; $marker keeps the system's one off."
+  as_root mkdir -p /etc/ssh
+  echo "Written by stage's scripts. Remove this file to let the system's sshd start." |
+    as_root tee "$marker" >/dev/null
+}
+
+install_packages() {
+  # On other systems, CMake names what is missing.
+  command -v dpkg-query >/dev/null || return 0
+  local -a missing
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    say "Packages are missing. Have an administrator run: apt-get install ${missing[*]}"
+    return 1
+  fi
+  say "Installing ${missing[*]}"
+  if [[ " ${missing[*]} " == *" openssh-server "* ]]; then keep_system_sshd_off; fi
+  local -a apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One broken third-party source fails the update, yet need not stop the install.
+  as_root "${apt[@]}" update </dev/null >&2 || say "Going on with the package lists at hand."
+  as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# What BUILD_TESTING=ON and the tests need, and any other packages named.
+install_test_packages() {
+  local -a listed
+  mapfile -t listed < <(sed 's/#.*//' "$root/tests/packages.txt" | grep -oE '\S+')
+  install_packages "${build_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev \
+    "${listed[@]}" "$@"
+}
+
+# configure SOURCE BUILD [CMAKE_ARG...]
+configure() {
+  local source=$1 build=$2
+  local -a first_time=()
+  shift 2
+  if [[ ! -f $build/CMakeCache.txt ]]; then
+    if command -v ninja >/dev/null; then first_time+=(-G Ninja); fi
+    if command -v ccache >/dev/null; then first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  cmake -S "$source" -B "$build" --log-level=WARNING "${first_time[@]}" "$@"
+}
+
+# Shows a command's output only if it fails, and leaves stdin and stdout to the caller.
+quietly() {
+  local output
+  output=$("$@" </dev/null 2>&1) && return 0
+  say "$output"
+  return 1
+}
+
+# build_quietly SOURCE BUILD TARGET [CMAKE_ARG...]. A folder that is configured keeps its settings.
+build_quietly() {
+  local source=$1 build=$2 target=$3 lock
+  shift 3
+  mkdir -p "$build"
+  # Both ends of `scripts/run ls ... | scripts/run push ...` would build at once.
+  exec {lock}<"$build"
+  flock "$lock"
+  if [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
+    say "Building $target for the first time."
+    quietly configure "$source" "$build" "$@"
+  fi
+  quietly cmake --build "$build" --target "$target" --parallel "$cores"
+  exec {lock}<&-
+}
+
+build_stage() {
+  build_quietly "$root" "$root/build" stage -DBUILD_TESTING=OFF
+}
+
+# exec_python FILE [ARG...], with the repository's modules importable.
+exec_python() {
+  PYTHONPATH=$root exec python3 -B "$@"
+}
