@@ -1,0 +1,8 @@
+# Also a project of its own, so that bench/run can time any binary without stage's libraries.
+cmake_minimum_required(VERSION 3.22)
+project(stage_bench LANGUAGES CXX)
+
+add_executable(stage-link link.cpp)
+target_compile_features(stage-link PRIVATE cxx_std_20)
+# A slow link would be timed in place of the tools, so optimise whatever the build type.
+target_compile_options(stage-link PRIVATE -O2)
