@@ -1,0 +1,1 @@
+"""The benchmark. The demo borrows its private sshd and its datasets."""

@@ -1,0 +1,53 @@
+"""Seeded datasets of incompressible bytes: the same on every machine and every run."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+FOLDERS_PER_SHARD = 100
+
+
+@dataclass(frozen=True)
+class SmallFiles:
+    folders: int
+    files_per_folder: int
+    smallest: int
+    largest: int
+
+    def write(self, root: Path, source: random.Random) -> None:
+        for label in range(self.folders):
+            folder = root / f"shard{label // FOLDERS_PER_SHARD:02}" / f"label{label:04}"
+            folder.mkdir(parents=True)
+            for number in range(self.files_per_folder):
+                size = source.randrange(self.smallest, self.largest + 1)
+                (folder / f"sample{number:03}.jpg").write_bytes(source.randbytes(size))
+
+
+@dataclass(frozen=True)
+class LargeFile:
+    size: int
+
+    def write(self, root: Path, source: random.Random) -> None:
+        root.mkdir(parents=True, exist_ok=True)
+        with (root / "weights.pt").open("wb") as file:
+            for offset in range(0, self.size, MIB):
+                file.write(source.randbytes(min(MIB, self.size - offset)))
+
+
+DATASETS: dict[str, SmallFiles | LargeFile] = {
+    "few": SmallFiles(folders=20, files_per_folder=25, smallest=KIB, largest=15 * KIB),
+    "images": SmallFiles(folders=500, files_per_folder=100, smallest=KIB, largest=15 * KIB),
+    "million": SmallFiles(folders=5000, files_per_folder=200, smallest=64, largest=512),
+    "checkpoint": LargeFile(GIB),
+}
+
+
+def dataset_in(parent: Path, name: str) -> Path:
+    """The dataset's folder under `parent`, written on first use."""
+    root = parent / name
+    if not root.exists():
+        DATASETS[name].write(root, random.Random(name))
+    return root

@@ -1,0 +1,50 @@
+"""The hosts that rows name. All share one home.
+
+near, near-sftp   no delay; the second allows only SFTP
+far, far-sftp     the same servers, over the link
+far-mfa           over the link; wants a key, then a typed passcode
+behind-jump       near, reached by ProxyJump through far
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.link import LinkShape, delayed_ports
+from bench.second_factor import SecondFactor
+from bench.sshd import SFTP_ONLY, private_site
+
+
+@dataclass(frozen=True)
+class Hosts:
+    home: Path
+    ssh_config: Path
+    second_factor: SecondFactor
+
+
+def with_shell(host: str) -> str:
+    """The host that is like `host`, but allows commands."""
+    return host.removesuffix("-sftp")
+
+
+def prompts_per_login(host: str) -> int:
+    return 1 if host == "far-mfa" else 0
+
+
+@contextmanager
+def running_hosts(home: Path, shape: LinkShape) -> Iterator[Hosts]:
+    with private_site(home) as site, ExitStack() as cleanup:
+        factor = SecondFactor(site.folder)
+        cleanup.callback(factor.remove_stray_copies)
+        shell = site.start_server()
+        sftp = site.start_server(SFTP_ONLY)
+        mfa = site.start_server(factor.SERVER_SETTINGS, factor.server_environment())
+        with delayed_ports(shape, [shell, sftp, mfa]) as (far_shell, far_sftp, far_mfa):
+            site.add_host("near", shell)
+            site.add_host("near-sftp", sftp)
+            site.add_host("far", far_shell)
+            site.add_host("far-sftp", far_sftp)
+            site.add_host("far-mfa", far_mfa)
+            site.add_host("behind-jump", shell, "ProxyJump far")
+            yield Hosts(home, site.ssh_config, factor)

@@ -1,0 +1,64 @@
+"""What is timed, and the goals."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+MEMORY_GOAL_MB = 200
+
+# `dataset` is the original, which both sides can read. The others start absent.
+Folder = Literal["dataset", "remote", "local"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command. `verb` is a key of Tool.commands."""
+
+    verb: str
+    source: Folder
+    destination: Folder
+
+
+@dataclass(frozen=True)
+class Work:
+    """Only `timed` counts. The last step's destination must end up equal to the dataset."""
+
+    title: str
+    timed: Step
+    before: tuple[Step, ...] = ()
+    after: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    dataset: str
+    work: Work
+    host: str
+    # How many times as fast as the peer. A row without a goal runs only when asked for.
+    goal: float | None = None
+    peer: str = "rsync"
+
+
+_UPLOAD = Step("push", "dataset", "remote")
+PUSH = Work("push", _UPLOAD)
+PULL = Work("pull", Step("pull", "dataset", "local"))
+UNCHANGED = Work("unchanged", _UPLOAD, before=(_UPLOAD,))
+
+ROWS = (
+    Row("checkpoint-push", "checkpoint", PUSH, "far-sftp", goal=2.7),
+    Row("checkpoint-pull", "checkpoint", PULL, "far-sftp", goal=2.7),
+    Row("checkpoint-push-mfa", "checkpoint", PUSH, "far-mfa", goal=2),
+    Row("checkpoint-push-jump", "checkpoint", PUSH, "behind-jump", goal=2.3),
+    Row("images-push", "images", PUSH, "far-sftp", goal=1.8),
+    Row("images-pull", "images", PULL, "far-sftp", goal=1.8),
+    Row("images-unchanged", "images", UNCHANGED, "far-sftp", goal=2),
+    Row("checkpoint-push-near", "checkpoint", PUSH, "near", goal=1.5),
+    Row("images-push-near", "images", PUSH, "near", goal=1),
+    Row("few-push", "few", PUSH, "far-sftp"),
+    Row("few-pull", "few", PULL, "far-sftp"),
+    Row("few-unchanged", "few", UNCHANGED, "far-sftp"),
+    Row("few-push-mfa", "few", PUSH, "far-mfa"),
+    Row("few-push-jump", "few", PUSH, "behind-jump"),
+    Row("million-push", "million", PUSH, "far-sftp"),
+    Row("million-unchanged", "million", UNCHANGED, "far-sftp"),
+)

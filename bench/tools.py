@@ -1,0 +1,54 @@
+"""How each program spells each kind of step."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench.hosts import with_shell
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """`destination` is the copy's own name. The verb says which of the two is on `host`."""
+
+    host: str
+    ssh_config: Path
+    source: Path
+    destination: Path
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    commands: Mapping[str, Callable[[Transfer], list[str]]]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+def stage(binary: Path) -> Tool:
+    def command(verb: str, job: Transfer, *places: str) -> list[str]:
+        return [str(binary), verb, "-F", str(job.ssh_config), *places]
+
+    def push(job: Transfer) -> list[str]:
+        return command("push", job, str(job.source), f"{job.host}:{job.destination}")
+
+    def pull(job: Transfer) -> list[str]:
+        return command("pull", job, f"{job.host}:{job.source}", str(job.destination))
+
+    return Tool("stage", {"push": push, "pull": pull})
+
+
+def _rsync() -> Tool:
+    def command(job: Transfer, *places: str) -> list[str]:
+        return ["rsync", "-a", "-e", shlex.join(["ssh", "-F", str(job.ssh_config)]), *places]
+
+    def push(job: Transfer) -> list[str]:
+        return command(job, f"{job.source}/", f"{with_shell(job.host)}:{job.destination}")
+
+    def pull(job: Transfer) -> list[str]:
+        return command(job, f"{with_shell(job.host)}:{job.source}/", str(job.destination))
+
+    return Tool("rsync -a", {"push": push, "pull": pull})
+
+
+PEERS = {"rsync": _rsync()}

@@ -1,0 +1,53 @@
+"""One tool does one row's work from a clean start, and its result is checked."""
+
+import subprocess
+from pathlib import Path
+
+from bench.datasets import dataset_in
+from bench.harness import Failure, scratch_folder
+from bench.hosts import Hosts, prompts_per_login
+from bench.rows import Folder, Row, Step
+from bench.sshd import client_environment
+from bench.timing import Sample, time_command
+from bench.tools import Tool, Transfer
+
+DIFFERENCES_SHOWN = 5
+
+
+def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
+    dataset = dataset_in(hosts.home / "datasets", row.dataset)
+    with scratch_folder(hosts.home) as scratch:
+        folders: dict[Folder, Path] = {
+            "dataset": dataset,
+            "remote": scratch / "remote",
+            "local": scratch / "local",
+        }
+        factor = hosts.second_factor
+        environment = {
+            **client_environment(scratch),
+            **factor.client_environment(),
+            **tool.environment,
+        }
+
+        def take(step: Step) -> Sample:
+            source, destination = folders[step.source], folders[step.destination]
+            transfer = Transfer(row.host, hosts.ssh_config, source, destination)
+            earlier = factor.prompts_so_far()
+            sample = time_command(tool.commands[step.verb](transfer), environment)
+            prompts, expected = factor.prompts_so_far() - earlier, prompts_per_login(row.host)
+            if prompts != expected:
+                raise Failure(f"{tool.title} prompted {prompts} times, not {expected}")
+            return sample
+
+        steps = (*row.work.before, row.work.timed, *row.work.after)
+        samples = [take(step) for step in steps]
+        _require_equal(dataset, folders[steps[-1].destination], tool)
+        return samples[len(row.work.before)]
+
+
+def _require_equal(dataset: Path, copy: Path, tool: Tool) -> None:
+    command = ["diff", "--recursive", "--brief", "--no-dereference", str(dataset), str(copy)]
+    diff = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if diff.returncode != 0:
+        lines = (diff.stderr + diff.stdout).splitlines()[:DIFFERENCES_SHOWN]
+        raise Failure("\n".join([f"{tool.title} made a wrong copy:", *lines]))
