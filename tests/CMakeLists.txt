@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_library(PAM_LIBRARY pam REQUIRED)
+find_program(SSHD_PROGRAM sshd PATHS /usr/sbin /usr/local/sbin REQUIRED)
+find_program(SFTP_SERVER_PROGRAM sftp-server
+             PATHS /usr/lib/openssh /usr/libexec/openssh /usr/libexec /usr/lib/ssh REQUIRED)
+include(GoogleTest)
+
+# These two run inside or beside the system's sshd, which has no sanitizer runtime.
+add_library(stage_test_account MODULE support/tools/account.cpp)
+target_link_libraries(stage_test_account PRIVATE ${PAM_LIBRARY})
+add_executable(stage_test_sftp_filter support/tools/sftp_filter.cpp)
+target_link_libraries(stage_test_sftp_filter PRIVATE Threads::Threads)
+foreach(tool stage_test_account stage_test_sftp_filter)
+  target_compile_options(${tool} PRIVATE -fno-sanitize=all -O2)
+  target_link_options(${tool} PRIVATE -fno-sanitize=all)
+endforeach()
+
+# Also supplies main(), which gives up root.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(stage_test_support STATIC ${support_sources})
+add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter)
+target_link_libraries(stage_test_support PUBLIC GTest::gtest Threads::Threads
+                      PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
+  "ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
+set_source_files_properties(support/sshd.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SSHD_PROGRAM=\"${SSHD_PROGRAM}\";SFTP_SERVER_PROGRAM=\"${SFTP_SERVER_PROGRAM}\"")
+
+file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+if(e2e_sources)
+  add_executable(stage_e2e_tests ${e2e_sources})
+  add_dependencies(stage_e2e_tests stage)
+  target_link_libraries(stage_e2e_tests PRIVATE stage_test_support)
+  # These tests only wait for other processes, and compile three times as fast unoptimized.
+  target_compile_options(stage_e2e_tests PRIVATE -O0)
+  gtest_discover_tests(stage_e2e_tests TEST_PREFIX e2e. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 600 LABELS e2e)
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+if(unit_sources)
+  add_executable(stage_unit_tests ${unit_sources})
+  target_link_libraries(stage_unit_tests PRIVATE stage_cli stage_sync stage_transports stage_base
+                        stage_test_support GTest::gmock rapidcheck)
+  gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 120 LABELS unit)
+endif()
