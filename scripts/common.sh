@@ -34,8 +34,8 @@ keep_system_sshd_off() {
   [[ ! -e /usr/sbin/sshd ]] || return 0
   say "Only private SSH servers are needed; $marker keeps the system's one off."
   as_root mkdir -p /etc/ssh
-  echo "Written by stage's scripts. Remove this file to let the system's sshd start." |
-    as_root tee "$marker" >/dev/null
+  as_root tee "$marker" >/dev/null \
+    <<<"Written by stage's scripts. Remove this file to let the system's sshd start."
 }
 
 install_packages() {
