@@ -32,8 +32,9 @@ if(e2e_sources)
   add_executable(stage_e2e_tests ${e2e_sources})
   add_dependencies(stage_e2e_tests stage)
   target_link_libraries(stage_e2e_tests PRIVATE stage_test_support)
-  # These tests only wait for other processes, and compile three times as fast unoptimized.
-  target_compile_options(stage_e2e_tests PRIVATE -O0)
+  # These tests only watch other processes, so a short build matters most. `stage` itself keeps its
+  # sanitizers.
+  target_compile_options(stage_e2e_tests PRIVATE -O0 -g0 -fno-sanitize=all)
   gtest_discover_tests(stage_e2e_tests TEST_PREFIX e2e. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600 LABELS e2e)
 endif()

@@ -50,6 +50,22 @@ TEST_F(Servers, AskForAPasswordAtTheJumpAndACodeBehindIt) {
   EXPECT_TRUE(exits(255, ssh("true")));
 }
 
+TEST_F(Servers, LimitSessions) {
+  start({.max_sessions = 1, .client_config = "ControlPath " + (home() / "master").string()});
+  Process master{
+      program({"ssh", "-F", ssh_config(), "-M", "cluster", "while echo open; do sleep 1; done"})};
+  ASSERT_TRUE(master.shows("open"));
+  EXPECT_TRUE(mentions(ssh("true").err, "refused"));
+}
+
+TEST_F(Servers, KeepZerosAsHoles) {
+  start({.faults = SftpFaults{.sparse = true}});
+  write_at(local("file"), 8 * mib, "end");
+  EXPECT_TRUE(exits(0, sftp("put file .stage-file.tmp")));
+  EXPECT_TRUE(holds(remote(".stage-file.tmp"), read_file(local("file"))));
+  EXPECT_LT(temporary_bytes_in(remote("")), mib);
+}
+
 TEST_F(Servers, InjectFaults) {
   Sshd& server = start({.faults = SftpFaults{.longest_read = 1000}});
   const std::string content = random_bytes(100 * kib);
