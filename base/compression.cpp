@@ -1,0 +1,54 @@
+#include "base/compression.hpp"
+
+#include <zstd.h>
+
+#include "base/text.hpp"
+
+namespace stage {
+
+Compressor::Compressor(ByteSink sink)
+    : sink_(std::move(sink)),
+      context_(ZSTD_createCCtx(), ZSTD_freeCCtx),
+      buffer_(ZSTD_CStreamOutSize(), '\0') {
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+  // Digests do not compress, so higher levels buy little.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, 1);
+}
+
+Status Compressor::run(std::string_view bytes, bool last) {
+  ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+  for (;;) {
+    ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
+    const std::size_t left =
+        ZSTD_compressStream2(context_.get(), &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
+    if (ZSTD_isError(left) != 0) return Error{ErrorKind::failed, ZSTD_getErrorName(left)};
+    if (out.pos > 0) STAGE_TRY(sink_({buffer_.data(), out.pos}));
+    if (last ? left == 0 : in.pos == in.size) return {};
+  }
+}
+
+Decompressor::Decompressor(ByteSink sink)
+    : sink_(std::move(sink)),
+      context_(ZSTD_createDCtx(), ZSTD_freeDCtx),
+      buffer_(ZSTD_DStreamOutSize(), '\0') {}
+
+Status Decompressor::add(std::string_view bytes) {
+  ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+  // zstd keeps back a frame's last byte until all of the output has been taken.
+  while (in.pos < in.size) {
+    ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
+    const std::size_t left = ZSTD_decompressStream(context_.get(), &out, &in);
+    if (ZSTD_isError(left) != 0) {
+      return Error{ErrorKind::damaged, lowercase(ZSTD_getErrorName(left))};
+    }
+    frame_ended_ = left == 0;
+    STAGE_TRY(sink_({buffer_.data(), out.pos}));
+  }
+  return {};
+}
+
+Status Decompressor::finish() const {
+  return frame_ended_ ? Status{} : Error{ErrorKind::damaged, "it is cut short"};
+}
+
+}  // namespace stage

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+
+struct ZSTD_CCtx_s;
+struct ZSTD_DCtx_s;
+
+namespace stage {
+
+using ByteSink = std::function<Status(std::string_view)>;
+
+/// Writes one zstd frame, with a checksum of its content.
+class Compressor {
+public:
+  explicit Compressor(ByteSink sink);
+  Status add(std::string_view bytes) { return run(bytes, false); }
+  Status finish() { return run({}, true); }
+
+private:
+  Status run(std::string_view bytes, bool last);
+
+  ByteSink sink_;
+  std::shared_ptr<ZSTD_CCtx_s> context_;
+  std::string buffer_;
+};
+
+class Decompressor {
+public:
+  explicit Decompressor(ByteSink sink);
+  Status add(std::string_view bytes);
+  /// Fails if the frame was cut short. Only now is the checksum known to be right.
+  Status finish() const;
+
+private:
+  ByteSink sink_;
+  std::shared_ptr<ZSTD_DCtx_s> context_;
+  std::string buffer_;
+  bool frame_ended_ = false;
+};
+
+}  // namespace stage

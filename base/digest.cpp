@@ -1,0 +1,68 @@
+#include "base/digest.hpp"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <xxhash.h>
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+
+namespace stage {
+namespace {
+
+// These calls fail only without memory, and a wrong digest must never come of that.
+void require(bool succeeded) {
+  if (!succeeded) std::abort();
+}
+
+}  // namespace
+
+Digest Digest::of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
+std::optional<Digest> Digest::parse(std::string_view hex) {
+  if (hex.size() != 32) return std::nullopt;
+  const auto high = parse_integer<std::uint64_t>(hex.substr(0, 16), 16);
+  const auto low = parse_integer<std::uint64_t>(hex.substr(16), 16);
+  if (!high || !low) return std::nullopt;
+  return Digest{*high, *low};
+}
+
+std::string Digest::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
+
+Hasher::Hasher() : state_(XXH3_createState()) {
+  require(XXH3_128bits_reset(state_.get()) == XXH_OK);
+}
+
+void Hasher::Free::operator()(XXH3_state_s* state) const { XXH3_freeState(state); }
+
+void Hasher::add(std::string_view bytes) {
+  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+Digest Hasher::digest() const {
+  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+  return {hash.high64, hash.low64};
+}
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new()) {
+  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+void Sha256::Free::operator()(evp_md_ctx_st* context) const { EVP_MD_CTX_free(context); }
+
+void Sha256::add(std::string_view bytes) {
+  require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+}
+
+std::string Sha256::finish_hex() {
+  std::string sum(32, '\0');
+  require(EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(sum.data()),
+                             nullptr) == 1);
+  return to_hex(sum);
+}
+
+}  // namespace stage

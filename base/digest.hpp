@@ -1,0 +1,54 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct XXH3_state_s;
+struct evp_md_ctx_st;
+
+namespace stage {
+
+/// XXH3-128 of some content. Its hex form is what `xxh128sum` prints.
+struct Digest {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  static Digest of(std::string_view bytes);
+  static std::optional<Digest> parse(std::string_view hex);
+  [[nodiscard]] std::string hex() const;
+  auto operator<=>(const Digest&) const = default;
+};
+
+class Hasher {
+public:
+  Hasher();
+  void add(std::string_view bytes);
+  /// Of everything added so far; more may be added afterwards.
+  [[nodiscard]] Digest digest() const;
+
+private:
+  struct Free {
+    void operator()(XXH3_state_s* state) const;
+  };
+  std::unique_ptr<XXH3_state_s, Free> state_;
+};
+
+/// For comparing with a host's `sha256sum`, since few have `xxh128sum`.
+class Sha256 {
+public:
+  Sha256();
+  void add(std::string_view bytes);
+  std::string finish_hex();
+
+private:
+  struct Free {
+    void operator()(evp_md_ctx_st* context) const;
+  };
+  std::unique_ptr<evp_md_ctx_st, Free> context_;
+};
+
+}  // namespace stage

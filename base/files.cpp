@@ -1,0 +1,92 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/paths.hpp"
+#include "base/units.hpp"
+
+namespace stage {
+
+Status Fd::close() { return number_ < 0 ? Status{} : checked(::close(release())); }
+
+Status checked(long returned) { return returned < 0 ? error_from_errno(errno) : Status{}; }
+
+Result<Fd> open_file(const std::string& path, int flags, unsigned mode) {
+  const int number = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  STAGE_TRY(checked(number));
+  return Fd(number);
+}
+
+Status write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    STAGE_TRY(checked(written));
+    bytes.remove_prefix(written);
+  }
+  return {};
+}
+
+Result<std::string> read_at(int fd, std::uint64_t offset, std::size_t size) {
+  std::string bytes(size, '\0');
+  std::size_t filled = 0;
+  while (filled < size) {
+    const ssize_t got =
+        ::pread(fd, bytes.data() + filled, size - filled, static_cast<off_t>(offset + filled));
+    if (got < 0 && errno == EINTR) continue;
+    STAGE_TRY(checked(got));
+    if (got == 0) break;
+    filled += got;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+Result<std::string> read_to_end(int fd, std::size_t limit) {
+  std::string bytes;
+  std::array<char, 64 * kKiB> buffer;
+  for (;;) {
+    const ssize_t got = ::read(fd, buffer.data(), buffer.size());
+    if (got < 0 && errno == EINTR) continue;
+    STAGE_TRY(checked(got));
+    if (got == 0) return bytes;
+    bytes.append(buffer.data(), got);
+    if (bytes.size() > limit) {
+      return Error{ErrorKind::failed, "it is larger than the limit of " + format_bytes(limit)};
+    }
+  }
+}
+
+Result<std::string> read_file(const std::string& path, std::size_t limit) {
+  STAGE_ASSIGN(const Fd file, open_file(path, O_RDONLY));
+  return read_to_end(file.get(), limit);
+}
+
+Status make_private_folder(const std::string& path) {
+  if (::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return {};
+  const std::string parent(parent_of(path));
+  if (errno != ENOENT || parent.empty()) return error_from_errno(errno);
+  STAGE_TRY(make_private_folder(parent));
+  return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST ? Status{} : error_from_errno(errno);
+}
+
+Result<std::pair<Fd, Fd>> socket_pair() {
+  std::array<int, 2> ends{};
+#ifdef SOCK_CLOEXEC
+  STAGE_TRY(checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())));
+#else
+  STAGE_TRY(checked(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data())));
+  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+#endif
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
+void set_nonblocking(int fd) { ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK); }
+
+}  // namespace stage

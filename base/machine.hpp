@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace stage {
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+std::string host_name();
+
+/// Tells a process from a later one with the same pid; "" where the system does not say.
+/// Nothing if the process has ended.
+std::optional<std::string> process_birth(int pid);
+
+}  // namespace stage

@@ -1,0 +1,33 @@
+#include "base/result.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/text.hpp"
+
+namespace stage {
+namespace {
+
+ErrorKind kind_of(int number) {
+  switch (number) {
+    case ENOENT:
+    case ENOTDIR: return ErrorKind::not_found;
+    case EACCES:
+    case EPERM: return ErrorKind::denied;
+    case ENOSPC:
+    case EDQUOT: return ErrorKind::no_space;
+    default: return ErrorKind::failed;
+  }
+}
+
+}  // namespace
+
+Error error_from_errno(int number) {
+  const ErrorKind kind = kind_of(number);
+  return {kind, lowercase(std::generic_category().message(number)),
+          kind == ErrorKind::no_space ? "free some space or quota, then rerun" : ""};
+}
+
+Error cancelled_error() { return {ErrorKind::cancelled, "interrupted"}; }
+
+}  // namespace stage

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace stage {
+
+enum class ErrorKind {
+  failed,
+  not_found,
+  denied,
+  no_space,
+  changed,       ///< The file is not, or did not stay, as it was seen.
+  damaged,       ///< Stored bytes are not what was written.
+  usage,         ///< The command line or the configuration is wrong.
+  unreachable,   ///< No connection; trying again later may work.
+  login,         ///< The host or its key was refused; never tried again.
+  disconnected,  ///< A working link was lost.
+  guard,         ///< Stopped on purpose, before harm was done.
+  cancelled,
+};
+
+/// `message` is safe to print: names in it have been through printable().
+struct Error {
+  ErrorKind kind = ErrorKind::failed;
+  std::string message;
+  std::string hint;  ///< What to do next, if we know.
+
+  /// The same error, as "`context`: cause".
+  [[nodiscard]] Error within(const std::string& context) const {
+    return {kind, context + ": " + message, hint};
+  }
+  [[nodiscard]] std::string sentence() const {
+    return hint.empty() ? message : message + "; " + hint;
+  }
+};
+
+Error error_from_errno(int number);
+Error cancelled_error();
+
+template <class T>
+class [[nodiscard]] Result {
+public:
+  Result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
+  Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+
+  explicit operator bool() const { return state_.index() == 0; }
+  [[nodiscard]] bool is(ErrorKind kind) const { return !*this && error().kind == kind; }
+  [[nodiscard]] const Error& error() const { return std::get<1>(state_); }
+  T& operator*() { return std::get<0>(state_); }
+  const T& operator*() const { return std::get<0>(state_); }
+  T* operator->() { return &**this; }
+  const T* operator->() const { return &**this; }
+
+private:
+  std::variant<T, Error> state_;
+};
+
+template <>
+class [[nodiscard]] Result<void> {
+public:
+  Result() = default;
+  Result(Error error) : error_(std::move(error)) {}
+
+  explicit operator bool() const { return !error_; }
+  [[nodiscard]] bool is(ErrorKind kind) const { return error_ && error_->kind == kind; }
+  [[nodiscard]] const Error& error() const { return error_.value(); }
+
+private:
+  std::optional<Error> error_;
+};
+
+using Status = Result<void>;
+
+/// Of two stages that stop each other, the failure that came first.
+inline Status first_cause(const Status& a, const Status& b) {
+  return a || (a.is(ErrorKind::cancelled) && !b) ? b : a;
+}
+
+/// Whether a failure is the whole run's, and not just one file's.
+template <class T>
+bool ends_the_run(const Result<T>& result) {
+  return result.is(ErrorKind::cancelled) || result.is(ErrorKind::disconnected) ||
+         result.is(ErrorKind::unreachable);
+}
+
+}  // namespace stage
+
+#define STAGE_TRY(expression)                                                       \
+  do {                                                                              \
+    if (const auto& stage_try = (expression); !stage_try) return stage_try.error(); \
+  } while (false)
+
+#define STAGE_PASTE_(a, b) a##b
+#define STAGE_PASTE(a, b) STAGE_PASTE_(a, b)
+
+/// `STAGE_ASSIGN(auto x, f())` unwraps a Result, or returns its error.
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define STAGE_ASSIGN(target, expression)                                              \
+  auto STAGE_PASTE(result_, __LINE__) = (expression);                                 \
+  if (!STAGE_PASTE(result_, __LINE__)) return STAGE_PASTE(result_, __LINE__).error(); \
+  target = std::move(*STAGE_PASTE(result_, __LINE__))
+// NOLINTEND(bugprone-macro-parentheses)

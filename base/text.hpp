@@ -1,0 +1,41 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stage {
+
+/// `bytes` as they are if a terminal can show them safely, else quoted and escaped.
+std::string printable(std::string_view bytes);
+
+/// One word for a POSIX shell.
+std::string shell_quoted(std::string_view word);
+
+std::string lowercase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+
+/// Every field, empty ones too.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The lines of a file that a person saved: without a byte order mark or carriage returns.
+std::vector<std::string_view> saved_lines(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view hex);
+std::string random_hex(std::size_t digits);
+
+/// Empty unless all of `text` is the number.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  Integer value{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value, base);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace stage

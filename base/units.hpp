@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+
+namespace stage {
+
+constexpr std::uint64_t kKiB = 1024;
+constexpr std::uint64_t kMiB = 1024 * kKiB;
+constexpr std::uint64_t kGiB = 1024 * kMiB;
+
+/// "20M", "1.5 GiB" or "500kb/s", in powers of 1024. A bare number counts `bare_unit` bytes.
+Result<std::uint64_t> parse_size(std::string_view text, std::uint64_t bare_unit);
+
+std::string format_bytes(std::uint64_t bytes);
+std::string format_count(std::uint64_t count);
+std::string format_seconds(double seconds);
+
+/// "1 file", "1,200 files".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace stage

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/exit_code.hpp"
+
+namespace stage::cli {
+
+struct Context;
+class Json;
+
+struct Flag {
+  std::string names;       ///< "-n,--dry-run"
+  std::string value_name;  ///< Empty for a switch.
+  std::string help;
+  std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
+};
+
+struct Example {
+  std::string line;
+  std::string meaning;
+};
+
+struct Operands {
+  static constexpr std::size_t kAny = static_cast<std::size_t>(-1);
+
+  std::string shown;
+  std::size_t least = 0;
+  std::size_t most = 0;
+};
+
+/// The one definition of a command's line, from which both parsing and help come.
+struct Syntax {
+  std::string name;
+  Operands operands;
+  std::string summary;
+  std::string description;
+  std::vector<Flag> flags;
+  std::vector<Example> examples;
+};
+
+class Command {
+public:
+  virtual ~Command() = default;
+  /// The flags' targets point into this object.
+  virtual Syntax syntax() = 0;
+  virtual Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) = 0;
+  /// Adds its own keys to the JSON document, however far run() got, if it ran at all.
+  virtual void describe(Json& document) const = 0;
+};
+
+std::unique_ptr<Command> make_push();
+std::unique_ptr<Command> make_pull();
+std::unique_ptr<Command> make_diff();
+std::unique_ptr<Command> make_verify();
+std::unique_ptr<Command> make_ls();
+
+}  // namespace stage::cli

@@ -1,0 +1,142 @@
+#include "cli/config.hpp"
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <toml++/toml.h>
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/arguments.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr int kVersion = 1;
+
+std::string xdg_folder(const char* variable, std::string_view under_home) {
+  // The specification has a relative value ignored.
+  if (const std::string set = environment(variable); set.starts_with('/'))
+    return join_path(set, "stage");
+  std::string home = environment("HOME");
+  if (const passwd* user = home.empty() ? ::getpwuid(::getuid()) : nullptr) home = user->pw_dir;
+  return join_path(join_path(home, under_home), "stage");
+}
+
+Error wrong(const toml::node& node, const std::string& what, std::string hint = "") {
+  return usage_error(fmt::format("line {}: {}", node.source().begin.line, what), std::move(hint));
+}
+
+Error unknown_key(const toml::node& node, const std::string& key,
+                  const std::vector<std::string>& known) {
+  return wrong(
+      node, "there is no setting " + printable(key),
+      suggestion(key, known, fmt::format("the settings here are {}", fmt::join(known, ", "))));
+}
+
+Result<int> whole_number(const toml::node& node, const std::string& key, int most) {
+  const auto value = node.is_number() ? node.value<int>() : std::nullopt;
+  if (value && *value >= 1 && *value <= most) return *value;
+  return wrong(node, fmt::format("{} must be a whole number from 1 to {}", key, most));
+}
+
+Status read_host_setting(const std::string& key, const toml::node& node, HostConfig& host) {
+  if (key == "ssh") {
+    const auto client = parse_client(node.value_or(std::string()));
+    if (!client) return wrong(node, "ssh must be \"auto\", \"libssh\" or \"openssh\"");
+    host.client = *client;
+  } else if (key == "connections") {
+    STAGE_ASSIGN(host.tuning.connections, whole_number(node, key, sftp::Tuning{}.connections));
+  } else if (key == "channels") {
+    STAGE_ASSIGN(host.tuning.channels, whole_number(node, key, sftp::Tuning{}.channels));
+  } else if (key == "timeout") {
+    STAGE_ASSIGN(const int seconds, whole_number(node, key, kLongestTimeoutSeconds));
+    host.timeout = std::chrono::seconds(seconds);
+  } else if (key == "shell") {
+    if (!node.is_boolean()) return wrong(node, "shell must be true or false");
+    host.tuning.shell = node.value_or(true);
+  } else {
+    return unknown_key(node, key, {"ssh", "connections", "channels", "shell", "timeout"});
+  }
+  return {};
+}
+
+Status read_hosts(const toml::node& hosts, Config& config) {
+  if (!hosts.is_table()) return wrong(hosts, "hosts must be written as [hosts.NAME] sections");
+  for (const auto& [alias, settings] : *hosts.as_table()) {
+    if (!settings.is_table()) return wrong(settings, "a host's settings go under [hosts.NAME]");
+    HostConfig& host = config.hosts[lowercase(alias.str())];
+    for (const auto& [key, node] : *settings.as_table()) {
+      if (node.is_table())
+        return wrong(node, "a host name with dots needs quotes", "write [hosts.\"a.b\"]");
+      STAGE_TRY(read_host_setting(lowercase(key.str()), node, host));
+    }
+  }
+  return {};
+}
+
+Status read_patterns(const toml::node& node, std::vector<std::string>& patterns) {
+  const Error not_a_list = wrong(node, "exclude must be a list of patterns, such as [\"*.tmp\"]");
+  if (!node.is_array()) return not_a_list;
+  for (const toml::node& item : *node.as_array()) {
+    if (!item.is_string()) return not_a_list;
+    patterns.push_back(item.value_or(std::string()));
+  }
+  return {};
+}
+
+Result<Config> parse_config(std::string_view text) {
+  toml::table table;
+  try {
+    table = toml::parse(text);
+  } catch (const toml::parse_error& failure) {
+    return usage_error(
+        fmt::format("line {}: {}", failure.source().begin.line, printable(failure.description())));
+  }
+  if (const auto version = table["version"].value<int>(); version > kVersion) {
+    return usage_error(
+        fmt::format("it has version {}, and this stage reads up to {}", *version, kVersion),
+        "upgrade stage");
+  }
+  Config config;
+  for (const auto& [name, node] : table) {
+    const std::string key = lowercase(name.str());
+    if (key == "version") {
+      STAGE_TRY(whole_number(node, key, kVersion));
+    } else if (key == "exclude") {
+      STAGE_TRY(read_patterns(node, config.exclude));
+    } else if (key == "hosts") {
+      STAGE_TRY(read_hosts(node, config));
+    } else {
+      return unknown_key(node, key, {"version", "exclude", "hosts"});
+    }
+  }
+  return config;
+}
+
+}  // namespace
+
+Result<Config> load_config(const std::optional<std::string>& named) {
+  const std::string path =
+      named.value_or(join_path(xdg_folder("XDG_CONFIG_HOME", ".config"), "config.toml"));
+  const auto text = read_file(path, kMiB);
+  if (!named && text.is(ErrorKind::not_found)) return Config{};
+  if (!text)
+    return usage_error(fmt::format("cannot read {}: {}", printable(path), text.error().message));
+  auto config = parse_config(*text);
+  return config ? std::move(config) : config.error().within(printable(path));
+}
+
+Result<ssh::Client> parse_client(std::string_view text) {
+  const std::string name = lowercase(trimmed(text));
+  if (name == "auto") return ssh::Client::automatic;
+  if (name == "libssh") return ssh::Client::libssh;
+  if (name == "openssh") return ssh::Client::openssh;
+  return usage_error("--ssh must be auto, libssh or openssh, not " + printable(text));
+}
+
+std::string state_folder() { return xdg_folder("XDG_STATE_HOME", ".local/state"); }
+
+}  // namespace stage::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transports/sftp/sftp_transport.hpp"
+#include "transports/ssh/ssh_host.hpp"
+
+namespace stage::cli {
+
+struct HostConfig {
+  ssh::Client client = ssh::Client::automatic;
+  Millis timeout{30'000};
+  sftp::Tuning tuning;
+};
+
+struct Config {
+  std::vector<std::string> exclude;
+  /// By alias, in lower case.
+  std::map<std::string, HostConfig> hosts;
+};
+
+/// Reads `named`, or else the usual file if there is one.
+Result<Config> load_config(const std::optional<std::string>& named);
+
+Result<ssh::Client> parse_client(std::string_view text);
+
+constexpr int kLongestTimeoutSeconds = 86'400;
+
+std::string state_folder();
+
+}  // namespace stage::cli

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/result.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace stage::cli {
+
+enum class Colour { none, red, green, yellow };
+
+/// Everything that reaches the terminal, stdout or the log file. Safe from any thread.
+class Console {
+public:
+  struct Options {
+    bool json = false;
+    bool quiet = false;
+    bool verbose = false;
+  };
+
+  void configure(Options options) { options_ = options; }
+  Status open_log(const std::string& path);
+
+  /// What the command is for, such as a listing: on stdout unless that is for JSON.
+  void result(const std::string& line, Colour colour = Colour::none);
+  /// Like result(), but not with -q.
+  void say(const std::string& line, Colour colour = Colour::none);
+  /// With -v.
+  void detail(const std::string& line);
+  [[nodiscard]] bool is_quiet() const { return options_.quiet; }
+  [[nodiscard]] bool wants_detail() const { return options_.verbose || log_ != nullptr; }
+  /// On stderr, as "stage: ...". A note is left out with -q.
+  void error(const std::string& text);
+  void warning(const std::string& text);
+  void note(const std::string& text);
+  /// Exactly `text`, on stdout, whatever the options.
+  void raw(const std::string& text);
+  /// Fails if stdout did not take everything.
+  Status finish();
+
+  [[nodiscard]] bool shows_progress() const;
+  [[nodiscard]] static std::size_t columns();
+  /// Replaces the line at the foot of the terminal. Empty removes it.
+  void status(const std::string& line);
+
+private:
+  void print(std::FILE* stream, const std::string& lead, Colour colour, const std::string& rest);
+  void log(const std::string& line, bool is_error);
+
+  Options options_;
+  std::shared_ptr<spdlog::logger> log_;
+  std::mutex mutex_;
+  bool status_shown_ = false;
+};
+
+}  // namespace stage::cli

@@ -1,0 +1,100 @@
+#include "cli/context.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace stage::cli {
+namespace {
+
+/// For `ssh` to run as its askpass. A bare name it finds on the PATH, as the shell did.
+std::string own_path(const std::string& program) {
+  std::error_code failure;
+  const auto path = std::filesystem::read_symlink("/proc/self/exe", failure);
+  return failure ? program : path.string();
+}
+
+}  // namespace
+
+std::vector<Flag> CommonFlags::flags() {
+  return {{"--json", "", "print one JSON document on stdout", &output.json},
+          {"-q,--quiet", "", "print only problems", &output.quiet},
+          {"-v,--verbose", "", "print each file, and how each login is made", &output.verbose},
+          {"--log-file", "FILE", "append all that -v would print, with times", &log_file},
+          {"-F,--ssh-config", "FILE", "SSH configuration, as for ssh -F", &ssh_config},
+          {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
+          {"--ssh", "CLIENT", "auto, libssh or openssh", &client},
+          {"--timeout", "SECONDS", "how long a silent link is waited for (30)", &timeout},
+          {"-h,--help", "", "show this help", &help}};
+}
+
+Status Context::prepare() {
+  if (flags.log_file) STAGE_TRY(console.open_log(*flags.log_file));
+  if (flags.client) {
+    STAGE_ASSIGN(client, parse_client(*flags.client));
+  }
+  if (flags.timeout) {
+    const auto seconds = parse_integer<int>(trimmed(*flags.timeout));
+    if (!seconds || *seconds < 1 || *seconds > kLongestTimeoutSeconds) {
+      return usage_error(fmt::format("--timeout takes whole seconds from 1 to {}, not {}",
+                                     kLongestTimeoutSeconds, printable(*flags.timeout)));
+    }
+    timeout = std::chrono::seconds(*seconds);
+  }
+  if (flags.ssh_config && *flags.ssh_config != "none") {
+    if (const Status readable = checked(::access(flags.ssh_config->c_str(), R_OK)); !readable) {
+      return usage_error(fmt::format("cannot read {}: {}", printable(*flags.ssh_config),
+                                     readable.error().message));
+    }
+  }
+  STAGE_ASSIGN(config, load_config(flags.config));
+  return {};
+}
+
+Result<Transport*> Context::open(const Place& place) {
+  if (place.host.empty()) return &local;
+  if (const auto known = by_alias.find(place.host); known != by_alias.end()) return known->second;
+
+  const HostConfig& settings =
+      config.hosts[lowercase(place.host.substr(place.host.rfind('@') + 1))];
+  const auto log = [this](const std::string& line) { console.detail(line); };
+  const ssh::HostOptions options{place.host,
+                                 flags.ssh_config.value_or(""),
+                                 client.value_or(settings.client),
+                                 timeout.value_or(settings.timeout),
+                                 own_path(program),
+                                 log};
+  STAGE_ASSIGN(auto host, ssh::open_host(options));
+  const std::string account = host->identity();
+  if (!by_account.contains(account)) {
+    auto transport = std::make_unique<sftp::SftpTransport>(std::move(host), settings.tuning);
+    STAGE_TRY(transport->connect(interrupted));
+    by_account[account] = std::move(transport);
+  }
+  return by_alias[place.host] = by_account[account].get();
+}
+
+Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist) {
+  if (found.is(ErrorKind::not_found) || (found && must_exist && !found->entry)) {
+    const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
+    return usage_error(place.shown() + " does not exist",
+                       has_wildcard
+                           ? "wildcards are not expanded here, so name the folder and use --include"
+                       : place.host.empty() || place.path.starts_with('/')
+                           ? "check its spelling"
+                           : "a remote path starts at the login directory");
+  }
+  return found ? std::move(found) : found.error().within("cannot reach " + place.shown());
+}
+
+Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,
+                         const Cancel& cancel) {
+  STAGE_ASSIGN(auto found, transport.resolve({place.transport_path()}, cancel));
+  return checked_lookup(std::move(found[0]), place, must_exist);
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "cli/command.hpp"
+#include "cli/config.hpp"
+#include "cli/console.hpp"
+#include "cli/place.hpp"
+#include "transports/local/local_transport.hpp"
+
+namespace stage::cli {
+
+/// The flags that every command takes.
+struct CommonFlags {
+  Console::Options output;
+  bool help = false;
+  std::optional<std::string> log_file;
+  std::optional<std::string> ssh_config;
+  std::optional<std::string> config;
+  std::optional<std::string> client;
+  std::optional<std::string> timeout;
+
+  std::vector<Flag> flags();
+};
+
+/// What a command has to work with.
+struct Context {
+  Console& console;
+  const Cancel& interrupted;
+  const CommonFlags& flags;
+  std::string program;
+  Config config;
+  LocalTransport local;
+
+  /// Checks the common flags, opens the log and reads the configuration.
+  Status prepare();
+
+  /// Logs in if need be: once for each account, however many places and aliases name it.
+  Result<Transport*> open(const Place& place);
+
+  std::optional<ssh::Client> client;
+  std::optional<Millis> timeout;
+  std::map<std::string, Transport*> by_alias;
+  std::map<std::string, std::unique_ptr<Transport>> by_account;
+};
+
+/// Looks one place up. Fails as `usage` if it does not exist and `must_exist`.
+Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,
+                         const Cancel& cancel);
+Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist);
+
+}  // namespace stage::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/result.hpp"
+
+namespace stage::cli {
+
+enum class ExitCode {
+  done = 0,
+  incomplete = 1,
+  usage = 2,
+  no_link = 3,
+  guard = 4,
+  interrupted = 130
+};
+
+constexpr ExitCode exit_code_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::usage: return ExitCode::usage;
+    case ErrorKind::unreachable:
+    case ErrorKind::login:
+    case ErrorKind::disconnected: return ExitCode::no_link;
+    case ErrorKind::guard: return ExitCode::guard;
+    case ErrorKind::cancelled: return ExitCode::interrupted;
+    default: return ExitCode::incomplete;
+  }
+}
+
+inline Error usage_error(std::string message, std::string hint = "") {
+  return {ErrorKind::usage, std::move(message), std::move(hint)};
+}
+
+}  // namespace stage::cli

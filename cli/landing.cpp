@@ -1,0 +1,59 @@
+#include "cli/landing.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "cli/exit_code.hpp"
+
+namespace stage::cli {
+namespace {
+
+std::string as_typed(const Place& place) { return printable(shell_quoted(place.text())); }
+
+}  // namespace
+
+Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sources,
+                                           const std::string& destination) {
+  STAGE_ASSIGN(const Place into, parse_place(destination));
+  const bool inside = into.ends_like_a_folder();
+  if (sources.size() > 1 && !inside) {
+    return usage_error("several sources cannot all become " + into.shown(),
+                       fmt::format("write {}/ to put them inside it", as_typed(into)));
+  }
+  std::vector<Landing> landings;
+  std::map<std::string, std::string> taken;
+  for (const std::string& text : sources) {
+    STAGE_ASSIGN(const Place typed, parse_place(text));
+    const Place source = typed.without_trailing_slash();
+    const std::string name = source.name();
+    if (sources.size() == 1 && inside && !name.empty() && name == into.name()) {
+      return usage_error(
+          fmt::format("this would make {}", into.inside(name).shown()),
+          fmt::format("write {} for the copy itself, or {} if you do mean that",
+                      as_typed(into.without_trailing_slash()), as_typed(into.inside(name))));
+    }
+    if (const auto [other, is_new] = taken.emplace(name, source.text()); !is_new) {
+      if (other->second == source.text()) continue;
+      if (!name.empty()) {
+        return usage_error(fmt::format("{} and {} would both become {}", printable(other->second),
+                                       source.shown(), into.inside(name).shown()),
+                           "copy them one at a time, under different names");
+      }
+    }
+    landings.push_back(
+        {source, inside ? into.inside(name).without_trailing_slash() : into, !inside});
+  }
+  return landings;
+}
+
+Error file_aimed_at_folder(const Landing& landing) {
+  const Place& folder = landing.destination;
+  return usage_error(
+      fmt::format("{} is a file, and {} is a folder", landing.source.shown(), folder.shown()),
+      fmt::format("write {}/ to put it inside, or {} to name the copy", as_typed(folder),
+                  as_typed(folder.inside(landing.source.name()))));
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,106 @@
+#include "cli/mappings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "sync/overlap.hpp"
+
+namespace stage::cli {
+namespace {
+
+Result<std::vector<Result<Resolved>>> resolve_side(Transport& place,
+                                                   const std::vector<const Landing*>& landings,
+                                                   Place Landing::*side, const Cancel& cancel) {
+  std::vector<std::string> paths;
+  paths.reserve(landings.size());
+  for (const Landing* landing : landings) paths.push_back((landing->*side).transport_path());
+  return place.resolve(paths, cancel);
+}
+
+Status check_mapping(const Landing& landing, const Mapping& mapping, const MappingGroup& group,
+                     const SyncOptions& options, const Cancel& cancel) {
+  const bool is_folder = mapping.source.entry->kind == Kind::folder;
+  if (!is_folder && (options.filter.selection || landing.source.name().empty())) {
+    return usage_error(landing.source.shown() + " is not a folder");
+  }
+  if (!is_folder && landing.named && mapping.destination.entry &&
+      mapping.destination.entry->kind == Kind::folder) {
+    return file_aimed_at_folder(landing);
+  }
+  STAGE_ASSIGN(
+      const bool overlap,
+      places_overlap(*group.source, mapping.source, *group.destination, mapping.destination,
+                     options.mode == SyncOptions::Mode::apply && is_folder, cancel));
+  if (!overlap) return {};
+  const std::string& from = mapping.source.path;
+  const std::string& to = mapping.destination.path;
+  return usage_error(fmt::format("the destination {} {} the source {}", landing.destination.shown(),
+                                 from == to            ? "is"
+                                 : is_within(to, from) ? "lies inside"
+                                                       : "holds",
+                                 landing.source.shown()),
+                     "choose a destination outside it");
+}
+
+/// Each mapping would take the others' files for strays.
+Status refuse_deleting_in_shared_destinations(const std::vector<MappingGroup>& groups) {
+  std::vector<std::string> folders;
+  for (const MappingGroup& group : groups) {
+    for (const Mapping& mapping : group.mappings) folders.push_back(mapping.destination.path + '/');
+  }
+  std::sort(folders.begin(), folders.end());
+  const auto nested = [](const std::string& outer, const std::string& inner) {
+    return inner.starts_with(outer);
+  };
+  if (std::adjacent_find(folders.begin(), folders.end(), nested) == folders.end()) return {};
+  return usage_error("--delete cannot tell whose files are whose when sources share a folder",
+                     "copy them to separate folders");
+}
+
+}  // namespace
+
+Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const SyncOptions& options,
+                                  Context& context) {
+  std::map<std::string, std::vector<const Landing*>> by_host;
+  for (const Landing& landing : landings) by_host[landing.source.host].push_back(&landing);
+
+  LookedUp found;
+  for (const auto& [host, members] : by_host) {
+    MappingGroup group;
+    STAGE_ASSIGN(group.source, context.open(members[0]->source));
+    STAGE_ASSIGN(auto sources,
+                 resolve_side(*group.source, members, &Landing::source, context.interrupted));
+    // A mistyped source should not cost a second factor on the destination.
+    if (landings.size() == 1) STAGE_TRY(checked_lookup(sources[0], members[0]->source, true));
+    STAGE_ASSIGN(group.destination, context.open(members[0]->destination));
+    STAGE_ASSIGN(auto destinations, resolve_side(*group.destination, members, &Landing::destination,
+                                                 context.interrupted));
+
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const Landing& landing = *members[i];
+      auto source = checked_lookup(std::move(sources[i]), landing.source, true);
+      if (!source) {
+        found.problems.push_back({Problem::What::failed, landing.source.name(), source.error()});
+        continue;
+      }
+      Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
+      STAGE_ASSIGN(mapping.destination,
+                   checked_lookup(std::move(destinations[i]), landing.destination, false));
+      STAGE_TRY(check_mapping(landing, mapping, group, options, context.interrupted));
+      group.mappings.push_back(std::move(mapping));
+    }
+    if (!group.mappings.empty()) found.groups.push_back(std::move(group));
+  }
+  if (found.groups.empty()) return found.problems[0].cause;
+  if (options.rules.deletes()) {
+    if (found.groups.size() > 1) {
+      return usage_error("--delete takes its sources from one host", "run once for each");
+    }
+    STAGE_TRY(refuse_deleting_in_shared_destinations(found.groups));
+  }
+  return found;
+}
+
+}  // namespace stage::cli

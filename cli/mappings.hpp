@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/context.hpp"
+#include "cli/landing.hpp"
+#include "sync/sync.hpp"
+
+namespace stage::cli {
+
+/// The mappings whose sources lie in one place.
+struct MappingGroup {
+  Transport* source = nullptr;
+  Transport* destination = nullptr;
+  std::vector<Mapping> mappings;
+};
+
+struct LookedUp {
+  std::vector<MappingGroup> groups;
+  /// Sources that cannot be had, where others can.
+  std::vector<Problem> problems;
+};
+
+/// Logs in, looks each landing up, and refuses those that could do harm.
+Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const SyncOptions& options,
+                                  Context& context);
+
+}  // namespace stage::cli

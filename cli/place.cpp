@@ -1,0 +1,60 @@
+#include "cli/place.hpp"
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/exit_code.hpp"
+
+namespace stage::cli {
+
+Result<Place> parse_place(const std::string& text) {
+  if (text.empty()) return usage_error("a place is empty", "write . for the current folder");
+  std::size_t colon = text.find(':');
+  // As for scp, a slash before the first colon makes it a local path.
+  if (colon == std::string::npos || colon == 0 || text.find('/') < colon)
+    return Place{"", "", text};
+  if (const std::size_t bracket = text.find("]:");
+      text.find('[') < colon && bracket != std::string::npos) {
+    colon = bracket + 1;
+  }
+  Place place{text.substr(0, colon), text.substr(0, colon + 1), text.substr(colon + 1)};
+  std::erase_if(place.host, [](char c) { return c == '[' || c == ']'; });
+  if (place.host == "drive")
+    return usage_error("drive: is reserved for Google Drive, which this version cannot reach");
+  if (place.path.starts_with("//") &&
+      (place.host == "sftp" || place.host == "ssh" || place.host == "scp")) {
+    return usage_error(printable(text) + " is a URL", "write it as user@host:path");
+  }
+  if (place.path.starts_with('~') && place.path != "~" && !place.path.starts_with("~/")) {
+    return usage_error("SFTP cannot look up another user's home in " + printable(text),
+                       "give the full path, or write ./~ for a name that starts with a tilde");
+  }
+  return place;
+}
+
+std::string Place::transport_path() const {
+  const bool from_home = !host.empty() && path.starts_with('~');
+  const std::string tidy = tidy_path(from_home ? "." + path.substr(1) : path);
+  return tidy.empty() ? "." : tidy;
+}
+
+Place Place::without_trailing_slash() const {
+  Place bare = *this;
+  while (bare.path.size() > 1 && bare.path.ends_with('/')) bare.path.pop_back();
+  return bare;
+}
+
+std::string Place::name() const {
+  const std::string bare = without_trailing_slash().path;
+  const std::string_view last = name_of(bare);
+  return is_plain_name(last) && (host.empty() || bare != "~") ? std::string(last) : "";
+}
+
+bool Place::ends_like_a_folder() const { return path.ends_with('/') || name().empty(); }
+
+Place Place::inside(const std::string& child) const {
+  return {host, prefix, join_path(path, child)};
+}
+
+std::string Place::shown() const { return printable(text()); }
+
+}  // namespace stage::cli

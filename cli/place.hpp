@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.hpp"
+
+namespace stage::cli {
+
+/// A place as it was typed.
+struct Place {
+  std::string host;    ///< `[user@]host` for ssh; empty for this machine.
+  std::string prefix;  ///< The typed text up to and with the colon.
+  std::string path;    ///< The typed text after it.
+
+  /// The path that a transport takes. A remote one is relative to the login directory.
+  [[nodiscard]] std::string transport_path() const;
+  /// Its last name, or nothing if it has none of its own, as with "data/." and "host:".
+  [[nodiscard]] std::string name() const;
+  /// Whether it is spelled as a folder to put things in.
+  [[nodiscard]] bool ends_like_a_folder() const;
+
+  [[nodiscard]] Place inside(const std::string& child) const;
+  [[nodiscard]] Place without_trailing_slash() const;
+  [[nodiscard]] std::string text() const { return prefix + path; }
+  [[nodiscard]] std::string shown() const;
+};
+
+Result<Place> parse_place(const std::string& text);
+
+}  // namespace stage::cli

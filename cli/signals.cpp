@@ -1,0 +1,47 @@
+#include "cli/signals.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/files.hpp"
+#include "cli/exit_code.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr Millis kGrace{900};
+
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  ::sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+}  // namespace
+
+const Cancel& watch_signals() {
+  static Cancel interrupted;
+  // Both come back as the error of a write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread([signals] {
+    int signal = 0;
+    ::sigwait(&signals, &signal);
+    interrupted.request();
+    // A call stuck in a name lookup or a dead mount cannot be cancelled. Being killed is safe.
+    std::this_thread::sleep_for(kGrace);
+    (void)write_all(STDERR_FILENO, "\nstage: interrupted; rerun to continue\n");
+    ::_exit(static_cast<int>(ExitCode::interrupted));
+  }).detach();
+  return interrupted;
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,84 @@
+#include "cli/summary.hpp"
+
+#include <fmt/format.h>
+
+namespace stage::cli {
+namespace {
+
+using What = Problem::What;
+
+std::string rest_of(const Tally& tally, bool planned) {
+  return nonzero_counts(
+      {{tally.files_unchanged, "unchanged"},
+       {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
+       {tally.files_deleted, planned ? "to delete" : "deleted"},
+       {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+       {tally.count(What::conflict), "in conflict"},
+       {tally.count(What::failed), "failed"}});
+}
+
+std::string transfer_summary(const Tally& tally) {
+  const double seconds = seconds_since(tally.start);
+  std::string line =
+      tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
+      : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
+                                  : "Copied nothing";
+  line += " in " + format_seconds(seconds);
+  if (tally.bytes_sent >= kMiB) {
+    line += fmt::format(
+        ", {}/s",
+        format_bytes(static_cast<std::uint64_t>(static_cast<double>(tally.bytes_sent) / seconds)));
+  }
+  if (tally.bytes_resumed > 0)
+    line += fmt::format(", resuming after {}", format_bytes(tally.bytes_resumed));
+  return line + rest_of(tally, false);
+}
+
+std::string preview_summary(const Tally& tally) {
+  const std::string lead =
+      tally.planned.empty()
+          ? "Nothing to change"
+          : "Would copy " + files_and_bytes(tally.files_copied, tally.bytes_copied);
+  return lead + rest_of(tally, true);
+}
+
+std::string verify_summary(const Tally& tally) {
+  return fmt::format(
+      "{} the same on both sides{}", counted(tally.files_unchanged, "file"),
+      nonzero_counts({{tally.count(What::differs), "different"},
+                      {tally.count(What::missing), "missing"},
+                      {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+                      {tally.count(What::failed), "could not be compared"}}));
+}
+
+}  // namespace
+
+std::string nonzero_counts(std::initializer_list<std::pair<std::uint64_t, const char*>> counts) {
+  std::string text;
+  for (const auto& [count, label] : counts) {
+    if (count > 0)
+      text += fmt::format("{} {} {}", text.empty() ? ";" : ",", format_count(count), label);
+  }
+  return text;
+}
+
+std::string files_and_bytes(std::uint64_t files, std::uint64_t bytes) {
+  return fmt::format("{} ({})", counted(files, "file"), format_bytes(bytes));
+}
+
+void print_summary(Console& console, const Tally& tally, const SyncOptions& options,
+                   bool finished) {
+  if (!finished && (options.mode != SyncOptions::Mode::apply || tally.files_copied == 0)) return;
+  if (tally.files_extra > 0) {
+    console.say(fmt::format(
+        "{} only at the destination{}.",
+        counted(tally.files_extra, options.rules.deletes() ? "file" : "name"),
+        options.rules.deletes() ? " kept: new or changed (see --delete-unknown)" : ", left alone"));
+  }
+  const std::string line = options.mode == SyncOptions::Mode::apply     ? transfer_summary(tally)
+                           : options.mode == SyncOptions::Mode::preview ? preview_summary(tally)
+                                                                        : verify_summary(tally);
+  console.say(line + '.', finished && !tally.has_failures() ? Colour::green : Colour::yellow);
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,249 @@
+#include "sync/copier.hpp"
+
+#include <future>
+#include <unordered_map>
+
+#include "base/paths.hpp"
+#include "sync/content_hasher.hpp"
+#include "sync/temporary_names.hpp"
+#include "sync/whole_files.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::size_t kQueuedRequests = 2048;
+constexpr std::size_t kQueuedBytes = 4 * kMiB;
+constexpr std::size_t kPieceOverhead = 512;
+/// One file may be too large while the rest fit. This many in a row mean that nothing does.
+constexpr int kFailuresMeaningFull = 8;
+
+struct Copy {
+  CopyJob job;
+  std::uint64_t resume_at = 0;
+
+  // The reader's side.
+  std::unique_ptr<WriteTarget> unsent_target;
+  std::string last_data;  ///< Held back, to leave together with the word to publish.
+  std::uint64_t offset = 0;
+
+  std::mutex mutex;
+  std::optional<ContentHasher> hasher;
+  Content content;
+  std::string temporary;
+  bool resumable = false;
+  bool reported = false;
+  int open_ends = 1;
+};
+
+class Copier final : public ReadSink, public WriteSink {
+public:
+  Copier(const Link& link, CopyClient& client) : link_(link), client_(client) {}
+
+  Status run(std::size_t count) {
+    auto writing = std::async(std::launch::async, [this] {
+      Status status = link_.destination.put(pieces_, *this, link_.cancel);
+      if (!status) stop_reading_.request();
+      pieces_.close();
+      return status;
+    });
+    auto feeding = std::async(std::launch::async, [this, count] { feed(count); });
+    const Status reading = link_.source.get(requests_, *this, stop_reading_);
+    stop_reading_.request();
+    requests_.close();
+    pieces_.close();
+    feeding.get();
+    const Status status = first_cause(writing.get(), reading);
+    if (!status && (!full_ || !status.is(ErrorKind::cancelled) || link_.cancel.requested()))
+      return status;
+    STAGE_TRY(link_.destination.apply(
+        orphans_, [](std::size_t, const Result<Outcome>&) {}, link_.cancel));
+    if (!full_) return {};
+    return Error{ErrorKind::no_space, "the destination seems to be out of space or quota",
+                 "free some, then rerun to continue"};
+  }
+
+  void on_open(JobId id, const Entry& opened, std::uint64_t offset) override {
+    const auto copy = find(id);
+    const CopyJob& job = copy->job;
+    if (offset == 0) forgo_resuming(id, *copy);
+    link_.observer.on_resumed(offset);
+    const bool trusted = opened.unsettled_ms == 0 || opened.stamp == job.seen.stamp;
+    const bool large = opened.stamp.size >= kResumableSize;
+
+    const std::lock_guard lock(copy->mutex);
+    if (offset == 0) copy->hasher.emplace();
+    copy->offset = offset;
+    copy->content = {opened, trusted};
+    copy->resumable = large && trusted;
+    copy->temporary = offset == 0 ? temporary_beside(job.to, job.writer) : progress_of(job);
+    copy->unsent_target = std::make_unique<WriteTarget>(
+        WriteTarget{job.to, copy->temporary, opened.stamp.size, offset, job.mode,
+                    opened.stamp.mtime, job.replaces, job.durable || large, copy->resumable});
+  }
+
+  bool on_data(JobId id, std::string data) override {
+    const auto copy = find(id);
+    link_.throttle.admit(data.size(), stop_reading_);
+    {
+      const std::lock_guard lock(copy->mutex);
+      if (copy->reported) return false;
+      if (copy->hasher) copy->hasher->add(data);
+    }
+    copy->offset += data.size();
+    if (copy->offset < copy->content.opened.stamp.size) {
+      return send(id, *copy, std::move(data), Piece::Then::more);
+    }
+    copy->last_data = std::move(data);
+    return true;
+  }
+
+  void on_end(JobId id, Status outcome) override {
+    const auto copy = find(id);
+    // A run that is stopping says no more, and the destination keeps what is safe.
+    if (outcome.is(ErrorKind::cancelled) && stop_reading_.requested()) return;
+    if (outcome) {
+      if (copy->hasher) {
+        copy->content.digest = copy->hasher->digest();
+        copy->content.blocks = copy->hasher->blocks();
+      }
+      outcome = client_.before_publishing(id, copy->content);
+    }
+    if (outcome) {
+      send(id, *copy, std::move(copy->last_data), Piece::Then::publish);
+    } else {
+      const bool begun = !copy->temporary.empty() && !copy->unsent_target;
+      if (!begun && !outcome.is(ErrorKind::denied)) forgo_resuming(id, *copy);
+      if (claim_report(*copy)) client_.on_read_failed(id, outcome.error());
+      if (begun) send(id, *copy, {}, Piece::Then::discard);
+    }
+    close_end(id, *copy);
+  }
+
+  [[nodiscard]] std::uint64_t read_ahead() const override { return link_.throttle.read_ahead(); }
+
+  void on_written(std::uint64_t bytes) override { link_.observer.on_bytes(bytes); }
+
+  void on_safe(JobId id, std::uint64_t length) override {
+    const auto copy = find(id);
+    if (length == 0) return client_.on_partial(id, std::nullopt);
+    std::unique_lock lock(copy->mutex);
+    Partial partial{std::string(name_of(copy->temporary)), copy->content.opened.stamp, length};
+    if (copy->hasher) partial.digest = copy->hasher->digest_of_start(length);
+    lock.unlock();
+    client_.on_partial(id, partial);
+  }
+
+  void on_done(JobId id, Result<Outcome> outcome) override {
+    const auto copy = find(id);
+    if (outcome) {
+      failures_for_space_ = 0;
+      if (copy->resumable) client_.on_partial(id, std::nullopt);
+      client_.on_published(id, copy->content, *outcome);
+    } else if (claim_report(*copy) && !outcome.is(ErrorKind::cancelled)) {
+      client_.on_write_failed(id, outcome.error());
+      if (outcome.is(ErrorKind::no_space) && ++failures_for_space_ >= kFailuresMeaningFull) {
+        full_ = true;
+        stop_reading_.request();
+      }
+    }
+    close_end(id, *copy);
+  }
+
+private:
+  void feed(std::size_t count) {
+    for (JobId id = 0; id < count && !stop_reading_.requested(); ++id) {
+      auto copy = std::make_shared<Copy>();
+      copy->job = client_.job(id);
+      if (copy->job.resume && take_up_progress(*copy))
+        copy->resume_at = copy->job.resume->first.length;
+      ReadRequest request{id, copy->job.from, copy->job.seen, copy->resume_at,
+                          copy->job.follow_links};
+      {
+        const std::lock_guard lock(mutex_);
+        copies_.emplace(id, std::move(copy));
+      }
+      if (stop_reading_.requested() || !requests_.push(std::move(request))) break;
+    }
+    requests_.close();
+  }
+
+  static std::string progress_of(const CopyJob& job) {
+    return resumed_path(job.to, job.resume->first);
+  }
+
+  /// Hashes the part already sent, from whichever side has it on this machine.
+  bool take_up_progress(Copy& copy) {
+    const auto& [partial, temporary] = *copy.job.resume;
+    const bool from_destination = link_.destination.capabilities().local;
+    if (!from_destination && !link_.source.capabilities().local) return true;
+    ContentHasher& hasher = copy.hasher.emplace();
+    const auto take = [&hasher, length = partial.length](std::string_view data) {
+      hasher.add(data.substr(0, length - hasher.length()));
+      return hasher.length() < length;
+    };
+    (void)(from_destination
+               ? read_through(link_.destination, {0, progress_of(copy.job), temporary}, take,
+                              stop_reading_)
+               : read_through(link_.source,
+                              {0, copy.job.from, copy.job.seen, 0, copy.job.follow_links}, take,
+                              stop_reading_));
+    return hasher.length() == partial.length && hasher.digest() == partial.digest;
+  }
+
+  void forgo_resuming(JobId id, Copy& copy) {
+    if (!copy.job.resume) return;
+    client_.on_partial(id, std::nullopt);
+    const std::lock_guard lock(mutex_);
+    orphans_.push_back({Change::Op::remove, progress_of(copy.job)});
+    copy.job.resume.reset();
+  }
+
+  bool send(JobId id, Copy& copy, std::string data, Piece::Then then) {
+    if (copy.unsent_target) {
+      const std::lock_guard lock(copy.mutex);
+      ++copy.open_ends;
+    }
+    const std::size_t weight = data.size() + kPieceOverhead;
+    return pieces_.push({id, std::move(copy.unsent_target), std::move(data), then}, weight);
+  }
+
+  static bool claim_report(Copy& copy) {
+    const std::lock_guard lock(copy.mutex);
+    return !std::exchange(copy.reported, true);
+  }
+
+  std::shared_ptr<Copy> find(JobId id) {
+    const std::lock_guard lock(mutex_);
+    return copies_.at(id);
+  }
+
+  /// A copy is forgotten when both the reader and the writer are done with it.
+  void close_end(JobId id, Copy& copy) {
+    if (const std::lock_guard lock(copy.mutex); --copy.open_ends > 0) return;
+    const std::lock_guard lock(mutex_);
+    copies_.erase(id);
+  }
+
+  const Link& link_;
+  CopyClient& client_;
+  Cancel stop_reading_{&link_.cancel};
+  Queue<ReadRequest> requests_{kQueuedRequests};
+  Queue<Piece> pieces_{kQueuedBytes};
+  std::atomic<int> failures_for_space_ = 0;
+  std::atomic<bool> full_ = false;
+  std::mutex mutex_;
+  std::unordered_map<JobId, std::shared_ptr<Copy>> copies_;
+  std::vector<Change> orphans_;
+};
+
+}  // namespace
+
+std::string resumed_path(std::string_view path, const Partial& partial) {
+  return join_path(parent_of(path), partial.temporary);
+}
+
+Status copy_files(const Link& link, CopyClient& client, std::size_t count) {
+  return count == 0 ? Status{} : Copier(link, client).run(count);
+}
+
+}  // namespace stage

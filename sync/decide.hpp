@@ -1,0 +1,71 @@
+#pragma once
+
+#include "sync/modes.hpp"
+#include "sync/record.hpp"
+
+// The decision table. It does no I/O: where it needs to know content, it says so as its verdict.
+namespace stage {
+
+/// How a run was asked to behave.
+struct Rules {
+  bool checksum = false;
+  bool overwrite = false;
+  bool delete_known = false;
+  bool delete_unknown = false;
+  ModeRules modes;
+  Capabilities source;
+  Capabilities destination;
+
+  [[nodiscard]] bool deletes() const { return delete_known || delete_unknown; }
+  /// As far as both sides can tell times apart.
+  [[nodiscard]] std::strong_ordering compare_times(Time of_source, Time of_destination) const;
+};
+
+enum class Verdict : std::uint8_t {
+  in_step,
+  fix_metadata,
+  create,
+  replace,
+  remove,
+  leave_extra,
+  skip_special,
+  conflict_changed,  ///< The destination changed since the ledger.
+  conflict_newer,    ///< It is unknown to the ledger, and newer than the source.
+  conflict_kind,     ///< A folder on one side only.
+  need_source_digest,
+  need_destination_digest,
+  need_comparison,
+  dropped,  ///< Not the table's: the step failed, and has been reported.
+};
+
+constexpr bool needs_evidence(Verdict verdict) {
+  return verdict == Verdict::need_source_digest || verdict == Verdict::need_destination_digest ||
+         verdict == Verdict::need_comparison;
+}
+
+/// What reading has shown.
+struct Evidence {
+  std::optional<Digest> source;
+  std::optional<Digest> destination;
+  std::optional<bool> same;
+};
+
+/// All that is known of one path. At least one side is there.
+struct Facts {
+  const Entry* source = nullptr;
+  const Entry* destination = nullptr;
+  const Record* agreed = nullptr;
+  const Record* intended = nullptr;
+  std::uint16_t wanted_mode = 0;
+  Evidence evidence;
+};
+
+Verdict decide(const Facts& facts, const Rules& rules);
+
+bool mode_needs_fixing(const Facts& facts, const Rules& rules);
+bool time_needs_fixing(const Facts& facts, const Rules& rules);
+
+/// The record for two sides that were found alike.
+Record agreement(const Facts& facts);
+
+}  // namespace stage

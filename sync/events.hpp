@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/clock.hpp"
+#include "base/result.hpp"
+
+namespace stage {
+
+enum class Phase { scanning, comparing, copying, finishing };
+
+/// Something done to the destination or, in a dry run, that would be.
+struct Effect {
+  enum class What { create, replace, metadata, mkdir, remove };
+
+  What what;
+  std::string path;
+  std::uint64_t size = 0;
+  bool is_folder = false;
+};
+
+struct Problem {
+  enum class What { failed, conflict, differs, missing, vanished, skipped };
+
+  What what;
+  std::string path;
+  Error cause;
+};
+
+/// Hears what the engine does, from any of its threads. The engine itself never prints.
+class Observer {
+public:
+  virtual ~Observer() = default;
+  /// With the work that the phase holds, where that is known.
+  virtual void on_phase(Phase /*phase*/, std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}
+  /// Names listed or files compared, as the phase may be.
+  virtual void on_examined(std::uint64_t /*count*/) {}
+  virtual void on_bytes(std::uint64_t /*count*/) {}
+  virtual void on_resumed(std::uint64_t /*bytes*/) {}
+  /// Files that need nothing, and files that stay although the source lacks them.
+  virtual void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) {}
+  virtual void on_effect(const Effect& /*effect*/) {}
+  virtual void on_problem(const Problem& /*problem*/) {}
+  virtual void on_note(const std::string& /*text*/) {}
+  /// The link is down. After `delay` the run starts over, and skips what it has done.
+  virtual void on_link_lost(const Error& /*cause*/, Millis /*delay*/) {}
+};
+
+}  // namespace stage

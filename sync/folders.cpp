@@ -1,0 +1,125 @@
+#include <set>
+
+#include "base/paths.hpp"
+#include "sync/execution.hpp"
+#include "sync/parents.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::uint16_t kOwnerAccess = 0700;
+constexpr std::uint16_t kOwnerSearch = 0100;
+
+bool is_root(const Step& step) { return step.parent == nullptr && step.pair->is_tree(); }
+
+/// A root that exists keeps its mode, so a run that is killed must leave word of the one it owes.
+void promise_mode(const Step& step) {
+  if (is_root(step))
+    step.pair->ledger->intend("", {Kind::folder, std::nullopt, {}, {{}, step.mode}});
+}
+
+Status make_missing_parents(Run& run) {
+  std::set<std::string> tried;
+  for (Step& step : run.plan.steps) {
+    if (step.parent != nullptr || !step.writes()) continue;
+    const Resolved& root = step.pair->mappings[0]->destination;
+    if (!tried.emplace(parent_of(root.path)).second) continue;
+    STAGE_TRY(make_parents(run.link.destination, root, run.link.cancel));
+  }
+  return {};
+}
+
+bool needs_closing(const Run& run, const Step& step) {
+  return step.touched || step.destination->mode != step.mode ||
+         time_needs_fixing(step.facts(), run.rules);
+}
+
+void record_folder(const Step& step) {
+  step.pair->ledger->agree(step.path, agreement(step.facts()));
+}
+
+}  // namespace
+
+Status open_folders(Run& run) {
+  for (Step& step : run.plan.steps) {
+    // A mode that differs and needs no fixing is the one to come back to.
+    if (step.verdict != Verdict::fix_metadata && step.destination_is(Kind::folder) &&
+        !step.writes()) {
+      step.mode = step.destination->mode;
+    }
+  }
+  const auto locked = run.plan.select([](const Step& step) {
+    return step.touched && step.destination_is(Kind::folder) &&
+           (step.destination->mode & kOwnerAccess) != kOwnerAccess;
+  });
+  const auto change_for = [](const Step& step) {
+    promise_mode(step);
+    return Change{Change::Op::set_metadata, destination_path(step), step.destination,
+                  static_cast<std::uint16_t>(step.destination->mode | kOwnerAccess)};
+  };
+  // If this fails, so will each write in the folder, with a better message.
+  const auto done = [](Step& step, const Result<Outcome>& opened) {
+    if (opened) step.destination = opened->entry;
+  };
+  return apply_to(run.link.destination, locked, change_for, done, run.link.cancel);
+}
+
+Status make_folders(Run& run) {
+  STAGE_TRY(make_missing_parents(run));
+  const auto change_for = [](const Step& step) {
+    promise_mode(step);
+    return Change{Change::Op::make_folder, destination_path(step), std::nullopt,
+                  static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess)};
+  };
+  const auto done = [&](Step& step, const Result<Outcome>& made) {
+    if (!made) return run.drop_unwritable(step, made.error());
+    run.link.observer.on_effect(effect_of(step));
+    step.destination = made->entry;
+    if ((made->entry.mode & kSetgid) != 0) step.mode |= kSetgid;
+    step.touched = true;
+  };
+  const auto folders = run.plan.select(
+      [](const Step& step) { return step.writes() && step.source_is(Kind::folder); });
+  for (std::vector<Step*>& level : by_depth(folders)) {
+    std::erase_if(level, [&](Step* step) { return lost_its_folder(run, *step); });
+    STAGE_TRY(apply_to(run.link.destination, level, change_for, done, run.link.cancel));
+  }
+  return {};
+}
+
+Status close_folders(Run& run) {
+  std::vector<Step*> searchable;
+  std::vector<Step*> unsearchable;
+  for (Step& step : run.plan.steps) {
+    if (!step.destination_is(Kind::folder) || step.verdict == Verdict::dropped) continue;
+    if (step.source_is(Kind::folder) ? needs_closing(run, step)
+                                     : step.destination->mode != step.mode && !step.source) {
+      ((step.mode & kOwnerSearch) != 0 ? searchable : unsearchable).push_back(&step);
+    } else if (step.source_is(Kind::folder)) {
+      record_folder(step);
+    }
+  }
+  const auto change_for = [](const Step& step) {
+    Change change{Change::Op::set_metadata, destination_path(step), step.destination};
+    if (step.mode != step.destination->mode) change.mode = step.mode;
+    if (step.source) change.mtime = step.source->stamp.mtime;
+    return change;
+  };
+  const auto done = [&](Step& step, const Result<Outcome>& closed) {
+    if (!closed) return run.drop_unwritable(step, closed.error());
+    // The time of a folder that belongs to a colleague is not worth a word.
+    if (closed->entry.mode != step.mode) note_refusal(run, step, *closed);
+    if (step.verdict == Verdict::fix_metadata) run.link.observer.on_effect(effect_of(step));
+    step.destination = closed->entry;
+    if (step.source) record_folder(step);
+  };
+  STAGE_TRY(apply_to(run.link.destination, searchable, change_for, done, run.link.cancel));
+  // A folder that its owner may not search would cut us off from those below it.
+  const auto levels = by_depth(unsearchable);
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+    STAGE_TRY(apply_to(run.link.destination, *level, change_for, done, run.link.cancel));
+  }
+  return {};
+}
+
+}  // namespace stage

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stage {
+
+/// One gitignore pattern.
+class Pattern {
+public:
+  explicit Pattern(std::string_view text);
+  /// `path` is relative to the folder that the pattern belongs to.
+  [[nodiscard]] bool matches(std::string_view path, bool is_folder) const;
+
+private:
+  std::vector<std::string> parts_;
+  bool anchored_ = false;
+  bool folders_only_ = false;
+};
+
+/// The rules of one ignore file, or of the command line. The last that matches decides.
+class IgnoreRules {
+public:
+  static IgnoreRules parse(std::string_view file_text);
+
+  void exclude(std::string_view pattern) { rules_.push_back({Pattern(pattern), true}); }
+  void include(std::string_view pattern) { rules_.push_back({Pattern(pattern), false}); }
+
+  [[nodiscard]] bool empty() const { return rules_.empty(); }
+  /// Empty if no rule matches.
+  [[nodiscard]] std::optional<bool> excludes(std::string_view path, bool is_folder) const;
+
+private:
+  struct Rule {
+    Pattern pattern;
+    bool excludes;
+  };
+
+  std::vector<Rule> rules_;
+};
+
+}  // namespace stage

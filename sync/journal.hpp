@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "sync/table.hpp"
+
+namespace stage {
+
+/// An append-only file of rows, each with its own checksum, so that a kill costs at most the last.
+class Journal {
+public:
+  explicit Journal(std::string path) : path_(std::move(path)) {}
+
+  /// Gives every sound row to `take_row`, and says whether there was a journal.
+  Result<bool> replay(const std::function<bool(const Row&)>& take_row) const;
+
+  void add(std::string_view row);
+  /// Hands the rows to the system, where a kill cannot lose them.
+  Status flush();
+  void remove();
+
+private:
+  std::string path_;
+  Fd file_;
+  std::string pending_;
+};
+
+}  // namespace stage

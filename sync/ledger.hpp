@@ -1,0 +1,74 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "sync/journal.hpp"
+#include "sync/record.hpp"
+
+namespace stage {
+
+/// What one pair of folders last agreed on. It says what a file holds, never that it exists.
+/// Changes may come from any thread. They reach the disk only after start_writing().
+class Ledger {
+public:
+  /// Each end is a transport's identity and a real path. Swapping them gives the same ledger.
+  Ledger(const std::string& state_folder, const std::string& source_end,
+         const std::string& destination_end);
+
+  /// A damaged ledger fails as `damaged`, and leaves this one empty but usable.
+  Status load();
+  /// Whether the last run on this pair is known to have finished, and so left nothing behind.
+  [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
+
+  [[nodiscard]] std::string lock_path() const { return stem_ + ".lock"; }
+  /// The id in this machine's temporary names, and those that earlier runs used.
+  [[nodiscard]] const std::string& writer() const { return writer_; }
+  [[nodiscard]] const std::set<std::string, std::less<>>& writers() const { return writers_; }
+
+  /// Not while another thread makes changes.
+  [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
+
+  void start_writing() { writing_ = true; }
+  /// Call before the first temporary file is made.
+  void begin_changes();
+  void agree(std::string_view path, Record record);
+  /// With everything below it.
+  void forget(std::string_view path);
+  /// Journalled at once, as the rename comes next.
+  void intend(std::string_view path, Record record);
+  void set_partial(std::string_view path, const std::optional<Partial>& partial);
+
+  void flush();
+  /// Replaces the stored ledger, if anything changed. Gives the first failure to write, if any.
+  Status save(bool run_finished);
+
+private:
+  using Folders = std::map<std::string, FolderRecords, std::less<>>;
+
+  FolderRecords& folder_of(std::string_view path, bool ours = true);
+  bool take_row(const Row& row);
+  bool take_directed_row(const Row& row);
+  void drop(std::string_view path);
+  void note(std::string_view row, bool at_once);
+  [[nodiscard]] std::string directed(std::string_view kind, bool ours) const;
+  Status read_stored();
+  Status write_stored(const std::string& path) const;
+
+  const bool flipped_;
+  const std::string ends_;
+  const std::string stem_;
+  const std::string writer_;
+  std::mutex mutex_;
+  Folders folders_;
+  /// Intents and partials of the other direction, which are only carried along.
+  Folders reverse_;
+  std::set<std::string, std::less<>> writers_;
+  Journal journal_;
+  Status write_status_;
+  bool writing_ = false;
+  bool changed_ = false;
+  bool last_run_finished_ = false;
+};
+
+}  // namespace stage

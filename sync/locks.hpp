@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "base/ticker.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+struct LockTiming {
+  Millis heartbeat{2'000};
+  /// How long another machine's lock must stand still, by our own clock, to be taken over.
+  Millis stale_after{20'000};
+};
+
+/// Lock files that work where flock does not: each is made exclusively, names its holder, and is
+/// rewritten as a heartbeat. All are released when this is destroyed.
+class Locks {
+public:
+  /// `on_lost` is called if another run takes one over, as it may after a long suspend.
+  Locks(Transport& place, LockTiming timing, std::function<void()> on_lost);
+  ~Locks();
+
+  /// Fails as `guard` if a live run holds it. `on_wait` is told when finding that out takes time.
+  Status acquire(const std::string& path, const std::function<void(const std::string&)>& on_wait,
+                 const Cancel& cancel);
+
+  /// Reads them back. Fails as `guard` if one is no longer ours.
+  Status confirm(const Cancel& cancel);
+
+private:
+  Result<Outcome> write(const std::string& path, const std::optional<Stamp>& replaces,
+                        const Cancel& cancel);
+  Result<bool> is_ours(const std::string& path, const Cancel& cancel);
+  Status wait_until_stale(const std::string& path, const std::string& content,
+                          const std::function<void(const std::string&)>& on_wait,
+                          const Cancel& cancel);
+  void beat();
+
+  Transport& place_;
+  const LockTiming timing_;
+  const std::function<void()> on_lost_;
+  const std::string holder_;
+  Cancel closing_;
+  std::mutex mutex_;
+  std::map<std::string, Stamp> held_;
+  std::atomic<std::uint64_t> beats_ = 0;
+  std::optional<Ticker> heart_;
+};
+
+Error lock_lost();
+
+}  // namespace stage

@@ -1,0 +1,153 @@
+#include "sync/plan.hpp"
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "sync/temporary_names.hpp"
+
+namespace stage {
+namespace {
+
+/// Another writer's temporary file may be in use until it is this old.
+constexpr std::int64_t kAbandonedAfterSeconds = 24 * 3600;
+
+bool is_folder(const Entry* entry) { return entry != nullptr && entry->kind == Kind::folder; }
+
+std::optional<Entry> copy_of(const Entry* entry) {
+  return entry == nullptr ? std::nullopt : std::optional(*entry);
+}
+
+class FolderPlanner {
+public:
+  FolderPlanner(const FolderView& folder, const Rules& rules) : folder_(folder), rules_(rules) {}
+
+  FolderPlan run() && {
+    auto source = folder_.source.begin();
+    auto destination = folder_.destination.begin();
+    while (source != folder_.source.end() || destination != folder_.destination.end()) {
+      const int order = source == folder_.source.end() ? 1
+                        : destination == folder_.destination.end()
+                            ? -1
+                            : source->name.compare(destination->name);
+      const Entry* from = order <= 0 ? &*source++ : nullptr;
+      const Entry* to = order >= 0 ? &*destination++ : nullptr;
+      plan_name(from, to);
+    }
+    plan_partials();
+    plan_forgetting();
+    return std::move(plan_);
+  }
+
+private:
+  void plan_name(const Entry* source, const Entry* destination) {
+    const Entry& either = source != nullptr ? *source : *destination;
+    if (const auto writer = writer_of_temporary(either.name); writer && !folder_.in_the_way) {
+      if (destination == nullptr || !is_abandoned_by_another(*destination, *writer)) return;
+      source = nullptr;
+    }
+    if (!folder_.in_the_way && !folder_.admits(either.name, is_folder(&either))) {
+      plan_.holds_others |= destination != nullptr;
+      return;
+    }
+    plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
+    plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
+
+    Facts facts{source, destination, find_named(folder_.records.agreed, either.name),
+                find_named(folder_.records.intended, either.name)};
+    if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
+    if (is_folder(source) && is_folder(destination))
+      facts.wanted_mode |= destination->mode & kSetgid;
+    const Verdict verdict = folder_.in_the_way ? Verdict::remove : decide(facts, rules_);
+    if (verdict == Verdict::in_step && !is_folder(source) && is_recorded(facts)) {
+      ++plan_.unchanged;
+      return;
+    }
+    plan_.steps.push_back({.path = join_path(folder_.path, either.name),
+                           .verdict = verdict,
+                           .source = copy_of(source),
+                           .destination = copy_of(destination),
+                           .agreed = facts.agreed,
+                           .intended = facts.intended,
+                           .mode = facts.wanted_mode,
+                           .in_the_way = folder_.in_the_way});
+  }
+
+  /// Our own temporary files are noted for plan_partials().
+  bool is_abandoned_by_another(const Entry& temporary, std::string_view writer) {
+    if (folder_.our_writers.contains(writer) && temporary.kind != Kind::folder) {
+      plan_.litter.push_back(temporary.name);
+      return false;
+    }
+    const bool abandoned = folder_.now - temporary.stamp.mtime.seconds > kAbandonedAfterSeconds;
+    plan_.holds_others |= !abandoned;
+    return abandoned;
+  }
+
+  static bool is_recorded(const Facts& facts) {
+    if (facts.agreed == nullptr || facts.intended != nullptr) return false;
+    const auto matches = [](const SideRecord& side, const Entry& entry) {
+      return side == SideRecord{entry.stamp, entry.mode};
+    };
+    return facts.agreed->kind == facts.source->kind &&
+           matches(facts.agreed->source, *facts.source) &&
+           matches(facts.agreed->destination, *facts.destination);
+  }
+
+  void plan_partials() {
+    for (const auto& [name, partial] : folder_.records.partials) {
+      const Entry* temporary = find_entry(folder_.destination, partial.temporary);
+      const bool intact = temporary != nullptr && temporary->kind == Kind::file &&
+                          temporary->stamp.size >= partial.length &&
+                          temporary->stamp.size <= partial.source.size;
+      Step* step = find_step(join_path(folder_.path, name));
+      const bool resumes = intact && step != nullptr && step->source_is(Kind::file) &&
+                           step->source->stamp == partial.source &&
+                           (step->writes() || needs_evidence(step->verdict));
+      if (resumes) step->resume = std::make_shared<std::pair<Partial, Entry>>(partial, *temporary);
+      // A run that leaves the file out also leaves its progress for a later one.
+      if (resumes || (intact && !folder_.in_the_way && !folder_.admits(name, false))) {
+        std::erase(plan_.litter, partial.temporary);
+      } else {
+        plan_.stale_partials.push_back(name);
+      }
+    }
+  }
+
+  Step* find_step(const std::string& path) {
+    const auto found = std::partition_point(plan_.steps.begin(), plan_.steps.end(),
+                                            [&](const Step& step) { return step.path < path; });
+    return found != plan_.steps.end() && found->path == path ? &*found : nullptr;
+  }
+
+  void plan_forgetting() {
+    for (const auto& [name, record] : folder_.records.agreed) {
+      // The empty name is the record of the root itself.
+      if (!name.empty() && find_entry(folder_.destination, name) == nullptr &&
+          find_entry(folder_.source, name) == nullptr &&
+          folder_.admits(name, record.kind == Kind::folder)) {
+        plan_.forgotten.push_back(name);
+      }
+    }
+  }
+
+  const FolderView& folder_;
+  const Rules& rules_;
+  FolderPlan plan_;
+};
+
+}  // namespace
+
+Facts Step::facts() const {
+  return {source ? &*source : nullptr,
+          destination ? &*destination : nullptr,
+          agreed,
+          intended,
+          mode,
+          evidence};
+}
+
+FolderPlan plan_folder(const FolderView& folder, const Rules& rules) {
+  return FolderPlanner(folder, rules).run();
+}
+
+}  // namespace stage

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+
+#include "sync/decide.hpp"
+#include "sync/scope.hpp"
+
+namespace stage {
+
+struct Pair;
+
+/// What is to be done about one path.
+struct Step {
+  std::string path;
+  Verdict verdict = Verdict::in_step;
+  std::optional<Entry> source;
+  std::optional<Entry> destination;
+  /// Into the ledger. They hold until the path's own record is replaced.
+  const Record* agreed = nullptr;
+  const Record* intended = nullptr;
+  Evidence evidence;
+  std::uint16_t mode = 0;  ///< What the copy's mode should be.
+  /// Where a stopped run got to, and its temporary file as listed.
+  std::shared_ptr<const std::pair<Partial, Entry>> resume;
+  /// It lies in a folder that a file is to replace, so it goes whatever the ledger says.
+  bool in_the_way = false;
+
+  // Filled in by the scan, and kept up as the plan is carried out.
+  Pair* pair = nullptr;
+  Step* parent = nullptr;
+  bool touched = false;   ///< A folder in which something is to change.
+  bool occupied = false;  ///< A folder in which something stays.
+
+  [[nodiscard]] Facts facts() const;
+  [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
+  [[nodiscard]] bool destination_is(Kind kind) const {
+    return destination && destination->kind == kind;
+  }
+  [[nodiscard]] bool writes() const {
+    return verdict == Verdict::create || verdict == Verdict::replace;
+  }
+};
+
+/// One folder, as the planner sees it.
+struct FolderView {
+  std::string path;
+  const Listing& source;
+  const Listing& destination;
+  const FolderRecords& records;
+  const std::set<std::string, std::less<>>& our_writers;
+  std::function<bool(std::string_view name, bool is_folder)> admits;
+  bool shared = false;      ///< It is a project's folder.
+  bool in_the_way = false;  ///< A file is to replace it, or a folder above it.
+  std::int64_t now = 0;
+};
+
+struct FolderPlan {
+  /// Every folder, and every file but those that need nothing, not even a new record.
+  std::vector<Step> steps;
+  std::uint64_t unchanged = 0;
+  std::uint64_t source_files = 0;
+  std::uint64_t destination_files = 0;
+  /// Whether the destination holds names that no step covers, such as excluded ones.
+  bool holds_others = false;
+  std::vector<std::string> forgotten;       ///< Names in the ledger that neither side has.
+  std::vector<std::string> litter;          ///< Our own temporary files that are of no more use.
+  std::vector<std::string> stale_partials;  ///< Names whose progress cannot be resumed.
+};
+
+/// A pure function: a dry run prints the plan that a real one carries out.
+FolderPlan plan_folder(const FolderView& folder, const Rules& rules);
+
+}  // namespace stage

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "base/digest.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+struct SideRecord {
+  Stamp stamp;
+  std::uint16_t mode = 0;
+  /// False if the stamp was taken so soon after a change that another could hide behind it.
+  bool trusted = true;
+
+  bool operator==(const SideRecord&) const = default;
+};
+
+/// For a file that we have just written. Within the second of its mtime, a place that keeps whole
+/// seconds could hide an edit.
+inline SideRecord written_side(const Entry& entry) {
+  return {entry.stamp, entry.mode, entry.stamp.mtime != Time{wall_clock().seconds, 0}};
+}
+
+/// What the two sides of a path last agreed on.
+struct Record {
+  Kind kind = Kind::file;
+  /// Of a file's content or a link's text. Empty if they were never read, only alike.
+  std::optional<Digest> digest;
+  SideRecord source;
+  SideRecord destination;
+  std::vector<Digest> blocks;  ///< For a file of more than one block.
+
+  bool operator==(const Record&) const = default;
+};
+
+/// The safe start of a large file that a stopped run left under a temporary name.
+struct Partial {
+  std::string temporary;  ///< The name alone; it lies beside the file.
+  Stamp source;           ///< The version that it is the start of.
+  std::uint64_t length = 0;
+  std::optional<Digest> digest;  ///< Of those bytes.
+
+  bool operator==(const Partial&) const = default;
+};
+
+template <class T>
+using ByName = std::map<std::string, T, std::less<>>;
+
+/// The ledger's part for one folder.
+struct FolderRecords {
+  ByName<Record> agreed;
+  /// Replacements that a run was about to publish. The destination may hold either version.
+  ByName<Record> intended;
+  ByName<Partial> partials;
+};
+
+template <class T>
+const T* find_named(const ByName<T>& items, std::string_view name) {
+  const auto found = items.find(name);
+  return found == items.end() ? nullptr : &found->second;
+}
+
+}  // namespace stage

@@ -1,0 +1,50 @@
+#include "sync/run.hpp"
+
+#include "base/paths.hpp"
+
+namespace stage {
+
+std::string source_path(const Step& step) { return join_path(step.pair->source_root, step.path); }
+
+std::string destination_path(const Step& step) {
+  return join_path(step.pair->destination_root, step.path);
+}
+
+std::string shown_path(const Step& step) {
+  const Pair& pair = *step.pair;
+  if (!pair.is_tree())
+    return step.path.empty() ? std::string(name_of(pair.source_root)) : step.path;
+  const std::string path = join_path(pair.mappings[0]->label, step.path);
+  return path.empty() ? "." : path;
+}
+
+Effect effect_of(const Step& step) {
+  const Entry& entry = step.source ? *step.source : *step.destination;
+  const bool is_folder = entry.kind == Kind::folder;
+  Effect::What what = Effect::What::metadata;
+  if (step.verdict == Verdict::create) what = Effect::What::create;
+  if (step.verdict == Verdict::replace) what = Effect::What::replace;
+  if (step.writes() && is_folder) what = Effect::What::mkdir;
+  if (step.verdict == Verdict::remove) what = Effect::What::remove;
+  return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder};
+}
+
+void Run::drop(Step& step, Problem::What what, Error cause) const {
+  step.verdict = Verdict::dropped;
+  if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
+  link.observer.on_problem({what, shown_path(step), std::move(cause)});
+}
+
+void Run::drop_unreadable(Step& step, const Error& cause) const {
+  if (cause.kind != ErrorKind::not_found) {
+    return drop(step, Problem::What::failed, cause.within("cannot read the source"));
+  }
+  drop(step, Problem::What::vanished, {cause.kind, "it vanished from the source during this run"});
+}
+
+void Run::drop_unwritable(Step& step, const Error& cause) const {
+  drop(step, Problem::What::failed,
+       cause.kind == ErrorKind::changed ? cause : cause.within("cannot write the destination"));
+}
+
+}  // namespace stage

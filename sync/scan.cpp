@@ -1,0 +1,218 @@
+#include "base/paths.hpp"
+#include "sync/run.hpp"
+#include "sync/temporary_names.hpp"
+#include "sync/walk.hpp"
+
+namespace stage {
+namespace {
+
+/// A folder whose listings are on their way.
+struct Descent {
+  Step* step;
+  Scope scope;
+  bool shared;
+  bool in_the_way;
+};
+
+/// Whether copies made in this folder belong to a project.
+bool is_shared(const Step& folder, bool parent_shared) {
+  if (!folder.destination_is(Kind::folder)) return parent_shared;
+  const std::uint16_t mode = folder.destination->mode;
+  // A mode that only mirrors the source's says nothing about the destination.
+  if (!parent_shared)
+    return is_shared_folder(mode) && !(folder.source && is_shared_folder(folder.source->mode));
+  return folder.parent == nullptr ? is_shared_folder(mode) : (mode & kSetgid) != 0;
+}
+
+class Scanner {
+public:
+  explicit Scanner(Run& run)
+      : run_(run),
+        plan_(run.plan),
+        walk_(run.link.source, &run.link.destination, run.options.filter.follow_links,
+              run.link.observer) {}
+
+  Status scan() {
+    for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
+    STAGE_TRY(walk_.run(run_.link.cancel));
+    plan_.listed = Steady::now();
+    return {};
+  }
+
+private:
+  void start_tree(Pair& pair) {
+    const Mapping& mapping = *pair.mappings[0];
+    const bool parent_shared = is_shared_folder(mapping.destination.ancestor_entry.mode);
+    const FolderRecords& records = pair.ledger->folder("");
+    Step& root = plan_.steps.emplace_back(Step{.source = mapping.source.entry,
+                                               .destination = mapping.destination.entry,
+                                               .agreed = find_named(records.agreed, ""),
+                                               .intended = find_named(records.intended, ""),
+                                               .pair = &pair});
+    root.mode = run_.rules.modes.mode_for(*root.source, parent_shared);
+    // A root that exists keeps its mode, unless a stopped run of ours still owes it one.
+    if (root.destination_is(Kind::folder)) {
+      root.mode = root.intended == nullptr
+                      ? root.destination->mode
+                      : root.intended->destination.mode | (root.destination->mode & kSetgid);
+    }
+    root.verdict = decide(root.facts(), run_.rules);
+    if (root.verdict == Verdict::conflict_kind) return;
+    list({&root, Scope(run_.options.filter, pair.source_root), is_shared(root, parent_shared),
+          false});
+  }
+
+  // Named files were looked up already. Their folder is listed only if it may hold our litter.
+  void start_files(Pair& pair) {
+    const Resolved& first = pair.mappings[0]->destination;
+    const std::string folder(parent_of(first.path));
+    const bool search = first.ancestor == folder && !pair.ledger->last_run_finished();
+    walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
+              [this, &pair](const Result<Listing>&, Result<Listing> found) {
+                plan_files(pair, found ? std::move(*found) : Listing());
+                return Status{};
+              });
+  }
+
+  void plan_files(Pair& pair, Listing destination) {
+    std::erase_if(destination, [](const Entry& entry) { return !writer_of_temporary(entry.name); });
+    const Scope scope(run_.options.filter, pair.source_root);
+    Listing source;
+    for (const Mapping* mapping : pair.mappings) {
+      if (!scope.admits(mapping->source.entry->name, false)) continue;
+      const std::string name =
+          mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
+      source.emplace_back(*mapping->source.entry).name = name;
+      if (mapping->destination.entry)
+        destination.emplace_back(*mapping->destination.entry).name = name;
+    }
+    sort_listing(source);
+    sort_listing(destination);
+    const auto named = [&source](std::string_view name, bool) {
+      return find_entry(source, name) != nullptr;
+    };
+    const Resolved& first = pair.mappings[0]->destination;
+    const bool shared = is_shared_folder(first.ancestor_entry.mode);
+    FolderPlan planned = plan_folder({"", source, destination, pair.ledger->folder(""),
+                                      pair.ledger->writers(), named, shared, false, now_},
+                                     run_.rules);
+    adopt(std::move(planned), pair, std::string(parent_of(first.path)),
+          {nullptr, scope, shared, false});
+  }
+
+  void list(Descent descent) {
+    const Step& step = *descent.step;
+    const auto side = [](bool wanted, std::string path) {
+      return wanted ? std::optional(std::move(path)) : std::nullopt;
+    };
+    walk_.add(side(step.source_is(Kind::folder), source_path(step)),
+              side(step.destination_is(Kind::folder), destination_path(step)),
+              [this, descent = std::move(descent)](const Result<Listing>& source,
+                                                   const Result<Listing>& destination) mutable {
+                return visit(descent, source, destination);
+              });
+  }
+
+  // A folder that cannot be listed on either side is left whole as it is, --delete or not.
+  Status visit(Descent& descent, const Result<Listing>& source,
+               const Result<Listing>& destination) {
+    Step& step = *descent.step;
+    const Status readable =
+        source ? descent.scope.read_ignore_file(run_.link.source, source_path(step), *source,
+                                                run_.link.cancel)
+               : source.error();
+    if (ends_the_run(readable)) return readable;
+    if (!readable) {
+      run_.drop_unreadable(step, readable.error());
+      return {};
+    }
+    if (!destination) {
+      run_.drop(step, Problem::What::failed,
+                destination.error().within("cannot list the destination"));
+      return {};
+    }
+    Pair& pair = *step.pair;
+    for (std::string& path : descent.scope.absent_selections(*source)) {
+      if (run_.rules.deletes() && find_entry(*destination, name_of(path)) != nullptr) continue;
+      Step absent{.path = std::move(path), .pair = &pair};
+      run_.drop(absent, Problem::What::failed,
+                {ErrorKind::not_found, "it is not in the source", "check the --files-from list"});
+    }
+    const auto admits = [&](std::string_view name, bool is_folder) {
+      return descent.scope.admits(name, is_folder);
+    };
+    adopt(plan_folder({step.path, *source, *destination, pair.ledger->folder(step.path),
+                       pair.ledger->writers(), admits, descent.shared, descent.in_the_way, now_},
+                      run_.rules),
+          pair, destination_path(step), descent);
+    return {};
+  }
+
+  void adopt(FolderPlan planned, Pair& pair, const std::string& destination_folder,
+             const Descent& descent) {
+    const std::string path = descent.step == nullptr ? "" : descent.step->path;
+    plan_.unchanged += planned.unchanged;
+    plan_.source_files += planned.source_files;
+    plan_.destination_files += planned.destination_files;
+    for (const std::string& name : planned.forgotten) pair.ledger->forget(join_path(path, name));
+    for (const std::string& name : planned.stale_partials) {
+      pair.ledger->set_partial(join_path(path, name), std::nullopt);
+    }
+    for (const std::string& name : planned.litter) {
+      plan_.litter.push_back({Change::Op::remove, join_path(destination_folder, name)});
+    }
+    if (descent.step != nullptr) {
+      descent.step->occupied = planned.holds_others;
+      descent.step->touched = !planned.litter.empty();
+    }
+    for (Step& fresh : planned.steps) {
+      Step& step = plan_.steps.emplace_back(std::move(fresh));
+      step.pair = &pair;
+      step.parent = descent.step;
+      follow_up(step, descent);
+    }
+    if (!run_.applies()) return;
+    run_.link.source.expect_work(files_to_send_, bytes_to_send_);
+    run_.link.destination.expect_work(files_to_send_, bytes_to_send_);
+  }
+
+  void follow_up(Step& step, const Descent& outer) {
+    if (run_.options.filter.follow_links && step.source_is(Kind::link)) {
+      return run_.drop(
+          step, Problem::What::failed,
+          {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L"});
+    }
+    if (step.writes() && step.source_is(Kind::file)) {
+      ++files_to_send_;
+      bytes_to_send_ += step.source->stamp.size;
+    }
+    const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
+    const bool replaced = step.verdict == Verdict::replace;
+    const bool in_the_way = outer.in_the_way || (replaced && step.destination_is(Kind::folder));
+    const bool enters = step.source_is(Kind::folder)
+                            ? step.verdict != Verdict::conflict_kind
+                            : step.destination_is(Kind::folder) &&
+                                  (in_the_way || (!step.source && run_.rules.deletes()));
+    if (!enters || (verifying && replaced)) return;
+    if (in_the_way) return list({&step, outer.scope, false, true});
+    auto scope = outer.scope.enter(step.source ? *step.source : *step.destination);
+    if (!scope) return run_.drop(step, Problem::What::failed, scope.error());
+    list({&step, std::move(*scope), is_shared(step, outer.shared), false});
+  }
+
+  Run& run_;
+  Plan& plan_;
+  Walk walk_;
+  const std::int64_t now_ = wall_clock().seconds;
+  std::uint64_t files_to_send_ = 0;
+  std::uint64_t bytes_to_send_ = 0;
+};
+
+}  // namespace
+
+Status scan(Run& run) {
+  run.link.observer.on_phase(Phase::scanning, 0, 0);
+  return Scanner(run).scan();
+}
+
+}  // namespace stage

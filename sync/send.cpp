@@ -1,0 +1,110 @@
+#include "sync/execution.hpp"
+#include "sync/fingerprints.hpp"
+
+namespace stage {
+namespace {
+
+/// How long a file that changed under us is given to come to rest before its second try.
+constexpr Millis kRest{300};
+
+/// Copies the files of a plan, and keeps the ledger up with them.
+class Sender final : public CopyClient {
+public:
+  Sender(Run& run, std::vector<Step*> steps, bool last_try)
+      : run_(run), steps_(std::move(steps)), last_try_(last_try) {}
+
+  /// The steps whose source changed while it was read.
+  Result<std::vector<Step*>> send() {
+    STAGE_TRY(copy_files(run_.link, *this, steps_.size()));
+    return std::move(changed_);
+  }
+
+  CopyJob job(JobId id) override {
+    Step& step = *steps_[id];
+    return {.from = source_path(step),
+            .to = destination_path(step),
+            .seen = *step.source,
+            .replaces = step.destination ? std::optional(step.destination->stamp) : std::nullopt,
+            .mode = step.mode,
+            .writer = step.pair->ledger->writer(),
+            .follow_links = run_.options.filter.follow_links,
+            .resume = std::exchange(step.resume, nullptr)};
+  }
+
+  // Without word of the intent, a kill after the rename would make our own copy look like
+  // someone's edit. A new file needs none: it matches the source in size and time.
+  Status before_publishing(JobId id, const Content& content) override {
+    const Step& step = *steps_[id];
+    if (step.agreed == nullptr && !step.destination) return {};
+    const Stamp& stamp = content.opened.stamp;
+    step.pair->ledger->intend(
+        step.path, record_of(content, {{stamp.size, run_.rules.destination.stored(stamp.mtime)}}));
+    return {};
+  }
+
+  void on_partial(JobId id, const std::optional<Partial>& partial) override {
+    steps_[id]->pair->ledger->set_partial(steps_[id]->path, partial);
+  }
+
+  void on_published(JobId id, const Content& content, const Outcome& outcome) override {
+    Step& step = *steps_[id];
+    step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
+    step.source->stamp = content.opened.stamp;
+    note_refusal(run_, step, outcome);
+    run_.link.observer.on_effect(effect_of(step));
+  }
+
+  void on_read_failed(JobId id, const Error& error) override {
+    if (error.kind != ErrorKind::changed) return run_.drop_unreadable(*steps_[id], error);
+    if (last_try_) return run_.drop(*steps_[id], Problem::What::failed, error);
+    const std::lock_guard lock(mutex_);
+    changed_.push_back(steps_[id]);
+  }
+
+  void on_write_failed(JobId id, const Error& error) override {
+    run_.drop_unwritable(*steps_[id], error);
+  }
+
+private:
+  static Record record_of(const Content& content, const SideRecord& destination) {
+    return {Kind::file,
+            content.digest,
+            {content.opened.stamp, content.opened.mode, content.stamp_trusted},
+            destination,
+            content.blocks};
+  }
+
+  Run& run_;
+  const std::vector<Step*> steps_;
+  const bool last_try_;
+  std::mutex mutex_;
+  std::vector<Step*> changed_;
+};
+
+}  // namespace
+
+Status send_files(Run& run) {
+  std::vector<Step*> files = run.plan.select([&](Step& step) {
+    return step.writes() && step.source_is(Kind::file) && !lost_its_folder(run, step);
+  });
+  if (files.empty()) return {};
+  std::uint64_t bytes = 0;
+  Settling settling;
+  for (const Step* step : files) {
+    bytes += step->source->stamp.size;
+    run.rules.destination.whole_seconds ? settling.note_for_whole_seconds(*step->source)
+                                        : settling.note(*step->source);
+  }
+  run.link.source.expect_work(files.size(), bytes);
+  run.link.destination.expect_work(files.size(), bytes);
+  run.link.observer.on_phase(Phase::copying, files.size(), bytes);
+  STAGE_TRY(settling.wait(run.plan.listed, run.link.cancel));
+
+  STAGE_ASSIGN(std::vector<Step*> changed, Sender(run, std::move(files), false).send());
+  if (changed.empty()) return {};
+  if (!run.link.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+  STAGE_TRY(Sender(run, std::move(changed), true).send());
+  return {};
+}
+
+}  // namespace stage

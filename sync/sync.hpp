@@ -1,0 +1,44 @@
+#pragma once
+
+#include "sync/decide.hpp"
+#include "sync/events.hpp"
+#include "sync/scope.hpp"
+
+// The engine's front door: scan both sides, plan, carry the plan out, record it.
+namespace stage {
+
+/// One source and the name of its copy. The source exists.
+struct Mapping {
+  Resolved source;
+  Resolved destination;
+  std::string label;  ///< What its paths start with in reports.
+};
+
+struct SyncOptions {
+  enum class Mode { apply, preview, verify };
+
+  Mode mode = Mode::apply;
+  Rules rules;  ///< The capabilities in it are filled in by the engine.
+  Filter filter;
+  bool force = false;
+  std::uint64_t bytes_per_second = 0;
+};
+
+/// Where ledgers and their locks live: a folder on this machine.
+struct State {
+  Transport& files;
+  std::string folder;
+};
+
+struct SyncRequest {
+  Transport& source;
+  Transport& destination;
+  std::vector<Mapping> mappings;
+  const SyncOptions& options;
+  State state;
+};
+
+/// Succeeds if the run reached its end. Files that failed on the way go to the observer.
+Status synchronize(const SyncRequest& request, Observer& observer, const Cancel& cancel);
+
+}  // namespace stage

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "sync/events.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+/// Lists folders on one or two sides at once, in step: a folder is visited when both of its
+/// listings are in, and the visitor says which folders come next.
+class Walk {
+public:
+  /// A side that was not asked for has an empty listing.
+  using Visitor = std::function<Status(Result<Listing> first, Result<Listing> second)>;
+
+  /// `second` may be null. Links are followed on the first side only.
+  Walk(Transport& first, Transport* second, bool follow_links, Observer& observer);
+
+  /// Call before run(), or from a visitor.
+  void add(const std::optional<std::string>& first, const std::optional<std::string>& second,
+           Visitor visitor);
+
+  /// Runs the visitors on this thread, until none is left or one fails.
+  Status run(const Cancel& cancel);
+
+private:
+  struct Arrival {
+    JobId job;
+    std::size_t side;
+    Result<Listing> listing;
+  };
+  struct Pending {
+    Visitor visitor;
+    int awaited = 0;
+    std::array<Result<Listing>, 2> listings{Listing(), Listing()};
+  };
+  class Sink;
+
+  Status visit_all(const Cancel& cancel);
+
+  std::array<Transport*, 2> sides_;
+  bool follow_links_;
+  Observer& observer_;
+  std::array<Queue<ListRequest>, 2> requests_;
+  Queue<Arrival> arrivals_{100'000};
+  std::unordered_map<JobId, Pending> pending_;
+  std::vector<JobId> without_sides_;
+  JobId next_job_ = 0;
+};
+
+}  // namespace stage

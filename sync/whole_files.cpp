@@ -1,0 +1,79 @@
+#include "sync/whole_files.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::size_t kPieceSize = 128 * kKiB;
+
+class OneReader final : public ReadSink {
+public:
+  explicit OneReader(const std::function<bool(std::string)>& take) : take_(take) {}
+  void on_open(JobId /*job*/, const Entry& /*opened*/, std::uint64_t /*offset*/) override {}
+  bool on_data(JobId /*job*/, std::string data) override { return take_(std::move(data)); }
+  void on_end(JobId /*job*/, Status status) override { outcome = std::move(status); }
+
+  Status outcome = cancelled_error();
+
+private:
+  const std::function<bool(std::string)>& take_;
+};
+
+class OneWriter final : public WriteSink {
+public:
+  void on_written(std::uint64_t /*bytes*/) override {}
+  void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
+  void on_done(JobId /*job*/, Result<Outcome> result) override { outcome = std::move(result); }
+
+  Result<Outcome> outcome = cancelled_error();
+};
+
+}  // namespace
+
+Status read_through(Transport& place, ReadRequest request,
+                    const std::function<bool(std::string)>& take, const Cancel& cancel) {
+  Queue<ReadRequest> one(std::vector{std::move(request)});
+  OneReader reader(take);
+  STAGE_TRY(place.get(one, reader, cancel));
+  return reader.outcome;
+}
+
+Result<std::string> read_whole(Transport& place, const std::string& path, std::size_t limit,
+                               const Cancel& cancel) {
+  std::string content;
+  const auto take = [&](const std::string& data) {
+    content += data;
+    return content.size() <= limit;
+  };
+  const Status read = read_through(place, {.path = path, .follow_links = true}, take, cancel);
+  if (content.size() > limit) {
+    return Error{ErrorKind::failed, "it is larger than the limit of " + format_bytes(limit)};
+  }
+  STAGE_TRY(read);
+  return content;
+}
+
+Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
+                            const Cancel& cancel) {
+  target.size = content.size();
+  std::vector<Piece> pieces;
+  do {
+    pieces.push_back({.data = std::string(content.substr(0, kPieceSize))});
+    content.remove_prefix(pieces.back().data.size());
+  } while (!content.empty());
+  pieces.front().target = std::make_unique<WriteTarget>(std::move(target));
+  pieces.back().then = Piece::Then::publish;
+  Queue<Piece> queue(std::move(pieces));
+  OneWriter writer;
+  STAGE_TRY(place.put(queue, writer, cancel));
+  return writer.outcome;
+}
+
+Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel) {
+  Result<Outcome> outcome = cancelled_error();
+  STAGE_TRY(place.apply(
+      {std::move(change)},
+      [&](std::size_t, Result<Outcome> result) { outcome = std::move(result); }, cancel));
+  return outcome;
+}
+
+}  // namespace stage

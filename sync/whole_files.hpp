@@ -1,0 +1,21 @@
+#pragma once
+
+#include "transports/transport.hpp"
+
+// One file or one name at a time, for the few places where a stream would be too much.
+namespace stage {
+
+/// Hands the file's data to `take` in order. Ends early, as `cancelled`, if that returns false.
+Status read_through(Transport& place, ReadRequest request,
+                    const std::function<bool(std::string)>& take, const Cancel& cancel);
+
+Result<std::string> read_whole(Transport& place, const std::string& path, std::size_t limit,
+                               const Cancel& cancel);
+
+/// `target.size` is taken from `content`.
+Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
+                            const Cancel& cancel);
+
+Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel);
+
+}  // namespace stage

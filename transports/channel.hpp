@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/cancel.hpp"
+#include "base/result.hpp"
+
+namespace stage {
+
+struct ChannelRequest {
+  enum class Type { subsystem, command };
+
+  Type type = Type::subsystem;
+  std::string text;
+};
+
+struct ChannelEnd {
+  /// Set if the connection went, and not just this channel.
+  std::optional<Error> link_failure;
+  std::string error_output;  ///< The start of what came on stderr.
+};
+
+/// Called on the connection's own thread, which it must not hold up.
+class ChannelListener {
+public:
+  virtual ~ChannelListener() = default;
+  virtual void on_output(std::string_view bytes) = 0;
+  /// The last call. A channel that the host refuses gets only this one.
+  virtual void on_end(ChannelEnd end) = 0;
+};
+
+/// A subsystem or command on a host. Destroying it closes it.
+class Channel {
+public:
+  virtual ~Channel() = default;
+  /// Queues `bytes` and returns at once, from any thread. The caller bounds what is queued.
+  virtual void send(std::string bytes) = 0;
+  virtual void end_input() = 0;
+};
+
+/// One login. It must outlive its channels.
+class Connection {
+public:
+  virtual ~Connection() = default;
+  virtual std::unique_ptr<Channel> open(ChannelRequest request,
+                                        std::shared_ptr<ChannelListener> listener) = 0;
+  /// Whether it notices a silent link by itself, so that a slow answer is only a slow host.
+  [[nodiscard]] virtual bool watches_link() const = 0;
+};
+
+class Host {
+public:
+  virtual ~Host() = default;
+
+  /// As the user typed it.
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// The account that the name leads to.
+  [[nodiscard]] virtual std::string identity() const = 0;
+  /// How long a silent link is waited for.
+  [[nodiscard]] virtual Millis timeout() const = 0;
+
+  /// Only the first call may prompt. Later ones fail as `login` where they would have to.
+  virtual Result<std::unique_ptr<Connection>> connect(const Cancel& cancel) = 0;
+  /// Whether another connect() would give a link of its own, with no prompt on any hop.
+  [[nodiscard]] virtual bool allows_more_logins() const = 0;
+};
+
+}  // namespace stage

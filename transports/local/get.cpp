@@ -1,0 +1,66 @@
+#include <fcntl.h>
+
+#include "base/files.hpp"
+#include "transports/local/local_transport.hpp"
+#include "transports/local/posix.hpp"
+#include "transports/read_witness.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::uint64_t kPieceSize = 128 * kKiB;
+
+/// Hands each piece of [from, to) to `take`, which returns false to stop.
+Status read_range(int fd, std::uint64_t from, std::uint64_t to,
+                  const std::function<bool(std::string)>& take) {
+  while (from < to) {
+    const std::size_t wanted = std::min(kPieceSize, to - from);
+    STAGE_ASSIGN(std::string data, read_at(fd, from, wanted));
+    if (data.size() < wanted) return changed_while_read();
+    from += wanted;
+    if (!take(std::move(data))) return cancelled_error();
+  }
+  return {};
+}
+
+Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel) {
+  // Without O_NONBLOCK, a FIFO that took the file's name since the scan would hang us.
+  const Fd file(
+      local::open_unnoticed(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
+  STAGE_TRY(checked(file.get()));
+  STAGE_ASSIGN(const Entry opened, local::entry_of(file.get()));
+  if (opened.kind != Kind::file) return no_longer_a_file();
+
+  const std::uint64_t start = opened.stamp == request.seen.stamp ? request.resume_at : 0;
+  sink.on_open(request.job, opened, start);
+  ReadWitness witness(request.seen, opened);
+  STAGE_TRY(read_range(file.get(), start, opened.stamp.size, [&](std::string data) {
+    witness.add(data);
+    return sink.on_data(request.job, std::move(data)) && !cancel.requested();
+  }));
+
+  STAGE_ASSIGN(const Entry after, local::entry_of(file.get()));
+  switch (witness.judge(after.stamp)) {
+    case ReadWitness::Verdict::whole: return {};
+    case ReadWitness::Verdict::changed: return changed_while_read();
+    case ReadWitness::Verdict::read_again: break;
+  }
+  STAGE_TRY(read_range(file.get(), 0, opened.stamp.size, [&](const std::string& data) {
+    witness.add_again(data);
+    return !cancel.requested();
+  }));
+  return witness.readings_agree() ? Status{} : changed_while_read();
+}
+
+}  // namespace
+
+Status LocalTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+  const auto work = [&] {
+    while (const auto request = files.pop(cancel)) {
+      sink.on_end(request->job, read_file(*request, sink, cancel));
+    }
+  };
+  return local::run_workers(work, cancel);
+}
+
+}  // namespace stage

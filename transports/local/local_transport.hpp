@@ -1,0 +1,23 @@
+#pragma once
+
+#include "transports/transport.hpp"
+
+namespace stage {
+
+/// This machine's files. Each call runs a few threads, since a cluster's file system answers
+/// metadata requests slowly but in parallel.
+class LocalTransport final : public Transport {
+public:
+  [[nodiscard]] std::string identity() const override { return "local"; }
+  [[nodiscard]] Capabilities capabilities() const override { return {.local = true}; }
+
+  Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
+                                                const Cancel& cancel) override;
+  Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) override;
+  Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) override;
+  Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override;
+  Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
+               const Cancel& cancel) override;
+};
+
+}  // namespace stage

@@ -1,0 +1,126 @@
+#include "transports/local/posix.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/digest.hpp"
+#include "base/files.hpp"
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
+namespace stage::local {
+namespace {
+
+constexpr int kWorkers = 4;
+
+Kind kind_of(mode_t mode) {
+  if (S_ISREG(mode)) return Kind::file;
+  if (S_ISDIR(mode)) return Kind::folder;
+  return S_ISLNK(mode) ? Kind::link : Kind::special;
+}
+
+std::uint16_t unsettled_ms(const timespec& changed) {
+  // Lustre keeps whole seconds. Elsewhere the kernel's coarse clock ticks within 10 ms.
+  const int tick_ms = changed.tv_nsec == 0 ? 1020 : 20;
+  const Time now = wall_clock();
+  const double age_ms = static_cast<double>(now.seconds - changed.tv_sec) * 1e3 +
+                        static_cast<double>(now.nanos - changed.tv_nsec) / 1e6;
+  return static_cast<std::uint16_t>(age_ms < tick_ms ? tick_ms : 0);
+}
+
+Status rename_unless_taken(const std::string& from, const std::string& to) {
+#ifdef RENAME_NOREPLACE
+  if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return {};
+  if (errno == EEXIST) return changed_since_scan();
+#endif
+  // NFS and Lustre lack that flag, but a link is just as exclusive.
+  if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0) {
+    return checked(::unlink(from.c_str()));
+  }
+  if (errno == EEXIST || entry_at(AT_FDCWD, to)) return changed_since_scan();
+  return checked(::rename(from.c_str(), to.c_str()));
+}
+
+}  // namespace
+
+Entry entry_from(const struct stat& status) {
+  const std::string token = std::to_string(status.st_ino) + ' ' +
+                            std::to_string(status.st_ctim.tv_sec) + ' ' +
+                            std::to_string(status.st_ctim.tv_nsec);
+  return {.kind = kind_of(status.st_mode),
+          .mode = static_cast<std::uint16_t>(status.st_mode & 07777),
+          .unsettled_ms = unsettled_ms(status.st_ctim),
+          .stamp = {static_cast<std::uint64_t>(status.st_size),
+                    {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)},
+                    Digest::of(token).low},
+          .atime = status.st_atime};
+}
+
+Result<Entry> entry_of(int fd) {
+  struct stat status {};
+  STAGE_TRY(checked(::fstat(fd, &status)));
+  return entry_from(status);
+}
+
+Result<Entry> entry_at(int folder_fd, const std::string& path) {
+  struct stat status {};
+  STAGE_TRY(checked(::fstatat(folder_fd, path.c_str(), &status, AT_SYMLINK_NOFOLLOW)));
+  Entry entry = entry_from(status);
+  if (entry.kind == Kind::link) {
+    std::array<char, PATH_MAX> text;
+    const ssize_t length = ::readlinkat(folder_fd, path.c_str(), text.data(), text.size());
+    STAGE_TRY(checked(length));
+    entry.target.assign(text.data(), length);
+  }
+  return entry;
+}
+
+Result<Entry> entry_through_links(const std::string& path) {
+  std::array<char, PATH_MAX> real;
+  if (::realpath(path.c_str(), real.data()) == nullptr) return error_from_errno(errno);
+  STAGE_ASSIGN(Entry entry, entry_at(AT_FDCWD, real.data()));
+  entry.target = real.data();
+  return entry;
+}
+
+int open_unnoticed(const std::string& path, int flags) {
+  flags |= O_RDONLY | O_CLOEXEC;
+#ifdef O_NOATIME
+  const int fd = ::open(path.c_str(), flags | O_NOATIME);
+  if (fd >= 0 || errno != EPERM) return fd;
+#endif
+  return ::open(path.c_str(), flags);
+}
+
+Status confirm_stamp(const std::string& path, const Stamp& expected) {
+  STAGE_ASSIGN(const Entry now, entry_at(AT_FDCWD, path));
+  return now.stamp == expected ? Status{} : changed_since_scan();
+}
+
+Status publish(const std::string& temporary, const std::string& path,
+               const std::optional<Stamp>& replaces) {
+  if (!replaces) return rename_unless_taken(temporary, path);
+  const Status unchanged = confirm_stamp(path, *replaces);
+  if (unchanged.is(ErrorKind::not_found)) return rename_unless_taken(temporary, path);
+  STAGE_TRY(unchanged);
+  return checked(::rename(temporary.c_str(), path.c_str()));
+}
+
+Status run_workers(const std::function<void()>& work, const Cancel& cancel) {
+  std::vector<std::thread> threads;
+  for (int i = 1; i < kWorkers; ++i) threads.emplace_back(work);
+  work();
+  for (std::thread& thread : threads) thread.join();
+  return cancel.requested() ? cancelled_error() : Status{};
+}
+
+}  // namespace stage::local

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include "transports/transport.hpp"
+
+// What the local transport's calls share.
+namespace stage::local {
+
+Entry entry_from(const struct stat& status);
+Result<Entry> entry_of(int fd);
+
+/// With a link's text. `path` is relative to the open folder `folder_fd`, or AT_FDCWD.
+Result<Entry> entry_at(int folder_fd, const std::string& path);
+
+/// What `path` leads to, with its real path in `target`.
+Result<Entry> entry_through_links(const std::string& path);
+
+/// Opens for reading, without moving the access time where the system allows that.
+int open_unnoticed(const std::string& path, int flags);
+
+/// Fails as `changed` unless `path` has this stamp.
+Status confirm_stamp(const std::string& path, const Stamp& expected);
+
+/// Renames `temporary` to `path`, provided that `path` holds `replaces`, or nothing if empty.
+Status publish(const std::string& temporary, const std::string& path,
+               const std::optional<Stamp>& replaces);
+
+/// Runs `work` on the calling thread and on a few more, and says whether it was cancelled.
+Status run_workers(const std::function<void()>& work, const Cancel& cancel);
+
+}  // namespace stage::local

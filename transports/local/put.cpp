@@ -1,0 +1,155 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "base/files.hpp"
+#include "base/paths.hpp"
+#include "transports/local/local_transport.hpp"
+#include "transports/local/posix.hpp"
+
+namespace stage {
+namespace {
+
+/// An fsync stalls the writer, so a fast copy makes its blocks safe only this often.
+constexpr Millis kSyncInterval{500};
+
+Status sync_folder(const std::string& path) {
+  STAGE_ASSIGN(const Fd folder, open_file(path, O_RDONLY | O_DIRECTORY));
+  return checked(::fsync(folder.get()));
+}
+
+/// One file on its way from a temporary name to its own.
+class IncomingFile {
+public:
+  IncomingFile(JobId job, WriteTarget target, WriteSink& sink)
+      : job_(job), target_(std::move(target)), sink_(sink), length_(target_.resume_at) {}
+
+  std::mutex turn;
+
+  void take(const Piece& piece) {
+    if (done_) return;
+    if (piece.then == Piece::Then::discard) return fail(cancelled_error());
+    if (const Status written = write(piece.data); !written) {
+      return fail(written.error(), target_.resumable && written.is(ErrorKind::no_space));
+    }
+    if (piece.then != Piece::Then::publish) return;
+    auto published = publish();
+    if (!published) return fail(published.error());
+    done_ = true;
+    sink_.on_done(job_, std::move(published));
+  }
+
+  /// The stream ended without this file's last piece.
+  void abandon() {
+    if (done_ || !file_) return;
+    if (!target_.resumable || !make_safe()) remove_temporary();
+  }
+
+private:
+  Status open() {
+    const bool resuming = target_.resume_at > 0;
+    STAGE_ASSIGN(file_, open_file(target_.temporary,
+                                  O_WRONLY | O_NOFOLLOW | (resuming ? 0 : O_CREAT | O_EXCL),
+                                  (target_.mode & 0777) | 0600));
+    if (!resuming) return {};
+    return checked(::lseek(file_.get(), static_cast<off_t>(length_), SEEK_SET));
+  }
+
+  Status write(std::string_view data) {
+    if (!file_) STAGE_TRY(open());
+    created_ = true;
+    STAGE_TRY(write_all(file_.get(), data));
+    length_ += data.size();
+    sink_.on_written(data.size());
+    if (!target_.resumable || length_ / kBlockSize == (length_ - data.size()) / kBlockSize)
+      return {};
+    start_writeback();
+    return Steady::now() >= next_sync_ ? make_safe() : Status{};
+  }
+
+  // Lets the disk work while we read, so that the next fsync finds little left to do.
+  void start_writeback() const {
+#ifdef SYNC_FILE_RANGE_WRITE
+    ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+  }
+
+  Status make_safe() {
+    STAGE_TRY(checked(::fsync(file_.get())));
+    sink_.on_safe(job_, length_ / kBlockSize * kBlockSize);
+    next_sync_ = Steady::now() + kSyncInterval;
+    return {};
+  }
+
+  Result<Outcome> publish() {
+    Outcome outcome;
+    const std::array<timespec, 2> times{
+        {{0, UTIME_OMIT}, {target_.mtime.seconds, target_.mtime.nanos}}};
+    for (const Status& set : {checked(::fchmod(file_.get(), target_.mode)),
+                              checked(::futimens(file_.get(), times.data()))}) {
+      if (!set) outcome.refused = set.error();
+    }
+    if (target_.durable || target_.resumable) STAGE_TRY(checked(::fsync(file_.get())));
+    STAGE_TRY(file_.close());
+    STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaces));
+    // Some file systems cannot sync a folder, and the file is in place either way.
+    if (target_.durable) (void)sync_folder(std::string(parent_of(target_.path)));
+    STAGE_ASSIGN(outcome.entry, local::entry_at(AT_FDCWD, target_.path));
+    return outcome;
+  }
+
+  void remove_temporary() {
+    if (created_ || target_.resume_at > 0) ::unlink(target_.temporary.c_str());
+    if (target_.resumable) sink_.on_safe(job_, 0);
+  }
+
+  void fail(const Error& error, bool keep_progress = false) {
+    done_ = true;
+    if (!keep_progress || length_ < kBlockSize || !make_safe() || !file_.close()) {
+      remove_temporary();
+    }
+    sink_.on_done(job_, error);
+  }
+
+  JobId job_;
+  WriteTarget target_;
+  WriteSink& sink_;
+  Fd file_;
+  std::uint64_t length_;
+  Steady::time_point next_sync_;
+  bool created_ = false;
+  bool done_ = false;
+};
+
+}  // namespace
+
+Status LocalTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
+  std::mutex intake;
+  std::unordered_map<JobId, std::shared_ptr<IncomingFile>> unfinished;
+  const auto work = [&] {
+    for (;;) {
+      std::unique_lock taking(intake);
+      const auto piece = pieces.pop(cancel);
+      if (!piece) return;
+      const auto file = piece->target ? std::make_shared<IncomingFile>(
+                                            piece->job, std::move(*piece->target), sink)
+                                      : unfinished.at(piece->job);
+      if (piece->then == Piece::Then::more) {
+        unfinished.emplace(piece->job, file);
+      } else {
+        unfinished.erase(piece->job);
+      }
+      // Taken before the next piece can be, so that a file's pieces keep their order.
+      const std::lock_guard turn(file->turn);
+      taking.unlock();
+      file->take(*piece);
+    }
+  };
+  Status status = local::run_workers(work, cancel);
+  for (const auto& [job, file] : unfinished) file->abandon();
+  return status;
+}
+
+}  // namespace stage

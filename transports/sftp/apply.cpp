@@ -1,0 +1,131 @@
+#include "transports/sftp/publish.hpp"
+
+namespace stage::sftp {
+namespace {
+
+class Applier {
+public:
+  Applier(Pipeline& pipeline, const std::vector<Change>& changes, const ChangeSink& sink)
+      : pipeline_(pipeline), changes_(changes), sink_(sink) {}
+
+  bool refill() {
+    for (; next_ < changes_.size() && pipeline_.can_claim(); ++next_) {
+      start({next_, &changes_[next_], pipeline_.claim(0)});
+    }
+    return next_ == changes_.size();
+  }
+
+private:
+  struct Task {
+    std::size_t index;
+    const Change* change;
+    Claim claim;
+  };
+
+  void start(const Task& task) {
+    switch (task.change->op) {
+      case Change::Op::inspect: return inspect(task, {});
+      case Change::Op::make_folder: return make_folder(task);
+      case Change::Op::make_link: return make_link(task);
+      case Change::Op::set_metadata:
+        return if_as_expected(task, [this, task] { set_metadata(task); });
+      case Change::Op::remove:
+        return if_as_expected(task, [this, task] { remove(task, Type::remove); });
+      case Change::Op::remove_folder: return remove(task, Type::rmdir);
+    }
+  }
+
+  void report(const Task& task, Result<Outcome> outcome) {
+    pipeline_.release(task.claim);
+    sink_(task.index, std::move(outcome));
+  }
+
+  void look(const Task& task, std::function<void(Result<Entry>)> then) {
+    pipeline_.send(
+        task.claim.lane, Type::lstat,
+        [then = std::move(then)](Reply& reply) { then(reply.entry()); }, task.change->path);
+  }
+
+  void inspect(const Task& task, const std::optional<Error>& refused) {
+    look(task, [this, task, refused](Result<Entry> entry) {
+      entry ? report(task, Outcome{std::move(*entry), refused}) : report(task, entry.error());
+    });
+  }
+
+  void if_as_expected(const Task& task, const std::function<void()>& then) {
+    if (!task.change->expected) return then();
+    look(task, [this, task, then](const Result<Entry>& now) {
+      if (!now) return report(task, now.error());
+      task.change->finds_as_expected(*now) ? then() : report(task, changed_since_scan());
+    });
+  }
+
+  void make_folder(const Task& task) {
+    const auto made = [this, task](Reply& reply) {
+      const auto failure = reply.status() ? std::nullopt : std::optional(reply.storage_error());
+      look(task, [this, task, failure](Result<Entry> entry) {
+        if (!entry) return report(task, failure.value_or(entry.error()));
+        if (entry->kind != Kind::folder) return report(task, not_a_folder());
+        report(task, Outcome{std::move(*entry)});
+      });
+    };
+    pipeline_.send(task.claim.lane, Type::mkdir, made, task.change->path,
+                   Attributes{task.change->mode.value_or(0777)});
+  }
+
+  void make_link(const Task& task) {
+    const auto made = [this, task](Reply& reply) {
+      if (!reply.status()) return report(task, reply.storage_error());
+      const Change& change = *task.change;
+      if (change.mtime && pipeline_.extensions().lsetstat) {
+        pipeline_.send_and_forget(task.claim.lane, Type::extended, kLsetstat, change.temporary,
+                                  Attributes{std::nullopt, change.mtime, wall_clock().seconds});
+      }
+      const auto done = [this, task](const Status& published) {
+        published ? inspect(task, {}) : report(task, published.error());
+      };
+      publish(pipeline_,
+              {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
+    };
+    // OpenSSH takes the target first, against the draft, and other servers have followed it.
+    pipeline_.send(task.claim.lane, Type::symlink, made, task.change->target,
+                   task.change->temporary);
+  }
+
+  void set_metadata(const Task& task) {
+    const Change& change = *task.change;
+    // The access time is written back as it was: a purge goes by it.
+    const std::int64_t atime = change.expected ? change.expected->atime : wall_clock().seconds;
+    const auto set = [this, task](Reply& reply) {
+      const Status status = reply.status();
+      inspect(task, status ? std::nullopt : std::optional(status.error()));
+    };
+    pipeline_.send(task.claim.lane, Type::setstat, set, change.path,
+                   Attributes{change.mode, change.mtime, atime});
+  }
+
+  void remove(const Task& task, Type type) {
+    const auto removed = [this, task](Reply& reply) {
+      const Status status = reply.status();
+      status ? report(task, Outcome{}) : report(task, status.error());
+    };
+    pipeline_.send(task.claim.lane, type, removed, task.change->path);
+  }
+
+  Pipeline& pipeline_;
+  const std::vector<Change>& changes_;
+  const ChangeSink& sink_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+Status SftpTransport::apply(const std::vector<Change>& changes, const ChangeSink& sink,
+                            const Cancel& cancel) {
+  if (changes.empty()) return {};
+  Pipeline pipeline(session());
+  Applier applier(pipeline, changes, sink);
+  return pipeline.run([&] { return applier.refill(); }, cancel);
+}
+
+}  // namespace stage::sftp

@@ -1,0 +1,168 @@
+#include "transports/sftp/download.hpp"
+
+#include <algorithm>
+
+namespace stage::sftp {
+namespace {
+
+/// What one channel carries in a round trip.
+constexpr std::uint64_t kLaneShare = 2 * kMiB;
+
+}  // namespace
+
+template <class... Fields>
+void Download::ask(std::size_t index, Type type, Handler handler, const Fields&... fields) {
+  ++unanswered_;
+  const auto answered = [self = shared_from_this(), handler = std::move(handler)](Reply& reply) {
+    --self->unanswered_;
+    handler(reply);
+    self->close_when_quiet();
+  };
+  pipeline_.send(handles_[index].claim.lane, type, answered, fields...);
+}
+
+std::uint64_t Download::unrequested() const {
+  if (ended_) return 0;
+  return opened_ ? opened_->stamp.size - requested_to_ : request_.seen.stamp.size;
+}
+
+void Download::advance() {
+  if (handles_.empty() && !ended_) {
+    return open_on(pipeline_.claim(std::min(request_.seen.stamp.size, kLaneShare / 4)));
+  }
+  if (!opened_ || ended_) return;
+  open_more_lanes();
+  while (unrequested() > 0 && in_flight_ < pipeline_.window()) {
+    const auto index = freest_handle();
+    if (!index) break;
+    const auto size = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(pipeline_.request_size(), unrequested()));
+    read(*index, requested_to_, size);
+    requested_to_ += size;
+    in_flight_ += size;
+  }
+  if (delivered_to_ == opened_->stamp.size && !std::exchange(judging_, true)) judge();
+}
+
+void Download::open_on(Claim claim) {
+  const std::size_t index = handles_.size();
+  handles_.push_back({claim});
+  const auto opened = [this, index](Reply& reply) {
+    auto id = reply.handle();
+    if (!id) return on_opened(index, id.error());
+    handles_[index].id = std::move(*id);
+    ask(
+        index, Type::fstat, [this, index](Reply& stat) { on_opened(index, stat.entry()); },
+        handles_[index].id);
+  };
+  ask(index, Type::open, opened, request_.path, kOpenRead, Attributes{});
+}
+
+void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
+  if (index > 0) {
+    // By now the name may lead to a newer file.
+    handles_[index].usable = entry && entry->stamp == opened_->stamp;
+    return;
+  }
+  if (!entry) return end(entry.error());
+  if (entry->kind != Kind::file) return end(no_longer_a_file());
+  handles_[0].usable = true;
+  opened_ = *entry;
+  witness_.emplace(request_.seen, *entry);
+  requested_to_ = delivered_to_ = entry->stamp == request_.seen.stamp ? request_.resume_at : 0;
+  sink_.on_open(request_.job, *entry, delivered_to_);
+}
+
+void Download::open_more_lanes() {
+  // Only a settled stamp tells two files apart.
+  if (opened_->unsettled_ms > 0 && opened_->stamp != request_.seen.stamp) return;
+  while (handles_.size() < pipeline_.lane_count() && unrequested() > handles_.size() * kLaneShare) {
+    std::optional<LaneId> best;
+    for (LaneId lane = 0; lane < pipeline_.lane_count(); ++lane) {
+      const auto holds = [lane](const Handle& handle) { return handle.claim.lane == lane; };
+      if (std::any_of(handles_.begin(), handles_.end(), holds)) continue;
+      if (!best || pipeline_.busyness(lane) < pipeline_.busyness(*best)) best = lane;
+    }
+    open_on(pipeline_.claim_on(*best, 0));
+  }
+}
+
+std::optional<std::size_t> Download::freest_handle() const {
+  // One lane must not take the whole window while the others are still opening.
+  const std::uint64_t most = std::max(kLaneShare, pipeline_.window() / 4);
+  std::optional<std::size_t> best;
+  const auto busyness = [this](std::size_t i) {
+    return pipeline_.busyness(handles_[i].claim.lane);
+  };
+  for (std::size_t i = 0; i < handles_.size(); ++i) {
+    if (!handles_[i].usable || (busyness(i).second >= most && unanswered_ > 0)) continue;
+    if (!best || busyness(i) < busyness(*best)) best = i;
+  }
+  return best;
+}
+
+void Download::read(std::size_t index, std::uint64_t offset, std::uint32_t size) {
+  pipeline_.add_load(handles_[index].claim.lane, size);
+  const auto answered = [this, index, offset, size](Reply& reply) {
+    pipeline_.add_load(handles_[index].claim.lane, -std::int64_t{size});
+    if (ended_) return;
+    auto data = reply.take_data();
+    if (!data) return end(data.error());
+    const auto got = static_cast<std::uint32_t>(data->size());
+    if (got == 0 || got > size) return end(malformed_reply());
+    if (got < size) read(index, offset + got, size - got);
+    arrived_.emplace(offset, std::move(*data));
+    deliver();
+  };
+  ask(index, Type::read, answered, handles_[index].id, offset, size);
+}
+
+void Download::deliver() {
+  while (!arrived_.empty() && arrived_.begin()->first == delivered_to_) {
+    std::string data = std::move(arrived_.extract(arrived_.begin()).mapped());
+    delivered_to_ += data.size();
+    in_flight_ -= data.size();
+    if (second_reading_) {
+      witness_->add_again(data);
+      continue;
+    }
+    witness_->add(data);
+    if (!sink_.on_data(request_.job, std::move(data))) return end(cancelled_error());
+  }
+}
+
+void Download::judge() {
+  if (second_reading_) return end(witness_->readings_agree() ? Status{} : changed_while_read());
+  const auto answered = [this](Reply& reply) {
+    const auto now = reply.entry();
+    if (!now) return end(now.error());
+    switch (witness_->judge(now->stamp)) {
+      case ReadWitness::Verdict::whole: return end({});
+      case ReadWitness::Verdict::changed: return end(changed_while_read());
+      case ReadWitness::Verdict::read_again: break;
+    }
+    second_reading_ = true;
+    judging_ = false;
+    requested_to_ = delivered_to_ = 0;
+  };
+  ask(0, Type::fstat, answered, handles_[0].id);
+}
+
+void Download::end(Status outcome) {
+  ended_ = true;
+  in_flight_ -= requested_to_ - delivered_to_;
+  arrived_.clear();
+  sink_.on_end(request_.job, std::move(outcome));
+  close_when_quiet();
+}
+
+// A server reuses handle numbers, so none is closed while a request may still name it.
+void Download::close_when_quiet() {
+  if (!ended_ || unanswered_ > 0) return;
+  for (const Handle& handle : std::exchange(handles_, {})) {
+    if (!handle.id.empty()) pipeline_.send_and_forget(handle.claim.lane, Type::close, handle.id);
+    pipeline_.release(handle.claim);
+  }
+}
+
+}  // namespace stage::sftp

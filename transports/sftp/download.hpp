@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+
+#include "transports/read_witness.hpp"
+#include "transports/sftp/pipeline.hpp"
+
+namespace stage::sftp {
+
+/// One file of any size, read through as many lanes as it is worth and delivered in order.
+class Download : public std::enable_shared_from_this<Download> {
+public:
+  /// `in_flight` counts the bytes that all of a call's files have asked for and not delivered.
+  Download(Pipeline& pipeline, ReadSink& sink, std::uint64_t& in_flight, ReadRequest request)
+      : pipeline_(pipeline), sink_(sink), in_flight_(in_flight), request_(std::move(request)) {}
+
+  /// Sends what requests the window allows.
+  void advance();
+  [[nodiscard]] bool ended() const { return ended_; }
+  [[nodiscard]] std::uint64_t unrequested() const;
+
+private:
+  struct Handle {
+    Claim claim;
+    std::string id;
+    bool usable = false;
+  };
+
+  void open_on(Claim claim);
+  void on_opened(std::size_t index, const Result<Entry>& entry);
+  void open_more_lanes();
+  [[nodiscard]] std::optional<std::size_t> freest_handle() const;
+  void read(std::size_t index, std::uint64_t offset, std::uint32_t size);
+  void deliver();
+  void judge();
+  void end(Status outcome);
+  /// Sends a request, keeping the file alive until its answer.
+  template <class... Fields>
+  void ask(std::size_t index, Type type, Handler handler, const Fields&... fields);
+  void close_when_quiet();
+
+  Pipeline& pipeline_;
+  ReadSink& sink_;
+  std::uint64_t& in_flight_;
+  const ReadRequest request_;
+  std::vector<Handle> handles_;
+  std::optional<Entry> opened_;
+  std::optional<ReadWitness> witness_;
+  std::uint64_t requested_to_ = 0;
+  std::uint64_t delivered_to_ = 0;
+  std::map<std::uint64_t, std::string> arrived_;
+  int unanswered_ = 0;
+  bool judging_ = false;
+  bool second_reading_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace stage::sftp

@@ -1,0 +1,165 @@
+#include "transports/sftp/lane.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace stage::sftp {
+namespace {
+
+constexpr std::size_t kMostNoise = 256 * kKiB;
+constexpr std::size_t kQuotedLength = 120;
+
+Error broken_protocol(const std::string& what) {
+  return {ErrorKind::failed, "the SFTP server " + what,
+          "check that nothing in the shell's start-up files (~/.bashrc) prints in the background"};
+}
+
+std::string excerpt(std::string_view text) {
+  return printable(trimmed(text).substr(0, kQuotedLength));
+}
+
+}  // namespace
+
+void Mailbox::deliver(std::vector<Reply>& replies) {
+  {
+    const std::lock_guard lock(mutex_);
+    std::move(replies.begin(), replies.end(), std::back_inserter(replies_));
+  }
+  replies.clear();
+  arrived_.notify_one();
+}
+
+void Mailbox::poke() {
+  {
+    const std::lock_guard lock(mutex_);
+    poked_ = true;
+  }
+  arrived_.notify_one();
+}
+
+std::vector<Reply> Mailbox::wait(Millis longest) {
+  std::unique_lock lock(mutex_);
+  arrived_.wait_for(lock, longest, [this] { return poked_ || !replies_.empty(); });
+  poked_ = false;
+  return std::exchange(replies_, {});
+}
+
+void Lane::expect(const std::vector<std::uint32_t>& ids, const std::shared_ptr<Mailbox>& mailbox) {
+  const std::lock_guard lock(mutex_);
+  for (const std::uint32_t id : ids) askers_.emplace(id, mailbox);
+}
+
+void Lane::on_output(std::string_view bytes) {
+  if (state_ == State::greeting) {
+    take_greeting(bytes);
+  } else if (state_ == State::ready) {
+    take_packets(bytes);
+  }
+}
+
+// A start-up file may print before the server does. Text has no NULs and the VERSION packet
+// starts with two, so it is safe to skip up to that.
+void Lane::take_greeting(std::string_view bytes) {
+  constexpr std::string_view kVersion3{"\x02\0\0\0\x03", 5};
+  std::unique_lock lock(mutex_);
+  greeting_ += bytes;
+  const std::string_view text = greeting_;
+  const std::size_t at = text.find(kVersion3, 4);
+  const std::size_t length = at == std::string_view::npos ? 0 : read_u32(text.data() + at - 4);
+  if (length < kVersion3.size() || text.size() - at < length) {
+    if (text.size() <= kMostNoise) return;
+    const Error failure = no_greeting("");
+    lock.unlock();
+    return end(failure);
+  }
+  for (Fields pairs(text.substr(at + 5, length - 5)); !pairs.at_end(); pairs.text()) {
+    const std::string_view name = pairs.text();
+    extensions_.posix_rename |= name == kPosixRename;
+    extensions_.fsync |= name == kFsync;
+    extensions_.lsetstat |= name == kLsetstat;
+    extensions_.limits |= name == kLimits;
+  }
+  const std::string rest(text.substr(at + length));
+  lock.unlock();
+  state_ = State::ready;
+  watcher_->poke();
+  take_packets(rest);
+}
+
+void Lane::take_packets(std::string_view bytes) {
+  const auto fill = [&bytes](std::string& buffer, std::size_t size) {
+    const std::size_t count = std::min(size - buffer.size(), bytes.size());
+    buffer += bytes.substr(0, count);
+    bytes.remove_prefix(count);
+    return buffer.size() == size;
+  };
+  std::vector<Reply> replies;
+  while (!bytes.empty()) {
+    if (length_ == 0) {
+      if (!fill(length_bytes_, 4)) break;
+      length_ = read_u32(length_bytes_.data());
+      if (length_ < 5 || length_ > kLongestPacket) {
+        return end(broken_protocol(fmt::format("sent {} where a reply should start",
+                                               excerpt(length_bytes_ + std::string(bytes)))));
+      }
+      length_bytes_.clear();
+      packet_.reserve(length_);
+    }
+    if (!fill(packet_, length_)) break;
+    replies.emplace_back(std::exchange(packet_, {}));
+    length_ = 0;
+  }
+  if (!replies.empty()) route(std::move(replies));
+}
+
+void Lane::route(std::vector<Reply> replies) {
+  std::shared_ptr<Mailbox> asker;
+  std::vector<Reply> batch;
+  std::unique_lock lock(mutex_);
+  for (Reply& reply : replies) {
+    const auto found = askers_.find(reply.id());
+    if (found == askers_.end()) {
+      lock.unlock();
+      return end(broken_protocol("answered a request that was never made"));
+    }
+    if (asker && asker != found->second) asker->deliver(batch);
+    asker = std::move(found->second);
+    askers_.erase(found);
+    batch.push_back(std::move(reply));
+  }
+  lock.unlock();
+  asker->deliver(batch);
+}
+
+void Lane::on_end(ChannelEnd how) {
+  std::unique_lock lock(mutex_);
+  const Error failure = how.link_failure.value_or(
+      state_ == State::greeting ? no_greeting(how.error_output)
+                                : Error{ErrorKind::disconnected, "the connection was closed"});
+  lock.unlock();
+  end(failure);
+}
+
+void Lane::end(Error failure) {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return;
+  failure_ = std::move(failure);
+  state_ = state_ == State::ready ? State::lost : State::refused;
+  watcher_->poke();
+}
+
+Error Lane::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_ ? *failure_ : no_greeting("");
+}
+
+Error Lane::no_greeting(const std::string& error_output) const {
+  const std::string said = excerpt(greeting_ + error_output);
+  return {ErrorKind::login,
+          said.empty() ? "SFTP did not start" : "SFTP did not start, and the host said: " + said,
+          "check that `sftp` works there, and that the shell's start-up file (~/.bashrc) neither "
+          "waits nor exits"};
+}
+
+}  // namespace stage::sftp

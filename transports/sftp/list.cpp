@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "transports/sftp/pipeline.hpp"
+
+namespace stage::sftp {
+namespace {
+
+/// A READDIR gives up to 100 names, and only one more tells that they have ended. They are asked
+/// for ahead: a few at first, and one more for each that was full.
+constexpr int kFirstReads = 4;
+constexpr int kMostReads = 256;
+constexpr int kMostFolders = 1000;
+constexpr std::uint64_t kListingWeight = 16 * kKiB;
+constexpr std::size_t kMostNames = 20'000'000;
+
+struct Folder {
+  ListRequest request;
+  Claim claim;
+  std::string handle;
+  Listing listing;
+  std::optional<Error> failure;
+  int unanswered = 0;
+  std::size_t names_read = 0;
+  bool ended = false;
+  bool saw_itself = false;
+};
+
+using FolderPtr = std::shared_ptr<Folder>;
+
+class Lister {
+public:
+  Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink)
+      : pipeline_(pipeline), folders_(folders), sink_(sink) {}
+
+  bool refill() {
+    while (active_ < kMostFolders && pipeline_.can_claim()) {
+      auto request = folders_.try_pop();
+      if (!request) break;
+      open(std::make_shared<Folder>(Folder{std::move(*request), pipeline_.claim(kListingWeight)}));
+    }
+    return folders_.drained();
+  }
+
+private:
+  void open(const FolderPtr& folder) {
+    ++active_;
+    const auto opened = [this, folder](Reply& reply) {
+      auto handle = reply.handle();
+      if (!handle) {
+        folder->failure = handle.error();
+        return deliver(*folder);
+      }
+      folder->handle = std::move(*handle);
+      for (int i = 0; i < kFirstReads; ++i) read(folder);
+    };
+    pipeline_.send(folder->claim.lane, Type::opendir, opened, folder->request.path);
+  }
+
+  void read(const FolderPtr& folder) {
+    ++folder->unanswered;
+    const auto answered = [this, folder](Reply& reply) {
+      --folder->unanswered;
+      if (reply.is_end_of_file()) {
+        folder->ended = true;
+      } else if (const Status taken = take_names(*folder, reply); !taken) {
+        folder->failure = taken.error();
+        folder->ended = true;
+      }
+      // A folder of a few hundred names is covered by the first reads alone.
+      const bool large = folder->names_read > 250 || folder->unanswered == 0;
+      for (int i = 0; i < 2 && large && !folder->ended && folder->unanswered < kMostReads; ++i) {
+        read(folder);
+      }
+      if (folder->unanswered == 0) complete(folder);
+    };
+    pipeline_.send(folder->claim.lane, Type::readdir, answered, folder->handle);
+  }
+
+  Status take_names(Folder& folder, const Reply& reply) {
+    STAGE_ASSIGN(std::vector<Entry> entries, reply.entries());
+    // Empty batches count too, or they could come for ever.
+    folder.names_read += std::max<std::size_t>(entries.size(), 100);
+    if (folder.names_read > kMostNames) {
+      return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name")};
+    }
+    const std::size_t before = folder.listing.size();
+    for (Entry& entry : entries) {
+      folder.saw_itself |= entry.name == ".";
+      if (entry.name == "." || entry.name == "..") continue;
+      if (!is_plain_name(entry.name)) {
+        return Error{
+            ErrorKind::failed,
+            fmt::format("the server lists {} in it, which is not a name", printable(entry.name))};
+      }
+      folder.listing.push_back(std::move(entry));
+    }
+    sink_.on_seen(folder.listing.size() - before);
+    return {};
+  }
+
+  void complete(const FolderPtr& folder) {
+    pipeline_.send_and_forget(folder->claim.lane, Type::close, folder->handle);
+    if (folder->failure) return deliver(*folder);
+    // OpenSSH drops each name that it cannot lstat, so a folder that may be read but not
+    // searched looks empty, without even ".".
+    if (!folder->saw_itself && folder->listing.empty()) {
+      ask(folder, Type::lstat, folder->request.path + "/.", [folder](Reply& reply) {
+        if (const auto itself = reply.entry(); !itself) folder->failure = itself.error();
+      });
+    }
+    for (Entry& entry : folder->listing) {
+      if (entry.kind == Kind::link) read_link(folder, entry);
+    }
+    if (folder->unanswered == 0) deliver(*folder);
+  }
+
+  void read_link(const FolderPtr& folder, Entry& link) {
+    const std::string path = join_path(folder->request.path, link.name);
+    const Handler take_target = [folder, &link](Reply& reply) {
+      auto target = reply.name();
+      if (target) link.target = std::move(*target);
+      if (target.is(ErrorKind::not_found)) link.name.clear();
+      if (!target && !link.name.empty()) folder->failure = target.error();
+    };
+    if (!folder->request.follow_links) return ask(folder, Type::readlink, path, take_target);
+    ask(folder, Type::stat, path, [this, folder, &link, path, take_target](Reply& reply) {
+      auto followed = reply.entry();
+      if (!followed) return ask(folder, Type::readlink, path, take_target);
+      followed->name = link.name;
+      link = std::move(*followed);
+      if (link.kind == Kind::folder) ask(folder, Type::realpath, path, take_target);
+    });
+  }
+
+  /// A question about one entry; the listing is delivered after the last answer.
+  void ask(const FolderPtr& folder, Type type, const std::string& path, Handler handler) {
+    ++folder->unanswered;
+    const auto answered = [this, folder, handler = std::move(handler)](Reply& reply) {
+      handler(reply);
+      if (--folder->unanswered == 0) deliver(*folder);
+    };
+    pipeline_.send(folder->claim.lane, type, answered, path);
+  }
+
+  void deliver(Folder& folder) {
+    --active_;
+    pipeline_.release(folder.claim);
+    if (folder.failure) return sink_.on_listed(folder.request.job, *folder.failure);
+    std::erase_if(folder.listing, [](const Entry& vanished) { return vanished.name.empty(); });
+    sort_listing(folder.listing);
+    sink_.on_listed(folder.request.job, std::move(folder.listing));
+  }
+
+  Pipeline& pipeline_;
+  Queue<ListRequest>& folders_;
+  ListSink& sink_;
+  int active_ = 0;
+};
+
+}  // namespace
+
+Status SftpTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
+  Pipeline pipeline(session());
+  Lister lister(pipeline, folders, sink);
+  return pipeline.run(
+      folders, [&] { return lister.refill(); }, cancel);
+}
+
+}  // namespace stage::sftp

@@ -1,0 +1,114 @@
+#include "transports/sftp/pipeline.hpp"
+
+#include <algorithm>
+
+namespace stage::sftp {
+namespace {
+
+/// What a file costs a lane apart from its data.
+constexpr std::uint64_t kHandleWeight = 4 * kKiB;
+/// Small files stay on one lane for this long, so that they share packets and wake-ups.
+constexpr std::uint64_t kStreakBytes = 384 * kKiB;
+constexpr Millis kWindDown{400};
+
+}  // namespace
+
+Pipeline::Pipeline(std::shared_ptr<Session> session)
+    : session_(std::move(session)), limits_(session_->limits()), window_(session_->window()) {
+  // If the session is lost, requests for this lane go nowhere and run() says why.
+  uses_.resize(1);
+  (void)refresh_lanes();
+}
+
+Status Pipeline::refresh_lanes() {
+  STAGE_TRY(session_->refresh(lanes_));
+  uses_.resize(lanes_.size());
+  for (const LaneLink& link : lanes_) {
+    if (link.connection >= connection_loads_.size()) connection_loads_.resize(link.connection + 1);
+  }
+  return {};
+}
+
+bool Pipeline::can_claim() const {
+  return std::any_of(uses_.begin(), uses_.end(),
+                     [this](const LaneUse& use) { return use.handles < limits_.open_handles; });
+}
+
+std::pair<std::uint64_t, std::uint64_t> Pipeline::busyness(LaneId lane) const {
+  return {connection_loads_[lanes_[lane].connection], uses_[lane].load};
+}
+
+Claim Pipeline::claim(std::uint64_t bytes) {
+  const auto full = [this](LaneId lane) { return uses_[lane].handles >= limits_.open_handles; };
+  streak_bytes_ += bytes + kHandleWeight;
+  if (streak_bytes_ > kStreakBytes || full(last_claimed_)) {
+    streak_bytes_ = bytes;
+    for (LaneId lane = 0; lane < lanes_.size(); ++lane) {
+      if (std::pair(full(lane), busyness(lane)) <
+          std::pair(full(last_claimed_), busyness(last_claimed_))) {
+        last_claimed_ = lane;
+      }
+    }
+  }
+  return claim_on(last_claimed_, bytes);
+}
+
+Claim Pipeline::claim_on(LaneId lane, std::uint64_t bytes) {
+  ++uses_[lane].handles;
+  add_load(lane, static_cast<std::int64_t>(bytes + kHandleWeight));
+  return {lane, bytes + kHandleWeight};
+}
+
+void Pipeline::release(const Claim& claim) {
+  --uses_[claim.lane].handles;
+  add_load(claim.lane, -static_cast<std::int64_t>(claim.bytes));
+}
+
+void Pipeline::add_load(LaneId lane, std::int64_t bytes) {
+  uses_[lane].load += bytes;
+  connection_loads_[lanes_[lane].connection] += bytes;
+}
+
+void Pipeline::flush(LaneId lane) {
+  LaneUse& use = uses_[lane];
+  if (use.ids.empty() || lane >= lanes_.size()) return;
+  lanes_[lane].lane->expect(use.ids, mailbox_);
+  lanes_[lane].channel->send(std::exchange(use.packets, {}));
+  use.ids.clear();
+}
+
+bool Pipeline::exchange() {
+  for (LaneId lane = 0; lane < lanes_.size(); ++lane) flush(lane);
+  std::vector<Reply> replies = mailbox_->wait(kCancelPoll);
+  for (Reply& reply : replies) handlers_.extract(reply.id()).mapped()(reply);
+  return !replies.empty();
+}
+
+Status Pipeline::run(const std::function<bool()>& refill, const Cancel& cancel) {
+  Steady::duration silence{};
+  while (!cancel.requested()) {
+    STAGE_TRY(refresh_lanes());
+    const bool done = refill();
+    if (done && handlers_.empty()) return {};
+    const auto start = Steady::now();
+    if (exchange() || handlers_.empty()) {
+      silence = {};
+      continue;
+    }
+    // Counted in steps, so that time spent suspended is not held against the server.
+    silence += std::min<Steady::duration>(Steady::now() - start, 2 * kCancelPoll);
+    if (silence > session_->patience()) {
+      const double seconds = std::chrono::duration<double>(session_->patience()).count();
+      return session_->abandon(
+          {ErrorKind::disconnected, "nothing was answered for " + format_seconds(seconds)});
+    }
+  }
+  return cancelled_error();
+}
+
+void Pipeline::wind_down() {
+  const auto deadline = Steady::now() + kWindDown;
+  while (!handlers_.empty() && Steady::now() < deadline && refresh_lanes()) exchange();
+}
+
+}  // namespace stage::sftp

@@ -1,0 +1,312 @@
+#include <list>
+
+#include "transports/sftp/publish.hpp"
+
+namespace stage::sftp {
+namespace {
+
+constexpr std::size_t kMostFiles = 8000;
+
+/// Up to a block of one file, opened, written and closed on one lane. A small file is one
+/// segment; a large one is spread over the lanes, and is safe up to its first unfinished segment.
+struct Segment {
+  Claim claim;
+  std::uint64_t written_to = 0;
+  std::uint64_t end = 0;
+  std::vector<std::string> waiting;  ///< Data that came before the handle.
+  std::optional<std::string> handle;
+  int unanswered = 0;
+  bool open_sent = false;
+  bool sealed = false;  ///< It gets no more data.
+  bool closing = false;
+  bool sound = true;
+};
+
+struct File {
+  JobId job = 0;
+  WriteTarget target;
+  std::list<Segment> segments;
+  std::uint64_t length = 0;
+  std::uint64_t safe = 0;
+  LaneId lane = 0;
+  int segments_made = 0;
+  bool exists = false;
+  bool complete = false;  ///< Its last piece has come.
+  bool metadata_sent = false;
+  bool gap = false;  ///< A segment was not written whole, so later ones add nothing safe.
+  bool concluded = false;
+  std::optional<Error> refused;
+  std::optional<Error> failure;
+  bool keep_progress = true;
+};
+
+using FilePtr = std::shared_ptr<File>;
+
+class Uploader {
+public:
+  Uploader(Pipeline& pipeline, Queue<Piece>& pieces, WriteSink& sink)
+      : pipeline_(pipeline), pieces_(pieces), sink_(sink) {}
+
+  bool refill() {
+    // With nothing in flight no answer will make room, and the next piece may be what open files
+    // are waiting for.
+    while (pipeline_.idle() ||
+           (buffered_ < pipeline_.window() && files_ < kMostFiles && pipeline_.can_claim())) {
+      auto piece = pieces_.try_pop();
+      if (!piece) break;
+      take(std::move(*piece));
+    }
+    if (!pieces_.drained()) return false;
+    stop_unfinished();
+    return true;
+  }
+
+  void stop_unfinished() {
+    for (const auto& [job, file] : std::exchange(unfinished_, {})) {
+      fail(*file, cancelled_error(), true);
+      advance(file);
+    }
+  }
+
+private:
+  void take(Piece piece) {
+    const FilePtr file = piece.target ? begin(piece) : unfinished_.at(piece.job);
+    if (piece.then == Piece::Then::more) {
+      unfinished_.try_emplace(piece.job, file);
+    } else {
+      unfinished_.erase(piece.job);
+    }
+    if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), false);
+    if (!file->failure && (!piece.data.empty() || file->segments_made == 0)) {
+      add_data(*file, std::move(piece.data));
+    }
+    file->complete = piece.then == Piece::Then::publish;
+    advance(file);
+  }
+
+  FilePtr begin(Piece& piece) {
+    ++files_;
+    auto file = std::make_shared<File>(File{piece.job, std::move(*piece.target)});
+    file->length = file->safe = file->target.resume_at;
+    file->exists = file->target.resume_at > 0;
+    return file;
+  }
+
+  void add_data(File& file, std::string data) {
+    if (file.segments.empty() || file.segments.back().sealed) {
+      const std::uint64_t left = std::max(file.target.size, file.length) - file.length;
+      file.segments.push_back({pipeline_.claim(std::min(left, kBlockSize)), file.length});
+      file.lane = file.segments.back().claim.lane;
+      ++file.segments_made;
+    }
+    Segment& segment = file.segments.back();
+    const std::uint64_t before = std::exchange(file.length, file.length + data.size());
+    segment.end = file.length;
+    segment.sealed = before / kBlockSize != file.length / kBlockSize;
+    buffered_ += data.size();
+    segment.waiting.push_back(std::move(data));
+  }
+
+  /// Sends whatever the file's state allows. Every answer leads back here.
+  void advance(const FilePtr& file) {
+    for (Segment& segment : file->segments) {
+      segment.sealed |= file->complete || file->failure;
+      if (file->failure) drop_waiting(segment);
+      const bool may_open = file->exists || &segment == &file->segments.front();
+      if (!segment.open_sent && may_open && !file->failure) open(file, segment);
+      if (!segment.handle || segment.closing) continue;
+      write_waiting(file, segment);
+      if (segment.sealed) close(file, segment);
+    }
+    retire_segments(*file);
+    if (!file->segments.empty() || !(file->complete || file->failure)) return;
+    if (std::exchange(file->concluded, true)) return;
+    file->failure ? clean_up(*file) : set_metadata(file);
+  }
+
+  template <class... Fields>
+  void ask(const FilePtr& file, Segment& segment, Type type,
+           void (Uploader::*answered)(File&, Segment&, Reply&), const Fields&... fields) {
+    ++segment.unanswered;
+    const auto handler = [this, file, &segment, answered](Reply& reply) {
+      --segment.unanswered;
+      (this->*answered)(*file, segment, reply);
+      if (segment.unanswered == 0 || file->failure) advance(file);
+    };
+    pipeline_.send(segment.claim.lane, type, handler, fields...);
+  }
+
+  void open(const FilePtr& file, Segment& segment) {
+    segment.open_sent = true;
+    // Without CREAT, a temporary file that has gone is an error and not a file with a hole.
+    const Attributes attributes{
+        file->exists ? std::nullopt
+                     : std::optional<std::uint16_t>((file->target.mode & 0777) | 0600)};
+    ask(file, segment, Type::open, &Uploader::on_open, file->target.temporary,
+        file->exists ? kOpenWrite : kOpenNew, attributes);
+  }
+
+  void on_open(File& file, Segment& segment, Reply& reply) {
+    auto handle = reply.handle();
+    if (!handle) {
+      segment.sound = false;
+      return fail(file, reply.storage_error(), !handle.is(ErrorKind::not_found));
+    }
+    segment.handle = std::move(*handle);
+    file.exists = true;
+  }
+
+  void write_waiting(const FilePtr& file, Segment& segment) {
+    for (const std::string_view data : segment.waiting) {
+      for (std::size_t at = 0; at < data.size(); at += pipeline_.request_size()) {
+        write(file, segment, data.substr(at, pipeline_.request_size()));
+      }
+    }
+    segment.waiting.clear();
+  }
+
+  void write(const FilePtr& file, Segment& segment, std::string_view data) {
+    ++segment.unanswered;
+    const auto written = [this, file, &segment, size = data.size()](Reply& reply) {
+      buffered_ -= size;
+      if (reply.status()) {
+        sink_.on_written(size);
+      } else {
+        segment.sound = false;
+        fail(*file, reply.storage_error(), true);
+      }
+      if (--segment.unanswered == 0 || file->failure) advance(file);
+    };
+    pipeline_.send(segment.claim.lane, Type::write, written, *segment.handle, segment.written_to,
+                   data);
+    segment.written_to += data.size();
+  }
+
+  void drop_waiting(Segment& segment) {
+    for (const std::string& data : segment.waiting) buffered_ -= data.size();
+    segment.sound &= segment.waiting.empty();
+    segment.waiting.clear();
+  }
+
+  void close(const FilePtr& file, Segment& segment) {
+    segment.closing = true;
+    const WriteTarget& target = file->target;
+    if (file->complete && file->segments_made == 1 && !target.resumable && !file->failure) {
+      file->metadata_sent = true;
+      ask(file, segment, Type::fsetstat, &Uploader::on_metadata, *segment.handle, metadata(target));
+    }
+    if ((target.durable || target.resumable) && pipeline_.extensions().fsync) {
+      ask(file, segment, Type::extended, &Uploader::on_flushed, kFsync, *segment.handle);
+    }
+    ask(file, segment, Type::close, &Uploader::on_flushed, *segment.handle);
+  }
+
+  static Attributes metadata(const WriteTarget& target) {
+    return {target.mode, target.mtime, wall_clock().seconds};
+  }
+
+  void on_metadata(File& file, Segment& /*segment*/, Reply& reply) {
+    if (const Status set = reply.status(); !set) file.refused = set.error();
+  }
+
+  // NFS takes every WRITE and reports a full quota here, so none of the file is trusted then.
+  void on_flushed(File& file, Segment& segment, Reply& reply) {
+    if (reply.status()) return;
+    segment.sound = false;
+    fail(file, reply.storage_error(), false);
+  }
+
+  void retire_segments(File& file) {
+    while (!file.segments.empty()) {
+      const Segment& first = file.segments.front();
+      if (first.unanswered > 0 || !(first.closing || (file.failure && !first.handle))) return;
+      file.gap |= !first.sound || !first.closing;
+      const std::uint64_t safe = first.end / kBlockSize * kBlockSize;
+      if (file.target.resumable && !file.gap && file.keep_progress && safe > file.safe) {
+        file.safe = safe;
+        sink_.on_safe(file.job, safe);
+      }
+      pipeline_.release(first.claim);
+      file.segments.pop_front();
+    }
+  }
+
+  static void fail(File& file, Error error, bool keep_progress) {
+    if (file.concluded) return;
+    if (!file.failure) file.failure = std::move(error);
+    file.keep_progress &= keep_progress;
+  }
+
+  void clean_up(const File& file) {
+    if (!file.target.resumable || !file.keep_progress || file.safe == 0) {
+      if (file.exists) pipeline_.send_and_forget(file.lane, Type::remove, file.target.temporary);
+      if (file.target.resumable) sink_.on_safe(file.job, 0);
+    }
+    report(file, *file.failure);
+  }
+
+  // Only after the last CLOSE: a later write would move the time, and the mode may forbid it.
+  void set_metadata(const FilePtr& file) {
+    if (file->metadata_sent && !file->refused) {
+      return rename(file, {.mode = file->target.mode,
+                           .stamp = {file->length, kCapabilities.stored(file->target.mtime)}});
+    }
+    if (file->metadata_sent) return look_again(file);
+    const auto set = [this, file](Reply& reply) {
+      if (const Status status = reply.status(); !status) file->refused = status.error();
+      look_again(file);
+    };
+    pipeline_.send(file->lane, Type::setstat, set, file->target.temporary, metadata(file->target));
+  }
+
+  void look_again(const FilePtr& file) {
+    const auto seen = [this, file](Reply& reply) {
+      auto entry = reply.entry();
+      if (entry && entry->stamp.size == file->length) return rename(file, std::move(*entry));
+      file->failure = entry ? Error{ErrorKind::failed, "the server kept only part of it", "rerun"}
+                            : entry.error();
+      file->keep_progress = false;
+      clean_up(*file);
+    };
+    pipeline_.send(file->lane, Type::lstat, seen, file->target.temporary);
+  }
+
+  void rename(const FilePtr& file, Entry entry) {
+    const auto done = [this, file, entry = std::move(entry)](const Status& published) {
+      if (published) return report(*file, Outcome{entry, file->refused});
+      if (file->target.resumable) sink_.on_safe(file->job, 0);
+      report(*file, published.error());
+    };
+    WriteTarget& target = file->target;
+    publish(pipeline_, {file->lane, std::move(target.temporary), std::move(target.path),
+                        target.replaces, done});
+  }
+
+  void report(const File& file, Result<Outcome> outcome) {
+    --files_;
+    sink_.on_done(file.job, std::move(outcome));
+  }
+
+  Pipeline& pipeline_;
+  Queue<Piece>& pieces_;
+  WriteSink& sink_;
+  std::unordered_map<JobId, FilePtr> unfinished_;
+  std::uint64_t buffered_ = 0;
+  std::size_t files_ = 0;
+};
+
+}  // namespace
+
+Status SftpTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
+  Pipeline pipeline(session());
+  Uploader uploader(pipeline, pieces, sink);
+  Status status = pipeline.run(
+      pieces, [&] { return uploader.refill(); }, cancel);
+  if (status.is(ErrorKind::cancelled)) {
+    uploader.stop_unfinished();
+    pipeline.wind_down();
+  }
+  return status;
+}
+
+}  // namespace stage::sftp

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <thread>
+
+#include "transports/sftp/lane.hpp"
+#include "transports/sftp/sftp_transport.hpp"
+
+namespace stage::sftp {
+
+/// What the server takes. The defaults are what any server must.
+struct Limits {
+  std::size_t request_size = 32 * kKiB;
+  /// For one call on one lane, leaving as many for another call.
+  int open_handles = 250;
+};
+
+/// A lane as its users hold it.
+struct LaneLink {
+  Lane* lane;
+  Channel* channel;
+  std::size_t connection;  ///< Lanes of one connection share its TCP window.
+};
+
+/// The logins and lanes to one host, from connecting until any of them is lost.
+class Session {
+public:
+  Session(Host& host, Tuning tuning) : host_(host), tuning_(tuning) {}
+  ~Session();
+
+  /// Returns when the first lane is ready.
+  Status start(const Cancel& cancel);
+
+  /// Opens what more lanes and logins this much work is worth, in the background.
+  void widen(std::uint64_t files, std::uint64_t bytes);
+
+  /// Adds lanes that have become ready to `known`. Fails if the session is lost.
+  Status refresh(std::vector<LaneLink>& known);
+  /// Marks the session lost.
+  Error abandon(const Error& cause);
+  [[nodiscard]] bool lost() const;
+  /// Lets the server's side of every lane end.
+  void close();
+
+  [[nodiscard]] const Extensions& extensions() const { return extensions_; }
+  [[nodiscard]] Limits limits() const;
+  void set_limits(Limits limits, Millis round_trip);
+  /// How much data one call keeps on its way.
+  [[nodiscard]] std::uint64_t window() const;
+  /// How long the server may leave every request unanswered.
+  [[nodiscard]] Millis patience() const { return patience_; }
+
+  std::uint32_t next_id() { return next_id_++; }
+  std::unique_ptr<Channel> run_command(std::string command,
+                                       std::shared_ptr<ChannelListener> listener);
+
+private:
+  struct OpenLane {
+    std::shared_ptr<Lane> lane;
+    std::unique_ptr<Channel> channel;
+    std::size_t connection;
+    bool counted = false;
+  };
+
+  void open_lanes(std::size_t connection, int count);
+  void log_in_again();
+  Error lose(const Error& cause);
+
+  Host& host_;
+  const Tuning tuning_;
+  Extensions extensions_;
+  Millis patience_{};
+  std::atomic<std::uint32_t> next_id_ = 0;
+  std::shared_ptr<Mailbox> lane_changes_ = std::make_shared<Mailbox>();
+  Cancel closing_;
+
+  mutable std::mutex mutex_;
+  Limits limits_;
+  Millis round_trip_{};
+  std::vector<std::unique_ptr<Connection>> connections_;
+  std::vector<OpenLane> lanes_;
+  std::vector<LaneLink> ready_;
+  std::optional<Error> failure_;
+  bool lanes_widened_ = false;
+  std::vector<std::thread> logins_;
+};
+
+}  // namespace stage::sftp

@@ -1,0 +1,121 @@
+#include "transports/sftp/sftp_transport.hpp"
+
+#include <map>
+
+#include "base/paths.hpp"
+#include "transports/resolution.hpp"
+#include "transports/sftp/pipeline.hpp"
+
+namespace stage::sftp {
+namespace {
+
+/// Whole pages, so that blocks written through different lanes never share one.
+constexpr std::uint64_t kLargestRequest = 128 * kKiB;
+constexpr std::uint64_t kPage = 4 * kKiB;
+constexpr std::uint64_t kMostHandles = 1000;
+
+Limits limits_from(const Reply& reply) {
+  Fields fields = reply.fields();
+  // Zero stands for no limit.
+  const auto at_most = [&fields](std::uint64_t most) {
+    const std::uint64_t value = fields.u64();
+    return value == 0 ? most : std::min(value, most);
+  };
+  fields.u64();
+  const std::uint64_t read_size = at_most(kLargestRequest);
+  const std::uint64_t size = std::min(read_size, at_most(kLargestRequest));
+  const std::uint64_t handles = at_most(kMostHandles);
+  if (reply.type() != Type::extended_reply || !fields.ok()) return {};
+  return {size < kPage ? size : size / kPage * kPage,
+          static_cast<int>(std::max<std::uint64_t>(1, handles / 2))};
+}
+
+/// Asks for the server's limits, and times the answer.
+Status measure(const std::shared_ptr<Session>& session, const Cancel& cancel) {
+  Pipeline pipeline(session);
+  const auto start = Steady::now();
+  const Handler note = [&](Reply& reply) {
+    session->set_limits(limits_from(reply),
+                        std::chrono::duration_cast<Millis>(Steady::now() - start));
+  };
+  if (session->extensions().limits) {
+    pipeline.send(0, Type::extended, note, kLimits);
+  } else {
+    pipeline.send(0, Type::realpath, note, std::string_view("."));
+  }
+  return pipeline.finish(cancel);
+}
+
+}  // namespace
+
+SftpTransport::SftpTransport(std::unique_ptr<Host> host, Tuning tuning)
+    : host_(std::move(host)), tuning_(tuning) {}
+
+SftpTransport::~SftpTransport() = default;
+
+Capabilities SftpTransport::capabilities() const { return kCapabilities; }
+
+std::shared_ptr<Session> SftpTransport::session() const {
+  const std::lock_guard lock(mutex_);
+  return session_;
+}
+
+Status SftpTransport::connect(const Cancel& cancel) {
+  auto fresh = std::make_shared<Session>(*host_, tuning_);
+  STAGE_TRY(fresh->start(cancel));
+  STAGE_TRY(measure(fresh, cancel));
+  const std::lock_guard lock(mutex_);
+  session_.swap(fresh);
+  return {};
+}
+
+Status SftpTransport::reconnect(const Cancel& cancel) {
+  if (!session()->lost()) return {};
+  // Its channels would count against MaxSessions on a shared master.
+  session()->close();
+  return connect(cancel);
+}
+
+void SftpTransport::expect_work(std::uint64_t files, std::uint64_t bytes) {
+  session()->widen(files, bytes);
+}
+
+Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<std::string>& paths,
+                                                             const Cancel& cancel) {
+  struct Answers {
+    Result<std::string> real_path = malformed_reply();
+    Result<Entry> entry = malformed_reply();
+  };
+  std::map<std::string, Answers> asked;
+  Pipeline pipeline(session());
+  for (const std::string& path : paths) {
+    for (const std::string& prefix : path_prefixes(path)) {
+      const auto [place, is_new] = asked.try_emplace(prefix);
+      if (!is_new) continue;
+      Answers& answers = place->second;
+      pipeline.send(
+          0, Type::realpath, [&answers](Reply& reply) { answers.real_path = reply.name(); },
+          prefix);
+      pipeline.send(
+          0, Type::stat, [&answers](Reply& reply) { answers.entry = reply.entry(); }, prefix);
+    }
+  }
+  STAGE_TRY(pipeline.finish(cancel));
+
+  const auto answer_for = [&asked](const std::string& prefix) -> PrefixAnswer {
+    const Answers& answers = asked.at(prefix);
+    STAGE_ASSIGN(Entry entry, Result(answers.entry));
+    STAGE_ASSIGN(entry.target, Result(answers.real_path));
+    return entry;
+  };
+  std::vector<Result<Resolved>> resolved;
+  for (const std::string& path : paths) {
+    const std::vector<std::string> prefixes = path_prefixes(path);
+    std::vector<PrefixAnswer> answers;
+    std::transform(prefixes.begin(), prefixes.end(), std::back_inserter(answers), answer_for);
+    resolved.push_back(resolve_from(prefixes, answers));
+  }
+  return resolved;
+}
+
+}  // namespace stage::sftp

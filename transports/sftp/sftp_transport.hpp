@@ -1,0 +1,54 @@
+#pragma once
+
+#include <mutex>
+
+#include "transports/channel.hpp"
+#include "transports/transport.hpp"
+
+namespace stage::sftp {
+
+class Session;
+
+struct Tuning {
+  int connections = 3;
+  int channels = 8;
+  bool shell = true;  ///< Whether commands may be tried on the host.
+};
+
+/// A host's files, over SFTP protocol 3. It needs no extension and no shell.
+class SftpTransport final : public Transport {
+public:
+  SftpTransport(std::unique_ptr<Host> host, Tuning tuning);
+  ~SftpTransport() override;
+
+  /// Logs in, prompting if need be. Call it before anything else.
+  Status connect(const Cancel& cancel);
+
+  [[nodiscard]] std::string identity() const override { return host_->identity(); }
+  [[nodiscard]] Capabilities capabilities() const override;
+
+  Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
+                                                const Cancel& cancel) override;
+  Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) override;
+  Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) override;
+  Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override;
+  Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
+               const Cancel& cancel) override;
+  bool can_checksum(const Cancel& cancel) override;
+  Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
+                  const Cancel& cancel) override;
+  void expect_work(std::uint64_t files, std::uint64_t bytes) override;
+  Status reconnect(const Cancel& cancel) override;
+
+private:
+  [[nodiscard]] std::shared_ptr<Session> session() const;
+
+  std::unique_ptr<Host> host_;
+  Tuning tuning_;
+  std::once_flag probed_;
+  bool has_sha256sum_ = false;
+  mutable std::mutex mutex_;
+  std::shared_ptr<Session> session_;
+};
+
+}  // namespace stage::sftp

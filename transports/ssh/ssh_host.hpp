@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "transports/channel.hpp"
+
+namespace stage::ssh {
+
+enum class Client { automatic, libssh, openssh };
+
+struct HostOptions {
+  std::string destination;  ///< `[user@]host`, as for `ssh`.
+  std::string config_file;  ///< Empty for the usual ones.
+  Client client = Client::automatic;
+  Millis timeout{30'000};
+  /// A program that calls run_askpass_helper(), through which `ssh` sends us its prompts.
+  std::string askpass_helper;
+  std::function<void(const std::string&)> log = [](const std::string&) {};
+};
+
+/// Reads the host's configuration. Nothing is sent until connect().
+Result<std::unique_ptr<Host>> open_host(HostOptions options);
+
+/// If `ssh` started this process to ask something, relays that and gives the exit code.
+std::optional<int> run_askpass_helper(int argc, char** argv);
+
+}  // namespace stage::ssh

@@ -1,0 +1,235 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/cancel.hpp"
+#include "base/clock.hpp"
+#include "base/queue.hpp"
+#include "base/result.hpp"
+#include "base/units.hpp"
+
+namespace stage {
+
+/// What a place says of a file without reading it. The same stamp means the same content.
+struct Stamp {
+  std::uint64_t size = 0;
+  Time mtime;
+  std::uint64_t token = 0;  ///< Anything else that moves with a change: locally, inode and ctime.
+
+  bool operator==(const Stamp&) const = default;
+};
+
+enum class Kind : std::uint8_t { file, folder, link, special };
+
+struct Entry {
+  std::string name;
+  Kind kind = Kind::file;
+  std::uint16_t mode = 0;
+  /// If not zero, the file changed so lately that for this many milliseconds another change
+  /// could leave its stamp as it is.
+  std::uint16_t unsettled_ms = 0;
+  Stamp stamp;
+  std::int64_t atime = 0;
+  /// A link's text. For a folder reached by following a link, its real path.
+  std::string target;
+};
+
+struct Capabilities {
+  bool local = false;  ///< Reading costs no traffic.
+  bool whole_seconds = false;
+  std::int64_t earliest = std::numeric_limits<std::int64_t>::min();
+  std::int64_t latest = std::numeric_limits<std::int64_t>::max();
+
+  /// What `time` becomes when it is stored there.
+  [[nodiscard]] Time stored(Time time) const {
+    if (time.seconds < earliest || time.seconds > latest) {
+      return {std::clamp(time.seconds, earliest, latest), 0};
+    }
+    return {time.seconds, whole_seconds ? 0 : time.nanos};
+  }
+};
+
+/// Where a typed path leads once its links are followed.
+struct Resolved {
+  std::string path;  ///< Absolute, and free of links as far as it exists.
+  std::optional<Entry> entry;
+  std::string ancestor;  ///< The deepest folder above it that exists.
+  Entry ancestor_entry;
+};
+
+/// A number that the caller gives to a piece of work, and gets back with its results.
+using JobId = std::size_t;
+
+struct ListRequest {
+  JobId job = 0;
+  std::string path;
+  bool follow_links = false;  ///< Report what links lead to. A broken one stays a link.
+};
+
+/// All of one folder, sorted by name. Every name is plain, and occurs once.
+using Listing = std::vector<Entry>;
+
+/// Sorts by name. A folder that changes while it is read can give a name twice; one is kept.
+void sort_listing(Listing& listing);
+const Entry* find_entry(const Listing& listing, std::string_view name);
+
+class ListSink {
+public:
+  virtual ~ListSink() = default;
+  /// More names have been seen, in a folder that may be far from done.
+  virtual void on_seen(std::size_t /*count*/) {}
+  virtual void on_listed(JobId job, Result<Listing> listing) = 0;
+};
+
+struct ReadRequest {
+  JobId job = 0;
+  std::string path;
+  Entry seen;  ///< The file as it was listed.
+  /// Where to start, if the file still has the stamp that was seen. Otherwise it is read from 0.
+  std::uint64_t resume_at = 0;
+  bool follow_links = false;
+};
+
+/// For each job: on_open and its data in order, if the file opens, then on_end.
+class ReadSink {
+public:
+  virtual ~ReadSink() = default;
+  /// The data will run from `offset` to the size in `opened`.
+  virtual void on_open(JobId job, const Entry& opened, std::uint64_t offset) = 0;
+  /// False drops the rest of the file, which ends as `cancelled`.
+  virtual bool on_data(JobId job, std::string data) = 0;
+  /// Success means that the data was one version of the file; `changed`, that it may not be.
+  virtual void on_end(JobId job, Status outcome) = 0;
+  /// How far reading may run ahead of on_data, for a sink that limits the rate.
+  [[nodiscard]] virtual std::uint64_t read_ahead() const {
+    return std::numeric_limits<std::uint64_t>::max();
+  }
+};
+
+/// Large files are made safe, and resume, at multiples of this.
+constexpr std::uint64_t kBlockSize = 4 * kMiB;
+
+struct WriteTarget {
+  std::string path;
+  std::string temporary;   ///< In the same folder. It must not exist, unless resuming.
+  std::uint64_t size = 0;  ///< Of the whole file, or a guess at it.
+  std::uint64_t resume_at = 0;
+  std::uint16_t mode = 0644;
+  Time mtime;
+  /// What must still be at `path` when the time comes to publish. Empty means nothing at all.
+  std::optional<Stamp> replaces;
+  bool durable = false;    ///< Reach the disk before the rename.
+  bool resumable = false;  ///< Report safe blocks, and keep the temporary file if stopped.
+};
+
+/// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
+struct Piece {
+  enum class Then : std::uint8_t { more, publish, discard };
+
+  JobId job = 0;
+  std::unique_ptr<WriteTarget> target;  ///< On a job's first piece only.
+  std::string data;
+  Then then = Then::more;
+};
+
+/// A path as it was left, and why its time or mode could not be set, if so.
+struct Outcome {
+  Entry entry;
+  std::optional<Error> refused;
+};
+
+class WriteSink {
+public:
+  virtual ~WriteSink() = default;
+  virtual void on_written(std::uint64_t bytes) = 0;
+  /// The first `length` bytes of a resumable file would survive a crash. 0 takes that back.
+  virtual void on_safe(JobId job, std::uint64_t length) = 0;
+  /// Once for each job. After a failure, the job's later pieces are ignored.
+  virtual void on_done(JobId job, Result<Outcome> outcome) = 0;
+};
+
+/// One operation on a name. None follows a link in the last place.
+struct Change {
+  enum class Op : std::uint8_t {
+    inspect,        ///< `not_found` means confirmed absent.
+    make_folder,    ///< Fine if a folder is there. The umask may narrow `mode`.
+    make_link,      ///< To `target`; replaces `expected` by way of `temporary`.
+    set_metadata,   ///< `mode`, `mtime` or both, on `expected`.
+    remove,         ///< A file or link.
+    remove_folder,  ///< An empty one.
+  };
+
+  Op op = Op::inspect;
+  std::string path;
+  /// As it was seen. If a file or link no longer has this stamp, the change fails as `changed`.
+  std::optional<Entry> expected;
+  std::optional<std::uint16_t> mode;
+  std::optional<Time> mtime;
+  std::string target;
+  std::string temporary;
+
+  [[nodiscard]] std::optional<Stamp> expected_stamp() const;
+  [[nodiscard]] bool finds_as_expected(const Entry& now) const;
+};
+
+using ChangeSink = std::function<void(std::size_t index, Result<Outcome>)>;
+using ChecksumSink = std::function<void(std::size_t index, std::string sha256_hex)>;
+
+// Failures that read the same in every place.
+Error changed_while_read();
+Error changed_since_scan();
+Error no_longer_a_file();
+Error not_a_folder();
+
+/// Files in one place. A call takes a stream of work, blocks until it is done, and reports to its
+/// sink as results come. One item's failure goes to the sink; the call itself fails only when it
+/// is cancelled or the place is lost, and then some items get no answer.
+///
+/// Calls may run at the same time, and a sink may block or make calls. The sinks of list, get and
+/// put may be called from several threads, but for one job only from one at a time.
+class Transport {
+public:
+  virtual ~Transport() = default;
+
+  /// Equal for two transports that reach the same account, and stable from run to run.
+  [[nodiscard]] virtual std::string identity() const = 0;
+  [[nodiscard]] virtual Capabilities capabilities() const = 0;
+
+  /// One answer for each path. A path that does not exist resolves, without an entry.
+  virtual Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
+                                                        const Cancel& cancel) = 0;
+
+  /// A folder that cannot be read in full is an error, never a shorter listing.
+  virtual Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) = 0;
+
+  virtual Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) = 0;
+
+  /// Writes each file under its temporary name, and gives it its own only once it is whole.
+  virtual Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) = 0;
+
+  /// In any order, so none may depend on another. The sink is called from one thread at a time.
+  virtual Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
+                       const Cancel& cancel) = 0;
+
+  /// Whether checksum() can hash files where they lie.
+  virtual bool can_checksum(const Cancel& /*cancel*/) { return false; }
+  /// Files that could not be hashed get no answer, and are for the caller to read.
+  virtual Status checksum(const std::vector<std::string>& /*paths*/, const ChecksumSink& /*sink*/,
+                          const Cancel& /*cancel*/) {
+    return {};
+  }
+
+  /// A hint that this much is about to move, in time to open more connections.
+  virtual void expect_work(std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}
+
+  /// Makes the place usable after a call failed as `disconnected`. It never prompts.
+  virtual Status reconnect(const Cancel& /*cancel*/) { return {}; }
+};
+
+}  // namespace stage
