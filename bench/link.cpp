@@ -33,6 +33,8 @@ using Time = Clock::time_point;
 using Duration = Clock::duration;
 
 constexpr std::size_t window_size = 4 << 20;
+// Holds a window in flight and another that has arrived, as a receiver's socket buffer would.
+constexpr std::size_t ring_size = 2 * window_size;
 // What is read together arrives together, so this bounds how bursty the link is.
 constexpr std::size_t burst_size = 256 << 10;
 // Arrivals are rounded up to this, so that a stream of small packets shares its wake-ups.
@@ -110,8 +112,8 @@ private:
   std::deque<std::pair<Time, std::uint64_t>> pending_;
 };
 
-/// One direction of one connection. A byte is read, arrives, is written, and is acknowledged a
-/// one-way delay later; only then does it leave the window.
+/// One direction of one connection. A byte is read, arrives, and is acknowledged a one-way delay
+/// later; only then does it leave the window.
 class Flow {
 public:
   Flow(int from, int to, Wire& wire, Time opens_at)
@@ -139,7 +141,7 @@ public:
     acknowledged_.catch_up(now);
     if (readable) take(now);
     arrived_.catch_up(now);
-    deliver(now);
+    deliver();
     if (now >= end_arrives_at_ && written_ == read_) {
       shutdown(to_, SHUT_WR);
       finished_ = true;
@@ -148,31 +150,34 @@ public:
 
 private:
   bool ended() const { return finished_ || end_arrives_at_ != Time::max(); }
-  std::size_t room() const { return window_size - (read_ - acknowledged_.value()); }
+  std::size_t room() const {
+    return std::min(window_size - (read_ - acknowledged_.value()), ring_size - (read_ - written_));
+  }
 
   void take(Time now) {
-    const std::size_t at = read_ % window_size;
+    const std::size_t at = read_ % ring_size;
     const ssize_t count =
-        recv(from_, &ring_[at], std::min({room(), window_size - at, burst_size}), 0);
+        recv(from_, &ring_[at], std::min({room(), ring_size - at, burst_size}), 0);
     if (count > 0) {
       read_ += count;
-      arrived_.schedule(wire_.carry(count, now), read_);
+      const Time arrival = wire_.carry(count, now);
+      arrived_.schedule(arrival, read_);
+      acknowledged_.schedule(arrival + wire_.delay(), read_);
     } else if (count == 0 || !should_retry()) {
       end_arrives_at_ = wire_.carry(0, now);
     }
   }
 
-  void deliver(Time now) {
+  void deliver() {
     while (written_ < arrived_.value()) {
-      const std::size_t at = written_ % window_size;
-      const auto size = std::min<std::size_t>(arrived_.value() - written_, window_size - at);
+      const std::size_t at = written_ % ring_size;
+      const auto size = std::min<std::size_t>(arrived_.value() - written_, ring_size - at);
       const ssize_t count = send(to_, &ring_[at], size, MSG_NOSIGNAL);
       if (count < 0) {
         finished_ = !should_retry();
         return;
       }
       written_ += count;
-      acknowledged_.schedule(now + wire_.delay(), written_);
     }
   }
 
@@ -182,7 +187,7 @@ private:
   Time opens_at_;
   Time end_arrives_at_ = Time::max();
   bool finished_ = false;
-  std::unique_ptr<char[]> ring_ = std::make_unique_for_overwrite<char[]>(window_size);
+  std::unique_ptr<char[]> ring_ = std::make_unique_for_overwrite<char[]>(ring_size);
   std::uint64_t read_ = 0;
   DelayedOffset arrived_;
   std::uint64_t written_ = 0;

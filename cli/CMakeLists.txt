@@ -6,4 +6,9 @@ target_link_libraries(stage_cli
 
 add_executable(stage main.cpp)
 target_link_libraries(stage PRIVATE stage_cli)
+# Small files make many allocations that another thread frees, which glibc is slow at.
+find_package(mimalloc QUIET)
+if(mimalloc_FOUND AND NOT STAGE_SANITIZE)
+  target_link_libraries(stage PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+endif()
 set_target_properties(stage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cores=$(nproc)
 
 toolchain_packages=(g++ cmake ninja-build)
-build_packages=("${toolchain_packages[@]}" pkg-config libssh-dev libssl-dev libxxhash-dev
+build_packages=("${toolchain_packages[@]}" pkg-config libssh-dev libssl-dev libxxhash-dev libmimalloc-dev
   libzstd-dev libarchive-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libtomlplusplus-dev
   libcli11-dev openssh-client)
 # What bench/sshd.py needs.

@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "base/text.hpp"
+
 namespace stage {
 
 class Walk::Sink final : public ListSink {
@@ -11,6 +13,13 @@ public:
   void on_seen(std::size_t count) override {
     walk_.observer_.on_examined(count);
     walk_.sides_[side_]->expect_work(seen_ += count, 0);
+  }
+  void on_bad_name(const std::string& folder, const std::string& name) override {
+    walk_.observer_.on_problem(
+        {Problem::What::failed,
+         name,
+         {ErrorKind::failed,
+          "the server lists this in " + printable(folder) + ", but no file can have such a name"}});
   }
   void on_listed(JobId job, Result<Listing> listing) override {
     const std::size_t weight = listing ? listing->size() + 1 : 1;

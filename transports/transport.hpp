@@ -84,6 +84,8 @@ public:
   virtual ~ListSink() = default;
   /// More names have been seen, in a folder that may be far from done.
   virtual void on_seen(std::size_t /*count*/) {}
+  /// The place listed something that is not a plain name. The listing goes on without it.
+  virtual void on_bad_name(const std::string& folder, const std::string& name) = 0;
   virtual void on_listed(JobId job, Result<Listing> listing) = 0;
 };
 

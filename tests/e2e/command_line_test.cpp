@@ -132,7 +132,8 @@ TEST_F(Landing, OverlappingPlacesAreRefused) {
     EXPECT_TRUE(exits(2, stage({"push", pair[0], pair[1]}))) << pair[0] << " " << pair[1];
   }
   EXPECT_EQ(files_in(local("")), before);
-  EXPECT_TRUE(same_tree(local("data"), remote("data")));
+  EXPECT_EQ(files_in(remote("data")), files_in(local("data")));
+  EXPECT_FALSE(fs::exists(remote("data/inner")));
   EXPECT_TRUE(exits(0, stage({"push", "data", "data2"})));
 }
 

@@ -24,7 +24,7 @@ private:
 
   void start(const Task& task) {
     switch (task.change->op) {
-      case Change::Op::inspect: return inspect(task, {});
+      case Change::Op::inspect: return inspect(task);
       case Change::Op::make_folder: return make_folder(task);
       case Change::Op::make_link: return make_link(task);
       case Change::Op::set_metadata:
@@ -46,31 +46,48 @@ private:
         [then = std::move(then)](Reply& reply) { then(reply.entry()); }, task.change->path);
   }
 
-  void inspect(const Task& task, const std::optional<Error>& refused) {
-    look(task, [this, task, refused](Result<Entry> entry) {
-      entry ? report(task, Outcome{std::move(*entry), refused}) : report(task, entry.error());
+  void inspect(const Task& task) {
+    look(task, [this, task](Result<Entry> entry) {
+      entry ? report(task, Outcome{std::move(*entry)}) : report(task, entry.error());
     });
   }
 
   void if_as_expected(const Task& task, const std::function<void()>& then) {
-    if (!task.change->expected) return then();
+    const std::optional<Entry>& expected = task.change->expected;
+    if (!expected || expected->kind == Kind::folder) return then();
     look(task, [this, task, then](const Result<Entry>& now) {
       if (!now) return report(task, now.error());
       task.change->finds_as_expected(*now) ? then() : report(task, changed_since_scan());
     });
   }
 
-  void make_folder(const Task& task) {
-    const auto made = [this, task](Reply& reply) {
-      const auto failure = reply.status() ? std::nullopt : std::optional(reply.storage_error());
-      look(task, [this, task, failure](Result<Entry> entry) {
-        if (!entry) return report(task, failure.value_or(entry.error()));
-        if (entry->kind != Kind::folder) return report(task, not_a_folder());
-        report(task, Outcome{std::move(*entry)});
-      });
+  /// Sends a change and, without waiting, the LSTAT that shows its result. The protocol keeps
+  /// requests about one file in order.
+  void change_and_look(const Task& task, Type type, const Attributes& attributes,
+                       std::function<void(const Reply&, Result<Entry>)> then) {
+    struct Answers {
+      std::optional<Reply> changed;
+      std::optional<Reply> seen;
     };
-    pipeline_.send(task.claim.lane, Type::mkdir, made, task.change->path,
-                   Attributes{task.change->mode.value_or(0777)});
+    const auto take = [answers = std::make_shared<Answers>(),
+                       then = std::move(then)](std::optional<Reply> Answers::*which) {
+      return [answers, then, which](Reply& reply) {
+        (*answers).*which = std::move(reply);
+        if (answers->changed && answers->seen) then(*answers->changed, answers->seen->entry());
+      };
+    };
+    pipeline_.send(task.claim.lane, type, take(&Answers::changed), task.change->path, attributes);
+    pipeline_.send(task.claim.lane, Type::lstat, take(&Answers::seen), task.change->path);
+  }
+
+  void make_folder(const Task& task) {
+    const auto made = [this, task](const Reply& reply, Result<Entry> entry) {
+      if (!entry && reply.status()) return inspect(task);
+      if (!entry) return report(task, reply.storage_error());
+      if (entry->kind != Kind::folder) return report(task, not_a_folder());
+      report(task, Outcome{std::move(*entry)});
+    };
+    change_and_look(task, Type::mkdir, {task.change->mode.value_or(0777)}, made);
   }
 
   void make_link(const Task& task) {
@@ -82,7 +99,7 @@ private:
                                   Attributes{std::nullopt, change.mtime, wall_clock().seconds});
       }
       const auto done = [this, task](const Status& published) {
-        published ? inspect(task, {}) : report(task, published.error());
+        published ? inspect(task) : report(task, published.error());
       };
       publish(pipeline_,
               {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
@@ -96,12 +113,13 @@ private:
     const Change& change = *task.change;
     // The access time is written back as it was: a purge goes by it.
     const std::int64_t atime = change.expected ? change.expected->atime : wall_clock().seconds;
-    const auto set = [this, task](Reply& reply) {
+    const auto set = [this, task](const Reply& reply, Result<Entry> entry) {
+      if (!entry) return report(task, entry.error());
       const Status status = reply.status();
-      inspect(task, status ? std::nullopt : std::optional(status.error()));
+      report(task,
+             Outcome{std::move(*entry), status ? std::nullopt : std::optional(status.error())});
     };
-    pipeline_.send(task.claim.lane, Type::setstat, set, change.path,
-                   Attributes{change.mode, change.mtime, atime});
+    change_and_look(task, Type::setstat, {change.mode, change.mtime, atime}, set);
   }
 
   void remove(const Task& task, Type type) {

@@ -21,35 +21,6 @@ std::string excerpt(std::string_view text) {
 
 }  // namespace
 
-void Mailbox::deliver(std::vector<Reply>& replies) {
-  {
-    const std::lock_guard lock(mutex_);
-    std::move(replies.begin(), replies.end(), std::back_inserter(replies_));
-  }
-  replies.clear();
-  arrived_.notify_one();
-}
-
-void Mailbox::poke() {
-  {
-    const std::lock_guard lock(mutex_);
-    poked_ = true;
-  }
-  arrived_.notify_one();
-}
-
-std::vector<Reply> Mailbox::wait(Millis longest) {
-  std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, longest, [this] { return poked_ || !replies_.empty(); });
-  poked_ = false;
-  return std::exchange(replies_, {});
-}
-
-void Lane::expect(const std::vector<std::uint32_t>& ids, const std::shared_ptr<Mailbox>& mailbox) {
-  const std::lock_guard lock(mutex_);
-  for (const std::uint32_t id : ids) askers_.emplace(id, mailbox);
-}
-
 void Lane::on_output(std::string_view bytes) {
   if (state_ == State::greeting) {
     take_greeting(bytes);
@@ -83,7 +54,7 @@ void Lane::take_greeting(std::string_view bytes) {
   const std::string rest(text.substr(at + length));
   lock.unlock();
   state_ = State::ready;
-  watcher_->poke();
+  post_->lane_changes.poke();
   take_packets(rest);
 }
 
@@ -94,7 +65,6 @@ void Lane::take_packets(std::string_view bytes) {
     bytes.remove_prefix(count);
     return buffer.size() == size;
   };
-  std::vector<Reply> replies;
   while (!bytes.empty()) {
     if (length_ == 0) {
       if (!fill(length_bytes_, 4)) break;
@@ -107,29 +77,10 @@ void Lane::take_packets(std::string_view bytes) {
       packet_.reserve(length_);
     }
     if (!fill(packet_, length_)) break;
-    replies.emplace_back(std::exchange(packet_, {}));
+    replies_.emplace_back(std::exchange(packet_, {}));
     length_ = 0;
   }
-  if (!replies.empty()) route(std::move(replies));
-}
-
-void Lane::route(std::vector<Reply> replies) {
-  std::shared_ptr<Mailbox> asker;
-  std::vector<Reply> batch;
-  std::unique_lock lock(mutex_);
-  for (Reply& reply : replies) {
-    const auto found = askers_.find(reply.id());
-    if (found == askers_.end()) {
-      lock.unlock();
-      return end(broken_protocol("answered a request that was never made"));
-    }
-    if (asker && asker != found->second) asker->deliver(batch);
-    asker = std::move(found->second);
-    askers_.erase(found);
-    batch.push_back(std::move(reply));
-  }
-  lock.unlock();
-  asker->deliver(batch);
+  if (!post_->deliver(replies_)) end(unasked_reply());
 }
 
 void Lane::on_end(ChannelEnd how) {
@@ -146,7 +97,7 @@ void Lane::end(Error failure) {
   if (failure_) return;
   failure_ = std::move(failure);
   state_ = state_ == State::ready ? State::lost : State::refused;
-  watcher_->poke();
+  post_->lane_changes.poke();
 }
 
 Error Lane::failure() const {

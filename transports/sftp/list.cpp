@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-
 #include "base/paths.hpp"
-#include "base/text.hpp"
 #include "transports/sftp/pipeline.hpp"
 
 namespace stage::sftp {
@@ -89,12 +86,11 @@ private:
     for (Entry& entry : entries) {
       folder.saw_itself |= entry.name == ".";
       if (entry.name == "." || entry.name == "..") continue;
-      if (!is_plain_name(entry.name)) {
-        return Error{
-            ErrorKind::failed,
-            fmt::format("the server lists {} in it, which is not a name", printable(entry.name))};
+      if (is_plain_name(entry.name)) {
+        folder.listing.push_back(std::move(entry));
+      } else {
+        sink_.on_bad_name(folder.request.path, entry.name);
       }
-      folder.listing.push_back(std::move(entry));
     }
     sink_.on_seen(folder.listing.size() - before);
     return {};

@@ -17,7 +17,25 @@ Pipeline::Pipeline(std::shared_ptr<Session> session)
     : session_(std::move(session)), limits_(session_->limits()), window_(session_->window()) {
   // If the session is lost, requests for this lane go nowhere and run() says why.
   uses_.resize(1);
+  first_id_ = session_->post().rent(mailbox_);
+  if (!first_id_)
+    session_->abandon({ErrorKind::disconnected, "too many requests were left unanswered"});
   (void)refresh_lanes();
+}
+
+Pipeline::~Pipeline() {
+  if (first_id_ && idle()) session_->post().give_back(*first_id_);
+}
+
+std::uint32_t Pipeline::await(Handler handler) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(static_cast<std::uint32_t>(handlers_.size()));
+    handlers_.emplace_back();
+  }
+  const std::uint32_t slot = free_slots_.back();
+  free_slots_.pop_back();
+  handlers_[slot] = std::move(handler);
+  return first_id_.value_or(0) + slot;
 }
 
 Status Pipeline::refresh_lanes() {
@@ -70,18 +88,29 @@ void Pipeline::add_load(LaneId lane, std::int64_t bytes) {
 }
 
 void Pipeline::flush(LaneId lane) {
-  LaneUse& use = uses_[lane];
-  if (use.ids.empty() || lane >= lanes_.size()) return;
-  lanes_[lane].lane->expect(use.ids, mailbox_);
-  lanes_[lane].channel->send(std::exchange(use.packets, {}));
-  use.ids.clear();
+  std::string& packets = uses_[lane].packets;
+  if (packets.empty() || lane >= lanes_.size()) return;
+  // A full batch is handed over; a small one is copied, and leaves its room for the next.
+  const bool full = packets.size() >= kFlushSize;
+  lanes_[lane].channel->send(full ? std::move(packets) : packets);
+  packets.clear();
+  if (full) packets.reserve(kFlushSize + limits_.request_size + kKiB);
 }
 
 bool Pipeline::exchange() {
   for (LaneId lane = 0; lane < lanes_.size(); ++lane) flush(lane);
-  std::vector<Reply> replies = mailbox_->wait(kCancelPoll);
-  for (Reply& reply : replies) handlers_.extract(reply.id()).mapped()(reply);
-  return !replies.empty();
+  mailbox_->wait(kCancelPoll, replies_);
+  for (Reply& reply : replies_) {
+    const std::uint32_t slot = reply.id() % PostOffice::kIdsPerCall;
+    if (slot >= handlers_.size() || !handlers_[slot]) {
+      session_->abandon(unasked_reply());
+      break;
+    }
+    const Handler handler = std::exchange(handlers_[slot], nullptr);
+    free_slots_.push_back(slot);
+    handler(reply);
+  }
+  return !replies_.empty();
 }
 
 Status Pipeline::run(const std::function<bool()>& refill, const Cancel& cancel) {
@@ -89,9 +118,9 @@ Status Pipeline::run(const std::function<bool()>& refill, const Cancel& cancel) 
   while (!cancel.requested()) {
     STAGE_TRY(refresh_lanes());
     const bool done = refill();
-    if (done && handlers_.empty()) return {};
+    if (done && idle()) return {};
     const auto start = Steady::now();
-    if (exchange() || handlers_.empty()) {
+    if (exchange() || idle()) {
       silence = {};
       continue;
     }
@@ -108,7 +137,7 @@ Status Pipeline::run(const std::function<bool()>& refill, const Cancel& cancel) 
 
 void Pipeline::wind_down() {
   const auto deadline = Steady::now() + kWindDown;
-  while (!handlers_.empty() && Steady::now() < deadline && refresh_lanes()) exchange();
+  while (!idle() && Steady::now() < deadline && refresh_lanes()) exchange();
 }
 
 }  // namespace stage::sftp

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <unordered_map>
 
 #include "transports/sftp/session.hpp"
 
@@ -21,6 +20,8 @@ struct Claim {
 class Pipeline {
 public:
   explicit Pipeline(std::shared_ptr<Session> session);
+  Pipeline(const Pipeline&) = delete;
+  ~Pipeline();
 
   [[nodiscard]] const Extensions& extensions() const { return session_->extensions(); }
   [[nodiscard]] std::size_t request_size() const { return limits_.request_size; }
@@ -30,11 +31,8 @@ public:
 
   template <class... Fields>
   void send(LaneId lane, Type type, Handler handler, const Fields&... fields) {
-    const std::uint32_t id = session_->next_id();
     LaneUse& use = uses_[lane];
-    append_packet(use.packets, type, id, fields...);
-    use.ids.push_back(id);
-    handlers_.emplace(id, std::move(handler));
+    append_packet(use.packets, type, await(std::move(handler)), fields...);
     if (use.packets.size() >= kFlushSize) flush(lane);
   }
 
@@ -47,7 +45,7 @@ public:
 
   /// Sends the lane's waiting requests now, in one piece.
   void flush(LaneId lane);
-  [[nodiscard]] bool idle() const { return handlers_.empty(); }
+  [[nodiscard]] bool idle() const { return free_slots_.size() == handlers_.size(); }
 
   /// Whether some lane can hold another open handle.
   [[nodiscard]] bool can_claim() const;
@@ -82,11 +80,12 @@ private:
 
   struct LaneUse {
     std::string packets;
-    std::vector<std::uint32_t> ids;
     std::uint64_t load = 0;
     int handles = 0;
   };
 
+  /// Keeps the handler until its reply, and gives the id to ask under.
+  std::uint32_t await(Handler handler);
   Status refresh_lanes();
   /// Sends what is waiting and handles what comes. Whether anything came.
   bool exchange();
@@ -98,7 +97,11 @@ private:
   std::vector<LaneLink> lanes_;
   std::vector<LaneUse> uses_;
   std::vector<std::uint64_t> connection_loads_;
-  std::unordered_map<std::uint32_t, Handler> handlers_;
+  std::optional<std::uint32_t> first_id_;
+  /// By request id, counted from the first.
+  std::vector<Handler> handlers_;
+  std::vector<std::uint32_t> free_slots_;
+  std::vector<Reply> replies_;
   LaneId last_claimed_ = 0;
   std::uint64_t streak_bytes_ = 0;
 };

@@ -252,11 +252,11 @@ private:
                            .stamp = {file->length, kCapabilities.stored(file->target.mtime)}});
     }
     if (file->metadata_sent) return look_again(file);
-    const auto set = [this, file](Reply& reply) {
+    const auto set = [file](Reply& reply) {
       if (const Status status = reply.status(); !status) file->refused = status.error();
-      look_again(file);
     };
     pipeline_.send(file->lane, Type::setstat, set, file->target.temporary, metadata(file->target));
+    look_again(file);
   }
 
   void look_again(const FilePtr& file) {

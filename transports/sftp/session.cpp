@@ -33,7 +33,8 @@ Status Session::start(const Cancel& cancel) {
   const auto deadline = Steady::now() + host_.timeout();
   while (first.state() == Lane::State::greeting && Steady::now() < deadline) {
     if (cancel.requested()) return cancelled_error();
-    lane_changes_->wait(kCancelPoll);
+    std::vector<Reply> none;
+    post_->lane_changes.wait(kCancelPoll, none);
   }
   if (first.state() != Lane::State::ready) {
     Error failure = first.failure().within("cannot use " + host_.name());
@@ -48,7 +49,7 @@ void Session::open_lanes(std::size_t connection, int count) {
   std::string init;
   append_packet(init, Type::init, 3);
   for (int i = 0; i < count; ++i) {
-    auto lane = std::make_shared<Lane>(lane_changes_);
+    auto lane = std::make_shared<Lane>(post_);
     auto channel = connections_[connection]->open({ChannelRequest::Type::subsystem, "sftp"}, lane);
     channel->send(init);
     lanes_.push_back({std::move(lane), std::move(channel), connection});
@@ -83,7 +84,7 @@ Status Session::refresh(std::vector<LaneLink>& known) {
     const Lane::State state = open.lane->state();
     if (state == Lane::State::lost) return lose(open.lane->failure());
     if (state == Lane::State::ready && !std::exchange(open.counted, true)) {
-      ready_.push_back({open.lane.get(), open.channel.get(), open.connection});
+      ready_.push_back({open.channel.get(), open.connection});
     }
   }
   if (known.size() != ready_.size()) known = ready_;

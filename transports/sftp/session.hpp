@@ -16,7 +16,6 @@ struct Limits {
 
 /// A lane as its users hold it.
 struct LaneLink {
-  Lane* lane;
   Channel* channel;
   std::size_t connection;  ///< Lanes of one connection share its TCP window.
 };
@@ -49,7 +48,7 @@ public:
   /// How long the server may leave every request unanswered.
   [[nodiscard]] Millis patience() const { return patience_; }
 
-  std::uint32_t next_id() { return next_id_++; }
+  [[nodiscard]] PostOffice& post() const { return *post_; }
   std::unique_ptr<Channel> run_command(std::string command,
                                        std::shared_ptr<ChannelListener> listener);
 
@@ -69,8 +68,7 @@ private:
   const Tuning tuning_;
   Extensions extensions_;
   Millis patience_{};
-  std::atomic<std::uint32_t> next_id_ = 0;
-  std::shared_ptr<Mailbox> lane_changes_ = std::make_shared<Mailbox>();
+  std::shared_ptr<PostOffice> post_ = std::make_shared<PostOffice>();
   Cancel closing_;
 
   mutable std::mutex mutex_;

@@ -31,19 +31,16 @@ Limits limits_from(const Reply& reply) {
 }
 
 /// Asks for the server's limits, and times the answer.
-Status measure(const std::shared_ptr<Session>& session, const Cancel& cancel) {
-  Pipeline pipeline(session);
-  const auto start = Steady::now();
-  const Handler note = [&](Reply& reply) {
-    session->set_limits(limits_from(reply),
-                        std::chrono::duration_cast<Millis>(Steady::now() - start));
+void measure(Pipeline& pipeline, Session& session) {
+  const Handler note = [&session, start = Steady::now()](Reply& reply) {
+    session.set_limits(limits_from(reply),
+                       std::chrono::duration_cast<Millis>(Steady::now() - start));
   };
-  if (session->extensions().limits) {
+  if (session.extensions().limits) {
     pipeline.send(0, Type::extended, note, kLimits);
   } else {
     pipeline.send(0, Type::realpath, note, std::string_view("."));
   }
-  return pipeline.finish(cancel);
 }
 
 }  // namespace
@@ -63,7 +60,6 @@ std::shared_ptr<Session> SftpTransport::session() const {
 Status SftpTransport::connect(const Cancel& cancel) {
   auto fresh = std::make_shared<Session>(*host_, tuning_);
   STAGE_TRY(fresh->start(cancel));
-  STAGE_TRY(measure(fresh, cancel));
   const std::lock_guard lock(mutex_);
   session_.swap(fresh);
   return {};
@@ -87,7 +83,10 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
     Result<Entry> entry = malformed_reply();
   };
   std::map<std::string, Answers> asked;
-  Pipeline pipeline(session());
+  const auto current = session();
+  Pipeline pipeline(current);
+  // Every run starts with a lookup, so this costs no round trip of its own.
+  measure(pipeline, *current);
   for (const std::string& path : paths) {
     for (const std::string& prefix : path_prefixes(path)) {
       const auto [place, is_new] = asked.try_emplace(prefix);

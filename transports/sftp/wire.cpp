@@ -116,6 +116,10 @@ std::optional<Entry> Fields::entry() {
 
 Error malformed_reply() { return {ErrorKind::failed, "the server's reply is malformed"}; }
 
+Error unasked_reply() {
+  return {ErrorKind::failed, "the SFTP server answered a request that was never made"};
+}
+
 Error Reply::error() const {
   Fields status = fields();
   const std::uint32_t code = status.u32();

@@ -129,5 +129,6 @@ private:
 };
 
 Error malformed_reply();
+Error unasked_reply();
 
 }  // namespace stage::sftp
