@@ -1,4 +1,12 @@
 stage_library(stage_base)
+# xxHash can pick AVX2 at run time, where it was built to.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
+check_cxx_symbol_exists(XXH3_128bits_update_dispatch xxh_x86dispatch.h STAGE_XXH_DISPATCH)
+if(STAGE_XXH_DISPATCH)
+  target_compile_definitions(stage_base PRIVATE STAGE_XXH_DISPATCH)
+endif()
+
 target_link_libraries(stage_base
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE PkgConfig::xxhash PkgConfig::zstd OpenSSL::Crypto)

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
+#ifdef STAGE_XXH_DISPATCH
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <cstdlib>
 

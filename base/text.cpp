@@ -57,10 +57,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+std::string_view without_trailing_blanks(std::string_view line) {
+  return line.substr(0, line.find_last_not_of(" \t") + 1);
+}
+
 std::vector<std::string_view> saved_lines(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::vector<std::string_view> lines = split(text, '\n');
+  std::vector<std::string_view> lines = split(text, contains(text, "\n") ? '\n' : '\r');
   for (std::string_view& line : lines) {
     while (line.ends_with('\r')) line.remove_suffix(1);
   }

@@ -21,6 +21,8 @@ bool contains(std::string_view text, std::string_view part);
 /// Every field, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+std::string_view without_trailing_blanks(std::string_view line);
+
 /// The lines of a file that a person saved: without a byte order mark or carriage returns.
 std::vector<std::string_view> saved_lines(std::string_view text);
 

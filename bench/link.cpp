@@ -82,10 +82,14 @@ public:
 
   Duration delay() const { return delay_; }
 
+  Duration sending(std::size_t bytes) const {
+    return std::chrono::ceil<Duration>(
+        std::chrono::duration<double>{static_cast<double>(bytes) / rate_});
+  }
+
   /// Queues that many bytes, and returns when the last of them arrives.
   Time carry(std::size_t bytes, Time now) {
-    const std::chrono::duration<double> sending{static_cast<double>(bytes) / rate_};
-    idle_at_ = std::max(idle_at_, now) + std::chrono::ceil<Duration>(sending);
+    idle_at_ = std::max(idle_at_, now) + sending(bytes);
     return std::chrono::ceil<Tick>(idle_at_ + delay_);
   }
 
@@ -162,7 +166,8 @@ private:
       read_ += count;
       const Time arrival = wire_.carry(count, now);
       arrived_.schedule(arrival, read_);
-      acknowledged_.schedule(arrival + wire_.delay(), read_);
+      // The next burst may start when the first packet of this one is acknowledged.
+      acknowledged_.schedule(arrival - wire_.sending(count) + wire_.delay(), read_);
     } else if (count == 0 || !should_retry()) {
       end_arrives_at_ = wire_.carry(0, now);
     }

@@ -22,9 +22,10 @@ Result<Selection> read_selection(const std::string& file, bool from_nul) {
   }
   Selection selection;
   std::size_t number = 0;
-  for (const std::string_view path : from_nul ? split(*text, '\0') : saved_lines(*text)) {
+  for (std::string_view path : from_nul ? split(*text, '\0') : saved_lines(*text)) {
     ++number;
-    if (from_nul ? path.empty() : trimmed(path).empty()) continue;
+    if (!from_nul) path = without_trailing_blanks(path);
+    if (path.empty()) continue;
     if (const Status added = selection.add(path); !added) {
       return added.error().within(
           fmt::format("{}, {} {}", printable(file), from_nul ? "path" : "line", number));

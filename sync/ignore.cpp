@@ -12,13 +12,6 @@ bool name_matches(const std::string& pattern, std::string_view name) {
   return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
-std::string_view without_trailing_blanks(std::string_view line) {
-  while ((line.ends_with(' ') || line.ends_with('\t')) && !line.ends_with("\\ ")) {
-    line.remove_suffix(1);
-  }
-  return line;
-}
-
 }  // namespace
 
 Pattern::Pattern(std::string_view text) {
@@ -59,7 +52,9 @@ bool Pattern::matches(std::string_view path, bool is_folder) const {
 IgnoreRules IgnoreRules::parse(std::string_view file_text) {
   IgnoreRules rules;
   for (const std::string_view saved : saved_lines(file_text)) {
-    const std::string_view line = without_trailing_blanks(saved);
+    std::string_view line = without_trailing_blanks(saved);
+    // A backslash keeps the space after it.
+    if (line.ends_with('\\')) line = saved.substr(0, line.size() + 1);
     if (line.empty() || line.starts_with('#')) continue;
     line.starts_with('!') ? rules.include(line.substr(1)) : rules.exclude(line);
   }

@@ -44,6 +44,9 @@ if(unit_sources)
   add_executable(stage_unit_tests ${unit_sources})
   target_link_libraries(stage_unit_tests PRIVATE stage_cli stage_sync stage_transports stage_base
                         stage_test_support GTest::gmock rapidcheck)
+  include(embed_fixtures.cmake)
+  target_include_directories(stage_unit_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  target_compile_options(stage_unit_tests PRIVATE -O0)
   gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endif()

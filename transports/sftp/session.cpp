@@ -128,7 +128,7 @@ std::uint64_t Session::window() const {
   // 1 Gbit/s, twice over.
   constexpr std::uint64_t kBytesPerMillisecond = 512 * kKiB;
   const std::lock_guard lock(mutex_);
-  return std::clamp(round_trip_.count() * kBytesPerMillisecond, 16 * kMiB, 64 * kMiB);
+  return std::clamp(round_trip_.count() * kBytesPerMillisecond, 8 * kMiB, 64 * kMiB);
 }
 
 std::unique_ptr<Channel> Session::run_command(std::string command,

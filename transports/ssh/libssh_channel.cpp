@@ -5,7 +5,7 @@
 namespace stage::ssh {
 namespace {
 
-constexpr std::size_t kLargestWrite = 256 * kKiB;
+constexpr std::size_t kLargestWrite = 64 * kKiB;
 constexpr std::size_t kWideWindow = 8 * kMiB;
 constexpr std::size_t kWidenEvery = 256 * kKiB;
 

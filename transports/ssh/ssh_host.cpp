@@ -21,8 +21,10 @@ public:
   [[nodiscard]] Millis timeout() const override { return options_.timeout; }
 
   [[nodiscard]] std::string identity() const override {
-    return fmt::format("{}@{}:{}", settings_.get("user"), lowercase(settings_.get("hostname")),
-                       settings_.get("port"));
+    // Behind different gateways, one private name can be two machines.
+    const std::string route = settings_.get("proxyjump") + settings_.proxy_command();
+    return fmt::format("{}@{}:{}{}", settings_.get("user"), lowercase(settings_.get("hostname")),
+                       settings_.get("port"), route.empty() ? "" : " via " + route);
   }
 
   Result<std::unique_ptr<Connection>> connect(const Cancel& cancel) override {

@@ -1,0 +1,232 @@
+#include "base/machine.hpp"
+#include "cli/config.hpp"
+#include "sync/content_hasher.hpp"
+#include "sync/ledger.hpp"
+#include "sync/locks.hpp"
+#include "tests/support/temp_dir.hpp"
+#include "tests/support/tree.hpp"
+#include "tests/support/wait.hpp"
+#include "tests/unit/fixtures.hpp"
+#include "tests/unit/property.hpp"
+#include "transports/local/local_transport.hpp"
+
+namespace stage::test {
+namespace {
+
+constexpr const char* kLaptop = "local:/data";
+constexpr const char* kCluster = "me@cluster:22:/project/data";
+/// The name that version 1 gives to the state of that pair.
+const std::string kStem = "c1d831be50c6b880797d76f3bb1eac7d";
+
+Record sample_record() {
+  return {Kind::file,
+          Digest::of("content"),
+          {{7, {-5, 250}, 0xabc}, 0644},
+          {{7, {0, 0}, 0}, 0664, false},
+          {Digest::of("a"), Digest::of("b")}};
+}
+
+class Ledgers : public testing::Test {
+protected:
+  std::unique_ptr<Ledger> open(bool pull = false) {
+    auto ledger = std::make_unique<Ledger>(folder_.path(), pull ? kCluster : kLaptop,
+                                           pull ? kLaptop : kCluster);
+    loaded_ = ledger->load();
+    ledger->start_writing();
+    return ledger;
+  }
+
+  TempDir folder_;
+  Status loaded_;
+};
+
+TEST_F(Ledgers, Version1Opens) {
+  test::write_file(folder_ / (kStem + ".ledger"), fixture("ledger-1.zst"));
+  test::write_file(folder_ / (kStem + ".journal"), fixture("journal-1.txt"));
+  const auto ledger = open();
+  ASSERT_TRUE(loaded_) << loaded_.error().message;
+  EXPECT_EQ(ledger->folder("train").agreed.at("tab\there.pt"), sample_record());
+  EXPECT_EQ(ledger->folder("").agreed.at("train").kind, Kind::folder);
+  EXPECT_EQ(ledger->folder("").agreed.at("latest").digest, Digest::of("train"));
+  EXPECT_FALSE(ledger->folder("").agreed.contains("forgotten"));
+  EXPECT_EQ(ledger->folder("").intended.at("notes").destination.stamp.size, 9U);
+  EXPECT_EQ(ledger->folder("").partials.at("big").length, kBlockSize);
+  EXPECT_FALSE(ledger->folder("").partials.contains("finished"));
+  EXPECT_TRUE(ledger->writers().contains("0badcafe"));
+  EXPECT_FALSE(ledger->last_run_finished());
+}
+
+TEST_F(Ledgers, PushAndPullShareRecordsButNotProgress) {
+  const Partial partial{".stage-0badcafe-0123456789ab.tmp", {3 * kBlockSize}, kBlockSize};
+  auto ledger = open();
+  ledger->agree("a", sample_record());
+  ledger->set_partial("big", partial);
+  ASSERT_TRUE(ledger->save(true));
+
+  ledger = open(true);
+  EXPECT_EQ(ledger->folder("").agreed.at("a").source, sample_record().destination);
+  EXPECT_TRUE(ledger->folder("").partials.empty());
+  ledger->forget("a");
+  ASSERT_TRUE(ledger->save(true));
+  EXPECT_EQ(open()->folder("").partials.at("big"), partial);
+  EXPECT_EQ(files_in(folder_.path()), Names{kStem + ".ledger"});
+}
+
+TEST_F(Ledgers, ForgettingAFolderSparesItsNamesakes) {
+  const auto ledger = open();
+  for (const char* path : {"a/x", "a/b/x", "a.b/x", "a0/x"}) ledger->agree(path, sample_record());
+  ledger->forget("a");
+  EXPECT_TRUE(ledger->folder("a").agreed.empty() && ledger->folder("a/b").agreed.empty());
+  EXPECT_EQ(ledger->folder("a.b").agreed.size() + ledger->folder("a0").agreed.size(), 2U);
+}
+
+TEST_F(Ledgers, AnyDamageIsNoticedAndNothingOfItBelieved) {
+  const std::string sound = fixture("ledger-1.zst");
+  for (std::size_t at = 0; at < sound.size(); ++at) {
+    std::string flipped = sound;
+    flipped[at] ^= 0x41;
+    for (const std::string& damaged : {flipped, sound.substr(0, at)}) {
+      test::write_file(folder_ / (kStem + ".ledger"), damaged);
+      const auto ledger = open();
+      // A few bits of a zstd header change nothing in the content.
+      if (loaded_) {
+        EXPECT_EQ(ledger->folder("train").agreed.at("tab\there.pt"), sample_record()) << at;
+      } else {
+        EXPECT_TRUE(loaded_.is(ErrorKind::damaged)) << at;
+        EXPECT_TRUE(ledger->folder("train").agreed.empty()) << at;
+      }
+    }
+  }
+}
+
+TEST_F(Ledgers, AJournalCutAnywhereKeepsItsWholeRowsAndCanBeContinued) {
+  auto ledger = open();
+  ledger->agree("first", sample_record());
+  ledger->flush();
+  const std::size_t first_end = fs::file_size(folder_ / (kStem + ".journal"));
+  ledger->agree("second", sample_record());
+  ledger->flush();
+  const std::string journal = test::read_file(folder_ / (kStem + ".journal"));
+  for (std::size_t length = first_end; length + 1 < journal.size(); ++length) {
+    test::write_file(folder_ / (kStem + ".journal"), journal.substr(0, length));
+    ledger = open();
+    ledger->agree("third", sample_record());
+    ledger->flush();
+    ledger = open();
+    const auto& agreed = ledger->folder("").agreed;
+    EXPECT_TRUE(agreed.contains("first") && !agreed.contains("second") && agreed.contains("third"))
+        << length;
+  }
+}
+
+TEST_F(Ledgers, ALaterVersionIsRefused) {
+  std::string stored;
+  TableWriter table("stage-ledger", 2, [&](std::string_view bytes) {
+    stored += bytes;
+    return Status{};
+  });
+  ASSERT_TRUE(table.finish());
+  test::write_file(folder_ / (kStem + ".ledger"), stored);
+  open();
+  EXPECT_TRUE(loaded_.is(ErrorKind::usage));
+}
+
+TEST(Tables, AnyBytesAndStampsRoundTrip) {
+  check_property([](const std::string& bytes, std::uint64_t size, std::int64_t seconds) {
+    const std::string field = escape_field(bytes);
+    RC_ASSERT(field.find_first_of("\t\r\n") == std::string::npos);
+    RC_ASSERT(unescape_field(field) == bytes);
+    const Stamp stamp{size, {seconds, pick(1'000'000'000)}, ~size};
+    RC_ASSERT(parse_stamp(format_stamp(stamp)) == stamp);
+  });
+}
+
+TEST(Digests, AreThoseOfXxh128sumHoweverTheDataIsCut) {
+  EXPECT_EQ(Digest::of("").hex(), "99aa06d3014798d86001c324468d497f");
+  const std::string data = random_bytes(2 * kBlockSize + 5);
+  ContentHasher hasher;
+  for (std::size_t at = 0; at < data.size(); at += 1'000'003)
+    hasher.add(data.substr(at, 1'000'003));
+  EXPECT_EQ(hasher.digest(), Digest::of(data));
+  EXPECT_EQ(hasher.digest_of_start(2 * kBlockSize), Digest::of(data.substr(0, 2 * kBlockSize)));
+  EXPECT_EQ(hasher.blocks(), (std::vector{Digest::of(data.substr(0, kBlockSize)),
+                                          Digest::of(data.substr(kBlockSize, kBlockSize)),
+                                          Digest::of(data.substr(2 * kBlockSize))}));
+}
+
+TEST(Configuration, Version1Opens) {
+  const TempDir folder;
+  test::write_file(folder / "config.toml", fixture("config-1.toml"));
+  auto config = cli::load_config(folder / "config.toml");
+  ASSERT_TRUE(config) << config.error().message;
+  EXPECT_EQ(config->exclude, (Names{"__pycache__/", "*.tmp"}));
+  const cli::HostConfig& host = config->hosts.at("narval");
+  EXPECT_EQ(std::tuple(host.client, host.tuning.connections, host.tuning.channels,
+                       host.tuning.shell, host.timeout),
+            std::tuple(ssh::Client::openssh, 1, 4, false, 60'000ms));
+}
+
+class Locking : public testing::Test {
+protected:
+  Status acquire(Locks& locks) {
+    return locks.acquire(
+        folder_ / "lock", [this](const std::string&) { waited_ = true; }, cancel_);
+  }
+
+  TempDir folder_;
+  LocalTransport files_;
+  Cancel cancel_;
+  bool waited_ = false;
+  std::atomic<bool> lost_ = false;
+  Locks locks_{files_, {20ms, 1000ms}, [this] { lost_ = true; }};
+};
+
+TEST_F(Locking, ALiveProcessHereKeepsItAndLeavesNothingBehind) {
+  {
+    Locks first(files_, {}, [] {});
+    ASSERT_TRUE(acquire(first));
+    EXPECT_TRUE(acquire(locks_).is(ErrorKind::guard));
+    EXPECT_FALSE(waited_);
+  }
+  EXPECT_EQ(files_in(folder_.path()), Names{});
+}
+
+TEST_F(Locking, AReusedPidDoesNotKeepIt) {
+  test::write_file(folder_ / "lock",
+                   "stage-lock\t1\t" + host_name() + "\t1\tanother birth\tid\t0\n");
+  EXPECT_TRUE(acquire(locks_));
+  EXPECT_FALSE(waited_);
+}
+
+TEST_F(Locking, Version1OfAnotherMachineIsTakenOnceItStandsStill) {
+  test::write_file(folder_ / "lock", fixture("lock-1.txt"));
+  EXPECT_TRUE(acquire(locks_));
+  EXPECT_TRUE(waited_);
+  EXPECT_TRUE(locks_.confirm(cancel_));
+}
+
+TEST_F(Locking, AnotherMachinesHeartbeatKeepsIt) {
+  test::write_file(folder_ / "lock", fixture("lock-1.txt"));
+  int beats = 0;
+  const Ticker other(10ms, [&] {
+    test::write_file(folder_ / "next",
+                     "stage-lock\t1\tlogin2\t4242\t1\tid\t" + std::to_string(++beats));
+    fs::rename(folder_ / "next", folder_ / "lock");
+  });
+  const Status refused = acquire(locks_);
+  ASSERT_TRUE(refused.is(ErrorKind::guard));
+  EXPECT_TRUE(contains(refused.error().message, "login2"));
+}
+
+TEST_F(Locking, ATakeoverIsNoticedAndRespected) {
+  ASSERT_TRUE(acquire(locks_));
+  // Written again and again, since one of our heartbeats may be past its check.
+  EXPECT_TRUE(eventually([&] {
+    test::write_file(folder_ / "lock", fixture("lock-1.txt"));
+    return lost_.load();
+  }));
+  EXPECT_TRUE(locks_.confirm(cancel_).is(ErrorKind::guard));
+}
+
+}  // namespace
+}  // namespace stage::test
