@@ -85,9 +85,10 @@ private:
                          error.hint.empty() ? "see stage " + *name + " --help" : error.hint);
     }
     if (operands->size() < syntax.operands.least || operands->size() > syntax.operands.most) {
-      return usage_error(fmt::format("{} takes {}, and was given {}", *name, syntax.operands.shown,
-                                     counted(operands->size(), "word")),
-                         "see stage " + *name + " --help");
+      return usage_error(
+          fmt::format("{} takes {}, so there are too {} arguments", *name, syntax.operands.shown,
+                      operands->size() < syntax.operands.least ? "few" : "many"),
+          "see stage " + *name + " --help");
     }
     console_.configure(common_.output);
     STAGE_TRY(context_.prepare());

@@ -68,6 +68,10 @@ Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
   std::vector<std::string> operands = app.remaining();
   for (const std::string& word : operands) {
     if (word.size() < 2 || !word.starts_with('-')) continue;
+    if (word[1] != '-' && word.find_first_of("ar") != std::string::npos) {
+      return usage_error("there is no flag " + printable(word),
+                         "folders, times, modes and links are always copied, so leave it out");
+    }
     return usage_error("there is no flag " + printable(word),
                        suggestion(word.substr(0, word.find('=')), known, ""));
   }

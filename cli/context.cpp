@@ -82,8 +82,8 @@ Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool
   if (found.is(ErrorKind::not_found) || (found && must_exist && !found->entry)) {
     const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
     return usage_error(place.shown() + " does not exist",
-                       has_wildcard
-                           ? "wildcards are not expanded here, so name the folder and use --include"
+                       has_wildcard ? "wildcards are not expanded here, so name the folder, with "
+                                      "--exclude '*' --include PATTERN"
                        : place.host.empty() || place.path.starts_with('/')
                            ? "check its spelling"
                            : "a remote path starts at the login directory");

@@ -30,7 +30,7 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
     const std::string name = source.name();
     if (sources.size() == 1 && inside && !name.empty() && name == into.name()) {
       return usage_error(
-          fmt::format("this would make {}", into.inside(name).shown()),
+          fmt::format("this would mean {}", into.inside(name).shown()),
           fmt::format("write {} for the copy itself, or {} if you do mean that",
                       as_typed(into.without_trailing_slash()), as_typed(into.inside(name))));
     }

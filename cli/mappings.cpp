@@ -44,8 +44,8 @@ Status check_mapping(const Landing& landing, const Mapping& mapping, const Mappi
                      "choose a destination outside it");
 }
 
-/// Each mapping would take the others' files for strays.
-Status refuse_deleting_in_shared_destinations(const std::vector<MappingGroup>& groups) {
+/// Sources that share a folder would overwrite, or delete, each other's files.
+Status refuse_shared_destinations(const std::vector<MappingGroup>& groups) {
   std::vector<std::string> folders;
   for (const MappingGroup& group : groups) {
     for (const Mapping& mapping : group.mappings) folders.push_back(mapping.destination.path + '/');
@@ -55,8 +55,8 @@ Status refuse_deleting_in_shared_destinations(const std::vector<MappingGroup>& g
     return inner.starts_with(outer);
   };
   if (std::adjacent_find(folders.begin(), folders.end(), nested) == folders.end()) return {};
-  return usage_error("--delete cannot tell whose files are whose when sources share a folder",
-                     "copy them to separate folders");
+  return usage_error("several of these sources would land in one another's folders",
+                     "copy them one at a time");
 }
 
 }  // namespace
@@ -82,7 +82,10 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       const Landing& landing = *members[i];
       auto source = checked_lookup(std::move(sources[i]), landing.source, true);
       if (!source) {
-        found.problems.push_back({Problem::What::failed, landing.source.name(), source.error()});
+        found.problems.push_back({Problem::What::failed, landing.source.name(),
+                                  source.is(ErrorKind::usage)
+                                      ? usage_error("it does not exist", source.error().hint)
+                                      : source.error()});
         continue;
       }
       Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
@@ -93,13 +96,11 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
     }
     if (!group.mappings.empty()) found.groups.push_back(std::move(group));
   }
-  if (found.groups.empty()) return found.problems[0].cause;
-  if (options.rules.deletes()) {
-    if (found.groups.size() > 1) {
-      return usage_error("--delete takes its sources from one host", "run once for each");
-    }
-    STAGE_TRY(refuse_deleting_in_shared_destinations(found.groups));
+  if (found.groups.empty()) return found.problems[0].cause.within(landings[0].source.shown());
+  if (options.rules.deletes() && found.groups.size() > 1) {
+    return usage_error("--delete takes its sources from one host", "run once for each");
   }
+  STAGE_TRY(refuse_shared_destinations(found.groups));
   return found;
 }
 

@@ -24,6 +24,11 @@ Result<Place> parse_place(const std::string& text) {
       (place.host == "sftp" || place.host == "ssh" || place.host == "scp")) {
     return usage_error(printable(text) + " is a URL", "write it as user@host:path");
   }
+  if (place.path.starts_with(':') || place.path.starts_with('$')) {
+    return usage_error(
+        printable(text) + " would be taken literally, as SFTP has no modules or variables",
+        "give the path itself, or start it with ./ if you mean that name");
+  }
   if (place.path.starts_with('~') && place.path != "~" && !place.path.starts_with("~/")) {
     return usage_error("SFTP cannot look up another user's home in " + printable(text),
                        "give the full path, or write ./~ for a name that starts with a tilde");

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "base/units.hpp"
 
 namespace stage::cli {
@@ -44,7 +46,8 @@ std::string work_line(const ProgressFigures& now, std::size_t width) {
       "  {}/s  {}", format_bytes(static_cast<std::uint64_t>(now.bytes_per_second)), time_left(now));
 
   std::string rest = files + bytes + of_bytes + pace;
-  for (const std::string& shorter : {files + bytes + pace, bytes + pace, pace}) {
+  const std::array fallbacks{files + bytes + pace, bytes + pace, pace};
+  for (const std::string& shorter : fallbacks) {
     if (lead.size() + rest.size() > width) rest = shorter;
   }
   // Sized for the widest that the figures will get, so that it does not jump about.

@@ -152,6 +152,7 @@ void Report::on_problem(const Problem& problem) {
   const std::string path = printable(problem.path);
   if (!shown_.insert(word_for(problem.what) + path).second) return;
   const std::string cause = problem.cause.sentence();
+  if (problem.follows) return console_.detail(fmt::format("{}: {}", path, cause));
   switch (problem.what) {
     case Problem::What::failed: return console_.error(fmt::format("{}: {}", path, cause));
     case Problem::What::conflict:

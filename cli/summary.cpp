@@ -19,8 +19,10 @@ std::string rest_of(const Tally& tally, bool planned) {
 
 std::string transfer_summary(const Tally& tally) {
   const double seconds = seconds_since(tally.start);
+  const bool only_in_part = tally.files_copied == 0 && tally.bytes_sent > 0;
   std::string line =
-      tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
+      only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
+      : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
       : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
                                   : "Copied nothing";
   line += " in " + format_seconds(seconds);
@@ -68,7 +70,9 @@ std::string files_and_bytes(std::uint64_t files, std::uint64_t bytes) {
 
 void print_summary(Console& console, const Tally& tally, const SyncOptions& options,
                    bool finished) {
-  if (!finished && (options.mode != SyncOptions::Mode::apply || tally.files_copied == 0)) return;
+  if (!finished &&
+      (options.mode != SyncOptions::Mode::apply || tally.files_copied + tally.bytes_sent == 0))
+    return;
   if (tally.files_extra > 0) {
     console.say(fmt::format(
         "{} only at the destination{}.",

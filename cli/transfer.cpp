@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 #include "cli/mappings.hpp"
 #include "cli/summary.hpp"
 
@@ -20,6 +21,16 @@ void print_mappings(Console& console, const std::vector<Landing>& landings) {
   if (landings.size() > kMostMappingsShown) {
     console.say(fmt::format("({} in all)", counted(landings.size(), "source")));
   }
+}
+
+/// "narval/data" for "narval:data" makes a local copy that looks just like a success.
+void note_forgotten_colon(const Landing& landing, Context& context) {
+  const std::string first(split(landing.destination.path, '/')[0]);
+  if (!landing.source.host.empty() || !landing.destination.host.empty() || !is_plain_name(first))
+    return;
+  if (!ssh::is_host_alias(first, context.flags.ssh_config.value_or(""))) return;
+  context.console.warning(fmt::format(
+      "{0} is a folder on this machine here; for the host, write {0}:", printable(first)));
 }
 
 }  // namespace
@@ -60,6 +71,7 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
   if (options_.filter.selection && landings_.size() > 1)
     return usage_error("--files-from takes one source");
   print_mappings(context.console, landings_);
+  note_forgotten_colon(landings_[0], context);
 
   const Status status = run_landings(context);
   print_summary(context.console, tally_, options_, static_cast<bool>(status));

@@ -52,7 +52,7 @@ public:
     requests_.close();
     pieces_.close();
     feeding.get();
-    const Status status = first_cause(writing.get(), reading);
+    Status status = first_cause(writing.get(), reading);
     if (!status && (!full_ || !status.is(ErrorKind::cancelled) || link_.cancel.requested()))
       return status;
     STAGE_TRY(link_.destination.apply(

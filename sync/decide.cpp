@@ -1,5 +1,7 @@
 #include "sync/decide.hpp"
 
+#include <algorithm>
+
 namespace stage {
 namespace {
 
@@ -51,6 +53,16 @@ bool may_be_as_left(const Facts& facts) {
          facts.agreed->destination.stamp.size == facts.destination->stamp.size;
 }
 
+/// Whether the destination was seen before, beside another source, and is no longer as it was then.
+bool changed_since_seen_elsewhere(const Facts& facts) {
+  const Stamp& now = facts.destination->stamp;
+  const auto alike = [&now](const Stamp& then) {
+    return then.size == now.size && then.mtime == now.mtime;
+  };
+  return facts.seen_elsewhere != nullptr &&
+         std::none_of(facts.seen_elsewhere->begin(), facts.seen_elsewhere->end(), alike);
+}
+
 Verdict decide_extra(const Facts& facts, const Rules& rules) {
   if (rules.delete_unknown) return Verdict::remove;
   if (!rules.delete_known || facts.agreed == nullptr) return Verdict::leave_extra;
@@ -69,6 +81,7 @@ Verdict decide_alike(const Facts& facts, const Rules& rules) {
 Verdict decide_different(const Facts& facts, const Rules& rules) {
   if (rules.overwrite || holds_intended(facts)) return Verdict::replace;
   if (facts.agreed == nullptr) {
+    if (changed_since_seen_elsewhere(facts)) return Verdict::conflict_changed;
     const auto order =
         rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime);
     return std::is_lt(order) ? Verdict::conflict_newer : Verdict::replace;
@@ -94,7 +107,9 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
   if (destination.digest) return Verdict::need_source_digest;
   const bool same_time =
       std::is_eq(rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime));
-  const bool unknown = facts.agreed == nullptr && facts.intended == nullptr;
+  // A copy known to have come from another file may match this one in size and time by chance.
+  const bool unknown =
+      facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr;
   return unknown && same_time ? settle(true) : Verdict::need_comparison;
 }
 

@@ -58,6 +58,8 @@ struct Facts {
   const Record* intended = nullptr;
   std::uint16_t wanted_mode = 0;
   Evidence evidence;
+  /// Stamps that the destination had when this machine paired it with some other source.
+  const std::vector<Stamp>* seen_elsewhere = nullptr;
 };
 
 Verdict decide(const Facts& facts, const Rules& rules);

@@ -26,6 +26,7 @@ struct Problem {
   What what;
   std::string path;
   Error cause;
+  bool follows = false;  ///< It only follows from the problem of a folder above it.
 };
 
 /// Hears what the engine does, from any of its threads. The engine itself never prints.

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 #include "sync/execution.hpp"
 #include "sync/parents.hpp"
 
@@ -72,7 +73,10 @@ Status make_folders(Run& run) {
                   static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess)};
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
-    if (!made) return run.drop_unwritable(step, made.error());
+    if (!made)
+      return run.drop(
+          step, Problem::What::failed,
+          made.error().within("cannot make the folder " + printable(destination_path(step))));
     run.link.observer.on_effect(effect_of(step));
     step.destination = made->entry;
     if ((made->entry.mode & kSetgid) != 0) step.mode |= kSetgid;

@@ -23,7 +23,12 @@ std::string line_of(std::string_view row) { return fmt::format("{}\t{}\n", sum_o
 Result<bool> Journal::replay(const std::function<bool(const Row&)>& take_row) const {
   const auto text = read_file(path_, kLargest);
   if (!text) return false;
-  for (const std::string_view line : split(*text, '\n')) {
+  STAGE_TRY(read_rows(*text, take_row));
+  return true;
+}
+
+Status Journal::read_rows(std::string_view text, const std::function<bool(const Row&)>& take_row) {
+  for (const std::string_view line : split(text, '\n')) {
     if (line.size() <= kSumDigits) continue;
     const std::string_view content = line.substr(kSumDigits + 1);
     if (!line.starts_with(sum_of(content))) continue;
@@ -34,7 +39,7 @@ Result<bool> Journal::replay(const std::function<bool(const Row&)>& take_row) co
       take_row(row);
     }
   }
-  return true;
+  return {};
 }
 
 void Journal::add(std::string_view row) { pending_ += line_of(row); }
@@ -45,7 +50,8 @@ Status Journal::flush() {
   if (!file_) {
     STAGE_ASSIGN(file_, open_file(path_, O_WRONLY | O_CREAT | O_APPEND));
     // The newline ends whatever line a killed run left unfinished.
-    STAGE_TRY(write_all(file_.get(), '\n' + line_of(fmt::format("{}\t{}", kKind, kVersion))));
+    STAGE_TRY(write_all(
+        file_.get(), '\n' + line_of(fmt::format("{}\t{}", kKind, kVersion)) + line_of(first_row_)));
   }
   return write_all(file_.get(), rows);
 }

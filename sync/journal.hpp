@@ -8,7 +8,11 @@ namespace stage {
 /// An append-only file of rows, each with its own checksum, so that a kill costs at most the last.
 class Journal {
 public:
-  explicit Journal(std::string path) : path_(std::move(path)) {}
+  /// `first_row` says what the journal is of.
+  Journal(std::string path, std::string first_row)
+      : path_(std::move(path)), first_row_(std::move(first_row)) {}
+
+  static Status read_rows(std::string_view text, const std::function<bool(const Row&)>& take_row);
 
   /// Gives every sound row to `take_row`, and says whether there was a journal.
   Result<bool> replay(const std::function<bool(const Row&)>& take_row) const;
@@ -20,6 +24,7 @@ public:
 
 private:
   std::string path_;
+  std::string first_row_;
   Fd file_;
   std::string pending_;
 };

@@ -14,9 +14,6 @@
 namespace stage {
 namespace {
 
-constexpr std::string_view kKind = "stage-ledger";
-constexpr int kVersion = 1;
-
 template <class T>
 void erase_named(ByName<T>& items, std::string_view name) {
   if (const auto found = items.find(name); found != items.end()) items.erase(found);
@@ -31,13 +28,15 @@ void set_named(ByName<T>& items, std::string_view path, T value) {
 
 Ledger::Ledger(const std::string& state_folder, const std::string& source_end,
                const std::string& destination_end)
-    : flipped_(destination_end < source_end),
+    : source_end_(source_end),
+      destination_end_(destination_end),
+      flipped_(destination_end < source_end),
       ends_(escape_field(std::min(source_end, destination_end)) + '\t' +
             escape_field(std::max(source_end, destination_end))),
       stem_(join_path(state_folder, Digest::of(ends_).hex())),
       writer_(writer_id(stem_)),
       writers_{writer_},
-      journal_(stem_ + ".journal") {}
+      journal_(stem_ + ".journal", "pair\t" + ends_) {}
 
 Status Ledger::load() {
   Status stored = read_stored();
@@ -62,6 +61,23 @@ Status Ledger::read_stored() {
     STAGE_ASSIGN(const std::string bytes, read_at(file.get(), offset, kMiB));
     STAGE_TRY(reader.add(bytes));
     if (bytes.size() < kMiB) return reader.finish();
+  }
+}
+
+void Ledger::hear_from(const Ledger& other) {
+  for (const auto& [folder, records] : other.folders_) {
+    for (const auto& [name, record] : records.agreed) {
+      const std::string theirs = join_path(folder, name);
+      const std::string file = join_path(other.destination_end_, theirs);
+      if (!is_within(file, destination_end_)) continue;
+      const std::string path = tidy_path("./" + file.substr(destination_end_.size()));
+      const std::string our_name(name_of(path));
+      if (join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
+        folder_of(path).agreed_elsewhere[our_name].push_back(record);
+      } else if (record.kind == Kind::file) {
+        folder_of(path).seen_elsewhere[our_name].push_back(record.destination.stamp);
+      }
+    }
   }
 }
 

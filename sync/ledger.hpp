@@ -12,6 +12,9 @@ namespace stage {
 /// Changes may come from any thread. They reach the disk only after start_writing().
 class Ledger {
 public:
+  static constexpr std::string_view kKind = "stage-ledger";
+  static constexpr int kVersion = 1;
+
   /// Each end is a transport's identity and a real path. Swapping them gives the same ledger.
   Ledger(const std::string& state_folder, const std::string& source_end,
          const std::string& destination_end);
@@ -21,6 +24,11 @@ public:
   /// Whether the last run on this pair is known to have finished, and so left nothing behind.
   [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
 
+  /// Takes note, for this run only, of what another ledger knows of our destination's files.
+  void hear_from(const Ledger& other);
+
+  [[nodiscard]] const std::string& source_end() const { return source_end_; }
+  [[nodiscard]] const std::string& destination_end() const { return destination_end_; }
   [[nodiscard]] std::string lock_path() const { return stem_ + ".lock"; }
   /// The id in this machine's temporary names, and those that earlier runs used.
   [[nodiscard]] const std::string& writer() const { return writer_; }
@@ -55,6 +63,8 @@ private:
   Status read_stored();
   Status write_stored(const std::string& path) const;
 
+  const std::string source_end_;
+  const std::string destination_end_;
   const bool flipped_;
   const std::string ends_;
   const std::string stem_;

@@ -37,7 +37,7 @@ std::string describe(const std::optional<Holder>& holder) {
 
 Error held_by(const std::optional<Holder>& holder) {
   return {ErrorKind::guard, describe(holder) + " holds the lock on these folders",
-          "wait for it to finish"};
+          "wait for it to finish, or end it"};
 }
 
 }  // namespace

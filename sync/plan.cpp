@@ -45,15 +45,16 @@ private:
       if (destination == nullptr || !is_abandoned_by_another(*destination, *writer)) return;
       source = nullptr;
     }
-    if (!folder_.in_the_way && !folder_.admits(either.name, is_folder(&either))) {
+    if (!folder_.admits(either.name, is_folder(&either))) {
       plan_.holds_others |= destination != nullptr;
       return;
     }
     plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
     plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
 
-    Facts facts{source, destination, find_named(folder_.records.agreed, either.name),
+    Facts facts{source, destination, best_record(either.name, destination),
                 find_named(folder_.records.intended, either.name)};
+    facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
     if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
     if (is_folder(source) && is_folder(destination))
       facts.wanted_mode |= destination->mode & kSetgid;
@@ -68,8 +69,21 @@ private:
                            .destination = copy_of(destination),
                            .agreed = facts.agreed,
                            .intended = facts.intended,
+                           .seen_elsewhere = facts.seen_elsewhere,
                            .mode = facts.wanted_mode,
                            .in_the_way = folder_.in_the_way});
+  }
+
+  /// Of several ledgers' records, the one that the destination still matches is the latest.
+  const Record* best_record(std::string_view name, const Entry* destination) const {
+    const Record* own = find_named(folder_.records.agreed, name);
+    const auto* others = find_named(folder_.records.agreed_elsewhere, name);
+    if (others == nullptr || destination == nullptr) return own;
+    if (own != nullptr && own->destination.stamp == destination->stamp) return own;
+    for (const Record& other : *others) {
+      if (other.destination.stamp == destination->stamp) return &other;
+    }
+    return own != nullptr ? own : &others->front();
   }
 
   /// Our own temporary files are noted for plan_partials().
@@ -143,7 +157,8 @@ Facts Step::facts() const {
           agreed,
           intended,
           mode,
-          evidence};
+          evidence,
+          seen_elsewhere};
 }
 
 FolderPlan plan_folder(const FolderView& folder, const Rules& rules) {

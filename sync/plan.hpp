@@ -18,6 +18,7 @@ struct Step {
   /// Into the ledger. They hold until the path's own record is replaced.
   const Record* agreed = nullptr;
   const Record* intended = nullptr;
+  const std::vector<Stamp>* seen_elsewhere = nullptr;
   Evidence evidence;
   std::uint16_t mode = 0;  ///< What the copy's mode should be.
   /// Where a stopped run got to, and its temporary file as listed.

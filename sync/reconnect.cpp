@@ -35,7 +35,9 @@ Status with_reconnects(const std::vector<Transport*>& places, Observer& observer
       if (!cancel.sleep_until(Steady::now() + delay)) return cancelled_error();
       status = reconnect_all(places, cancel);
     } while (status.is(ErrorKind::unreachable) || status.is(ErrorKind::disconnected));
-    if (status.is(ErrorKind::login)) return status.error().within(lost.message);
+    if (status.is(ErrorKind::login))
+      return Error{ErrorKind::login, lost.message + ", and " + status.error().message,
+                   status.error().hint};
     STAGE_TRY(status);
   }
 }

@@ -53,6 +53,10 @@ struct FolderRecords {
   /// Replacements that a run was about to publish. The destination may hold either version.
   ByName<Record> intended;
   ByName<Partial> partials;
+  /// From the ledgers of overlapping folders: records of the same two files,
+  ByName<std::vector<Record>> agreed_elsewhere;
+  /// and stamps that the destination's file had when it was paired with some other file.
+  ByName<std::vector<Stamp>> seen_elsewhere;
 };
 
 template <class T>

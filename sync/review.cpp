@@ -89,10 +89,19 @@ void review(Run& run) {
   std::uint64_t extra = 0;
   for (Step& step : run.plan.steps) {
     if (verifying && step.verdict == Verdict::fix_metadata) step.verdict = Verdict::in_step;
-    if (const auto conflict = conflict_of(step)) {
+    const bool whole_folder = step.destination_is(Kind::folder);
+    if (step.in_the_way && step.parent->verdict == Verdict::dropped) {
+      step.verdict = Verdict::dropped;
+    } else if (step.verdict == Verdict::replace && whole_folder && step.occupied) {
       run.drop(
           step, Problem::What::conflict,
-          {ErrorKind::changed, *conflict + ", so it was kept", "use --overwrite to replace it"});
+          {ErrorKind::changed, kinds_differ(step) + ", which holds excluded or unreadable files",
+           "move them away"});
+    } else if (const auto conflict = conflict_of(step)) {
+      run.drop(step, Problem::What::conflict,
+               {ErrorKind::changed, *conflict + ", so it was kept",
+                whole_folder ? "use --overwrite to delete it with all that it holds"
+                             : "use --overwrite to replace it"});
     } else if (step.verdict == Verdict::skip_special) {
       run.drop(step, Problem::What::skipped, {ErrorKind::failed, "it is a FIFO, socket or device"});
     } else if (step.verdict == Verdict::leave_extra) {

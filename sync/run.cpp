@@ -32,7 +32,9 @@ Effect effect_of(const Step& step) {
 void Run::drop(Step& step, Problem::What what, Error cause) const {
   step.verdict = Verdict::dropped;
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
-  link.observer.on_problem({what, shown_path(step), std::move(cause)});
+  const bool follows = step.parent != nullptr && step.parent->verdict == Verdict::dropped &&
+                       what == Problem::What::failed;
+  link.observer.on_problem({what, shown_path(step), std::move(cause), follows});
 }
 
 void Run::drop_unreadable(Step& step, const Error& cause) const {

@@ -2,6 +2,7 @@
 #include "sync/run.hpp"
 #include "sync/temporary_names.hpp"
 #include "sync/walk.hpp"
+#include "sync/whole_files.hpp"
 
 namespace stage {
 namespace {
@@ -71,7 +72,8 @@ private:
   void start_files(Pair& pair) {
     const Resolved& first = pair.mappings[0]->destination;
     const std::string folder(parent_of(first.path));
-    const bool search = first.ancestor == folder && !pair.ledger->last_run_finished();
+    const bool search = first.ancestor == folder && (!pair.ledger->last_run_finished() ||
+                                                     !pair.ledger->folder("").partials.empty());
     walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
               [this, &pair](const Result<Listing>&, Result<Listing> found) {
                 plan_files(pair, found ? std::move(*found) : Listing());
@@ -93,8 +95,12 @@ private:
     }
     sort_listing(source);
     sort_listing(destination);
-    const auto named = [&source](std::string_view name, bool) {
-      return find_entry(source, name) != nullptr;
+    // Progress on a file that was not named this time is kept, unless that file is gone.
+    const auto named = [&](std::string_view name, bool) {
+      if (find_entry(source, name) != nullptr) return true;
+      const Change look{Change::Op::inspect, join_path(pair.source_root, name)};
+      return pair.ledger->folder("").partials.contains(name) &&
+             apply_one(run_.link.source, look, run_.link.cancel).is(ErrorKind::not_found);
     };
     const Resolved& first = pair.mappings[0]->destination;
     const bool shared = is_shared_folder(first.ancestor_entry.mode);
@@ -122,10 +128,9 @@ private:
   Status visit(Descent& descent, const Result<Listing>& source,
                const Result<Listing>& destination) {
     Step& step = *descent.step;
-    const Status readable =
-        source ? descent.scope.read_ignore_file(run_.link.source, source_path(step), *source,
-                                                run_.link.cancel)
-               : source.error();
+    Status readable = source ? descent.scope.read_ignore_file(run_.link.source, source_path(step),
+                                                              *source, run_.link.cancel)
+                             : source.error();
     if (ends_the_run(readable)) return readable;
     if (!readable) {
       run_.drop_unreadable(step, readable.error());
@@ -199,10 +204,9 @@ private:
                             : step.destination_is(Kind::folder) &&
                                   (in_the_way || (!step.source && run_.rules.deletes()));
     if (!enters || (verifying && replaced)) return;
-    if (in_the_way) return list({&step, outer.scope, false, true});
-    auto scope = outer.scope.enter(step.source ? *step.source : *step.destination);
+    auto scope = outer.scope.enter(step.source_is(Kind::folder) ? *step.source : *step.destination);
     if (!scope) return run_.drop(step, Problem::What::failed, scope.error());
-    list({&step, std::move(*scope), is_shared(step, outer.shared), false});
+    list({&step, std::move(*scope), is_shared(step, outer.shared), in_the_way});
   }
 
   Run& run_;

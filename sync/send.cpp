@@ -44,6 +44,8 @@ public:
 
   void on_partial(JobId id, const std::optional<Partial>& partial) override {
     steps_[id]->pair->ledger->set_partial(steps_[id]->path, partial);
+    const std::lock_guard lock(mutex_);
+    progress_[id] = partial ? partial->temporary : "";
   }
 
   void on_published(JobId id, const Content& content, const Outcome& outcome) override {
@@ -62,7 +64,11 @@ public:
   }
 
   void on_write_failed(JobId id, const Error& error) override {
-    run_.drop_unwritable(*steps_[id], error);
+    Error cause = error;
+    if (const std::lock_guard lock(mutex_); !progress_[id].empty()) {
+      cause.hint += " (the part that was sent waits in " + progress_[id] + ")";
+    }
+    run_.drop_unwritable(*steps_[id], cause);
   }
 
 private:
@@ -79,6 +85,7 @@ private:
   const bool last_try_;
   std::mutex mutex_;
   std::vector<Step*> changed_;
+  std::map<JobId, std::string> progress_;
 };
 
 }  // namespace

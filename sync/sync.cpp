@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "sync/locks.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/related_ledgers.hpp"
 #include "sync/run.hpp"
 
 namespace stage {
@@ -86,10 +87,12 @@ private:
   }
 
   Status load_ledgers() {
+    const LedgerIndex others(request_.state.folder);
     for (Pair& pair : pairs_) {
       Status loaded = pair.ledger->load();
       if (loaded.is(ErrorKind::usage)) return loaded;
       if (!loaded) observer_.on_note("going on without the ledger " + loaded.error().message);
+      others.inform(*pair.ledger);
     }
     return {};
   }

@@ -62,6 +62,11 @@ TEST_P(Selecting, FilesFromTakesFilesAndWholeFolders) {
   EXPECT_TRUE(exits(0, json(between("verify", {"--files-from", "list"}))));
 }
 
+TEST_P(Selecting, FilesFromReadsAListAsPeopleSaveIt) {
+  write_file(local("list"), "\xEF\xBB\xBFrun/c.pt  \r\n \r\ncache/\t\r\n");
+  EXPECT_EQ(copied_with({"--files-from", "list"}), (Names{"cache/b.pt", "run/c.pt"}));
+}
+
 TEST_P(Selecting, FilesFromReadsNulEndedNamesFromStandardInput) {
   make_files(source(), {"new\nline", "*.pt"});
   Launch launch = command(transfer({"--files-from", "-", "-0"}));

@@ -128,6 +128,7 @@ void LoginProcess::take_line(std::string_view line) {
                                  "Confirm user presence"})) {
     dialog_.note_help();
   } else if (contains_any(line, {"Permission denied (", "Too many authentication failures"})) {
+    if (line.ends_with('.')) line.remove_suffix(1);
     give_up({ErrorKind::login, printable(line), "check the user name and key"});
   }
 }

@@ -98,6 +98,10 @@ Result<std::vector<std::string>> jump_words(const Login& login) {
 }
 
 Result<Route> proxied_route(const Login& login) {
+  if (!login.settings.ssh_installed() && login.settings.proxy_command().starts_with("ssh ")) {
+    return Error{ErrorKind::usage, "its jump host needs ssh, which is not on the PATH",
+                 "install OpenSSH's client"};
+  }
   std::vector<std::string> words;
   if (login.settings.enabled("proxyjump")) {
     STAGE_ASSIGN(words, jump_words(login));

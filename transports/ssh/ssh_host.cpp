@@ -109,6 +109,11 @@ private:
 
 }  // namespace
 
+bool is_host_alias(const std::string& name, const std::string& config_file) {
+  const auto settings = Settings::resolve(name, config_file);
+  return settings && settings->get("hostname") != lowercase(name.substr(name.rfind('@') + 1));
+}
+
 Result<std::unique_ptr<Host>> open_host(HostOptions options) {
   STAGE_ASSIGN(Settings settings, Settings::resolve(options.destination, options.config_file));
   if (options.client == Client::openssh && !settings.ssh_installed()) {

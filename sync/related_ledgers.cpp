@@ -1,0 +1,59 @@
+#include "sync/related_ledgers.hpp"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace stage {
+namespace {
+
+/// Holds zstd's first block, and so the row that names the pair.
+constexpr std::size_t kHeadSize = 132 * kKiB;
+
+std::optional<std::pair<std::string, std::string>> ends_named_in(
+    const std::filesystem::path& path) {
+  const bool is_ledger = path.extension() == ".ledger";
+  if (!is_ledger && path.extension() != ".journal") return std::nullopt;
+  const auto file = open_file(path, O_RDONLY);
+  const auto head = file ? read_at(file->get(), 0, kHeadSize) : file.error();
+  if (!head) return std::nullopt;
+
+  std::optional<std::pair<std::string, std::string>> ends;
+  const auto take = [&ends](const Row& row) {
+    if (row.size() == 3 && row[0] == "pair") {
+      ends = {unescape_field(row[1]).value_or(""), unescape_field(row[2]).value_or("")};
+    }
+    return false;
+  };
+  (void)(is_ledger ? TableReader(std::string(Ledger::kKind), Ledger::kVersion, take).add(*head)
+                   : Journal::read_rows(*head, take));
+  return ends;
+}
+
+}  // namespace
+
+LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_folder)) {
+  std::error_code unreadable;
+  for (std::filesystem::directory_iterator item(folder_, unreadable), end;
+       !unreadable && item != end; item.increment(unreadable)) {
+    if (const auto ends = ends_named_in(item->path())) {
+      ends_.insert(*ends);
+      ends_.emplace(ends->second, ends->first);
+    }
+  }
+}
+
+void LedgerIndex::inform(Ledger& ledger) const {
+  const std::string& ours = ledger.destination_end();
+  for (const auto& [source, destination] : ends_) {
+    if (!is_within(ours, destination) && !is_within(destination, ours)) continue;
+    if (source == ledger.source_end() && destination == ours) continue;
+    Ledger other(folder_, source, destination);
+    if (other.load()) ledger.hear_from(other);
+  }
+}
+
+}  // namespace stage

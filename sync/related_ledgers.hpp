@@ -1,0 +1,21 @@
+#pragma once
+
+#include "sync/ledger.hpp"
+
+namespace stage {
+
+/// The ledgers in a state folder. A file can be in several: a folder is pushed one day, and one of
+/// its files or subfolders the next.
+class LedgerIndex {
+public:
+  explicit LedgerIndex(std::string state_folder);
+
+  /// Tells `ledger` what the others know of the files at its destination.
+  void inform(Ledger& ledger) const;
+
+private:
+  std::string folder_;
+  std::set<std::pair<std::string, std::string>> ends_;
+};
+
+}  // namespace stage
