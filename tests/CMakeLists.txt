@@ -26,6 +26,8 @@ set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
   "ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
 set_source_files_properties(support/sshd.cpp PROPERTIES COMPILE_DEFINITIONS
   "SSHD_PROGRAM=\"${SSHD_PROGRAM}\";SFTP_SERVER_PROGRAM=\"${SFTP_SERVER_PROGRAM}\"")
+include(embed_fixtures.cmake)
+target_include_directories(stage_test_support INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 if(e2e_sources)
@@ -44,8 +46,6 @@ if(unit_sources)
   add_executable(stage_unit_tests ${unit_sources})
   target_link_libraries(stage_unit_tests PRIVATE stage_cli stage_sync stage_transports stage_base
                         stage_test_support GTest::gmock rapidcheck)
-  include(embed_fixtures.cmake)
-  target_include_directories(stage_unit_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
   target_compile_options(stage_unit_tests PRIVATE -O0)
   gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 120 LABELS unit)

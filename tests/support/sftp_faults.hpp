@@ -18,6 +18,8 @@ struct SftpFaults {
   bool sparse = false;
   /// WRITEs fail after this many bytes, over all channels.
   std::uint64_t space = 0;
+  /// Serves this many requests that change something, over all channels, and then goes silent.
+  std::uint64_t stall_after = 0;
   /// A READ returns at most this many bytes.
   std::uint32_t longest_read = 0;
   /// A file whose path ends so is removed just before it is opened.
@@ -26,10 +28,17 @@ struct SftpFaults {
   std::map<std::string, std::string> listed_as;
 };
 
+/// What the filters of all channels share, in a file that each of them maps.
+struct SftpCounters {
+  std::uint64_t bytes_written = 0;
+  std::uint64_t changes_asked = 0;
+  std::uint64_t changes_answered = 0;
+};
+
 inline std::ostream& operator<<(std::ostream& out, const SftpFaults& faults) {
   out << faults.no_extensions << ' ' << faults.fail_close << ' ' << faults.refuse_setstat << ' '
-      << faults.sparse << ' ' << faults.space << ' ' << faults.longest_read << ' '
-      << std::quoted(faults.vanish);
+      << faults.sparse << ' ' << faults.space << ' ' << faults.stall_after << ' '
+      << faults.longest_read << ' ' << std::quoted(faults.vanish);
   for (const auto& [real, shown] : faults.listed_as) {
     out << ' ' << std::quoted(real) << ' ' << std::quoted(shown);
   }
@@ -38,7 +47,7 @@ inline std::ostream& operator<<(std::ostream& out, const SftpFaults& faults) {
 
 inline std::istream& operator>>(std::istream& in, SftpFaults& faults) {
   in >> faults.no_extensions >> faults.fail_close >> faults.refuse_setstat >> faults.sparse >>
-      faults.space >> faults.longest_read >> std::quoted(faults.vanish);
+      faults.space >> faults.stall_after >> faults.longest_read >> std::quoted(faults.vanish);
   for (std::string real, shown; in >> std::quoted(real) >> std::quoted(shown);) {
     faults.listed_as[real] = shown;
   }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstring>
 #include <sstream>
 
 #include "tests/support/files.hpp"
@@ -49,7 +50,17 @@ void Sshd::set_faults(const SftpFaults& faults) {
   std::ostringstream text;
   text << faults;
   write_file(folder_ / "faults", text.str());
-  fs::remove(folder_ / "faults.written");
+  fs::remove(folder_ / "faults.counters");
+  options_.faults = faults;
+}
+
+bool Sshd::stalled() const {
+  const std::uint64_t limit = options_.faults.value().stall_after;
+  const std::string bytes = read_file(folder_ / "faults.counters");
+  SftpCounters counters;
+  if (limit == 0 || bytes.size() != sizeof counters) return false;
+  std::memcpy(&counters, bytes.data(), sizeof counters);
+  return counters.changes_asked > limit && counters.changes_answered == limit;
 }
 
 void Sshd::change_host_key() { generate_key(folder_ / "host_key"); }

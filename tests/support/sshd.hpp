@@ -55,6 +55,8 @@ public:
 
   /// For sessions that start later. The server must have been given `faults`.
   void set_faults(const SftpFaults& faults);
+  /// Whether `stall_after` has held a request back, and all those before it have been carried out.
+  bool stalled() const;
   /// As a reinstalled server would, leaving `known_hosts` out of date.
   void change_host_key();
 

@@ -3,10 +3,10 @@
 #include "sync/content_hasher.hpp"
 #include "sync/ledger.hpp"
 #include "sync/locks.hpp"
+#include "tests/support/fixtures.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/tree.hpp"
 #include "tests/support/wait.hpp"
-#include "tests/unit/fixtures.hpp"
 #include "tests/unit/property.hpp"
 #include "transports/local/local_transport.hpp"
 

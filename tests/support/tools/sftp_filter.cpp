@@ -1,7 +1,7 @@
 // Usage: sftp_filter SFTP_SERVER FAULTS_FILE
 //
 // An SFTP subsystem that runs the real server and spoils the packets that FAULTS_FILE names (see
-// sftp_faults.hpp). Every request still reaches the server, so replies keep their order.
+// sftp_faults.hpp). Until a stall every request reaches the server, so replies keep their order.
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -21,6 +21,7 @@
 
 namespace {
 
+using stage::test::SftpCounters;
 using stage::test::SftpFaults;
 
 enum class Type : unsigned char {
@@ -31,6 +32,11 @@ enum class Type : unsigned char {
   write = 6,
   setstat = 9,
   fsetstat = 10,
+  remove = 13,
+  mkdir = 14,
+  rmdir = 15,
+  rename = 18,
+  symlink = 20,
   handle = 102,
   name = 104,
   extended = 200,
@@ -62,6 +68,31 @@ std::string text_at(const std::string& packet, std::size_t offset) {
   return packet.substr(offset + 4, number_at(packet, offset));
 }
 
+bool opens_for_writing(const std::string& packet) {
+  constexpr std::uint32_t for_writing = 2;
+  return (number_at(packet, body + 4 + number_at(packet, body)) & for_writing) != 0;
+}
+
+// Leaves out FSETSTAT, which touches only a file that is still being written.
+bool changes_something(const std::string& packet) {
+  switch (static_cast<Type>(packet[0])) {
+    case Type::open: return opens_for_writing(packet);
+    case Type::write:
+    case Type::setstat:
+    case Type::remove:
+    case Type::mkdir:
+    case Type::rmdir:
+    case Type::rename:
+    case Type::symlink: return true;
+    case Type::extended: {
+      const std::string name = text_at(packet, body);
+      return name == "posix-rename@openssh.com" || name == "hardlink@openssh.com" ||
+             name == "copy-data";
+    }
+    default: return false;
+  }
+}
+
 bool fill(int fd, std::string& buffer) {
   for (std::size_t done = 0; done < buffer.size();) {
     const ssize_t count = read(fd, buffer.data() + done, buffer.size() - done);
@@ -80,6 +111,7 @@ bool drain(int fd, const std::string& buffer) {
   return true;
 }
 
+// A packet that `edit` empties is dropped.
 template <class Edit>
 void pump(int from, int to, Edit edit) {
   std::string length(4, '\0');
@@ -88,22 +120,22 @@ void pump(int from, int to, Edit edit) {
     packet.resize(number_at(length, 0));
     if (!fill(from, packet)) break;
     edit(packet);
-    if (!drain(to, encoded(packet))) break;
+    if (!packet.empty() && !drain(to, encoded(packet))) break;
   }
   close(to);
 }
 
 // Each channel has its own filter, and all of them must fill the same disk.
-std::uint64_t* map_shared_counter(const std::string& path) {
+SftpCounters* map_shared_counters(const std::string& path) {
   const int fd = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (fd < 0 || ftruncate(fd, sizeof(std::uint64_t)) != 0) _exit(1);
-  return static_cast<std::uint64_t*>(
-      mmap(nullptr, sizeof(std::uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+  if (fd < 0 || ftruncate(fd, sizeof(SftpCounters)) != 0) _exit(1);
+  return static_cast<SftpCounters*>(
+      mmap(nullptr, sizeof(SftpCounters), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 }
 
 class Filter {
 public:
-  explicit Filter(const std::string& path) : written_{map_shared_counter(path + ".written")} {
+  explicit Filter(const std::string& path) : counters_{map_shared_counters(path + ".counters")} {
     std::ifstream file{path};
     file >> faults_;
   }
@@ -111,6 +143,7 @@ public:
   void edit_request(std::string& packet) {
     const std::lock_guard lock{mutex_};
     const std::uint32_t id = number_at(packet, 1);
+    if (stalls(id, packet)) return packet.clear();
     switch (static_cast<Type>(packet[0])) {
       case Type::open: note_open(id, packet); break;
       case Type::read: shorten_read(packet); break;
@@ -143,6 +176,7 @@ public:
       return;
     }
     const std::uint32_t id = number_at(packet, 1);
+    if (changing_.erase(id) > 0) ++std::atomic_ref{counters_->changes_answered};
     if (opening_.erase(id) > 0 && type == Type::handle) writable_.insert(text_at(packet, body));
     if (type == Type::name) rename_entries(packet);
     if (const auto verdict = verdicts_.extract(id)) {
@@ -152,6 +186,15 @@ public:
   }
 
 private:
+  bool stalls(std::uint32_t id, const std::string& packet) {
+    if (faults_.stall_after == 0) return false;
+    const std::atomic_ref asked{counters_->changes_asked};
+    if (!changes_something(packet)) return asked > faults_.stall_after;
+    if (++asked > faults_.stall_after) return true;
+    changing_.insert(id);
+    return false;
+  }
+
   // The server answers an unknown extension with a status and does nothing else.
   void refuse(std::uint32_t id, std::string& packet, std::uint32_t status) {
     packet = static_cast<char>(Type::extended) + encoded(id) + encoded("nothing");
@@ -159,9 +202,8 @@ private:
   }
 
   void note_open(std::uint32_t id, const std::string& packet) {
-    constexpr std::uint32_t for_writing = 2;
     const std::string path = text_at(packet, body);
-    if ((number_at(packet, body + 4 + path.size()) & for_writing) != 0) opening_.insert(id);
+    if (opens_for_writing(packet)) opening_.insert(id);
     if (!faults_.vanish.empty() && path.ends_with(faults_.vanish)) unlink(path.c_str());
   }
 
@@ -175,7 +217,7 @@ private:
   void spoil_write(std::uint32_t id, std::string& packet) {
     const std::size_t data = body + 4 + number_at(packet, body) + 8 + 4;
     const std::size_t size = packet.size() - data;
-    if (faults_.space > 0 && (std::atomic_ref{* written_} += size) > faults_.space) {
+    if (faults_.space > 0 && (std::atomic_ref{counters_->bytes_written} += size) > faults_.space) {
       refuse(id, packet, failure);
     } else if (faults_.fail_close) {
       std::fill_n(packet.data() + data, size, '?');
@@ -193,9 +235,10 @@ private:
   }
 
   SftpFaults faults_;
-  std::uint64_t* written_;
+  SftpCounters* counters_;
   std::mutex mutex_;
   std::set<std::uint32_t> opening_;
+  std::set<std::uint32_t> changing_;
   std::set<std::string> writable_;
   std::map<std::uint32_t, std::uint32_t> verdicts_;
 };

@@ -1,0 +1,102 @@
+#include "tests/support/backup_test.hpp"
+
+#include <csignal>
+
+namespace stage::test {
+
+Contents contents_of(const fs::path& root) {
+  Contents contents;
+  for (const std::string& name : files_in(root)) {
+    if (!fs::is_symlink(root / name)) contents[name] = read_file(root / name);
+  }
+  return contents;
+}
+
+void corrupt(const fs::path& file, std::int64_t offset) {
+  const auto time = fs::last_write_time(file);
+  const unsigned mode = mode_of(file);
+  set_mode(file, 0600);
+  write_at(file, offset, std::string(1, static_cast<char>(~read_at(file, offset, 1).at(0))));
+  set_mode(file, mode);
+  fs::last_write_time(file, time);
+}
+
+std::vector<fs::path> files_ending(const fs::path& folder, const std::string& suffix) {
+  std::vector<fs::path> paths;
+  for (const std::string& name : files_in(folder)) {
+    if (name.ends_with(suffix)) paths.push_back(folder / name);
+  }
+  return paths;
+}
+
+Sshd& BackupTest::keep_backup_on_server(SshdOptions options) {
+  server_ = &start(std::move(options));
+  folder_ = server_->home() / "backup";
+  place_ = server_->alias() + ":backup";
+  return *server_;
+}
+
+Arguments BackupTest::backup_command(Arguments flags) const {
+  flags.insert(flags.begin(), {"backup", "data", place_});
+  return flags;
+}
+
+Arguments BackupTest::prune_command(Arguments flags) const {
+  flags.insert(flags.begin(), {"prune", place_});
+  return flags;
+}
+
+Report BackupTest::check_backup(Arguments flags) const {
+  flags.insert(flags.begin(), {"check", folder_});
+  return json(std::move(flags));
+}
+
+Report BackupTest::restore(Arguments flags) const {
+  remove_tree(local("out"));
+  flags.insert(flags.begin(), {"restore", folder_, "out"});
+  return json(std::move(flags));
+}
+
+Contents BackupTest::restored(Arguments flags) const {
+  EXPECT_TRUE(exits(0, restore(std::move(flags))));
+  return contents_of(out());
+}
+
+std::vector<std::int64_t> BackupTest::snapshots() const {
+  const Report report = json({"snapshots", folder_});
+  std::vector<std::int64_t> ids;
+  const auto next = [&] { return "snapshots/" + std::to_string(ids.size()) + "/id"; };
+  while (report.has(next())) ids.push_back(report.number(next()));
+  return ids;
+}
+
+bool BackupTest::restorable(const std::string& path, const std::string& content) const {
+  const auto gives = [&](Arguments flags) {
+    flags.push_back("/" + path);
+    return restore(std::move(flags)).exit_code == 0 && holds(out(path), content);
+  };
+  if (gives({})) return true;
+  const Report report = json({"snapshots", folder_, path});
+  for (int i = 0; report.has("versions/" + std::to_string(i) + "/snapshot"); ++i) {
+    for (const char* key : {"/snapshot", "/last_snapshot"}) {
+      const std::string& id = report.raw("versions/" + std::to_string(i) + key);
+      if (id != "null" && gives({"--at", id})) return true;
+    }
+  }
+  return false;
+}
+
+bool BackupTest::killed_after(int steps, const Arguments& arguments, SftpFaults faults) {
+  faults.stall_after = steps;
+  server_->set_faults(faults);
+  Process process{command(arguments)};
+  EXPECT_TRUE(eventually([&] { return server_->stalled() || !process.running(); }));
+  process.signal(SIGKILL);
+  const Outcome outcome = process.wait();
+  EXPECT_TRUE(outcome.exit_code == 0 || outcome.exit_code == -SIGKILL) << outcome;
+  faults.stall_after = 0;
+  server_->set_faults(faults);
+  return outcome.exit_code == -SIGKILL;
+}
+
+}  // namespace stage::test

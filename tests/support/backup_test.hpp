@@ -1,0 +1,52 @@
+#pragma once
+
+#include "tests/support/stage_test.hpp"
+
+namespace stage::test {
+
+/// The content of each regular file, by relative path.
+using Contents = std::map<std::string, std::string>;
+Contents contents_of(const fs::path& root);
+
+/// Changes one byte as a failing disk would, leaving size and time as they were.
+void corrupt(const fs::path& file, std::int64_t offset = 0);
+/// The sorted full paths of the files below `folder` whose names end so.
+std::vector<fs::path> files_ending(const fs::path& folder, const std::string& suffix);
+
+/// Backs up "data" into "backup". Both are local, unless a test moves the backup to a server.
+class BackupTest : public StageTest {
+protected:
+  BackupTest() { fs::create_directory(data()); }
+
+  /// Starts "cluster" and keeps the backup there. It is still read through the file system.
+  Sshd& keep_backup_on_server(SshdOptions options = {});
+
+  fs::path data(const fs::path& path = "") const { return local("data") / path; }
+  fs::path stored(const fs::path& path = "") const { return folder_ / path; }
+  fs::path out(const fs::path& path = "") const { return local("out") / path; }
+
+  Arguments backup_command(Arguments flags = {}) const;
+  Arguments prune_command(Arguments flags = {}) const;
+  Report backup(Arguments flags = {}) const { return json(backup_command(std::move(flags))); }
+  Report prune(Arguments flags = {}) const { return json(prune_command(std::move(flags))); }
+  Report check_backup(Arguments flags = {}) const;
+  /// Into `out()`, which is removed first.
+  Report restore(Arguments flags = {}) const;
+  /// What a restore gives. The test fails unless it exits 0.
+  Contents restored(Arguments flags = {}) const;
+
+  std::vector<std::int64_t> snapshots() const;
+  /// Whether a plain restore, or one `--at` a snapshot that `snapshots PATH` names, gives this.
+  bool restorable(const std::string& path, const std::string& content) const;
+
+  /// Lets the server carry out `steps` changes, then kills `stage`. False if it finished first.
+  /// The server must have been given `faults`, and is left with these.
+  bool killed_after(int steps, const Arguments& arguments, SftpFaults faults = {});
+
+private:
+  fs::path folder_ = local("backup");
+  std::string place_ = "backup";
+  Sshd* server_ = nullptr;
+};
+
+}  // namespace stage::test
