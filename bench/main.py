@@ -23,11 +23,12 @@ BUILT_STAGE = Path(__file__).resolve().parent.parent / "build" / "stage"
 
 
 def argument_parser() -> argparse.ArgumentParser:
-    # bench/run looks for --stage and --list by their full names.
+    # bench/run looks for --stage, --list and --peers by their full names.
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help="a name, or a pattern; default: rows with a goal")
     add("--list", action="store_true", help="name the rows and stop")
+    add("--peers", action="store_true", help="name the peers of the chosen rows and stop")
     add("--repeat", type=int, default=1, metavar="N", help="report the median of N runs")
     add("--stage", default=str(BUILT_STAGE), metavar="BINARY", help="instead of building one")
     add("--rtt", type=float, default=LinkShape.rtt_ms, metavar="MS", help="default: %(default)s")
@@ -66,6 +67,9 @@ def main() -> int:
         return 0
 
     rows = select_rows(options.rows)
+    if options.peers:
+        print(*sorted({row.peer for row in rows}), sep="\n")
+        return 0
     binary = shutil.which(options.stage)
     if binary is None:
         raise Failure(f"{options.stage} is not a program")

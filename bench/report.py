@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from bench.link import LinkShape
-from bench.rows import MEMORY_GOAL_MB, Row
+from bench.rows import BACKUP_MEMORY_GOAL_MB, MEMORY_GOAL_MB, Row
 from bench.timing import Sample
 from bench.tools import PEERS
 
@@ -16,7 +16,8 @@ def heading(shape: LinkShape, repeat: int) -> str:
     return (
         f"Link: {shape.rtt_ms:g} ms round trip, {shape.mbit:g} Mbit/s. "
         f"Cores: {len(os.sched_getaffinity(0))}. Seconds: {runs}, login included.\n"
-        f"A goal is met at its ratio or above, with peak memory under {MEMORY_GOAL_MB} MB.\n\n"
+        f"A goal is met at its ratio or above, with peak memory under {MEMORY_GOAL_MB} MB "
+        f"({BACKUP_MEMORY_GOAL_MB} MB for backups).\n\n"
         "| Work | Peer | Peer (s) | `stage` (s) | Ratio | Goal | Met | Peak memory (MB) |\n"
         "|---|---|--:|--:|--:|--:|---|--:|"
     )
@@ -39,7 +40,7 @@ def failed_line(row: Row) -> str:
 def _verdict(row: Row, ratio: float, megabytes: int) -> str:
     if row.goal is None:
         return ""
-    misses = {"speed": ratio < row.goal, "memory": megabytes >= MEMORY_GOAL_MB}
+    misses = {"speed": ratio < row.goal, "memory": megabytes >= row.memory_goal_mb}
     missed = ", ".join(name for name, miss in misses.items() if miss)
     return f"no ({missed})" if missed else "yes"
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 MEMORY_GOAL_MB = 200
+BACKUP_MEMORY_GOAL_MB = 300
 
 # `dataset` is the original, which both sides can read. The others start absent.
 Folder = Literal["dataset", "remote", "local"]
@@ -11,7 +12,7 @@ Folder = Literal["dataset", "remote", "local"]
 
 @dataclass(frozen=True)
 class Step:
-    """One command. `verb` is a key of Tool.commands."""
+    """One command. `verb` is a key of Tool.commands; only some tools need an `init`."""
 
     verb: str
     source: Folder
@@ -37,12 +38,18 @@ class Row:
     # How many times as fast as the peer. A row without a goal runs only when asked for.
     goal: float | None = None
     peer: str = "rsync"
+    memory_goal_mb: int = MEMORY_GOAL_MB
 
 
 _UPLOAD = Step("push", "dataset", "remote")
 PUSH = Work("push", _UPLOAD)
 PULL = Work("pull", Step("pull", "dataset", "local"))
 UNCHANGED = Work("unchanged", _UPLOAD, before=(_UPLOAD,))
+_INIT = Step("init", "dataset", "remote")
+_BACK_UP = Step("backup", "dataset", "remote")
+_RESTORE = Step("restore", "remote", "local")
+BACKUP = Work("backup", _BACK_UP, before=(_INIT,), after=(_RESTORE,))
+RESTORE = Work("restore", _RESTORE, before=(_INIT, _BACK_UP))
 
 ROWS = (
     Row("checkpoint-push", "checkpoint", PUSH, "far-sftp", goal=2.7),
@@ -54,6 +61,10 @@ ROWS = (
     Row("images-unchanged", "images", UNCHANGED, "far-sftp", goal=2),
     Row("checkpoint-push-near", "checkpoint", PUSH, "near", goal=1.5),
     Row("images-push-near", "images", PUSH, "near", goal=1),
+    Row("images-backup", "images", BACKUP, "far-sftp", 2, memory_goal_mb=BACKUP_MEMORY_GOAL_MB),
+    Row("images-restore", "images", RESTORE, "far-sftp", 2, memory_goal_mb=BACKUP_MEMORY_GOAL_MB),
+    Row("images-backup-restic", "images", BACKUP, "far-sftp", peer="restic"),
+    Row("images-restore-restic", "images", RESTORE, "far-sftp", peer="restic"),
     Row("few-push", "few", PUSH, "far-sftp"),
     Row("few-pull", "few", PULL, "far-sftp"),
     Row("few-unchanged", "few", UNCHANGED, "far-sftp"),

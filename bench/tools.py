@@ -35,7 +35,13 @@ def stage(binary: Path) -> Tool:
     def pull(job: Transfer) -> list[str]:
         return command("pull", job, f"{job.host}:{job.source}", str(job.destination))
 
-    return Tool("stage", {"push": push, "pull": pull})
+    def backup(job: Transfer) -> list[str]:
+        return command("backup", job, str(job.source), f"{job.host}:{job.destination}")
+
+    def restore(job: Transfer) -> list[str]:
+        return command("restore", job, f"{job.host}:{job.source}", str(job.destination))
+
+    return Tool("stage", {"push": push, "pull": pull, "backup": backup, "restore": restore})
 
 
 def _rsync() -> Tool:
@@ -48,7 +54,27 @@ def _rsync() -> Tool:
     def pull(job: Transfer) -> list[str]:
         return command(job, f"{with_shell(job.host)}:{job.source}/", str(job.destination))
 
-    return Tool("rsync -a", {"push": push, "pull": pull})
+    return Tool("rsync -a", {"push": push, "pull": pull, "backup": push, "restore": pull})
 
 
-PEERS = {"rsync": _rsync()}
+def _restic() -> Tool:
+    def command(job: Transfer, repository: Path, *words: str) -> list[str]:
+        ssh = shlex.join(["ssh", "-F", str(job.ssh_config), job.host, "-s", "sftp"])
+        place = f"sftp:{job.host}:{repository}"
+        return ["restic", "--quiet", "--repo", place, "--option", f"sftp.command={ssh}", *words]
+
+    def init(job: Transfer) -> list[str]:
+        return command(job, job.destination, "init")
+
+    def backup(job: Transfer) -> list[str]:
+        # Given a full path, restic would restore the dataset's parents too.
+        return ["env", f"--chdir={job.source}", *command(job, job.destination, "backup", ".")]
+
+    def restore(job: Transfer) -> list[str]:
+        return command(job, job.source, "restore", "latest", "--target", str(job.destination))
+
+    commands = {"init": init, "backup": backup, "restore": restore}
+    return Tool("restic", commands, {"RESTIC_PASSWORD": "benchmark"})
+
+
+PEERS = {"rsync": _rsync(), "restic": _restic()}

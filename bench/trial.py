@@ -39,10 +39,12 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
                 raise Failure(f"{tool.title} prompted {prompts} times, not {expected}")
             return sample
 
-        steps = (*row.work.before, row.work.timed, *row.work.after)
+        needs_init = "init" in tool.commands
+        before = [step for step in row.work.before if needs_init or step.verb != "init"]
+        steps = (*before, row.work.timed, *row.work.after)
         samples = [take(step) for step in steps]
         _require_equal(dataset, folders[steps[-1].destination], tool)
-        return samples[len(row.work.before)]
+        return samples[len(before)]
 
 
 def _require_equal(dataset: Path, copy: Path, tool: Tool) -> None:
