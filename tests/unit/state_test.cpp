@@ -1,4 +1,5 @@
 #include "base/machine.hpp"
+#include "base/text.hpp"
 #include "cli/config.hpp"
 #include "sync/content_hasher.hpp"
 #include "sync/ledger.hpp"
