@@ -92,15 +92,19 @@ std::optional<std::string> from_hex(std::string_view hex) {
   return bytes;
 }
 
-std::string random_hex(std::size_t digits) {
+std::string random_filler(std::size_t size) {
   thread_local std::mt19937_64 generator = [] {
     std::random_device device;
     std::seed_seq seed{device(), device(), device(), device()};
     return std::mt19937_64(seed);
   }();
-  std::string hex(digits, '0');
-  for (char& digit : hex) digit = kHexDigits[generator() & 15];
-  return hex;
+  std::string bytes(size, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(generator());
+  return bytes;
+}
+
+std::string random_hex(std::size_t digits) {
+  return to_hex(random_filler((digits + 1) / 2)).substr(0, digits);
 }
 
 }  // namespace stage

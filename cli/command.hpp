@@ -57,5 +57,10 @@ std::unique_ptr<Command> make_pull();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_ls();
+std::unique_ptr<Command> make_backup();
+std::unique_ptr<Command> make_restore();
+std::unique_ptr<Command> make_snapshots();
+std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_prune();
 
 }  // namespace stage::cli

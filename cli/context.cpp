@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace stage::cli {
@@ -54,6 +55,8 @@ Status Context::prepare() {
   STAGE_ASSIGN(config, load_config(flags.config));
   return {};
 }
+
+State Context::state() { return {local, join_path(state_folder(), "ledgers")}; }
 
 Result<Transport*> Context::open(const Place& place) {
   if (place.host.empty()) return &local;

@@ -6,6 +6,7 @@
 #include "cli/config.hpp"
 #include "cli/console.hpp"
 #include "cli/place.hpp"
+#include "sync/ledger_keeper.hpp"
 #include "transports/local/local_transport.hpp"
 
 namespace stage::cli {
@@ -37,6 +38,8 @@ struct Context {
 
   /// Logs in if need be: once for each account, however many places and aliases name it.
   Result<Transport*> open(const Place& place);
+
+  State state();
 
   std::optional<ssh::Client> client;
   std::optional<Millis> timeout;

@@ -44,8 +44,8 @@ std::string overview(const std::vector<Syntax>& commands) {
   std::string out =
       "stage moves research data to and from clusters, over SFTP alone.\n\nCommands:\n";
   for (const Syntax& command : commands) {
-    out += fmt::format("  {:<28}", command.name + ' ' + command.operands.shown) +
-           wrapped(command.summary, 30);
+    out += fmt::format("  {:<30}", command.name + ' ' + command.operands.shown) +
+           wrapped(command.summary, 32);
   }
   return out + "\n" +
          wrapped(
@@ -54,6 +54,7 @@ std::string overview(const std::vector<Syntax>& commands) {
          "\nExamples:\n"
          "  stage push dataset/ narval:projects/def-philg/\n"
          "  stage pull narval:scratch/run42 results/\n"
+         "  stage backup narval:scratch/run42 ~/backups/run42\n"
          "\n`stage COMMAND --help` shows a command's flags and more examples.\n";
 }
 

@@ -48,7 +48,7 @@ public:
       entries_.emplace_back(*root.entry).name = place.name();
     }
     for (const Entry& entry : entries_) context.console.result(line_for(entry));
-    return tally_.has_failures() ? ExitCode::incomplete : ExitCode::done;
+    return tally_.exit_code();
   }
 
   void describe(Json& document) const override {

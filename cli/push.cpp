@@ -17,7 +17,7 @@ public:
     Syntax syntax = words_;
     syntax.operands = {"SRC... DEST", 2, Operands::kAny};
     syntax.description += kLandingRule;
-    syntax.flags = plan_flags();
+    syntax.flags = copy_flags();
     return syntax;
   }
 
@@ -41,6 +41,8 @@ std::unique_ptr<Command> make_push() {
           {"stage push dataset/ narval:projects/def-philg/", "makes projects/def-philg/dataset"},
           {"stage push --delete --exclude '*.tmp' code narval:code",
            "keeps a copy up to date, and removes what you removed"},
+          {"stage push --pack imagenet narval:projects/def-philg/",
+           "as a few tar shards, to stay under a quota of files"},
           {"stage push narval:scratch/run42 fir:scratch/",
            "from one cluster to another, through this machine"}}});
 }

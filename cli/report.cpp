@@ -14,14 +14,13 @@ namespace {
 constexpr std::size_t kMostNotes = 10;
 
 const char* word_for(Effect::What what) {
-  return std::array{"create", "replace", "metadata", "mkdir",
-                    "delete"}[static_cast<std::size_t>(what)];
+  return std::array{
+      "create", "replace", "metadata", "mkdir", "delete", "moved"}[static_cast<std::size_t>(what)];
 }
 
 const char* word_for(Problem::What what) {
-  return std::array{
-      "failed", "conflict", "differs", "missing", "vanished", "skipped"}[static_cast<std::size_t>(
-      what)];
+  return std::array{"failed", "conflict", "differs", "missing", "vanished", "skipped", "damaged"}
+      [static_cast<std::size_t>(what)];
 }
 
 std::string line_for(const Effect& effect) {
@@ -99,7 +98,10 @@ void Report::on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) {
   progress_.begin(phase, files, bytes);
   if (phase != Phase::scanning) return;
   // A run that starts over meets its problems again, if they are still there.
-  if (std::exchange(relinked_, false)) tally_.problems.resize(problems_before_scan_);
+  if (std::exchange(relinked_, false)) {
+    tally_.problems.resize(problems_before_scan_);
+    counted_.clear();
+  }
   problems_before_scan_ = tally_.problems.size();
 }
 
@@ -133,6 +135,7 @@ void Report::on_effect(const Effect& effect) {
     case Effect::What::metadata:
       ++(effect.is_folder ? tally_.folders_updated : tally_.files_updated);
       break;
+    case Effect::What::move: ++tally_.files_moved; break;
     case Effect::What::mkdir: ++tally_.folders_created; break;
     case Effect::What::remove:
       ++(effect.is_folder ? tally_.folders_deleted : tally_.files_deleted);
@@ -148,16 +151,21 @@ void Report::on_effect(const Effect& effect) {
 
 void Report::on_problem(const Problem& problem) {
   const std::lock_guard lock(mutex_);
-  tally_.problems.push_back(problem);
   const std::string path = printable(problem.path);
+  // A move looks at each file twice.
+  if (counted_.insert(word_for(problem.what) + path).second) tally_.problems.push_back(problem);
   if (!shown_.insert(word_for(problem.what) + path).second) return;
   const std::string cause = problem.cause.sentence();
   if (problem.follows) return console_.detail(fmt::format("{}: {}", path, cause));
   switch (problem.what) {
+    case Problem::What::damaged:
     case Problem::What::failed: return console_.error(fmt::format("{}: {}", path, cause));
     case Problem::What::conflict:
       return console_.error(fmt::format("conflict at {}: {}", path, cause));
-    case Problem::What::missing: return console_.result("missing  " + path, Colour::red);
+    case Problem::What::missing:
+      return console_.result(
+          "missing  " + path + (problem.cause.kind == ErrorKind::damaged ? ": " + cause : ""),
+          Colour::red);
     case Problem::What::differs:
       return console_.result(fmt::format("differs  {}: {}", path, cause), Colour::red);
     case Problem::What::vanished:

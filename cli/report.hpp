@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cli/exit_code.hpp"
 #include "cli/json.hpp"
 #include "cli/progress.hpp"
 
@@ -19,6 +20,7 @@ struct Tally {
   std::uint64_t folders_created = 0;
   std::uint64_t files_deleted = 0;
   std::uint64_t folders_deleted = 0;
+  std::uint64_t files_moved = 0;
   std::uint64_t files_extra = 0;
   std::vector<Problem> problems;
   std::vector<Effect> planned;
@@ -28,6 +30,9 @@ struct Tally {
   [[nodiscard]] std::uint64_t count(Problem::What what) const;
   /// Whether anything failed, conflicts or differs.
   [[nodiscard]] bool has_failures() const;
+  [[nodiscard]] ExitCode exit_code() const {
+    return has_failures() ? ExitCode::incomplete : ExitCode::done;
+  }
   void describe_problems(Json& document) const;
   void describe(Json& document) const;
 };
@@ -63,6 +68,7 @@ private:
   std::size_t problems_before_scan_ = 0;
   bool relinked_ = false;
   std::set<std::string> shown_;
+  std::set<std::string> counted_;
 };
 
 }  // namespace stage::cli

@@ -11,6 +11,8 @@ std::string rest_of(const Tally& tally, bool planned) {
   return nonzero_counts(
       {{tally.files_unchanged, "unchanged"},
        {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
+       {tally.files_moved, "removed from the source"},
+       {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
        {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
        {tally.count(What::conflict), "in conflict"},

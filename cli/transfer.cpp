@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/mappings.hpp"
 #include "cli/summary.hpp"
+#include "sync/backup/shards.hpp"
 
 namespace stage::cli {
 namespace {
@@ -51,7 +52,35 @@ std::vector<Flag> TransferCommand::plan_flags() {
        &options_.force},
       {"--chmod", "MODES", "modes for the copies, as D755,F644 or g+rX", &chmod_}};
   for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
+  flags.push_back(unpack_flag());
   return flags;
+}
+
+Flag TransferCommand::unpack_flag() {
+  return {"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_};
+}
+
+std::vector<Flag> TransferCommand::copy_flags() {
+  std::vector<Flag> flags = plan_flags();
+  flags.insert(
+      flags.end(),
+      {{"--pack", "", "write a folder as a few large tar shards with an index", &pack_},
+       {"--shard-size", "SIZE", "for --pack (1G)", &shard_size_text_},
+       {"--move", "", "remove each source file once its copy is verified", &options_.move}});
+  return flags;
+}
+
+Status TransferCommand::refuse_bad_combinations() const {
+  if (options_.move && (pack_ || unpack_))
+    return usage_error("--move cannot go with --pack or --unpack",
+                       "copy, verify --unpack, then remove the source yourself");
+  if (options_.move && options_.filter.follow_links)
+    return usage_error("--move cannot go with -L, which would remove files outside the source");
+  if (options_.move && options_.rules.deletes())
+    return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
+  if (pack_ && (unpack_ || chmod_)) return usage_error("--pack cannot go with --unpack or --chmod");
+  if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
+  return {};
 }
 
 Status TransferCommand::read_options(const Context& context) {
@@ -60,7 +89,13 @@ Status TransferCommand::read_options(const Context& context) {
   if (chmod_) {
     STAGE_ASSIGN(options_.rules.modes, ModeRules::parse(*chmod_));
   }
-  return {};
+  if (shard_size_text_) {
+    STAGE_ASSIGN(shard_size_, parse_size(*shard_size_text_, 1));
+    if (shard_size_ == 0) return usage_error("--shard-size must be more than 0");
+  }
+  // The ignore files in shards have had their say when those were packed.
+  options_.filter.read_ignore_files = !unpack_;
+  return refuse_bad_combinations();
 }
 
 Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& operands,
@@ -74,20 +109,53 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
   note_forgotten_colon(landings_[0], context);
 
   const Status status = run_landings(context);
+  if (shards_written_ > 0)
+    context.console.say(fmt::format("Wrote {}.", counted(shards_written_, "shard")));
   print_summary(context.console, tally_, options_, static_cast<bool>(status));
   STAGE_TRY(status);
-  return tally_.has_failures() ? ExitCode::incomplete : ExitCode::done;
+  return tally_.exit_code();
 }
 
 Status TransferCommand::run_landings(Context& context) {
   STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context));
   Report report(context.console, tally_, options_.mode == SyncOptions::Mode::preview);
   for (const Problem& problem : found.problems) report.on_problem(problem);
-  const State state{context.local, join_path(state_folder(), "ledgers")};
   for (MappingGroup& group : found.groups) {
+    for (const Mapping& mapping : group.mappings) {
+      if ((pack_ || unpack_) && (mapping.source.entry->kind != Kind::folder ||
+                                 (pack_ && mapping.destination.entry &&
+                                  mapping.destination.entry->kind != Kind::folder))) {
+        return usage_error("--pack and --unpack take folders on both sides");
+      }
+    }
     const SyncRequest request{*group.source, *group.destination, std::move(group.mappings),
-                              options_, state};
-    STAGE_TRY(synchronize(request, report, context.interrupted));
+                              options_, context.state()};
+    STAGE_TRY(pack_     ? backup::push_shards(request, shard_size_, shards_written_, report,
+                                              context.interrupted)
+              : unpack_ ? unpack(request, report, context.interrupted)
+                        : synchronize(request, report, context.interrupted));
+  }
+  return {};
+}
+
+Status TransferCommand::unpack(const SyncRequest& request, Observer& observer,
+                               const Cancel& cancel) {
+  for (const Mapping& mapping : request.mappings) {
+    const std::string& folder = mapping.source.path;
+    STAGE_ASSIGN(const backup::ShardSet set, backup::read_shards(request.source, folder, cancel));
+    if (set.shards.empty() && set.unreadable.empty())
+      return usage_error(printable(folder) + " holds no shards", "leave out --unpack");
+    // Files of a shard that cannot be read would look as if they had been removed.
+    if (!set.unreadable.empty() && options_.rules.deletes())
+      return set.unreadable[0].cause.within(printable(set.unreadable[0].path));
+    for (const Problem& problem : set.unreadable) observer.on_problem(problem);
+    backup::Archive archive(request.source, folder, backup::shard_items(set, folder));
+    STAGE_TRY(synchronize({archive,
+                           request.destination,
+                           {{archive.root(), mapping.destination, mapping.label}},
+                           options_,
+                           request.state},
+                          observer, cancel));
   }
   return {};
 }
@@ -100,6 +168,8 @@ void TransferCommand::describe(Json& document) const {
                                     .name("destination", landing.destination.text()));
   }
   tally_.describe(document);
+  if (options_.move) document.count("files_moved", tally_.files_moved);
+  if (pack_) document.count("shards_written", shards_written_);
 }
 
 }  // namespace stage::cli

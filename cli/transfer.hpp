@@ -15,6 +15,9 @@ public:
 protected:
   /// The flags that shape a plan, with those of the filter.
   std::vector<Flag> plan_flags();
+  /// Those of a command that writes: --pack, --move.
+  std::vector<Flag> copy_flags();
+  Flag unpack_flag();
   Result<ExitCode> transfer(const std::vector<std::string>& operands, SyncOptions::Mode mode,
                             Context& context);
 
@@ -24,10 +27,17 @@ protected:
 
 private:
   Status read_options(const Context& context);
+  Status refuse_bad_combinations() const;
   Status run_landings(Context& context);
+  Status unpack(const SyncRequest& request, Observer& observer, const Cancel& cancel);
 
   SyncOptions options_;
   std::optional<std::string> chmod_;
+  bool pack_ = false;
+  bool unpack_ = false;
+  std::optional<std::string> shard_size_text_;
+  std::uint64_t shard_size_ = kGiB;
+  std::uint64_t shards_written_ = 0;
   std::vector<Landing> landings_;
 };
 

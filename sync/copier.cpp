@@ -175,7 +175,8 @@ private:
   bool take_up_progress(Copy& copy) {
     const auto& [partial, temporary] = *copy.job.resume;
     const bool from_destination = link_.destination.capabilities().local;
-    if (!from_destination && !link_.source.capabilities().local) return true;
+    if (!from_destination && !link_.source.capabilities().local && !copy.job.needs_digest)
+      return true;
     ContentHasher& hasher = copy.hasher.emplace();
     const auto take = [&hasher, length = partial.length](std::string_view data) {
       hasher.add(data.substr(0, length - hasher.length()));
@@ -187,7 +188,8 @@ private:
                : read_through(link_.source,
                               {0, copy.job.from, copy.job.seen, 0, copy.job.follow_links}, take,
                               stop_reading_));
-    return hasher.length() == partial.length && hasher.digest() == partial.digest;
+    return hasher.length() == partial.length &&
+           hasher.digest() == partial.digest.value_or(hasher.digest());
   }
 
   void forgo_resuming(JobId id, Copy& copy) {

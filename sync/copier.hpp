@@ -9,6 +9,9 @@ namespace stage {
 /// Files of this size and more resume where they were stopped.
 constexpr std::uint64_t kResumableSize = 2 * kBlockSize;
 
+/// How long a file that changed under us is given to come to rest before its second try.
+constexpr Millis kRest{300};
+
 struct CopyJob {
   std::string from;
   std::string to;
@@ -18,6 +21,8 @@ struct CopyJob {
   std::string writer;
   bool follow_links = false;
   bool durable = false;
+  /// The digest is needed even if that means reading a resumed file's start over the network.
+  bool needs_digest = false;
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
 };

@@ -130,7 +130,8 @@ Verdict decide(const Facts& facts, const Rules& rules) {
   const Entry& destination = *facts.destination;
 
   if (source.kind == Kind::folder && destination.kind == Kind::folder) {
-    return mode_needs_fixing(facts, rules) ? Verdict::fix_metadata : Verdict::in_step;
+    return !rules.only_missing && mode_needs_fixing(facts, rules) ? Verdict::fix_metadata
+                                                                  : Verdict::in_step;
   }
   if (source.kind == Kind::folder || destination.kind == Kind::folder ||
       destination.kind == Kind::special) {

@@ -12,6 +12,8 @@ struct Rules {
   bool overwrite = false;
   bool delete_known = false;
   bool delete_unknown = false;
+  bool only_missing = false;     ///< Leave every existing file alone.
+  bool keep_every_step = false;  ///< Plan a step even for a file that needs nothing.
   ModeRules modes;
   Capabilities source;
   Capabilities destination;

@@ -12,7 +12,7 @@ enum class Phase { scanning, comparing, copying, finishing };
 
 /// Something done to the destination or, in a dry run, that would be.
 struct Effect {
-  enum class What { create, replace, metadata, mkdir, remove };
+  enum class What { create, replace, metadata, mkdir, remove, move };
 
   What what;
   std::string path;
@@ -21,13 +21,17 @@ struct Effect {
 };
 
 struct Problem {
-  enum class What { failed, conflict, differs, missing, vanished, skipped };
+  enum class What { failed, conflict, differs, missing, vanished, skipped, damaged };
 
   What what;
   std::string path;
   Error cause;
   bool follows = false;  ///< It only follows from the problem of a folder above it.
 };
+
+/// A source that has gone is not an error; any other failure to read it is.
+Problem unreadable_source(std::string path, const Error& cause);
+Problem skipped_special(std::string path);
 
 /// Hears what the engine does, from any of its threads. The engine itself never prints.
 class Observer {

@@ -80,7 +80,7 @@ private:
 
   const Entry& note(const Entry& entry) {
     // A verification records nothing, so no stamp needs to be trusted afterwards.
-    if (run_.applies()) settling_.note(entry);
+    if (run_.applies() || run_.options.move) settling_.note(entry);
     bytes_ += entry.stamp.size;
     return entry;
   }

@@ -30,7 +30,12 @@ Status make_missing_parents(Run& run) {
   return {};
 }
 
+bool keeps_its_time(const Run& run, const Step& step) {
+  return !step.source || (run.rules.only_missing && !step.writes());
+}
+
 bool needs_closing(const Run& run, const Step& step) {
+  if (keeps_its_time(run, step)) return step.destination->mode != step.mode;
   return step.touched || step.destination->mode != step.mode ||
          time_needs_fixing(step.facts(), run.rules);
 }
@@ -96,17 +101,16 @@ Status close_folders(Run& run) {
   std::vector<Step*> unsearchable;
   for (Step& step : run.plan.steps) {
     if (!step.destination_is(Kind::folder) || step.verdict == Verdict::dropped) continue;
-    if (step.source_is(Kind::folder) ? needs_closing(run, step)
-                                     : step.destination->mode != step.mode && !step.source) {
+    if ((step.source_is(Kind::folder) || !step.source) && needs_closing(run, step)) {
       ((step.mode & kOwnerSearch) != 0 ? searchable : unsearchable).push_back(&step);
     } else if (step.source_is(Kind::folder)) {
       record_folder(step);
     }
   }
-  const auto change_for = [](const Step& step) {
+  const auto change_for = [&](const Step& step) {
     Change change{Change::Op::set_metadata, destination_path(step), step.destination};
     if (step.mode != step.destination->mode) change.mode = step.mode;
-    if (step.source) change.mtime = step.source->stamp.mtime;
+    if (!keeps_its_time(run, step)) change.mtime = step.source->stamp.mtime;
     return change;
   };
   const auto done = [&](Step& step, const Result<Outcome>& closed) {

@@ -61,6 +61,13 @@ IgnoreRules IgnoreRules::parse(std::string_view file_text) {
   return rules;
 }
 
+bool IgnoreRules::covers(std::string_view path, bool is_folder) const {
+  for (; !path.empty(); path = parent_of(path), is_folder = true) {
+    if (excludes(path, is_folder).value_or(false)) return true;
+  }
+  return false;
+}
+
 std::optional<bool> IgnoreRules::excludes(std::string_view path, bool is_folder) const {
   for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
     if (rule->pattern.matches(path, is_folder)) return rule->excludes;

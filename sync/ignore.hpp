@@ -32,6 +32,9 @@ public:
   /// Empty if no rule matches.
   [[nodiscard]] std::optional<bool> excludes(std::string_view path, bool is_folder) const;
 
+  /// Whether `path`, or a folder above it, is matched.
+  [[nodiscard]] bool covers(std::string_view path, bool is_folder) const;
+
 private:
   struct Rule {
     Pattern pattern;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/machine.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/table.hpp"
 #include "sync/temporary_names.hpp"
@@ -84,6 +85,10 @@ Status Locks::acquire(const std::string& path,
       const std::lock_guard lock(mutex_);
       held_[path] = made->entry.stamp;
       return {};
+    }
+    if (made.is(ErrorKind::not_found) && tries == 0 &&
+        apply_one(place_, {Change::Op::inspect, std::string(parent_of(path))}, cancel)) {
+      continue;  // The holder cleared our temporary file away.
     }
     if (!made.is(ErrorKind::changed)) return made.error();
 

@@ -18,19 +18,29 @@ Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& 
   const auto here = apply_one(source, {Change::Op::inspect, folder}, cancel);
   if (ends_the_run(here)) return here.error();
   if (!here || here->entry.stamp.mtime.seconds != there.stamp.mtime.seconds) return false;
+  return same_folder(source, folder, destination, folder, there, cancel);
+}
+
+Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
+                         const std::string& to, const Entry& to_entry, const Cancel& cancel) {
+  const auto here = apply_one(source, {Change::Op::inspect, from}, cancel);
+  if (ends_the_run(here)) return here.error();
+  if (!here) return false;
 
   // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
-  const std::string probe = temporary_beside(join_path(folder, "probe"), writer_id("probe"));
-  const auto made = apply_one(destination, {Change::Op::make_folder, probe}, cancel);
-  if (!made) return false;
+  const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
+  if (!apply_one(destination, {Change::Op::make_folder, join_path(to, name)}, cancel)) {
+    // Without the proof, equal times are reason enough to take them for one.
+    return here->entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
+  }
   const Cancel unstoppable;
-  const bool seen = static_cast<bool>(apply_one(source, {Change::Op::inspect, probe}, unstoppable));
-  STAGE_TRY(apply_one(destination, {Change::Op::remove_folder, probe}, unstoppable));
-  STAGE_TRY(apply_one(destination,
-                      {Change::Op::set_metadata, folder, there, std::nullopt,
-                       (seen ? here->entry : there).stamp.mtime},
+  const auto seen = apply_one(source, {Change::Op::inspect, join_path(from, name)}, unstoppable);
+  STAGE_TRY(apply_one(destination, {Change::Op::remove_folder, join_path(to, name)}, unstoppable));
+  const Time before = (seen ? here->entry : to_entry).stamp.mtime;
+  STAGE_TRY(apply_one(destination, {Change::Op::set_metadata, to, to_entry, std::nullopt, before},
                       unstoppable));
-  return seen;
+  if (!seen && !seen.is(ErrorKind::not_found)) return seen.error();
+  return static_cast<bool>(seen);
 }
 
 }  // namespace stage

@@ -11,4 +11,8 @@ namespace stage {
 Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& destination,
                             const Resolved& to, bool may_write, const Cancel& cancel);
 
+/// Whether two folders are one, by whatever paths and hosts they are reached. `to` must exist.
+Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
+                         const std::string& to, const Entry& to_entry, const Cancel& cancel);
+
 }  // namespace stage

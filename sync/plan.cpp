@@ -52,6 +52,10 @@ private:
     plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
     plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
 
+    if (rules_.only_missing && source != nullptr && destination != nullptr && !is_folder(source)) {
+      ++plan_.unchanged;
+      return;
+    }
     Facts facts{source, destination, best_record(either.name, destination),
                 find_named(folder_.records.intended, either.name)};
     facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
@@ -59,7 +63,8 @@ private:
     if (is_folder(source) && is_folder(destination))
       facts.wanted_mode |= destination->mode & kSetgid;
     const Verdict verdict = folder_.in_the_way ? Verdict::remove : decide(facts, rules_);
-    if (verdict == Verdict::in_step && !is_folder(source) && is_recorded(facts)) {
+    if (verdict == Verdict::in_step && !is_folder(source) && !rules_.keep_every_step &&
+        is_recorded(facts)) {
       ++plan_.unchanged;
       return;
     }
@@ -110,9 +115,7 @@ private:
   void plan_partials() {
     for (const auto& [name, partial] : folder_.records.partials) {
       const Entry* temporary = find_entry(folder_.destination, partial.temporary);
-      const bool intact = temporary != nullptr && temporary->kind == Kind::file &&
-                          temporary->stamp.size >= partial.length &&
-                          temporary->stamp.size <= partial.source.size;
+      const bool intact = temporary != nullptr && partial.is_intact(*temporary);
       Step* step = find_step(join_path(folder_.path, name));
       const bool resumes = intact && step != nullptr && step->source_is(Kind::file) &&
                            step->source->stamp == partial.source &&

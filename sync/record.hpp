@@ -41,6 +41,10 @@ struct Partial {
   std::uint64_t length = 0;
   std::optional<Digest> digest;  ///< Of those bytes.
 
+  /// Whether the temporary file, as listed, can still be that start.
+  [[nodiscard]] bool is_intact(const Entry& file) const {
+    return file.kind == Kind::file && file.stamp.size >= length && file.stamp.size <= source.size;
+  }
   bool operator==(const Partial&) const = default;
 };
 

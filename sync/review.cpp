@@ -73,12 +73,17 @@ Status guard_deletions(const Run& run) {
         return step.verdict == Verdict::remove && !step.in_the_way &&
                !step.destination_is(Kind::folder);
       }));
-  const bool emptied = plan.source_files == 0 && plan.destination_files > 0;
-  if (!emptied && removals * 2 <= plan.destination_files) return {};
+  return guard_deletions(removals, plan.source_files, plan.destination_files);
+}
+
+Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
+                       std::uint64_t destination_files) {
+  const bool emptied = source_files == 0 && destination_files > 0;
+  if (!emptied && removals * 2 <= destination_files) return {};
   return Error{ErrorKind::guard,
                fmt::format("{}this would delete {} of the destination's {}, so nothing was changed",
                            emptied ? "the source is empty: " : "", format_count(removals),
-                           counted(plan.destination_files, "file")),
+                           counted(destination_files, "file")),
                "check the source, or add --force to go ahead"};
 }
 
@@ -103,7 +108,7 @@ void review(Run& run) {
                 whole_folder ? "use --overwrite to delete it with all that it holds"
                              : "use --overwrite to replace it"});
     } else if (step.verdict == Verdict::skip_special) {
-      run.drop(step, Problem::What::skipped, {ErrorKind::failed, "it is a FIFO, socket or device"});
+      run.drop(step, Problem::What::skipped, skipped_special({}).cause);
     } else if (step.verdict == Verdict::leave_extra) {
       // Where the folder was listed, its files are counted instead.
       extra += step.destination_is(Kind::folder) && run.rules.deletes() ? 0 : 1;

@@ -38,10 +38,8 @@ void Run::drop(Step& step, Problem::What what, Error cause) const {
 }
 
 void Run::drop_unreadable(Step& step, const Error& cause) const {
-  if (cause.kind != ErrorKind::not_found) {
-    return drop(step, Problem::What::failed, cause.within("cannot read the source"));
-  }
-  drop(step, Problem::What::vanished, {cause.kind, "it vanished from the source during this run"});
+  Problem problem = unreadable_source({}, cause);
+  drop(step, problem.what, std::move(problem.cause));
 }
 
 void Run::drop_unwritable(Step& step, const Error& cause) const {

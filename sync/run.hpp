@@ -71,6 +71,8 @@ Status gather_evidence(Run& run);
 
 /// Refuses a plan whose deletions look like an accident.
 Status guard_deletions(const Run& run);
+Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
+                       std::uint64_t destination_files);
 
 /// Reports conflicts and what needs nothing. Returns with only the work left to do.
 void review(Run& run);
@@ -79,5 +81,8 @@ void review(Run& run);
 void preview(Run& run);
 
 Status execute(Run& run);
+
+/// For a plan made by comparing content: removes the source files that were found equal.
+Status remove_verified_sources(Run& run);
 
 }  // namespace stage

@@ -145,8 +145,7 @@ private:
     for (std::string& path : descent.scope.absent_selections(*source)) {
       if (run_.rules.deletes() && find_entry(*destination, name_of(path)) != nullptr) continue;
       Step absent{.path = std::move(path), .pair = &pair};
-      run_.drop(absent, Problem::What::failed,
-                {ErrorKind::not_found, "it is not in the source", "check the --files-from list"});
+      run_.drop(absent, Problem::What::failed, not_in_the_source());
     }
     const auto admits = [&](std::string_view name, bool is_folder) {
       return descent.scope.admits(name, is_folder);
@@ -188,9 +187,7 @@ private:
 
   void follow_up(Step& step, const Descent& outer) {
     if (run_.options.filter.follow_links && step.source_is(Kind::link)) {
-      return run_.drop(
-          step, Problem::What::failed,
-          {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L"});
+      return run_.drop(step, Problem::What::failed, broken_link());
     }
     if (step.writes() && step.source_is(Kind::file)) {
       ++files_to_send_;

@@ -23,6 +23,14 @@ void add_leaves(const Selection& selection, const std::string& path,
 
 }  // namespace
 
+Error broken_link() {
+  return {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L"};
+}
+
+Error not_in_the_source() {
+  return {ErrorKind::not_found, "it is not in the source", "check the --files-from list"};
+}
+
 Status Selection::add(std::string_view path) {
   const std::string tidy = tidy_path(path);
   if (!tidy.empty() && (!is_plain_path(tidy) || tidy.size() > kLongestPath)) {
@@ -46,7 +54,7 @@ Scope::Scope(const Filter& filter, const std::string& real_path) : filter_(&filt
 Status Scope::read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
                                const Cancel& cancel) {
   const Entry* file = find_entry(listing, kIgnoreFile);
-  if (file == nullptr || file->kind != Kind::file) return {};
+  if (!filter_->read_ignore_files || file == nullptr || file->kind != Kind::file) return {};
   const auto text = read_whole(source, join_path(folder, kIgnoreFile), kLargestIgnoreFile, cancel);
   if (!text) return text.error().within(std::string(kIgnoreFile));
   if (text->find('\0') != std::string::npos) {

@@ -23,7 +23,11 @@ struct Filter {
   IgnoreRules defaults;  ///< Yield to them.
   std::optional<Selection> selection;
   bool follow_links = false;
+  bool read_ignore_files = true;
 };
+
+Error broken_link();
+Error not_in_the_source();
 
 /// The filter as it applies in one source folder.
 class Scope {

@@ -4,9 +4,6 @@
 namespace stage {
 namespace {
 
-/// How long a file that changed under us is given to come to rest before its second try.
-constexpr Millis kRest{300};
-
 /// Copies the files of a plan, and keeps the ledger up with them.
 class Sender final : public CopyClient {
 public:
@@ -28,6 +25,8 @@ public:
             .mode = step.mode,
             .writer = step.pair->ledger->writer(),
             .follow_links = run_.options.filter.follow_links,
+            .durable = run_.options.move,
+            .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr)};
   }
 
@@ -35,6 +34,10 @@ public:
   // someone's edit. A new file needs none: it matches the source in size and time.
   Status before_publishing(JobId id, const Content& content) override {
     const Step& step = *steps_[id];
+    if (const auto expected = run_.link.source.digest_of(source_path(step));
+        expected && expected != content.digest) {
+      return Error{ErrorKind::damaged, "its stored copy is damaged"};
+    }
     if (step.agreed == nullptr && !step.destination) return {};
     const Stamp& stamp = content.opened.stamp;
     step.pair->ledger->intend(

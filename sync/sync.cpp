@@ -2,18 +2,12 @@
 
 #include <map>
 
-#include "base/files.hpp"
 #include "base/paths.hpp"
-#include "base/text.hpp"
-#include "sync/locks.hpp"
 #include "sync/reconnect.hpp"
-#include "sync/related_ledgers.hpp"
 #include "sync/run.hpp"
 
 namespace stage {
 namespace {
-
-constexpr Millis kJournalInterval{200};
 
 /// Files that keep their names share the ledger of the two folders that hold them.
 std::deque<Pair> pair_up(const SyncRequest& request, const std::vector<Mapping>& mappings) {
@@ -51,67 +45,35 @@ public:
         throttle_(options_.bytes_per_second) {}
 
   Status run() {
-    if (options_.mode == SyncOptions::Mode::apply) STAGE_TRY(lock_ledgers());
-    if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(load_ledgers());
-    Status status;
-    {
-      const Ticker journalling(kJournalInterval, [this] {
-        for (Pair& pair : pairs_) pair.ledger->flush();
-      });
-      status = with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
-                               [this] { return attempt(); });
-    }
-    if (lock_lost_) return lock_lost();
-    for (Pair& pair : pairs_) {
-      if (const Status saved = pair.ledger->save(static_cast<bool>(status)); !saved)
-        note_stateless(saved.error());
-    }
-    return status;
+    std::vector<Ledger*> ledgers;
+    for (Pair& pair : pairs_) ledgers.push_back(pair.ledger.get());
+    LedgerKeeper keeper(request_.state, std::move(ledgers), observer_, stop_);
+    if (options_.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
+    if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(keeper.load());
+    return keeper.close(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
+                                        [this] { return attempt(); }));
   }
 
 private:
-  // State only saves work and sharpens judgement, so a full home folder does not stop a transfer.
-  Status lock_ledgers() {
-    locks_.emplace(request_.state.files, LockTiming{}, [this] {
-      lock_lost_ = true;
-      stop_.request();
-    });
-    const auto on_wait = [this](const std::string& text) { observer_.on_note(text); };
-    for (Pair& pair : pairs_) {
-      Status locked = make_private_folder(request_.state.folder);
-      if (locked) locked = locks_->acquire(pair.ledger->lock_path(), on_wait, stop_);
-      if (locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled)) return locked;
-      locked ? pair.ledger->start_writing() : note_stateless(locked.error());
-    }
-    return {};
-  }
-
-  Status load_ledgers() {
-    const LedgerIndex others(request_.state.folder);
-    for (Pair& pair : pairs_) {
-      Status loaded = pair.ledger->load();
-      if (loaded.is(ErrorKind::usage)) return loaded;
-      if (!loaded) observer_.on_note("going on without the ledger " + loaded.error().message);
-      others.inform(*pair.ledger);
-    }
-    return {};
-  }
-
-  void note_stateless(const Error& cause) {
-    observer_.on_note("this run cannot be recorded in " + printable(request_.state.folder) + ": " +
-                      cause.message);
+  Run start_run(const SyncOptions& options) {
+    Run run{{request_.source, request_.destination, observer_, throttle_, stop_},
+            options,
+            options.rules,
+            pairs_};
+    run.rules.source = request_.source.capabilities();
+    run.rules.destination = request_.destination.capabilities();
+    if (options.mode == SyncOptions::Mode::verify) run.rules.checksum = run.rules.overwrite = true;
+    return run;
   }
 
   Status attempt() {
     if (std::exchange(attempted_, true)) STAGE_TRY(look_up_roots_again());
-    Run run{{request_.source, request_.destination, observer_, throttle_, stop_},
-            options_,
-            options_.rules,
-            pairs_};
-    run.rules.source = request_.source.capabilities();
-    run.rules.destination = request_.destination.capabilities();
-    if (options_.mode == SyncOptions::Mode::verify) run.rules.checksum = run.rules.overwrite = true;
+    STAGE_TRY(copy());
+    return options_.move && options_.mode == SyncOptions::Mode::apply ? move() : Status{};
+  }
 
+  Status copy() {
+    Run run = start_run(options_);
     STAGE_TRY(scan(run));
     STAGE_TRY(gather_evidence(run));
     Status guarded = guard_deletions(run);
@@ -120,6 +82,19 @@ private:
     if (run.applies()) return execute(run);
     preview(run);
     return guarded;
+  }
+
+  // Both sides are listed and read afresh, so nothing that the copy believed counts here.
+  Status move() {
+    STAGE_TRY(look_up_roots_again());
+    const SyncOptions verifying{.mode = SyncOptions::Mode::verify,
+                                .rules = {.keep_every_step = true},
+                                .filter = options_.filter,
+                                .move = true};
+    Run run = start_run(verifying);
+    STAGE_TRY(scan(run));
+    STAGE_TRY(gather_evidence(run));
+    return remove_verified_sources(run);
   }
 
   Status look_up_roots_again() {
@@ -146,8 +121,6 @@ private:
   std::vector<Mapping> mappings_;
   std::deque<Pair> pairs_;
   Throttle throttle_;
-  std::atomic<bool> lock_lost_ = false;
-  std::optional<Locks> locks_;
   bool attempted_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "sync/decide.hpp"
 #include "sync/events.hpp"
+#include "sync/ledger_keeper.hpp"
 #include "sync/scope.hpp"
 
 // The engine's front door: scan both sides, plan, carry the plan out, record it.
@@ -21,13 +22,8 @@ struct SyncOptions {
   Rules rules;  ///< The capabilities in it are filled in by the engine.
   Filter filter;
   bool force = false;
+  bool move = false;  ///< Remove each source file once its copy is verified.
   std::uint64_t bytes_per_second = 0;
-};
-
-/// Where ledgers and their locks live: a folder on this machine.
-struct State {
-  Transport& files;
-  std::string folder;
 };
 
 struct SyncRequest {

@@ -10,6 +10,7 @@
 
 #include "base/cancel.hpp"
 #include "base/clock.hpp"
+#include "base/digest.hpp"
 #include "base/queue.hpp"
 #include "base/result.hpp"
 #include "base/units.hpp"
@@ -96,6 +97,8 @@ struct ReadRequest {
   /// Where to start, if the file still has the stamp that was seen. Otherwise it is read from 0.
   std::uint64_t resume_at = 0;
   bool follow_links = false;
+  /// If set, exactly this much is read from `resume_at`, and the stamp is not looked at.
+  std::optional<std::uint64_t> length;
 };
 
 /// For each job: on_open and its data in order, if the file opens, then on_end.
@@ -164,6 +167,8 @@ struct Change {
     make_link,      ///< To `target`; replaces `expected` by way of `temporary`.
     set_metadata,   ///< `mode`, `mtime` or both, on `expected`.
     remove,         ///< A file or link.
+    hard_link,      ///< Gives it the new name `target` too. Not every place can.
+    rename,         ///< To `target`, which must not exist.
     remove_folder,  ///< An empty one.
   };
 
@@ -225,6 +230,11 @@ public:
   virtual Status checksum(const std::vector<std::string>& /*paths*/, const ChecksumSink& /*sink*/,
                           const Cancel& /*cancel*/) {
     return {};
+  }
+
+  /// What the file must hash to, where the place keeps a record of that.
+  [[nodiscard]] virtual std::optional<Digest> digest_of(const std::string& /*path*/) const {
+    return std::nullopt;
   }
 
   /// A hint that this much is about to move, in time to open more connections.

@@ -58,6 +58,13 @@ Result<Outcome> apply_one(const Change& change) {
     case Change::Op::make_folder: return make_folder(change);
     case Change::Op::make_link: return make_link(change);
     case Change::Op::set_metadata: return set_metadata(change);
+    case Change::Op::hard_link:
+      STAGE_TRY(
+          checked(::linkat(AT_FDCWD, change.path.c_str(), AT_FDCWD, change.target.c_str(), 0)));
+      return inspect(change.path);
+    case Change::Op::rename:
+      STAGE_TRY(local::publish(change.path, change.target, std::nullopt));
+      return inspect(change.target);
     case Change::Op::remove:
       if (change.expected) STAGE_TRY(local::confirm_stamp(change.path, change.expected->stamp));
       STAGE_TRY(checked(::unlink(change.path.c_str())));

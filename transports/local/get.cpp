@@ -31,6 +31,13 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
   STAGE_ASSIGN(const Entry opened, local::entry_of(file.get()));
   if (opened.kind != Kind::file) return no_longer_a_file();
 
+  if (request.length) {
+    sink.on_open(request.job, opened, request.resume_at);
+    return read_range(file.get(), request.resume_at, request.resume_at + *request.length,
+                      [&](std::string data) {
+                        return sink.on_data(request.job, std::move(data)) && !cancel.requested();
+                      });
+  }
   const std::uint64_t start = opened.stamp == request.seen.stamp ? request.resume_at : 0;
   sink.on_open(request.job, opened, start);
   ReadWitness witness(request.seen, opened);

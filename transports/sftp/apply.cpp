@@ -31,6 +31,8 @@ private:
         return if_as_expected(task, [this, task] { set_metadata(task); });
       case Change::Op::remove:
         return if_as_expected(task, [this, task] { remove(task, Type::remove); });
+      case Change::Op::hard_link: return hard_link(task);
+      case Change::Op::rename: return rename(task);
       case Change::Op::remove_folder: return remove(task, Type::rmdir);
     }
   }
@@ -120,6 +122,23 @@ private:
              Outcome{std::move(*entry), status ? std::nullopt : std::optional(status.error())});
     };
     change_and_look(task, Type::setstat, {change.mode, change.mtime, atime}, set);
+  }
+
+  void hard_link(const Task& task) {
+    if (!pipeline_.extensions().hardlink)
+      return report(task, Error{ErrorKind::failed, "the server cannot make hard links"});
+    const auto linked = [this, task](Reply& reply) {
+      reply.status() ? inspect(task) : report(task, reply.status().error());
+    };
+    pipeline_.send(task.claim.lane, Type::extended, linked, kHardlink, task.change->path,
+                   task.change->target);
+  }
+
+  void rename(const Task& task) {
+    const auto renamed = [this, task](Reply& reply) {
+      reply.status() ? report(task, Outcome{}) : report(task, reply.status().error());
+    };
+    pipeline_.send(task.claim.lane, Type::rename, renamed, task.change->path, task.change->target);
   }
 
   void remove(const Task& task, Type type) {

@@ -23,12 +23,12 @@ void Download::ask(std::size_t index, Type type, Handler handler, const Fields&.
 
 std::uint64_t Download::unrequested() const {
   if (ended_) return 0;
-  return opened_ ? opened_->stamp.size - requested_to_ : request_.seen.stamp.size;
+  return opened_ ? end_ - requested_to_ : request_.length.value_or(request_.seen.stamp.size);
 }
 
 void Download::advance() {
   if (handles_.empty() && !ended_) {
-    return open_on(pipeline_.claim(std::min(request_.seen.stamp.size, kLaneShare / 4)));
+    return open_on(pipeline_.claim(std::min(unrequested(), kLaneShare / 4)));
   }
   if (!opened_ || ended_) return;
   open_more_lanes();
@@ -41,7 +41,7 @@ void Download::advance() {
     requested_to_ += size;
     in_flight_ += size;
   }
-  if (delivered_to_ == opened_->stamp.size && !std::exchange(judging_, true)) judge();
+  if (delivered_to_ == end_ && !std::exchange(judging_, true)) judge();
 }
 
 void Download::open_on(Claim claim) {
@@ -69,7 +69,9 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
   handles_[0].usable = true;
   opened_ = *entry;
   witness_.emplace(request_.seen, *entry);
-  requested_to_ = delivered_to_ = entry->stamp == request_.seen.stamp ? request_.resume_at : 0;
+  requested_to_ = delivered_to_ =
+      request_.length || entry->stamp == request_.seen.stamp ? request_.resume_at : 0;
+  end_ = request_.length ? request_.resume_at + *request_.length : entry->stamp.size;
   sink_.on_open(request_.job, *entry, delivered_to_);
 }
 
@@ -126,12 +128,13 @@ void Download::deliver() {
       witness_->add_again(data);
       continue;
     }
-    witness_->add(data);
+    if (!request_.length) witness_->add(data);
     if (!sink_.on_data(request_.job, std::move(data))) return end(cancelled_error());
   }
 }
 
 void Download::judge() {
+  if (request_.length) return end({});
   if (second_reading_) return end(witness_->readings_agree() ? Status{} : changed_while_read());
   const auto answered = [this](Reply& reply) {
     const auto now = reply.entry();

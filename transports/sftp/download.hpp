@@ -46,6 +46,7 @@ private:
   std::vector<Handle> handles_;
   std::optional<Entry> opened_;
   std::optional<ReadWitness> witness_;
+  std::uint64_t end_ = 0;
   std::uint64_t requested_to_ = 0;
   std::uint64_t delivered_to_ = 0;
   std::map<std::uint64_t, std::string> arrived_;

@@ -44,7 +44,7 @@ public:
       }
       auto request = files_.try_pop();
       if (!request) break;
-      if (request->seen.stamp.size > kSmallFile || request->resume_at > 0) {
+      if (request->seen.stamp.size > kSmallFile || request->resume_at > 0 || request->length) {
         unrequested += download(std::move(*request));
       } else {
         guess(std::move(*request));

@@ -47,6 +47,7 @@ void Lane::take_greeting(std::string_view bytes) {
   for (Fields pairs(text.substr(at + 5, length - 5)); !pairs.at_end(); pairs.text()) {
     const std::string_view name = pairs.text();
     extensions_.posix_rename |= name == kPosixRename;
+    extensions_.hardlink |= name == kHardlink;
     extensions_.fsync |= name == kFsync;
     extensions_.lsetstat |= name == kLsetstat;
     extensions_.limits |= name == kLimits;

@@ -10,6 +10,7 @@ namespace stage::sftp {
 
 struct Extensions {
   bool posix_rename = false;
+  bool hardlink = false;
   bool fsync = false;
   bool lsetstat = false;
   bool limits = false;

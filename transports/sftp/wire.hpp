@@ -43,6 +43,7 @@ constexpr std::uint32_t kOpenWrite = 0x02;
 constexpr std::uint32_t kOpenNew = kOpenWrite | 0x08 | 0x20;  // CREAT and EXCL
 
 constexpr std::string_view kPosixRename = "posix-rename@openssh.com";
+constexpr std::string_view kHardlink = "hardlink@openssh.com";
 constexpr std::string_view kFsync = "fsync@openssh.com";
 constexpr std::string_view kLsetstat = "lsetstat@openssh.com";
 constexpr std::string_view kLimits = "limits@openssh.com";

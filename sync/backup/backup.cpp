@@ -1,0 +1,314 @@
+#include "sync/backup/backup.hpp"
+
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/backup/backup_run.hpp"
+#include "sync/backup/plain_files.hpp"
+#include "sync/fingerprints.hpp"
+#include "sync/reconnect.hpp"
+#include "sync/whole_files.hpp"
+
+namespace stage::backup {
+namespace {
+
+constexpr Millis kPartialInterval{180'000};
+/// More than a manifest's row takes, compressed.
+constexpr std::size_t kReserveForEachPath = 48;
+constexpr std::size_t kLeastReserve = 16 * kKiB;
+
+Effect effect_for(const Upload& upload, std::uint64_t size) {
+  return {upload.replaces_a_version ? Effect::What::replace : Effect::What::create, upload.path,
+          size};
+}
+
+/// One attempt at a backup, over one link.
+class Attempt {
+public:
+  explicit Attempt(BackupRun& run)
+      : run_(run),
+        store_(run.store),
+        manifest_(run.store.manifest),
+        link_(run.link),
+        options_(run.request.options) {}
+
+  Status back_up() {
+    STAGE_TRY(survey());
+    run_.plan = plan_backup(store_, run_.survey, link_.source.capabilities(), options_);
+    note_all_but_uploads();
+    if (options_.dry_run) {
+      for (const Upload& upload : run_.plan.uploads)
+        link_.observer.on_effect(effect_for(upload, upload.entry->stamp.size));
+      return {};
+    }
+    STAGE_TRY(clear_litter());
+    const bool has_work = !run_.plan.uploads.empty() || !run_.plan.displacements.empty() ||
+                          !run_.plan.folders_to_remove.empty();
+    const Status sent = has_work ? send() : Status{};
+    if (sent.is(ErrorKind::disconnected) || sent.is(ErrorKind::unreachable)) return sent.error();
+    // Even an interrupted run says what it has sent, if it is given the time.
+    const Cancel unstoppable;
+    return first_cause(sent, conclude(static_cast<bool>(sent), unstoppable));
+  }
+
+private:
+  Status survey() {
+    link_.observer.on_phase(Phase::scanning, 0, 0);
+    const BackupRequest& request = run_.request;
+    Cancel stop(&link_.cancel);
+    auto scanning = std::async(std::launch::async, [&] {
+      const auto on_bytes = [&](std::uint64_t bytes) {
+        // All of a first backup is to be sent, so more logins can start at once.
+        if (!request.to.entry && !options_.dry_run) link_.destination.expect_work(0, bytes);
+      };
+      return scan_tree(link_.source, request.from.path, *request.from.entry, options_.filter,
+                       link_.observer, stop, on_bytes);
+    });
+    const Status read = read_backup();
+    if (!read) stop.request();
+    auto source = scanning.get();
+    const auto listed = Steady::now();
+    STAGE_TRY(read);
+    STAGE_ASSIGN(run_.survey.source, std::move(source));
+    STAGE_TRY(take_up_killed_run());
+
+    Survey& survey = run_.survey;
+    Settling settling;
+    for (const auto& [path, entry] : survey.source.entries) {
+      if (entry.kind == Kind::file && !options_.dry_run) settling.note(entry);
+    }
+    STAGE_TRY(settling.wait(listed, link_.cancel));
+    STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, link_));
+    STAGE_ASSIGN(survey.source_digests,
+                 hash_files(link_.source, request.from.path, survey.source,
+                            files_to_hash(store_, survey, link_.source.capabilities()),
+                            options_.filter.follow_links, link_));
+    return {};
+  }
+
+  Status read_backup() {
+    if (!options_.dry_run) STAGE_TRY(run_.lock.acquire(store_.root, link_.observer));
+    auto plain = std::async(std::launch::async,
+                            [this] { return store_.scan_plain(link_.observer, link_.cancel); });
+    STAGE_TRY(store_.load(link_.observer, link_.cancel));
+    for (const Problem& damage : store_.damaged_manifests)
+      link_.observer.on_note(damage.cause.message + ", so this run builds on the one before");
+    if (!options_.dry_run) {
+      STAGE_TRY(run_.writer.make_own_folders(link_.cancel));
+      STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
+    }
+    STAGE_ASSIGN(run_.survey.plain, plain.get());
+    return {};
+  }
+
+  Status take_up_killed_run() {
+    stored_run_ = manifest_.run;
+    if (store_.may_hold_strays()) {
+      STAGE_TRY(take_up_strays(store_, run_.survey.plain, store_.next_number(), link_));
+      if (manifest_.edit == Manifest::Edit::tree && !options_.dry_run)
+        STAGE_TRY(write(store_.next_number(), false, link_.cancel));
+    }
+    run_.number = store_.next_number();
+    manifest_.run.added = manifest_.run.changed = manifest_.run.vanished = 0;
+    return {};
+  }
+
+  void note_all_but_uploads() {
+    for (const std::string& path : run_.plan.vanished) {
+      manifest_.mark_gone(path, run_.number);
+      const Version& gone = *manifest_.newest(path);
+      if (gone.kind != Kind::folder) run_.result.gone.push_back(gone);
+    }
+    std::uint64_t unchanged = 0;
+    for (const auto& [item, copy_time] : run_.plan.present) {
+      const RunInfo& counts = manifest_.run;
+      const std::pair before(counts.added, counts.changed);
+      manifest_.record(item, copy_time, run_.number);
+      if (item.kind == Kind::folder) continue;
+      if (before == std::pair(counts.added, counts.changed)) {
+        ++unchanged;
+      } else if (!item.is_file()) {
+        link_.observer.on_effect(
+            {counts.added > before.first ? Effect::What::create : Effect::What::replace,
+             item.path});
+      } else if (counts.changed > before.second) {
+        link_.observer.on_effect({Effect::What::metadata, item.path});
+      } else {
+        ++unchanged;
+      }
+    }
+    run_.plan.present = {};
+    for (const std::string& path : run_.plan.special)
+      link_.observer.on_problem(skipped_special(path));
+    link_.observer.on_left_alone(unchanged, 0);
+  }
+
+  /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
+  Status clear_litter() {
+    ByName<Entry> temporaries = run_.survey.plain.temporaries;
+    for (const Upload& upload : run_.plan.uploads) {
+      const Partial* partial =
+          find_named(run_.ledger.folder(parent_of(upload.path)).partials, name_of(upload.path));
+      if (partial == nullptr || partial->source != upload.entry->stamp) continue;
+      const auto found = temporaries.find(resumed_path(upload.path, *partial));
+      if (found == temporaries.end() || !partial->is_intact(found->second)) continue;
+      run_.resumable[upload.path] =
+          std::make_shared<std::pair<Partial, Entry>>(*partial, found->second);
+      temporaries.erase(found);
+    }
+    std::vector<Change> removals;
+    for (const auto& [path, entry] : temporaries)
+      removals.push_back({Change::Op::remove, store_.at(path)});
+    for (const std::string& path : store_.litter) removals.push_back({Change::Op::remove, path});
+    return tidy_up(store_.place, removals, link_.cancel);
+  }
+
+  Status mark_unfinished() {
+    if (store_.unfinished) return {};
+    // Random, so that a file system that compresses still sets the room aside.
+    const std::size_t reserve =
+        kLeastReserve + (manifest_paths_ + run_.plan.uploads.size()) * kReserveForEachPath;
+    for (const std::size_t size : {reserve, std::size_t{0}}) {
+      const auto written =
+          write_whole(store_.place, run_.writer.style().target(store_.at(kUnfinished)),
+                      "stage-unfinished\t1\n" + random_filler(size), link_.cancel);
+      if (written) store_.unfinished = written->entry;
+      if (written || written.is(ErrorKind::changed)) return {};
+      if (ends_the_run(written)) return written.error();
+      if (size == 0 || !written.is(ErrorKind::no_space))
+        return written.error().within("cannot write to the backup");
+    }
+    return {};
+  }
+
+  Status send() {
+    std::uint64_t bytes = 0;
+    for (const Upload& upload : run_.plan.uploads) bytes += upload.entry->stamp.size;
+    link_.source.expect_work(run_.plan.uploads.size(), bytes);
+    link_.destination.expect_work(run_.plan.uploads.size(), bytes);
+    link_.observer.on_phase(Phase::copying, run_.plan.uploads.size(), bytes);
+    manifest_paths_ = manifest_.paths.size();
+    run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
+
+    Status sent = displace(run_);
+    {
+      const Ticker partials(kPartialInterval, [this] {
+        const std::lock_guard lock(run_.mutex);
+        // If this fails, the last manifest will say why.
+        if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, link_.cancel);
+      });
+      if (sent) sent = send_packs(run_);
+      if (sent) sent = send_plain(run_);
+    }
+    STAGE_TRY(first_cause(sent, run_.marked.get()));
+    for (Upload& upload : run_.plan.uploads) {
+      if (upload.done) continue;
+      run_.fail(upload, Problem::What::failed,
+                {ErrorKind::no_space, "it did not fit: the destination is out of space or quota",
+                 "free some, prune, or use --keep-versions"});
+    }
+    link_.observer.on_phase(Phase::finishing, 0, 0);
+    return {};
+  }
+
+  Status write(std::uint32_t number, bool complete, const Cancel& cancel) {
+    RunInfo& info = manifest_.run;
+    info = {wall_clock().seconds, complete,     host_name(),  run_.request.source_name,
+            info.added,           info.changed, info.vanished};
+    STAGE_TRY(run_.writer.write_manifest(run_.writer.next_revision(number), cancel));
+    run_.result.snapshot = number;
+    return {};
+  }
+
+  Status conclude(bool finished, const Cancel& cancel) {
+    const std::vector<Change> unmarking{{Change::Op::remove, store_.at(kUnfinished)}};
+    if (run_.out_of_space) STAGE_TRY(tidy_up(store_.place, unmarking, cancel));
+    const std::uint64_t dropped =
+        options_.keep_versions && finished ? manifest_.keep_versions(*options_.keep_versions) : 0;
+    const bool complete = finished && !run_.out_of_space;
+    const bool begun = manifest_.id.number == run_.number;
+    // A partial snapshot, or a damaged one, must not stay the newest.
+    const bool supersedes =
+        complete && (!manifest_.run.complete || manifest_.id.number + 1 < run_.number);
+    if (manifest_.edit == Manifest::Edit::tree || begun || supersedes) {
+      STAGE_TRY(write(run_.number, complete, cancel));
+    } else if (manifest_.edit == Manifest::Edit::stamps) {
+      manifest_.run = stored_run_;
+      STAGE_TRY(run_.writer.write_manifest(run_.writer.next_revision(manifest_.id.number), cancel));
+    }
+    // After an interruption, a file may have landed whose answer never came.
+    if (!finished) return {};
+    if (store_.unfinished) STAGE_TRY(tidy_up(store_.place, unmarking, cancel));
+    run_.result.versions_dropped += dropped;
+    if (options_.keep_versions) STAGE_TRY(run_.writer.collect_garbage(link_.cancel));
+    return {};
+  }
+
+  BackupRun& run_;
+  Store& store_;
+  Manifest& manifest_;
+  const Link& link_;
+  const BackupOptions& options_;
+  RunInfo stored_run_;
+  std::size_t manifest_paths_ = 0;
+};
+
+}  // namespace
+
+void BackupRun::landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time) {
+  upload.done = true;
+  store.manifest.record(item, copy_time, number);
+  link.observer.on_effect(effect_for(upload, item.stamp.size));
+}
+
+void BackupRun::fail(Upload& upload, Problem::What what, const Error& cause) {
+  const std::lock_guard guard(mutex);
+  upload.done = true;
+  link.observer.on_problem({what, upload.path, cause});
+}
+
+void BackupRun::fail_reading(Upload& upload, const Error& cause) {
+  const Problem problem = unreadable_source({}, cause);
+  fail(upload, problem.what, problem.cause);
+}
+
+std::vector<Upload*> BackupRun::unsent(bool packed) {
+  std::vector<Upload*> uploads;
+  for (Upload& upload : plan.uploads) {
+    if (!upload.done && upload.packed == packed) uploads.push_back(&upload);
+  }
+  return uploads;
+}
+
+Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
+               const Cancel& cancel) {
+  Cancel stop(&cancel);
+  Ledger ledger(request.state.folder, request.source.identity() + ':' + request.from.path,
+                "backup " + request.destination.identity() + ':' + request.to.path);
+  LedgerKeeper keeper(request.state, {&ledger}, observer, stop);
+  if (!request.options.dry_run) STAGE_TRY(keeper.lock());
+  STAGE_TRY(keeper.load());
+
+  BackupLock lock(request.destination, stop);
+  Throttle throttle(request.options.bytes_per_second);
+  Resolved root = request.to;
+  const Status outcome =
+      with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
+        result.gone.clear();
+        Store store{request.destination, root};
+        StoreWriter writer(store, lock, observer);
+        BackupRun run{{request.source, request.destination, observer, throttle, stop},
+                      request,
+                      result,
+                      lock,
+                      store,
+                      writer,
+                      ledger};
+        Status status = Attempt(run).back_up();
+        root = store.root;
+        return status;
+      });
+  return keeper.close(lock.explain(outcome));
+}
+
+}  // namespace stage::backup

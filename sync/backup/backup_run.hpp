@@ -1,0 +1,45 @@
+#pragma once
+
+#include "sync/backup/backup_plan.hpp"
+#include "sync/backup/store_writer.hpp"
+
+// What the stages of one backup share.
+namespace stage::backup {
+
+struct BackupRun {
+  Link link;
+  const BackupRequest& request;
+  BackupResult& result;
+  BackupLock& lock;
+  Store& store;
+  StoreWriter& writer;
+  /// Holds only the progress on large files.
+  Ledger& ledger;
+  Survey survey;
+  BackupPlan plan;
+  std::uint32_t number = 0;
+  /// Succeeds once the backup is marked as unfinished, which must come before any new data.
+  std::shared_future<Status> marked;
+
+  /// By path: the progress of a stopped run, with its temporary file as listed.
+  std::map<std::string, std::shared_ptr<const std::pair<Partial, Entry>>> resumable;
+
+  /// Guards the store, the result and the uploads' `done` while data flows.
+  std::mutex mutex;
+  bool out_of_space = false;
+
+  /// Notes an upload as safely there. The caller holds the mutex.
+  void landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time);
+  void fail(Upload& upload, Problem::What what, const Error& cause);
+  void fail_reading(Upload& upload, const Error& cause);
+  [[nodiscard]] std::vector<Upload*> unsent(bool packed);
+};
+
+/// Keeps, or sets aside, the plain files that have to give way.
+Status displace(BackupRun& run);
+
+/// Each leaves unsent only what did not fit.
+Status send_packs(BackupRun& run);
+Status send_plain(BackupRun& run);
+
+}  // namespace stage::backup

@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/backup/backup_run.hpp"
+
+namespace stage::backup {
+namespace {
+
+class Displacer {
+public:
+  explicit Displacer(BackupRun& run) : run_(run), store_(run.store), cancel_(run.link.cancel) {}
+
+  Status displace() {
+    std::vector<Displacement> spoiled = spoiled_versions();
+    std::vector<Displacement*> unknown;
+    std::vector<Displacement*> versions;
+    for (auto* group : {&spoiled, &run_.plan.displacements}) {
+      for (Displacement& item : *group) (item.digest ? versions : unknown).push_back(&item);
+    }
+    STAGE_TRY(set_aside(unknown));
+    STAGE_TRY(keep(versions));
+    STAGE_TRY(remove_folders());
+    return tidy_up(store_.place, obsolete_notes_, cancel_);
+  }
+
+private:
+  using Done = std::function<void(Displacement&, const Result<Outcome>&)>;
+
+  Status apply(const std::vector<Displacement*>& items,
+               const std::function<Change(const Displacement&)>& change_for, const Done& done) {
+    std::vector<Change> changes;
+    changes.reserve(items.size());
+    for (const Displacement* item : items) changes.push_back(change_for(*item));
+    return store_.place.apply(
+        changes,
+        [&](std::size_t index, const Result<Outcome>& outcome) { done(*items[index], outcome); },
+        cancel_);
+  }
+
+  /// Damaged files in versions, where a sound copy is about to go.
+  std::vector<Displacement> spoiled_versions() {
+    std::vector<Displacement> spoiled;
+    const auto check = [&](Digest digest, std::uint64_t size) {
+      const auto found = store_.versions.find(digest);
+      if (found == store_.versions.end() || store_.has_version({.stamp = {size}, .digest = digest}))
+        return;
+      spoiled.push_back({version_path(digest), found->second});
+      store_.versions.erase(found);
+      drop_note(version_path(digest), digest);
+    };
+    for (const Displacement& item : run_.plan.displacements) {
+      if (item.digest) check(*item.digest, item.entry.stamp.size);
+    }
+    for (const Upload& upload : run_.plan.uploads) {
+      if (upload.hidden_as && !upload.packed) check(*upload.hidden_as, upload.entry->stamp.size);
+    }
+    return spoiled;
+  }
+
+  void drop_note(std::string_view path, Digest digest) {
+    const std::string note = damage_note(path, digest);
+    if (store_.damage_notes.erase(note) > 0)
+      obsolete_notes_.push_back({Change::Op::remove, store_.at(join_path(kDamaged, note))});
+  }
+
+  Status set_aside(const std::vector<Displacement*>& items) {
+    if (items.empty()) return {};
+    const std::string shelf =
+        join_path(kAside, fmt::format("{:06}-{}", run_.number, random_hex(6)));
+    std::set<std::string> folders;
+    for (const Displacement* item : items) {
+      const std::string path = join_path(shelf, item->path);
+      for (std::string_view above = parent_of(path); above != kOwnFolder; above = parent_of(above))
+        folders.emplace(above);
+    }
+    STAGE_TRY(run_.writer.make_folders(
+        folders, [](const std::string&, const Error&) {}, cancel_));
+    const auto change_for = [&](const Displacement& item) {
+      return Change{.op = Change::Op::rename,
+                    .path = store_.at(item.path),
+                    .target = store_.at(join_path(shelf, item.path))};
+    };
+    return apply(items, change_for, [&](Displacement& item, const Result<Outcome>& moved) {
+      if (!moved) return block(item, moved.error());
+      if (const Version* holder = store_.manifest.holder(item.path, item.entry))
+        drop_note(item.path, holder->digest);
+      run_.link.observer.on_note(
+          fmt::format("{} in the backup matched no snapshot, and was moved to {}",
+                      printable(item.path), shelf));
+    });
+  }
+
+  // A hard link keeps the old version while its name stays in use. Without one it is moved.
+  Status keep(const std::vector<Displacement*>& items) {
+    const auto to_versions = [this](Change::Op op) {
+      return [this, op](const Displacement& item) {
+        return Change{.op = op,
+                      .path = store_.at(item.path),
+                      .target = store_.at(version_path(*item.digest))};
+      };
+    };
+    std::vector<Displacement*> to_link;
+    std::vector<Displacement*> to_move;
+    std::set<Digest> claimed;
+    std::set<const Displacement*> handled;
+    for (Displacement* item : items) {
+      if (is_kept(*item) || !claimed.insert(*item->digest).second) continue;
+      (item->successor != nullptr ? to_link : to_move).push_back(item);
+    }
+    STAGE_TRY(apply(to_link, to_versions(Change::Op::hard_link),
+                    [&](Displacement& item, const Result<Outcome>& linked) {
+                      if (!linked) return to_move.push_back(&item);
+                      item.entry = linked->entry;
+                      store_.versions[*item.digest] = item.entry;
+                    }));
+    STAGE_TRY(apply(to_move, to_versions(Change::Op::rename),
+                    [&](Displacement& item, const Result<Outcome>& moved) {
+                      handled.insert(&item);
+                      if (!moved) return block(item, moved.error());
+                      store_.versions[*item.digest] = item.entry;
+                    }));
+
+    std::vector<Displacement*> to_remove;
+    for (Displacement* item : items) {
+      if (handled.contains(item)) continue;
+      if (!is_kept(*item)) {
+        block(*item, {ErrorKind::failed, "an equal file could not be kept"});
+      } else if (item->successor != nullptr) {
+        item->successor->over = item->entry.stamp;
+      } else {
+        to_remove.push_back(item);
+      }
+    }
+    const auto removal = [this](const Displacement& item) {
+      return Change{Change::Op::remove, store_.at(item.path), item.entry};
+    };
+    return apply(to_remove, removal, [this](Displacement& item, const Result<Outcome>& removed) {
+      if (!removed) block(item, removed.error());
+    });
+  }
+
+  [[nodiscard]] bool is_kept(const Displacement& item) const {
+    return store_.versions.contains(*item.digest);
+  }
+
+  /// The old file stays, so the new one cannot come.
+  void block(const Displacement& item, const Error& cause) {
+    const Error why = cause.within("its copy in the backup cannot be moved out of the way");
+    auto& uploads = run_.plan.uploads;
+    const auto found =
+        std::partition_point(uploads.begin(), uploads.end(),
+                             [&item](const Upload& upload) { return upload.path < item.path; });
+    if (found != uploads.end() && found->path == item.path)
+      return run_.fail(*found, Problem::What::failed, why);
+    run_.link.observer.on_problem({Problem::What::failed, item.path, why});
+  }
+
+  // In reverse order a folder comes after what it holds. One that stays fails the upload itself.
+  Status remove_folders() {
+    const auto& folders = run_.plan.folders_to_remove;
+    for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+      STAGE_TRY(tidy_up(store_.place, {{Change::Op::remove_folder, store_.at(*folder)}}, cancel_));
+    }
+    return {};
+  }
+
+  BackupRun& run_;
+  Store& store_;
+  const Cancel& cancel_;
+  std::vector<Change> obsolete_notes_;
+};
+
+}  // namespace
+
+Status displace(BackupRun& run) {
+  if (!run.plan.displacements.empty() || !run.plan.folders_to_remove.empty())
+    STAGE_TRY(run.marked.get());
+  return Displacer(run).displace();
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,185 @@
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "sync/backup/backup_run.hpp"
+#include "sync/modes.hpp"
+
+namespace stage::backup {
+namespace {
+
+/// One pass over files that go under their own names, or into versions.
+class PlainPass final : public CopyClient {
+public:
+  PlainPass(BackupRun& run, std::vector<Upload*> uploads, bool last_try)
+      : run_(run), uploads_(std::move(uploads)), last_try_(last_try) {}
+
+  /// Whether everything fitted.
+  Result<bool> send() {
+    const Status sent = copy_files(run_.link, *this, uploads_.size());
+    if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
+    if (fitted_) return true;
+    // The start of a file that does not fit would only take the room of those that do.
+    std::vector<Change> removals;
+    for (const auto& [id, temporary] : progress_) {
+      run_.ledger.set_partial(uploads_[id]->path, std::nullopt);
+      removals.push_back({Change::Op::remove, temporary});
+    }
+    STAGE_TRY(tidy_up(run_.link.destination, removals, run_.link.cancel));
+    return false;
+  }
+
+  CopyJob job(JobId id) override {
+    const Upload& upload = *uploads_[id];
+    const std::lock_guard lock(run_.mutex);
+    CopyJob job{.from = join_path(run_.request.from.path, upload.path),
+                .to = destination_of(upload),
+                .seen = *upload.entry,
+                .replaces = upload.over,
+                .mode = static_cast<std::uint16_t>(
+                    ModeRules().mode_for(*upload.entry, run_.writer.is_shared()) | 0400),
+                .writer = run_.writer.style().writer,
+                .follow_links = run_.request.options.filter.follow_links,
+                .durable = true,
+                .needs_digest = true};
+    if (auto progress = run_.resumable.extract(upload.path)) {
+      progress_[id] = resumed_path(job.to, progress.mapped()->first);
+      job.resume = std::move(progress.mapped());
+    }
+    return job;
+  }
+
+  Status before_publishing(JobId id, const Content& content) override {
+    const std::optional<Digest>& name = uploads_[id]->hidden_as;
+    return !name || name == content.digest ? Status{} : changed_while_read();
+  }
+
+  void on_partial(JobId id, const std::optional<Partial>& partial) override {
+    run_.ledger.set_partial(uploads_[id]->path, partial);
+    const std::lock_guard lock(run_.mutex);
+    progress_.erase(id);
+    if (partial) progress_[id] = resumed_path(destination_of(*uploads_[id]), *partial);
+  }
+
+  void on_published(JobId id, const Content& content, const Outcome& outcome) override {
+    Upload& upload = *uploads_[id];
+    Item item = Item::from(upload.path, content.opened);
+    item.trusted = content.stamp_trusted;
+    item.digest = *content.digest;
+    const std::lock_guard lock(run_.mutex);
+    if (upload.hidden_as) run_.store.versions[item.digest] = outcome.entry;
+    run_.landed(upload, item,
+                upload.hidden_as ? std::nullopt : std::optional(outcome.entry.stamp.mtime.seconds));
+  }
+
+  void on_read_failed(JobId id, const Error& error) override {
+    if (last_try_ || error.kind != ErrorKind::changed) run_.fail_reading(*uploads_[id], error);
+  }
+
+  void on_write_failed(JobId id, const Error& error) override {
+    if (error.kind == ErrorKind::no_space) {
+      fitted_ = false;
+    } else if (last_try_ || !uploads_[id]->hidden_as) {
+      run_.fail(*uploads_[id], Problem::What::failed, error.within("cannot write the backup"));
+    }
+  }
+
+private:
+  [[nodiscard]] std::string destination_of(const Upload& upload) const {
+    return run_.store.at(upload.hidden_as ? version_path(*upload.hidden_as) : upload.path);
+  }
+
+  BackupRun& run_;
+  const std::vector<Upload*> uploads_;
+  const bool last_try_;
+  std::map<JobId, std::string> progress_;
+  std::atomic<bool> fitted_ = true;
+};
+
+/// Smallest first. Hidden files whose content has arrived meanwhile are done on the way.
+std::vector<Upload*> left_to_send(BackupRun& run) {
+  for (Upload* upload : run.unsent(false)) {
+    if (!is_hidden(upload->path)) continue;
+    if (!upload->hidden_as) {
+      run.fail(*upload, Problem::What::failed,
+               {ErrorKind::failed, "it could not be read, or changed meanwhile", "rerun"});
+      continue;
+    }
+    Item item = Item::from(upload->path, *upload->entry);
+    item.digest = *upload->hidden_as;
+    if (const std::lock_guard lock(run.mutex); run.store.has_version(item))
+      run.landed(*upload, item, std::nullopt);
+  }
+  std::vector<Upload*> uploads = run.unsent(false);
+  std::stable_sort(uploads.begin(), uploads.end(), [](const Upload* a, const Upload* b) {
+    return a->entry->stamp.size < b->entry->stamp.size;
+  });
+  return uploads;
+}
+
+Status make_plain_folders(BackupRun& run) {
+  std::set<std::string> folders;
+  for (const Upload* upload : run.unsent(false)) {
+    if (is_hidden(upload->path)) continue;
+    for (std::string_view above = parent_of(upload->path); !above.empty();
+         above = parent_of(above)) {
+      const Entry* there = find_named(run.survey.plain.entries, above);
+      if ((there != nullptr && there->kind == Kind::folder) || !folders.emplace(above).second)
+        break;
+    }
+  }
+  // What has a folder's name may be a link, so nothing is written below one that failed.
+  ByName<Error> failures;
+  STAGE_TRY(run.writer.make_folders(
+      folders, [&](const std::string& path, const Error& cause) { failures.emplace(path, cause); },
+      run.link.cancel));
+  for (Upload* upload : run.unsent(false)) {
+    if (const Error* cause = find_named(failures, parent_of(upload->path))) {
+      run.fail(*upload, Problem::What::failed,
+               cause->within("cannot make its folder in the backup"));
+    }
+  }
+  return {};
+}
+
+/// Files that are written side by side can all fail where one would fit, so these go in turn.
+Status send_what_fits(BackupRun& run) {
+  const std::vector<Upload*> uploads = left_to_send(run);
+  for (auto next = uploads.begin(); next != uploads.end();) {
+    std::vector<Upload*> batch{*next++};
+    for (std::uint64_t bytes = batch[0]->entry->stamp.size;
+         next != uploads.end() && batch.size() < 64; batch.push_back(*next++)) {
+      bytes += (*next)->entry->stamp.size;
+      if (bytes > 256 * kKiB) break;
+    }
+    STAGE_ASSIGN(const bool fitted, PlainPass(run, std::move(batch), true).send());
+    if (!fitted) break;
+  }
+  return {};
+}
+
+}  // namespace
+
+Status send_plain(BackupRun& run) {
+  if (run.unsent(false).empty()) return {};
+  STAGE_TRY(run.marked.get());
+  STAGE_TRY(make_plain_folders(run));
+  for (const bool last_try : {false, true}) {
+    const std::vector<Upload*> uploads = left_to_send(run);
+    if (uploads.empty()) break;
+    if (last_try && !run.link.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+    // The small ones land before a large one can take their room.
+    const auto large = std::partition_point(
+        uploads.begin(), uploads.end(),
+        [](const Upload* upload) { return upload->entry->stamp.size < kSmallFile; });
+    for (std::vector<Upload*> group :
+         {std::vector(uploads.begin(), large), std::vector(large, uploads.end())}) {
+      STAGE_ASSIGN(const bool fitted, PlainPass(run, std::move(group), last_try).send());
+      if (fitted) continue;
+      run.out_of_space = true;
+      return send_what_fits(run);
+    }
+  }
+  return {};
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,244 @@
+#include "sync/backup/store_writer.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/modes.hpp"
+#include "sync/parents.hpp"
+#include "sync/temporary_names.hpp"
+#include "sync/whole_files.hpp"
+
+namespace stage::backup {
+namespace {
+
+/// A heartbeat may wait behind a full window of data on a slow link.
+constexpr LockTiming kTiming{.stale_after = 60s};
+constexpr std::size_t kRemovalBatch = 5000;
+
+bool lies_in_project(const Resolved& root) {
+  return is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
+}
+
+/// In a project, with the group's access whatever the umask.
+Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
+                          const Cancel& cancel) {
+  STAGE_ASSIGN(Outcome made, apply_one(place, {Change::Op::make_folder, path}, cancel));
+  const auto mode = static_cast<std::uint16_t>(made.entry.mode | 0070);
+  if (!shared || mode == made.entry.mode) return made.entry;
+  STAGE_ASSIGN(made, apply_one(place, {Change::Op::set_metadata, path, made.entry, mode}, cancel));
+  return made.entry;
+}
+
+}  // namespace
+
+Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel) {
+  return place.apply(
+      changes, [](std::size_t, const Result<Outcome>&) {}, cancel);
+}
+
+BackupLock::BackupLock(Transport& place, Cancel& stop)
+    : place_(place), stop_(stop), locks_(place, kTiming, [this] {
+        lost_ = true;
+        stop_.request();
+      }) {}
+
+Status BackupLock::acquire(Resolved& root, Observer& observer) {
+  if (held_) {
+    STAGE_TRY(place_.resolve({root.path}, stop_));
+    return confirm();
+  }
+  const bool shared = lies_in_project(root);
+  const auto make = [&](const std::string& path) -> Result<Entry> {
+    auto made = make_folder(place_, path, shared, stop_);
+    return made ? made : made.error().within("cannot make the folder " + printable(path));
+  };
+  const auto lock = [&] {
+    return locks_.acquire(
+        join_path(root.path, kLock), [&](const std::string& text) { observer.on_note(text); },
+        stop_);
+  };
+  Status locked = Error{ErrorKind::not_found};
+  if (root.entry) {
+    locked = lock();
+  } else {
+    STAGE_TRY(make_parents(place_, root, stop_));
+    STAGE_ASSIGN(root.entry, make(root.path));
+  }
+  if (locked.is(ErrorKind::not_found)) {
+    STAGE_TRY(make(join_path(root.path, kOwnFolder)));
+    locked = lock();
+  }
+  held_ = static_cast<bool>(locked);
+  if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;
+  return locked.error().within("cannot lock " + printable(root.path));
+}
+
+StoreWriter::StoreWriter(Store& store, BackupLock& lock, Observer& observer)
+    : store_(store),
+      lock_(lock),
+      observer_(observer),
+      shared_(lies_in_project(store.root)),
+      // A pack holds files of every mode, so outside a project it is for its owner alone.
+      style_{writer_id(store.root.path), static_cast<std::uint16_t>(shared_ ? 0660 : 0600)} {}
+
+Status StoreWriter::make_folders(
+    const std::set<std::string>& paths,
+    const std::function<void(const std::string&, const Error&)>& failed, const Cancel& cancel) {
+  std::map<std::ptrdiff_t, std::vector<const std::string*>> levels;
+  for (const std::string& path : paths)
+    levels[std::count(path.begin(), path.end(), '/')].push_back(&path);
+  std::vector<Change> sharing;
+  std::set<std::string_view> missing;
+  for (auto& by_depth : levels) {
+    std::vector<const std::string*>& level = by_depth.second;
+    std::vector<Change> changes;
+    std::erase_if(level, [&](const std::string* path) {
+      if (!missing.contains(parent_of(*path))) return false;
+      missing.insert(*path);
+      failed(*path, {ErrorKind::failed, "its folder could not be made"});
+      return true;
+    });
+    changes.reserve(level.size());
+    for (const std::string* path : level)
+      changes.push_back({Change::Op::make_folder, store_.at(*path)});
+    const auto done = [&](std::size_t index, const Result<Outcome>& made) {
+      if (!made) {
+        missing.insert(*level[index]);
+        failed(*level[index], made.error());
+      } else if (shared_ && (made->entry.mode & 0070) != 0070) {
+        sharing.push_back({Change::Op::set_metadata, changes[index].path, made->entry,
+                           static_cast<std::uint16_t>(made->entry.mode | 0070)});
+      }
+    };
+    STAGE_TRY(store_.place.apply(changes, done, cancel));
+  }
+  return tidy_up(store_.place, sharing, cancel);
+}
+
+Status StoreWriter::make_own_folders(const Cancel& cancel) {
+  std::set<std::string> missing;
+  for (const std::string_view folder : {kSnapshots, kVersions, kPacks}) {
+    if (store_.existing_folders.insert(folder).second) missing.emplace(folder);
+  }
+  Status made;
+  STAGE_TRY(make_folders(
+      missing,
+      [&](const std::string& path, const Error& cause) {
+        made = cause.within("cannot make the folder " + printable(store_.at(path)));
+      },
+      cancel));
+  return made;
+}
+
+Status StoreWriter::mend_indexes(const Cancel& cancel) {
+  for (Pack& pack : store_.packs) {
+    if (!std::exchange(pack.bad_index, std::nullopt) || pack.members.empty()) continue;
+    const std::string stem = store_.at(join_path(kPacks, pack.name));
+    STAGE_TRY(
+        tidy_up(store_.place, {{Change::Op::remove, stem + std::string(kIndexSuffix)}}, cancel));
+    const Status written =
+        write_index(store_.place, stem, pack.members, style_.target(stem), cancel);
+    if (ends_the_run(written)) return written.error();
+  }
+  return {};
+}
+
+SnapshotId StoreWriter::next_revision(std::uint32_t number) const {
+  const auto after = store_.manifest_files.lower_bound({number + 1, 0});
+  const bool exists =
+      after != store_.manifest_files.begin() && std::prev(after)->first.number == number;
+  return {number, exists ? std::prev(after)->first.revision + 1 : 0};
+}
+
+Status StoreWriter::write_manifest(SnapshotId id, const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string bytes, store_.manifest.bytes());
+  const auto written = write_whole(
+      store_.place, style_.target(store_.at(join_path(kSnapshots, id.file_name()))), bytes, cancel);
+  if (written.is(ErrorKind::changed)) return lock_lost();
+  if (!written)
+    return ends_the_run(written) ? written.error()
+                                 : written.error().within("cannot write the snapshot");
+  store_.manifest.id = id;
+  store_.manifest.edit = Manifest::Edit::none;
+
+  std::vector<Change> superseded;
+  for (auto old = store_.manifest_files.lower_bound({id.number, 0});
+       old != store_.manifest_files.end() && old->first < id;) {
+    superseded.push_back(
+        {Change::Op::remove, store_.at(join_path(kSnapshots, old->first.file_name()))});
+    old = store_.manifest_files.erase(old);
+  }
+  store_.manifest_files.emplace(id, written->entry);
+  return tidy_up(store_.place, superseded, cancel);
+}
+
+Status StoreWriter::confirm_alone(const Cancel& cancel) {
+  std::vector<Change> looks;
+  for (const SnapshotId id :
+       {SnapshotId{store_.next_number(), 0}, next_revision(store_.next_number() - 1),
+        SnapshotId{store_.next_number(), 1}}) {
+    looks.push_back({Change::Op::inspect, store_.at(join_path(kSnapshots, id.file_name()))});
+  }
+  Status alone;
+  STAGE_TRY(store_.place.apply(
+      looks,
+      [&](std::size_t, const Result<Outcome>& found) {
+        if (!found.is(ErrorKind::not_found)) alone = found ? lock_lost() : found.error();
+      },
+      cancel));
+  STAGE_TRY(alone);
+  return lock_.confirm();
+}
+
+Result<std::size_t> StoreWriter::remove(const std::vector<std::string>& paths,
+                                        const Cancel& cancel) {
+  std::size_t failures = 0;
+  for (std::size_t start = 0; start < paths.size(); start += kRemovalBatch) {
+    STAGE_TRY(confirm_alone(cancel));
+    std::vector<Change> batch;
+    for (std::size_t i = start; i < std::min(paths.size(), start + kRemovalBatch); ++i)
+      batch.push_back({Change::Op::remove, paths[i]});
+    STAGE_TRY(store_.place.apply(
+        batch,
+        [&](std::size_t index, const Result<Outcome>& removed) {
+          if (removed || removed.is(ErrorKind::not_found)) return;
+          ++failures;
+          observer_.on_problem({Problem::What::failed, batch[index].path,
+                                removed.error().within("cannot delete it")});
+        },
+        cancel));
+  }
+  return failures;
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> garbage_in(const Store& store,
+                                                              const std::set<Digest>& needed) {
+  std::vector<std::pair<std::string, std::uint64_t>> garbage;
+  for (const auto& [digest, entry] : store.versions) {
+    if (!needed.contains(digest))
+      garbage.emplace_back(store.at(version_path(digest)), entry.stamp.size);
+  }
+  const auto is_needed = [&needed](const Member& member) { return needed.contains(member.digest); };
+  for (const Pack& pack : store.packs) {
+    if (pack.members.empty() || std::any_of(pack.members.begin(), pack.members.end(), is_needed))
+      continue;
+    garbage.emplace_back(store.at(pack_path(pack)), pack.size);
+    garbage.emplace_back(store.at(join_path(kPacks, pack.name)) += kIndexSuffix, 0);
+  }
+  return garbage;
+}
+
+Result<std::uint64_t> StoreWriter::collect_garbage(const Cancel& cancel) {
+  std::vector<std::string> paths;
+  std::uint64_t bytes = 0;
+  for (auto& [path, size] : garbage_in(store_, store_.manifest.digests())) {
+    paths.push_back(std::move(path));
+    bytes += size;
+  }
+  STAGE_TRY(remove(paths, cancel));
+  return bytes;
+}
+
+}  // namespace stage::backup

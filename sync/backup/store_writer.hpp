@@ -1,0 +1,78 @@
+#pragma once
+
+#include "sync/backup/pack_writer.hpp"
+#include "sync/backup/store.hpp"
+#include "sync/locks.hpp"
+
+namespace stage::backup {
+
+/// A backup's lock. It outlives a lost link, and so the Store of any one attempt.
+class BackupLock {
+public:
+  /// `stop` is requested if another run takes it over.
+  BackupLock(Transport& place, Cancel& stop);
+
+  /// Makes the backup's own folder if need be, and looks `root` up again.
+  Status acquire(Resolved& root, Observer& observer);
+  Status confirm() { return locks_.confirm(stop_); }
+  /// A run that was stopped by losing the lock fails as that.
+  [[nodiscard]] Status explain(Status outcome) const {
+    return lost_ ? lock_lost() : std::move(outcome);
+  }
+
+private:
+  Transport& place_;
+  Cancel& stop_;
+  std::atomic<bool> lost_ = false;
+  bool held_ = false;
+  Locks locks_;
+};
+
+/// The changes that a run with the lock makes to a store's own folder.
+class StoreWriter {
+public:
+  StoreWriter(Store& store, BackupLock& lock, Observer& observer);
+
+  [[nodiscard]] const FileStyle& style() const { return style_; }
+  /// Whether the backup lies in a project's folder.
+  [[nodiscard]] bool is_shared() const { return shared_; }
+
+  /// Makes the missing ones of `paths`, relative to the root, and their parents before them.
+  /// Those that fail go to `failed`.
+  Status make_folders(const std::set<std::string>& paths,
+                      const std::function<void(const std::string&, const Error&)>& failed,
+                      const Cancel& cancel);
+  Status make_own_folders(const Cancel& cancel);
+  /// Stores the indexes that had to be rebuilt.
+  Status mend_indexes(const Cancel& cancel);
+
+  /// Writes the store's manifest under `id`, then removes the earlier revisions of that snapshot.
+  Status write_manifest(SnapshotId id, const Cancel& cancel);
+  /// The id under which snapshot `number` would next be written.
+  [[nodiscard]] SnapshotId next_revision(std::uint32_t number) const;
+
+  /// Removes files by their full paths, provided that the lock is still ours and no newer snapshot
+  /// has appeared. Gives how many could not be removed, each of which is reported.
+  Result<std::size_t> remove(const std::vector<std::string>& paths, const Cancel& cancel);
+  /// Removes the versions and whole packs that the manifest does not need. Gives the bytes freed.
+  Result<std::uint64_t> collect_garbage(const Cancel& cancel);
+
+private:
+  Status confirm_alone(const Cancel& cancel);
+
+  Store& store_;
+  BackupLock& lock_;
+  Observer& observer_;
+  bool shared_;
+  FileStyle style_;
+};
+
+/// Full paths and sizes of the versions, and the packs with their indexes, that `needed` has no use
+/// for.
+std::vector<std::pair<std::string, std::uint64_t>> garbage_in(const Store& store,
+                                                              const std::set<Digest>& needed);
+
+/// Applies changes whose failure costs nothing but tidiness.
+Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel);
+
+}  // namespace stage::backup
