@@ -7,6 +7,7 @@
 #include "sync/backup/plain_files.hpp"
 #include "sync/fingerprints.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/temporary_names.hpp"
 #include "sync/whole_files.hpp"
 
 namespace stage::backup {
@@ -165,20 +166,25 @@ private:
 
   Status mark_unfinished() {
     if (store_.unfinished) return {};
-    // Random, so that a file system that compresses still sets the room aside.
-    const std::size_t reserve =
-        kLeastReserve + (manifest_paths_ + run_.plan.uploads.size()) * kReserveForEachPath;
-    for (const std::size_t size : {reserve, std::size_t{0}}) {
-      const auto written =
-          write_whole(store_.place, run_.writer.style().target(store_.at(kUnfinished)),
-                      "stage-unfinished\t1\n" + random_filler(size), link_.cancel);
-      if (written) store_.unfinished = written->entry;
-      if (written || written.is(ErrorKind::changed)) return {};
-      if (ends_the_run(written)) return written.error();
-      if (size == 0 || !written.is(ErrorKind::no_space))
-        return written.error().within("cannot write to the backup");
-    }
-    return {};
+    const auto written =
+        write_whole(store_.place, run_.writer.style().target(store_.at(kUnfinished)),
+                    "stage-unfinished\t1\n", link_.cancel);
+    if (written) store_.unfinished = written->entry;
+    if (written || written.is(ErrorKind::changed)) return {};
+    return ends_the_run(written) ? written.error()
+                                 : written.error().within("cannot write to the backup");
+  }
+
+  /// Holds the manifest's room, should the destination fill. Its name is a temporary one, so the
+  /// next run clears it away if we cannot.
+  void reserve_room(std::size_t paths) {
+    WriteTarget target = run_.writer.style().target(
+        temporary_beside(store_.at(kUnfinished), run_.writer.style().writer));
+    target.durable = false;
+    reserve_ = target.path;
+    // Random, so that a file system that compresses sets it all aside too.
+    (void)write_whole(store_.place, target,
+                      random_filler(kLeastReserve + paths * kReserveForEachPath), link_.cancel);
   }
 
   Status send() {
@@ -187,7 +193,9 @@ private:
     link_.source.expect_work(run_.plan.uploads.size(), bytes);
     link_.destination.expect_work(run_.plan.uploads.size(), bytes);
     link_.observer.on_phase(Phase::copying, run_.plan.uploads.size(), bytes);
-    manifest_paths_ = manifest_.paths.size();
+    auto reserving = std::async(
+        std::launch::async,
+        [this, paths = manifest_.paths.size() + run_.plan.uploads.size()] { reserve_room(paths); });
     run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
 
     Status sent = displace(run_);
@@ -198,6 +206,7 @@ private:
         if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, link_.cancel);
       });
       if (sent) sent = send_packs(run_);
+      reserving.get();
       if (sent) sent = send_plain(run_);
     }
     STAGE_TRY(first_cause(sent, run_.marked.get()));
@@ -221,8 +230,9 @@ private:
   }
 
   Status conclude(bool finished, const Cancel& cancel) {
-    const std::vector<Change> unmarking{{Change::Op::remove, store_.at(kUnfinished)}};
-    if (run_.out_of_space) STAGE_TRY(tidy_up(store_.place, unmarking, cancel));
+    std::vector<Change> leftovers;
+    if (!reserve_.empty()) leftovers.push_back({Change::Op::remove, reserve_});
+    if (run_.out_of_space) STAGE_TRY(tidy_up(store_.place, leftovers, cancel));
     const std::uint64_t dropped =
         options_.keep_versions && finished ? manifest_.keep_versions(*options_.keep_versions) : 0;
     const bool complete = finished && !run_.out_of_space;
@@ -236,9 +246,11 @@ private:
       manifest_.run = stored_run_;
       STAGE_TRY(run_.writer.write_manifest(run_.writer.next_revision(manifest_.id.number), cancel));
     }
-    // After an interruption, a file may have landed whose answer never came.
+    // After an interruption the mark stays: a file may have landed whose answer never came.
+    if (finished && store_.unfinished)
+      leftovers.push_back({Change::Op::remove, store_.at(kUnfinished)});
+    STAGE_TRY(tidy_up(store_.place, leftovers, cancel));
     if (!finished) return {};
-    if (store_.unfinished) STAGE_TRY(tidy_up(store_.place, unmarking, cancel));
     run_.result.versions_dropped += dropped;
     if (options_.keep_versions) STAGE_TRY(run_.writer.collect_garbage(link_.cancel));
     return {};
@@ -250,7 +262,7 @@ private:
   const Link& link_;
   const BackupOptions& options_;
   RunInfo stored_run_;
-  std::size_t manifest_paths_ = 0;
+  std::string reserve_;
 };
 
 }  // namespace

@@ -61,13 +61,16 @@ public:
       return {};
     }
     STAGE_TRY(clear_litter());
-    STAGE_TRY(rewrite_packs(rewrites));
-    if (manifest_.edit != Manifest::Edit::none)
-      STAGE_TRY(writer_.write_manifest(writer_.next_revision(manifest_.id.number), cancel_));
-    link_.observer.on_phase(Phase::finishing, 0, 0);
     // If a manifest stays, so does the data that it names.
     STAGE_ASSIGN(const std::size_t failures, writer_.remove(manifests_, cancel_));
     if (failures > 0) return {};
+    if (manifest_.edit != Manifest::Edit::none) {
+      STAGE_TRY(writer_.write_manifest(writer_.next_revision(manifest_.id.number), cancel_));
+    }
+    link_.observer.on_phase(Phase::finishing, 0, 0);
+    // Before any pack is rewritten, which needs room.
+    STAGE_TRY(writer_.remove(std::exchange(data_, {}), cancel_));
+    STAGE_TRY(rewrite_packs(rewrites));
     STAGE_TRY(writer_.remove(data_, cancel_));
     return remove_forgotten_folders(retained);
   }
