@@ -50,6 +50,12 @@ function(stage_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
+  # Unoptimised, parsing is most of the work. clang-tidy cannot read g++'s precompiled headers, so
+  # the build that it checks goes without.
+  if(STAGE_SANITIZE)
+    target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <condition_variable> <deque>
+      <functional> <future> <map> <memory> <set> <unordered_map> <variant> <fmt/format.h>)
+  endif()
 endfunction()
 
 add_subdirectory(base)

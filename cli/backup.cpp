@@ -3,15 +3,39 @@
 #include <fmt/format.h>
 
 #include "base/machine.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
 #include "cli/summary.hpp"
+#include "sync/walk.hpp"
+#include "sync/whole_files.hpp"
 
 namespace stage::cli {
 namespace {
 
 constexpr std::size_t kMostNamed = 5;
+
+/// `restore` takes the same two words the other way round, so this is an easy slip.
+Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
+                                const Cancel& cancel) {
+  const auto has = [&cancel](const OpenFolder& folder, std::string_view path) {
+    return static_cast<bool>(apply_one(
+        *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
+  };
+  if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kOwnFolder)) return {};
+  Observer silent;
+  Walk walk(*to.transport, nullptr, false, silent);
+  walk.add(to.root.path, std::nullopt,
+           [&](const Result<Listing>& listing, const Result<Listing>&) -> Status {
+             if (listing && listing->empty()) return {};
+             return Error{ErrorKind::guard,
+                          fmt::format("{} is a backup, and {} has files but is not one",
+                                      from.place.shown(), to.place.shown()),
+                          "did you mean stage restore? To back up a backup, name a new folder"};
+           });
+  return walk.run(cancel);
+}
 
 class Backup final : public Command {
 public:
@@ -44,6 +68,8 @@ public:
     STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
+
+    STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
 
     const std::string source_name =
         (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;

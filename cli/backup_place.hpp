@@ -21,7 +21,7 @@ Status refuse_overlap(const OpenFolder& from, const OpenFolder& to, bool may_wri
 
 /// Loads the backup and calls `use`, and does both again after a lost link.
 Status with_store(const OpenFolder& backup, Observer& observer, const Cancel& cancel,
-                  const std::function<Status(backup::Store&)>& use);
+                  const std::function<Status(backup::Store&)>& use, bool reads_everything = false);
 
 /// A whole number from 1 up. Zero if the flag was not given.
 Result<std::size_t> parse_count(const std::optional<std::string>& text, const std::string& flag);

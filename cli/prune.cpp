@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
 #include "cli/summary.hpp"
@@ -75,6 +76,11 @@ private:
     STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
     for (const std::string& glob : forget_) retention.forget.exclude(glob);
     if (forget_gone_) {
+      const std::string age = lowercase(trimmed(*forget_gone_));
+      if (age.ends_with('m') && parse_integer<int>(trimmed(age.substr(0, age.size() - 1)))) {
+        return usage_error("--forget-gone " + age + " could mean minutes or months",
+                           "write min or mo");
+      }
       const auto moment = parse_moment(*forget_gone_, Edge::start, wall_clock().seconds);
       if (!moment) return moment.error().within("--forget-gone");
       retention.forget_gone_before = *moment;

@@ -94,13 +94,12 @@ private:
   Status restore(const OpenFolder& from, const OpenFolder& to, Context& context) {
     Report report(context.console, tally_, dry_run_);
     backup::Chosen chosen;
-    STAGE_TRY(with_store(from, report, context.interrupted, [&](backup::Store& store) -> Status {
-      // An empty folder needs all of it, so more logins can start while the choice is made.
-      if (!to.root.entry && choice_.globs.empty() && !dry_run_)
-        from.transport->expect_work(0, store.packed_bytes());
+    const auto choose = [&](backup::Store& store) -> Status {
       STAGE_ASSIGN(chosen, backup::choose_for_restore(store, choice_, report, context.interrupted));
       return {};
-    }));
+    };
+    const bool needs_everything = !to.root.entry && choice_.globs.empty() && !dry_run_;
+    STAGE_TRY(with_store(from, report, context.interrupted, choose, needs_everything));
     snapshot_ = chosen.snapshot;
     if (chosen.items.empty()) return {};
     backup::Archive archive(*from.transport, from.root.path, std::move(chosen.items));

@@ -21,7 +21,7 @@ std::string rest_of(const Tally& tally, bool planned) {
 
 std::string transfer_summary(const Tally& tally) {
   const double seconds = seconds_since(tally.start);
-  const bool only_in_part = tally.files_copied == 0 && tally.bytes_sent > 0;
+  const bool only_in_part = tally.files_copied + tally.files_deleted == 0 && tally.bytes_sent > 0;
   std::string line =
       only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
       : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)

@@ -99,6 +99,12 @@ std::optional<std::int64_t> parse_date(std::string text, Edge edge, std::int64_t
   } else {
     std::tm ignored{};
     take(text, "%a", ignored);
+    // As `date` prints it, with the year last.
+    if (std::string rest = text; take(rest, "%b %d %H:%M:%S", ignored) && rest.size() >= 4) {
+      const std::size_t time_at = text.find(':') - 2;
+      text = text.substr(0, time_at) + rest.substr(rest.size() - 4) + ' ' +
+             text.substr(time_at, text.size() - time_at - 4);
+    }
     if (!take_date(text, parts)) return std::nullopt;
   }
   const std::int64_t span = take_time(text, parts);
@@ -129,6 +135,9 @@ Result<std::int64_t> parse_moment(std::string_view text, Edge edge, std::int64_t
   std::string words = lowercase(trimmed(text));
   std::replace(words.begin(), words.end(), ',', ' ');
   if (const auto age = parse_age(words)) return now - *age;
+  if (const auto epoch =
+          words.starts_with('@') ? parse_integer<std::int64_t>(words.substr(1)) : std::nullopt)
+    return *epoch;
   if (is_ambiguous(words))
     return usage_error(printable(text) + " could be either of two days",
                        "write the year first, as 2026-12-01");

@@ -149,7 +149,7 @@ Status TransferCommand::unpack(const SyncRequest& request, Observer& observer,
     if (!set.unreadable.empty() && options_.rules.deletes())
       return set.unreadable[0].cause.within(printable(set.unreadable[0].path));
     for (const Problem& problem : set.unreadable) observer.on_problem(problem);
-    backup::Archive archive(request.source, folder, backup::shard_items(set, folder));
+    backup::Archive archive(request.source, folder, backup::shard_items(set, folder, observer));
     STAGE_TRY(synchronize({archive,
                            request.destination,
                            {{archive.root(), mapping.destination, mapping.label}},

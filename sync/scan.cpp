@@ -7,8 +7,6 @@
 namespace stage {
 namespace {
 
-constexpr std::uint64_t kFilesInATree = 100;
-
 /// A folder whose listings are on their way.
 struct Descent {
   Step* step;

@@ -53,7 +53,9 @@ public:
 
   void on_published(JobId id, const Content& content, const Outcome& outcome) override {
     Step& step = *steps_[id];
-    step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
+    // A run that never replaces a file has no use for a record of it.
+    if (!run_.rules.only_missing)
+      step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
     step.source->stamp = content.opened.stamp;
     note_refusal(run_, step, outcome);
     run_.link.observer.on_effect(effect_of(step));

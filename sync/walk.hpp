@@ -8,6 +8,9 @@
 
 namespace stage {
 
+/// A guess for expect_work(), before a tree has been listed.
+constexpr std::uint64_t kFilesInATree = 100;
+
 /// Lists folders on one or two sides at once, in step: a folder is visited when both of its
 /// listings are in, and the visitor says which folders come next.
 class Walk {

@@ -37,6 +37,9 @@ if(e2e_sources)
   # These tests only watch other processes, so a short build matters most. `stage` itself keeps its
   # sanitizers.
   target_compile_options(stage_e2e_tests PRIVATE -O0 -g0 -fno-sanitize=all)
+  if(STAGE_SANITIZE)
+    target_precompile_headers(stage_e2e_tests PRIVATE support/stage_test.hpp)
+  endif()
   gtest_discover_tests(stage_e2e_tests TEST_PREFIX e2e. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600 LABELS e2e)
 endif()

@@ -104,6 +104,14 @@ private:
 
   Status take_up_killed_run() {
     stored_run_ = manifest_.run;
+    const auto path_in = [](std::string_view source) {
+      return source.substr(source.find(":/") + 1);
+    };
+    if (!stored_run_.source.empty() &&
+        path_in(stored_run_.source) != path_in(run_.request.source_name)) {
+      link_.observer.on_note("the last snapshot was of another folder, " +
+                             printable(stored_run_.source));
+    }
     if (store_.may_hold_strays()) {
       STAGE_TRY(take_up_strays(store_, run_.survey.plain, store_.next_number(), link_));
       if (manifest_.edit == Manifest::Edit::tree && !options_.dry_run)
@@ -239,7 +247,7 @@ private:
     const bool begun = manifest_.id.number == run_.number;
     // A partial snapshot, or a damaged one, must not stay the newest.
     const bool supersedes =
-        complete && (!manifest_.run.complete || manifest_.id.number + 1 < run_.number);
+        complete && (!manifest_.run.complete || !store_.damaged_manifests.empty());
     if (manifest_.edit == Manifest::Edit::tree || begun || supersedes) {
       STAGE_TRY(write(run_.number, complete, cancel));
     } else if (manifest_.edit == Manifest::Edit::stamps) {
@@ -252,6 +260,8 @@ private:
     STAGE_TRY(tidy_up(store_.place, leftovers, cancel));
     if (!finished) return {};
     run_.result.versions_dropped += dropped;
+    if (dropped > 0 && run_.out_of_space)
+      link_.observer.on_note("dropping old versions makes room, so run this again");
     if (options_.keep_versions) STAGE_TRY(run_.writer.collect_garbage(link_.cancel));
     return {};
   }

@@ -94,6 +94,9 @@ Status check(const Store& store, bool read_data, CheckResult& result, Observer& 
                          {ErrorKind::damaged, summary.damage->message,
                           "once a newer snapshot exists, prune removes it"}});
   }
+  if (store.may_hold_strays())
+    observer.on_note(
+        "some data may be in no snapshot yet; restore finds it, and the next backup records it");
   Throttle unlimited(0);
   const Link link{store.place, store.place, observer, unlimited, cancel};
   STAGE_ASSIGN(const Tree plain, store.scan_plain(observer, cancel));

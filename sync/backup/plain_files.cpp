@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "base/text.hpp"
 #include "sync/fingerprints.hpp"
 
 namespace stage::backup {
@@ -21,12 +20,11 @@ void record_with_folders(Manifest& manifest, const Item& item,
   manifest.record(item, copy_time, number);
 }
 
-/// A pack's name starts with the number of the snapshot that it was written for.
 void take_up_packs(Store& store, std::uint32_t number) {
   Manifest& manifest = store.manifest;
   const std::uint32_t first_unnamed = manifest.id.number + (manifest.run.complete ? 1 : 0);
   for (const Pack& pack : store.packs) {
-    if (parse_integer<std::uint32_t>(split(pack.name, '-')[0]) < first_unnamed) continue;
+    if (snapshot_number_of(pack) < first_unnamed) continue;
     for (const Member& member : pack.members) {
       if (store.is_sound(pack, member) && !manifest.has(member))
         record_with_folders(manifest, member, std::nullopt, number);

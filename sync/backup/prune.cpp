@@ -46,13 +46,20 @@ public:
     }
     const bool forgets =
         !request_.retention.forget.empty() || request_.retention.forget_gone_before;
-    if (forgets || store_.unfinished) {
+    if (forgets || store_.may_hold_strays()) {
       STAGE_ASSIGN(plain_, store_.scan_plain(link_.observer, cancel_));
     }
     STAGE_TRY(take_up_killed_run());
     STAGE_ASSIGN(const auto snapshots, store_.summarize(cancel_));
     STAGE_ASSIGN(plain_digests_, identify_plain(store_, plain_, nullptr, link_));
     const Retained retained = apply_retention(manifest_, snapshots, request_.retention);
+    const auto is_forgotten = [this](const Version& version) {
+      return request_.retention.forget.covers(version.path, version.kind == Kind::folder);
+    };
+    if (!request_.retention.forget.empty() &&
+        std::none_of(retained.dropped.begin(), retained.dropped.end(), is_forgotten)) {
+      link_.observer.on_note("nothing in the backup matches --forget");
+    }
     needed_ = manifest_.digests();
     const std::vector<Rewrite> rewrites = plan_rewrites();
     plan_removals(snapshots, retained);
@@ -77,7 +84,7 @@ public:
 
 private:
   Status take_up_killed_run() {
-    if (!store_.unfinished) return {};
+    if (!store_.may_hold_strays()) return {};
     STAGE_TRY(take_up_strays(store_, plain_, store_.next_number(), link_));
     if (request_.dry_run) return {};
     STAGE_TRY(writer_.make_own_folders(cancel_));

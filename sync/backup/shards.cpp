@@ -47,7 +47,8 @@ Result<ShardSet> read_shards(Transport& place, const std::string& folder, const 
       set.unreadable.push_back(
           {Problem::What::failed,
            pack.name + std::string(kTarSuffix),
-           {ErrorKind::damaged, pack.bad_index->message, "extract it with tar, or push again"}});
+           {ErrorKind::damaged, pack.bad_index->message,
+            "push again to pack its files anew and then remove it, or extract it with tar"}});
       continue;
     }
     shard->pack = std::move(pack);
@@ -66,12 +67,22 @@ Result<ShardSet> read_shards(Transport& place, const std::string& folder, const 
   return set;
 }
 
-ByName<ArchivedItem> shard_items(const ShardSet& set, const std::string& folder) {
+ByName<ArchivedItem> shard_items(const ShardSet& set, const std::string& folder,
+                                 Observer& observer) {
   ByName<ArchivedItem> items;
   for (const auto& [number, shard] : set.shards) {
     const std::string tar = join_path(folder, shard.pack.name) += kTarSuffix;
     for (const Member& member : shard.pack.members)
       items.insert_or_assign(member.path, ArchivedItem{member, {{tar, member.offset}}});
+  }
+  for (const auto& [path, archived] : items) {
+    const ArchivedItem* parent = find_named(items, parent_of(path));
+    if (parent == nullptr || parent->item.kind == Kind::folder) continue;
+    observer.on_problem(
+        {Problem::What::skipped,
+         path,
+         {ErrorKind::failed, printable(parent->item.path) + " is no longer a folder",
+          "it is still in " + printable(archived.locations[0].path)}});
   }
   return items;
 }

@@ -29,8 +29,9 @@ std::string shard_name(std::uint32_t number, std::uint32_t generation);
 
 Result<ShardSet> read_shards(Transport& place, const std::string& folder, const Cancel& cancel);
 
-/// Every member, with where it lies.
-ByName<ArchivedItem> shard_items(const ShardSet& set, const std::string& folder);
+/// Every member, with where it lies. One whose folder has since become a file is reported.
+ByName<ArchivedItem> shard_items(const ShardSet& set, const std::string& folder,
+                                 Observer& observer);
 
 /// Brings the shards at each mapping's destination up to date with its source, a folder.
 Status push_shards(const SyncRequest& request, std::uint64_t shard_size,

@@ -77,11 +77,16 @@ std::string version_path(Digest digest) { return join_path(kVersions, digest.hex
 
 std::string pack_path(const Pack& pack) { return join_path(kPacks, pack.name) += kTarSuffix; }
 
+std::uint32_t snapshot_number_of(const Pack& pack) {
+  return parse_integer<std::uint32_t>(split(pack.name, '-')[0]).value_or(0);
+}
+
 std::string damage_note(std::string_view path, Digest digest) {
   return Digest::of(fmt::format("{}\t{}", path, digest.hex())).hex();
 }
 
 Status Store::load(Observer& observer, const Cancel& cancel) {
+  if (reads_everything) place.expect_work(kFilesInATree, 0);
   STAGE_ASSIGN(Listings listings, list_own_folders(*this, cancel));
   for (const auto& [folder, listing] : listings) {
     for (const Entry& entry : listing) {
@@ -97,7 +102,9 @@ Status Store::load(Observer& observer, const Cancel& cancel) {
     if (const auto digest = Digest::parse(entry.name)) versions.emplace(*digest, entry);
   }
   for (const Entry& entry : listings[kDamaged]) damage_notes.insert(entry.name);
-  place.expect_work(listings[kPacks].size() * 8, 0);
+  std::uint64_t packed_bytes = 0;
+  for (const Entry& entry : listings[kPacks]) packed_bytes += entry.stamp.size;
+  place.expect_work(listings[kPacks].size() * 8, reads_everything ? packed_bytes : 0);
 
   auto reading =
       std::async(std::launch::async, [&] { return load_newest_manifest(*this, cancel); });
@@ -107,6 +114,7 @@ Status Store::load(Observer& observer, const Cancel& cancel) {
 
 void Store::add_pack(Pack pack) {
   const Pack& kept = packs.emplace_back(std::move(pack));
+  highest_pack_number = std::max(highest_pack_number, snapshot_number_of(kept));
   for (const Member& member : kept.members)
     packed.emplace(member.digest, std::pair(&kept, &member));
 }
@@ -114,13 +122,8 @@ void Store::add_pack(Pack pack) {
 std::string Store::at(std::string_view path) const { return join_path(root.path, path); }
 
 std::uint32_t Store::next_number() const {
-  return manifest_files.empty() ? 1 : manifest_files.rbegin()->first.number + 1;
-}
-
-std::uint64_t Store::packed_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const Pack& pack : packs) bytes += pack.size;
-  return bytes;
+  return std::max(highest_pack_number,
+                  manifest_files.empty() ? 1 : manifest_files.rbegin()->first.number + 1);
 }
 
 bool Store::is_noted_damaged(std::string_view path, Digest digest) const {
@@ -221,8 +224,8 @@ Result<Tree> Store::scan_plain(Observer& observer, const Cancel& cancel) const {
 }
 
 Status require_backup(const Store& store, const std::string& shown) {
-  if (!store.manifest_files.empty() || store.unfinished) return {};
-  return Error{ErrorKind::usage, shown + " is not a backup: it has no .stage/snapshots",
+  if (!store.manifest_files.empty() || store.may_hold_strays()) return {};
+  return Error{ErrorKind::usage, shown + " is not a backup: it has no snapshots",
                "name the folder that `stage backup` wrote to"};
 }
 

@@ -19,6 +19,8 @@ constexpr std::string_view kUnfinished = ".stage/unfinished";
 
 std::string version_path(Digest digest);
 std::string pack_path(const Pack& pack);
+/// The snapshot that a pack was written for, with which its name starts.
+std::uint32_t snapshot_number_of(const Pack& pack);
 /// The name of the note that says that the copy of `digest` at `path` is wrong.
 std::string damage_note(std::string_view path, Digest digest);
 
@@ -34,6 +36,8 @@ struct SnapshotSummary {
 struct Store {
   Transport& place;
   Resolved root;
+  /// All of the packs are about to be read, so more logins should start early.
+  bool reads_everything = false;
 
   /// Every manifest file, in order.
   std::map<SnapshotId, Entry> manifest_files;
@@ -44,6 +48,8 @@ struct Store {
   std::optional<Entry> unfinished;
   std::map<Digest, Entry> versions;
   std::deque<Pack> packs;
+  /// Above the newest manifest's, it shows that a manifest was never written, or was lost.
+  std::uint32_t highest_pack_number = 0;
   std::multimap<Digest, std::pair<const Pack*, const Member*>> packed;
   std::set<std::string, std::less<>> damage_notes;
   /// Our temporary files, and indexes without a tar. Full paths.
@@ -55,9 +61,10 @@ struct Store {
 
   [[nodiscard]] std::string at(std::string_view path) const;
   [[nodiscard]] std::uint32_t next_number() const;
-  [[nodiscard]] std::uint64_t packed_bytes() const;
   /// Whether data may be there that no manifest names.
-  [[nodiscard]] bool may_hold_strays() const { return unfinished || !damaged_manifests.empty(); }
+  [[nodiscard]] bool may_hold_strays() const {
+    return unfinished || !damaged_manifests.empty() || highest_pack_number > manifest.id.number;
+  }
 
   [[nodiscard]] bool is_noted_damaged(std::string_view path, Digest digest) const;
   [[nodiscard]] bool has_version(const Item& item) const;

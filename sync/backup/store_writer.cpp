@@ -72,7 +72,10 @@ Status BackupLock::acquire(Resolved& root, Observer& observer) {
   }
   held_ = static_cast<bool>(locked);
   if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;
-  return locked.error().within("cannot lock " + printable(root.path));
+  Error failure = locked.error().within("cannot lock " + printable(root.path));
+  if (failure.kind == ErrorKind::no_space)
+    failure.hint = "free a megabyte or so outside .stage, and then prune can free more";
+  return failure;
 }
 
 StoreWriter::StoreWriter(Store& store, BackupLock& lock, Observer& observer)

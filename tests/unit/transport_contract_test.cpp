@@ -343,6 +343,24 @@ TEST_P(Contract, RemovesOnlyWhatWasSeenAndConfirmsAbsence) {
   EXPECT_TRUE(apply({Change::Op::inspect, at("d")}).is(ErrorKind::not_found));
 }
 
+TEST_P(Contract, ReadsARangeAndSaysIfItIsCutShort) {
+  write_file(at("file"), "0123456789");
+  EXPECT_EQ(get({.path = at("file"), .resume_at = 3, .length = 4}).data, "3456");
+  EXPECT_TRUE(
+      get({.path = at("file"), .resume_at = 8, .length = 4}).outcome->is(ErrorKind::changed));
+}
+
+TEST_P(Contract, NewNamesNeverReplaceOtherFiles) {
+  make_files(root_.path(), {"a", "b"});
+  EXPECT_FALSE(apply({.op = Change::Op::rename, .path = at("a"), .target = at("b")}));
+  EXPECT_FALSE(apply({.op = Change::Op::hard_link, .path = at("a"), .target = at("b")}));
+  EXPECT_EQ(read_file(at("b")), "b");
+  EXPECT_TRUE(apply({.op = Change::Op::rename, .path = at("a"), .target = at("c")}));
+  const bool linked =
+      static_cast<bool>(apply({.op = Change::Op::hard_link, .path = at("c"), .target = at("d")}));
+  EXPECT_EQ(files_in(root_.path()), (linked ? Names{"b", "c", "d"} : Names{"b", "c"}));
+}
+
 TEST_P(Contract, AChecksumIsRightOrNotGiven) {
   const Names names{"plain", "new\nline", "back\\slash", "-dash $(x) *"};
   make_files(root_.path(), names);

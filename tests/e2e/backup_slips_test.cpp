@@ -1,0 +1,51 @@
+// Slips of the hand that must not cost a file.
+#include "tests/support/stage_test.hpp"
+
+namespace stage::test {
+namespace {
+
+class BackupSlip : public StageTest {
+protected:
+  BackupSlip() { write_file(local("src/a"), "old"); }
+};
+
+TEST_F(BackupSlip, ALostManifestDoesNotLetPruneTakeItsPacks) {
+  ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
+  write_file(local("src/p"), "only copy");
+  ASSERT_TRUE(exits(0, stage({"backup", "--pack", "always", "src", "b"})));
+  fs::remove(local("b/.stage/snapshots/000002.zst"));
+  EXPECT_TRUE(exits(0, stage({"prune", "--keep-last", "1", "b"})));
+  EXPECT_TRUE(exits(0, stage({"restore", "b", "out"})));
+  EXPECT_TRUE(holds(local("out/p"), "only copy"));
+
+  remove_tree(local("b/.stage/snapshots"));
+  EXPECT_TRUE(exits(0, stage({"restore", "b", "again"})));
+  EXPECT_EQ(files_in(local("again")), (Names{"a", "p"}));
+}
+
+TEST_F(BackupSlip, SwappedArgumentsDoNotRollTheSourceBack) {
+  ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
+  write_file(local("src/a"), "today's work");
+  EXPECT_TRUE(exits(4, stage({"backup", "b", "src"})));
+  EXPECT_TRUE(holds(local("src/a"), "today's work"));
+  EXPECT_FALSE(fs::exists(local("src/.stage")));
+}
+
+TEST_F(BackupSlip, MinutesAreNotTakenForMonths) {
+  ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
+  EXPECT_TRUE(exits(2, stage({"prune", "--forget-gone", "6m", "b"})));
+  EXPECT_TRUE(exits(0, stage({"prune", "--forget-gone", "6mo", "b"})));
+}
+
+TEST_F(BackupSlip, AMemberUnderWhatBecameAFileIsNamed) {
+  write_file(local("src/d/x"), "x");
+  ASSERT_TRUE(exits(0, stage({"push", "--pack", "src", "shards"})));
+  remove_tree(local("src/d"));
+  write_file(local("src/d"), "a file now");
+  ASSERT_TRUE(exits(0, stage({"push", "--pack", "src", "shards"})));
+  EXPECT_EQ(json({"pull", "--unpack", "shards", "out"}).problems("skipped"), Names{"d/x"});
+  EXPECT_TRUE(holds(local("out/d"), "a file now"));
+}
+
+}  // namespace
+}  // namespace stage::test

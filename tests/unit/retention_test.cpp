@@ -1,0 +1,77 @@
+// Dates as people type them, and which snapshots a prune keeps.
+#include "sync/backup/retention.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "cli/times.hpp"
+
+namespace stage::test {
+namespace {
+
+constexpr std::int64_t kDay = 86'400;
+/// Tuesday 2026-12-01 00:00 in the zone below.
+constexpr std::int64_t kDecemberFirst = 1'796'101'200;
+
+class InMontreal : public testing::Test {
+protected:
+  InMontreal() {
+    ::setenv("TZ", "EST5", 1);
+    ::tzset();
+  }
+};
+
+TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
+  const std::int64_t moment = kDecemberFirst + 14 * 3600 + 30 * 60;
+  for (const char* text :
+       {"2026-12-01 14:30", "2026-12-01T14:30:00", " 2026/12/01 14:30:00.25 ", "1 Dec 2026 14:30",
+        "December 1, 2026 2:30 PM", "Tue, 01 Dec 2026 19:30:00 GMT", "2026-12-01T19:30:00Z",
+        "2026-12-01 20:30 +01:00", "20261201T143000", "Tue Dec  1 19:30:00 UTC 2026", "@1796153400",
+        "3d", "3 days ago", "72h"}) {
+    const auto parsed = cli::parse_moment(text, cli::Edge::start, moment + 3 * kDay);
+    ASSERT_TRUE(parsed) << parsed.error().message;
+    EXPECT_EQ(*parsed, moment) << text;
+  }
+  for (const char* text : {"2026-12-01", "20261201", "yesterday"}) {
+    EXPECT_EQ(*cli::parse_moment(text, cli::Edge::start, moment + kDay), kDecemberFirst) << text;
+    EXPECT_EQ(*cli::parse_moment(text, cli::Edge::end, moment + kDay), kDecemberFirst + kDay - 1)
+        << text;
+  }
+  EXPECT_EQ(*cli::parse_moment("25/12/2026", cli::Edge::start, 0), kDecemberFirst + 24 * kDay);
+  for (const char* text : {"01/12/2026", "1.12.2026", "2026-02-30", "2026-12-01 25:00", "26-12-01",
+                           "soon", "3", "3x", ""}) {
+    EXPECT_FALSE(cli::parse_moment(text, cli::Edge::start, moment)) << text;
+  }
+}
+
+TEST_F(InMontreal, EachPeriodKeepsItsLastSnapshot) {
+  // Two a day, from 1 to 20 December, after one in October.
+  std::vector<backup::SnapshotSummary> snapshots{{{1}, {kDecemberFirst - 45 * kDay}}};
+  for (std::uint32_t i = 0; i < 40; ++i)
+    snapshots.push_back({{i + 2}, {kDecemberFirst + i * kDay / 2}});
+  const auto kept = [&](const backup::Retention& retention) {
+    backup::Manifest manifest;
+    return backup::apply_retention(manifest, snapshots, retention).snapshots;
+  };
+  using Numbers = std::set<std::uint32_t>;
+  EXPECT_EQ(kept({}).size(), 41U);
+  EXPECT_EQ(kept({.last = 2}), (Numbers{40, 41}));
+  EXPECT_EQ(kept({.daily = 3}), (Numbers{37, 39, 41}));
+  EXPECT_EQ(kept({.weekly = 3}), (Numbers{13, 27, 41}));
+  EXPECT_EQ(kept({.last = 2, .monthly = 5}), (Numbers{1, 40, 41}));
+}
+
+TEST(Manifests, RefuseAPathThatLeavesTheRoot) {
+  const auto parses = [](std::string_view path) {
+    return backup::parse_item(
+               {"f", path, "0", "644", "0.000000000", "99aa06d3014798d86001c324468d497f", "0"})
+        .has_value();
+  };
+  EXPECT_TRUE(parses("a/..b"));
+  for (const char* path : {"../a", "a/../../b", "/etc/passwd", "a//b", "", ".", "a/"})
+    EXPECT_FALSE(parses(path)) << path;
+}
+
+}  // namespace
+}  // namespace stage::test
