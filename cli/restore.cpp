@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/background.hpp"
 #include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
@@ -94,8 +95,10 @@ private:
   Status restore(const OpenFolder& from, const OpenFolder& to, Context& context) {
     Report report(context.console, tally_, dry_run_);
     backup::Chosen chosen;
+    std::future<void> freeing;
     const auto choose = [&](backup::Store& store) -> Status {
       STAGE_ASSIGN(chosen, backup::choose_for_restore(store, choice_, report, context.interrupted));
+      freeing = free_in_background(std::move(store));
       return {};
     };
     const bool needs_everything = !to.root.entry && choice_.globs.empty() && !dry_run_;

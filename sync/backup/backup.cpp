@@ -1,5 +1,6 @@
 #include "sync/backup/backup.hpp"
 
+#include "base/background.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -42,6 +43,7 @@ public:
         link_.observer.on_effect(effect_for(upload, upload.entry->stamp.size));
       return {};
     }
+    STAGE_TRY(own_folders_.get());
     STAGE_TRY(clear_litter());
     const bool has_work = !run_.plan.uploads.empty() || !run_.plan.displacements.empty() ||
                           !run_.plan.folders_to_remove.empty();
@@ -95,8 +97,10 @@ private:
     for (const Problem& damage : store_.damaged_manifests)
       link_.observer.on_note(damage.cause.message + ", so this run builds on the one before");
     if (!options_.dry_run) {
-      STAGE_TRY(run_.writer.make_own_folders(link_.cancel));
       STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
+      // Made while the plan is.
+      own_folders_ = std::async(std::launch::async,
+                                [this] { return run_.writer.make_own_folders(link_.cancel); });
     }
     STAGE_ASSIGN(run_.survey.plain, plain.get());
     return {};
@@ -229,6 +233,7 @@ private:
   }
 
   Status write(std::uint32_t number, bool complete, const Cancel& cancel) {
+    STAGE_TRY(own_folders_.get());
     RunInfo& info = manifest_.run;
     info = {wall_clock().seconds, complete,     host_name(),  run_.request.source_name,
             info.added,           info.changed, info.vanished};
@@ -273,6 +278,7 @@ private:
   const BackupOptions& options_;
   RunInfo stored_run_;
   std::string reserve_;
+  std::shared_future<Status> own_folders_;
 };
 
 }  // namespace
@@ -311,6 +317,7 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
   if (!request.options.dry_run) STAGE_TRY(keeper.lock());
   STAGE_TRY(keeper.load());
 
+  std::future<void> freeing;
   BackupLock lock(request.destination, stop);
   Throttle throttle(request.options.bytes_per_second);
   Resolved root = request.to;
@@ -328,6 +335,8 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
                       ledger};
         Status status = Attempt(run).back_up();
         root = store.root;
+        freeing = free_in_background(
+            std::tuple(std::move(run.plan), std::move(run.survey), std::move(store.manifest)));
         return status;
       });
   return keeper.close(lock.explain(outcome));
