@@ -126,9 +126,13 @@ TEST_P(Midway, AGrowingLogIsPublishedAsATruePrefix) {
 }
 
 TEST_P(Midway, AFileRewrittenOnceIsTriedAgain) {
+  const std::string rewritten = random_bytes(size, 2);
   Process process{slow_transfer()};
   ASSERT_TRUE(reaches(process, 8 * mib)) << process.wait();
-  write_at(source("large"), 0, random_bytes(size, 2));
+  // Held still, or on a busy machine the copy could end before the rewrite begins.
+  process.signal(SIGSTOP);
+  write_at(source("large"), 0, rewritten);
+  process.signal(SIGCONT);
   EXPECT_TRUE(exits(0, process.wait()));
   EXPECT_TRUE(same_tree(source(), destination()));
 }
