@@ -23,12 +23,13 @@ Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
     return static_cast<bool>(apply_one(
         *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
   };
-  if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kOwnFolder)) return {};
+  if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
   Observer silent;
   Walk walk(*to.transport, nullptr, false, silent);
   walk.add(to.root.path, std::nullopt,
            [&](const Result<Listing>& listing, const Result<Listing>&) -> Status {
-             if (listing && listing->empty()) return {};
+             const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
+             if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
              return Error{ErrorKind::guard,
                           fmt::format("{} is a backup, and {} has files but is not one",
                                       from.place.shown(), to.place.shown()),
@@ -148,6 +149,10 @@ private:
       console.say(fmt::format("To get them back: stage restore {} {}",
                               printable(shell_quoted(destination_.text())),
                               printable(shell_quoted(source_.text()))));
+      if (result_.gone_names_reused)
+        console.say(fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
+                                result_.snapshot.value_or(1) - 1,
+                                printable(shell_quoted(destination_.text()))));
     }
     if (result_.versions_dropped > 0)
       console.say(fmt::format("Dropped {}.", counted(result_.versions_dropped, "old version")));

@@ -84,6 +84,10 @@ void print_summary(Console& console, const Tally& tally, const SyncOptions& opti
   const std::string line = options.mode == SyncOptions::Mode::apply     ? transfer_summary(tally)
                            : options.mode == SyncOptions::Mode::preview ? preview_summary(tally)
                                                                         : verify_summary(tally);
+  if (options.move && options.mode == SyncOptions::Mode::preview)
+    console.say("Each file would be removed from the source once its copy is verified.");
+  if (options.move && !finished && tally.files_moved == 0)
+    console.say("Nothing was removed from the source.");
   console.say(line + '.', finished && !tally.has_failures() ? Colour::green : Colour::yellow);
 }
 

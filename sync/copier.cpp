@@ -55,8 +55,7 @@ public:
     Status status = first_cause(writing.get(), reading);
     if (!status && (!full_ || !status.is(ErrorKind::cancelled) || link_.cancel.requested()))
       return status;
-    STAGE_TRY(link_.destination.apply(
-        orphans_, [](std::size_t, const Result<Outcome>&) {}, link_.cancel));
+    STAGE_TRY(tidy_up(link_.destination, orphans_, link_.cancel));
     if (!full_) return {};
     return Error{ErrorKind::no_space, "the destination seems to be out of space or quota",
                  "free some, then rerun to continue"};

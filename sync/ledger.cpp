@@ -64,13 +64,19 @@ Status Ledger::read_stored() {
   }
 }
 
+std::optional<std::string> Ledger::own_path(const Ledger& other, std::string_view theirs) const {
+  const std::string file = join_path(other.destination_end_, theirs);
+  if (!is_within(file, destination_end_)) return std::nullopt;
+  return tidy_path("./" + file.substr(destination_end_.size()));
+}
+
 void Ledger::hear_from(const Ledger& other) {
   for (const auto& [folder, records] : other.folders_) {
     for (const auto& [name, record] : records.agreed) {
       const std::string theirs = join_path(folder, name);
-      const std::string file = join_path(other.destination_end_, theirs);
-      if (!is_within(file, destination_end_)) continue;
-      const std::string path = tidy_path("./" + file.substr(destination_end_.size()));
+      const std::optional<std::string> ours = own_path(other, theirs);
+      if (!ours) continue;
+      const std::string& path = *ours;
       const std::string our_name(name_of(path));
       if (join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
         folder_of(path).agreed_elsewhere[our_name].push_back(record);
@@ -168,6 +174,12 @@ void Ledger::forget(std::string_view path) {
   const std::lock_guard lock(mutex_);
   note("forget\t" + escape_field(path), false);
   drop(path);
+}
+
+void Ledger::forget_copies(const Ledger& other, const std::vector<std::string>& paths) {
+  for (const std::string& theirs : paths) {
+    if (const auto path = own_path(other, theirs)) forget(*path);
+  }
 }
 
 void Ledger::intend(std::string_view path, Record record) {

@@ -43,6 +43,8 @@ public:
   void agree(std::string_view path, Record record);
   /// With everything below it.
   void forget(std::string_view path);
+  /// Forgets those of `other`'s paths that lie at our destination too.
+  void forget_copies(const Ledger& other, const std::vector<std::string>& paths);
   /// Journalled at once, as the rename comes next.
   void intend(std::string_view path, Record record);
   void set_partial(std::string_view path, const std::optional<Partial>& partial);
@@ -54,6 +56,8 @@ public:
 private:
   using Folders = std::map<std::string, FolderRecords, std::less<>>;
 
+  /// Our path for the copy that `other` knows as `theirs`, if it lies at our destination.
+  [[nodiscard]] std::optional<std::string> own_path(const Ledger& other, std::string_view theirs) const;
   FolderRecords& folder_of(std::string_view path, bool ours = true);
   bool take_row(const Row& row);
   bool take_directed_row(const Row& row);

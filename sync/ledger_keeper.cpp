@@ -15,12 +15,33 @@ Status LedgerKeeper::lock() {
     lock_lost_ = true;
     stop_.request();
   });
-  const auto on_wait = [this](const std::string& text) { observer_.on_note(text); };
   for (Ledger* ledger : ledgers_) {
-    Status locked = make_private_folder(state_.folder);
-    if (locked) locked = locks_->acquire(ledger->lock_path(), on_wait, stop_);
+    Status locked = acquire(*ledger);
     if (locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled)) return locked;
     locked ? ledger->start_writing() : note_stateless(locked.error());
+  }
+  return {};
+}
+
+Status LedgerKeeper::acquire(const Ledger& ledger) {
+  STAGE_TRY(make_private_folder(state_.folder));
+  return locks_->acquire(
+      ledger.lock_path(), [this](const std::string& text) { observer_.on_note(text); }, stop_);
+}
+
+Status LedgerKeeper::forget_elsewhere(const Ledger& ledger, const std::vector<std::string>& paths) {
+  for (Ledger* own : ledgers_) {
+    if (own != &ledger) own->forget_copies(ledger, paths);
+    STAGE_TRY(own->save(false));
+  }
+  for (const auto& other : LedgerIndex(state_.folder).overlapping(ledger)) {
+    const auto is_other = [&](const Ledger* own) { return own->lock_path() == other->lock_path(); };
+    if (std::any_of(ledgers_.begin(), ledgers_.end(), is_other)) continue;
+    STAGE_TRY(acquire(*other));
+    if (Status loaded = other->load(); !loaded && !loaded.is(ErrorKind::damaged)) return loaded;
+    other->start_writing();
+    other->forget_copies(ledger, paths);
+    STAGE_TRY(other->save(other->last_run_finished()));
   }
   return {};
 }

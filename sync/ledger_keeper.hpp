@@ -23,10 +23,14 @@ public:
   /// Without this, nothing is written.
   Status lock();
   Status load();
+  /// Stores `ledger`, and takes its `paths` out of every other that knows their copies, so that its
+  /// word on them is the only one. Fails as `guard` while another run is using one of those.
+  Status forget_elsewhere(const Ledger& ledger, const std::vector<std::string>& paths);
   /// Stores the ledgers, and gives the run's outcome.
   Status close(Status outcome);
 
 private:
+  Status acquire(const Ledger& ledger);
   void note_stateless(const Error& cause);
 
   const State& state_;

@@ -62,8 +62,7 @@ Locks::~Locks() {
   for (const auto& [path, stamp] : held_) {
     removals.push_back({Change::Op::remove, path, Entry{.stamp = stamp}});
   }
-  (void)place_.apply(
-      removals, [](std::size_t, const Result<Outcome>&) {}, closing_);
+  (void)tidy_up(place_, removals, closing_);
 }
 
 Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>& replaces,

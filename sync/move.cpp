@@ -33,9 +33,24 @@ bool is_verified(const Step& step) {
   return step.source && (step.verdict == Verdict::in_step || step.verdict == Verdict::fix_metadata);
 }
 
+/// With their ordinary records, a later run would delete or replace the only copies.
+Status protect_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
+  std::map<const Ledger*, std::vector<std::string>> moved;
+  for (Step* step : files) {
+    step->agreed = step->intended = nullptr;
+    step->pair->ledger->agree(step->path, Record::of_moved(step->source->kind));
+    moved[step->pair->ledger.get()].push_back(step->path);
+  }
+  for (const auto& [ledger, paths] : moved) {
+    if (const Status noted = keeper.forget_elsewhere(*ledger, paths); !noted)
+      return noted.error().within("nothing was removed, as the move cannot be recorded");
+  }
+  return {};
+}
+
 }  // namespace
 
-Status remove_verified_sources(Run& run) {
+Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
   STAGE_TRY(refuse_moving_onto_itself(run));
   run.link.observer.on_phase(Phase::finishing, 0, 0);
   for (Step& step : run.plan.steps) {
@@ -45,11 +60,13 @@ Status remove_verified_sources(Run& run) {
   }
   const auto files = run.plan.select(
       [](const Step& step) { return is_verified(step) && !step.source_is(Kind::folder); });
+  STAGE_TRY(protect_copies(files, keeper));
   const auto remove_file = [](const Step& step) {
     return Change{Change::Op::remove, source_path(step), step.source};
   };
   const auto removed = [&](Step& step, const Result<Outcome>& outcome) {
     if (!outcome) {
+      step.pair->ledger->agree(step.path, agreement(step.facts()));
       return run.drop(
           step, Problem::What::failed,
           outcome.is(ErrorKind::changed)
@@ -58,9 +75,6 @@ Status remove_verified_sources(Run& run) {
     }
     run.link.observer.on_effect({Effect::What::move, shown_path(step), step.source->stamp.size});
   };
-  // With their records, a later --delete would take the only copies.
-  for (const Step* step : files) step->pair->ledger->forget(step->path);
-  for (Pair& pair : run.pairs) pair.ledger->flush();
   STAGE_TRY(apply_to(run.link.source, files, remove_file, removed, run.link.cancel));
 
   // Only an empty folder can be removed, so one that still holds something simply stays.
@@ -70,11 +84,8 @@ Status remove_verified_sources(Run& run) {
   const auto remove_folder = [](const Step& step) {
     return Change{Change::Op::remove_folder, source_path(step)};
   };
-  const auto emptied = [](Step& step, const Result<Outcome>& outcome) {
-    if (outcome) step.pair->ledger->forget(step.path);
-  };
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    STAGE_TRY(apply_to(run.link.source, *level, remove_folder, emptied, run.link.cancel));
+    STAGE_TRY(apply_to(run.link.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {}, run.link.cancel));
   }
   return {};
 }

@@ -7,6 +7,21 @@
 
 namespace stage {
 
+std::optional<Change> opening_to_group(const std::string& path, const Entry& folder) {
+  const auto mode = static_cast<std::uint16_t>(folder.mode | 0070);
+  if (mode == folder.mode) return std::nullopt;
+  return Change{Change::Op::set_metadata, path, folder, mode};
+}
+
+Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
+                          const Cancel& cancel) {
+  auto made = apply_one(place, {Change::Op::make_folder, path}, cancel);
+  if (const auto opening = made && shared ? opening_to_group(path, made->entry) : std::nullopt)
+    made = apply_one(place, *opening, cancel);
+  if (!made) return made.error().within("cannot make the folder " + printable(path));
+  return made->entry;
+}
+
 Status make_parents(Transport& place, const Resolved& target, const Cancel& cancel) {
   const std::string_view parent = parent_of(target.path);
   if (parent.size() <= target.ancestor.size()) return {};
@@ -14,13 +29,7 @@ Status make_parents(Transport& place, const Resolved& target, const Cancel& canc
   for (const std::string_view name : split(parent.substr(path.size()), '/')) {
     if (name.empty()) continue;
     path = join_path(path, name);
-    const auto made = apply_one(place, {Change::Op::make_folder, path}, cancel);
-    if (!made) return made.error().within("cannot make the folder " + printable(path));
-    const auto shared_mode = static_cast<std::uint16_t>(made->entry.mode | 0070);
-    if (is_shared_folder(target.ancestor_entry.mode) && shared_mode != made->entry.mode) {
-      STAGE_TRY(
-          apply_one(place, {Change::Op::set_metadata, path, made->entry, shared_mode}, cancel));
-    }
+    STAGE_TRY(make_folder(place, path, is_shared_folder(target.ancestor_entry.mode), cancel));
   }
   return {};
 }

@@ -31,6 +31,9 @@ struct Record {
   SideRecord destination;
   std::vector<Digest> blocks;  ///< For a file of more than one block.
 
+  /// For a copy whose original --move removed. It matches no file, so that copy is neither
+  /// deleted nor replaced.
+  static Record of_moved(Kind kind) { return {kind, std::nullopt, {.trusted = false}, {.trusted = false}}; }
   bool operator==(const Record&) const = default;
 };
 

@@ -47,13 +47,21 @@ LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_fol
 }
 
 void LedgerIndex::inform(Ledger& ledger) const {
+  for (auto& other : overlapping(ledger)) {
+    if (other->load()) ledger.hear_from(*other);
+    other.reset();
+  }
+}
+
+std::vector<std::unique_ptr<Ledger>> LedgerIndex::overlapping(const Ledger& ledger) const {
+  std::vector<std::unique_ptr<Ledger>> others;
   const std::string& ours = ledger.destination_end();
   for (const auto& [source, destination] : ends_) {
     if (!is_within(ours, destination) && !is_within(destination, ours)) continue;
     if (source == ledger.source_end() && destination == ours) continue;
-    Ledger other(folder_, source, destination);
-    if (other.load()) ledger.hear_from(other);
+    others.push_back(std::make_unique<Ledger>(folder_, source, destination));
   }
+  return others;
 }
 
 }  // namespace stage

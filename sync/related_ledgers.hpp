@@ -13,6 +13,9 @@ public:
   /// Tells `ledger` what the others know of the files at its destination.
   void inform(Ledger& ledger) const;
 
+  /// The other ledgers, not yet loaded, whose destination holds that of `ledger` or lies in it.
+  [[nodiscard]] std::vector<std::unique_ptr<Ledger>> overlapping(const Ledger& ledger) const;
+
 private:
   std::string folder_;
   std::set<std::pair<std::string, std::string>> ends_;

@@ -1,4 +1,5 @@
 #include "sync/execution.hpp"
+#include "sync/whole_files.hpp"
 
 namespace stage {
 namespace {
@@ -56,8 +57,7 @@ Status make_way(Run& run) {
     run.plan.litter.push_back(
         {Change::Op::remove, resumed_path(destination_path(step), step.resume->first)});
   }
-  STAGE_TRY(run.link.destination.apply(
-      run.plan.litter, [](std::size_t, const Result<Outcome>&) {}, run.link.cancel));
+  STAGE_TRY(tidy_up(run.link.destination, run.plan.litter, run.link.cancel));
   // A rename can put a file or link in the place of anything but a folder.
   return remove_all(run, run.plan.select([](const Step& step) {
     if (step.verdict == Verdict::remove) return step.in_the_way;

@@ -23,6 +23,9 @@ std::string kinds_differ(const Step& step) {
 }
 
 std::optional<std::string> conflict_of(const Step& step) {
+  if (step.verdict == Verdict::conflict_changed && step.agreed != nullptr &&
+      *step.agreed == Record::of_moved(step.agreed->kind))
+    return "an earlier file of this name was moved there, and that may be its only copy";
   switch (step.verdict) {
     case Verdict::conflict_changed: return "it changed at the destination since the last run";
     case Verdict::conflict_newer: return "the destination's copy differs and is newer";

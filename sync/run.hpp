@@ -83,6 +83,6 @@ void preview(Run& run);
 Status execute(Run& run);
 
 /// For a plan made by comparing content: removes the source files that were found equal.
-Status remove_verified_sources(Run& run);
+Status remove_verified_sources(Run& run, LedgerKeeper& keeper);
 
 }  // namespace stage

@@ -51,7 +51,7 @@ public:
     if (options_.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
     if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(keeper.load());
     return keeper.close(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
-                                        [this] { return attempt(); }));
+                                        [&] { return attempt(keeper); }));
   }
 
 private:
@@ -66,10 +66,10 @@ private:
     return run;
   }
 
-  Status attempt() {
+  Status attempt(LedgerKeeper& keeper) {
     if (std::exchange(attempted_, true)) STAGE_TRY(look_up_roots_again());
     STAGE_TRY(copy());
-    return options_.move && options_.mode == SyncOptions::Mode::apply ? move() : Status{};
+    return options_.move && options_.mode == SyncOptions::Mode::apply ? move(keeper) : Status{};
   }
 
   Status copy() {
@@ -85,7 +85,7 @@ private:
   }
 
   // Both sides are listed and read afresh, so nothing that the copy believed counts here.
-  Status move() {
+  Status move(LedgerKeeper& keeper) {
     STAGE_TRY(look_up_roots_again());
     const SyncOptions verifying{.mode = SyncOptions::Mode::verify,
                                 .rules = {.keep_every_step = true},
@@ -94,7 +94,7 @@ private:
     Run run = start_run(verifying);
     STAGE_TRY(scan(run));
     STAGE_TRY(gather_evidence(run));
-    return remove_verified_sources(run);
+    return remove_verified_sources(run, keeper);
   }
 
   Status look_up_roots_again() {

@@ -76,4 +76,9 @@ Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel)
   return outcome;
 }
 
+Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel) {
+  return place.apply(
+      changes, [](std::size_t, const Result<Outcome>&) {}, cancel);
+}
+
 }  // namespace stage

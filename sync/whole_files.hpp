@@ -18,4 +18,7 @@ Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_vi
 
 Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel);
 
+/// Applies changes whose failure costs nothing but tidiness.
+Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel);
+
 }  // namespace stage

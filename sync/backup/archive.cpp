@@ -32,6 +32,12 @@ Entry Archive::entry_for(const Item& item) {
           .target = item.target};
 }
 
+std::string Archive::add_copy(const Item& item, Location location) {
+  const std::string key = std::to_string(items_.size());
+  items_.emplace(key, ArchivedItem{item, {std::move(location)}});
+  return '/' + key;
+}
+
 Resolved Archive::root() const { return {.path = "/", .entry = entry_for(items_.at("").item)}; }
 
 Result<std::vector<Result<Resolved>>> Archive::resolve(const std::vector<std::string>& paths,

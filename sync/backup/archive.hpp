@@ -25,11 +25,11 @@ struct ArchivedItem {
 class Archive final : public Transport {
 public:
   /// Missing folders are implied. What lies below a file or link is left out of listings.
-  Archive(Transport& place, std::string name, ByName<ArchivedItem> items);
+  Archive(Transport& place, std::string name, ByName<ArchivedItem> items = {});
 
   [[nodiscard]] Resolved root() const;
-  /// The path under which get() finds the item with this key.
-  static std::string path_of(std::string_view key) { return "/" + std::string(key); }
+  /// Adds one particular copy of an item, and gives the path under which get() finds it.
+  std::string add_copy(const Item& item, Location location);
 
   [[nodiscard]] std::string identity() const override {
     return "archive " + place_.identity() + ' ' + name_;

@@ -131,6 +131,7 @@ private:
       manifest_.mark_gone(path, run_.number);
       const Version& gone = *manifest_.newest(path);
       if (gone.kind != Kind::folder) run_.result.gone.push_back(gone);
+      run_.result.gone_names_reused |= run_.survey.source.entries.contains(path);
     }
     std::uint64_t unchanged = 0;
     for (const auto& [item, copy_time] : run_.plan.present) {
@@ -253,7 +254,8 @@ private:
     // A partial snapshot, or a damaged one, must not stay the newest.
     const bool supersedes =
         complete && (!manifest_.run.complete || !store_.damaged_manifests.empty());
-    if (manifest_.edit == Manifest::Edit::tree || begun || supersedes) {
+    // A pack bears its snapshot's number, even if it only repairs an earlier one.
+    if (manifest_.edit == Manifest::Edit::tree || begun || supersedes || run_.result.packs_written > 0) {
       STAGE_TRY(write(run_.number, complete, cancel));
     } else if (manifest_.edit == Manifest::Edit::stamps) {
       manifest_.run = stored_run_;

@@ -33,6 +33,7 @@ struct BackupResult {
   std::uint64_t packs_written = 0;
   ByName<std::uint64_t> packed_folders;
   std::vector<Item> gone;
+  bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
 };
 

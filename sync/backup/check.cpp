@@ -52,15 +52,12 @@ Status note_damage(const Store& store, const std::vector<Copy>& wrong, const Can
 
 Status read_copies(const Store& store, const std::vector<Copy>& copies, CheckResult& result,
                    const Link& link) {
-  ByName<ArchivedItem> items;
+  Archive archive(store.place, store.root.path);
   std::vector<FingerprintRequest> requests;
   for (const auto& [version, location] : copies) {
-    const std::string key = std::to_string(requests.size());
-    items.emplace(key, ArchivedItem{*version, {location}});
-    requests.push_back({Archive::path_of(key), Archive::entry_for(*version)});
+    requests.push_back({archive.add_copy(*version, location), Archive::entry_for(*version)});
     result.bytes_read += version->stamp.size;
   }
-  Archive archive(store.place, store.root.path, std::move(items));
   link.observer.on_phase(Phase::comparing, requests.size(), result.bytes_read);
   STAGE_ASSIGN(const auto answers,
                take_fingerprints(archive, requests, link.observer, link.throttle, link.cancel));

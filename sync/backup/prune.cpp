@@ -182,15 +182,11 @@ private:
   }
 
   Status write_live_members(const Rewrite& rewrite) {
-    ByName<ArchivedItem> items;
+    Archive archive(store_.place, store_.root.path);
+    const std::string tar = store_.at(pack_path(*rewrite.pack));
     std::vector<PackSource> sources;
-    for (const Member* member : rewrite.live) {
-      const std::string key = std::to_string(sources.size());
-      items.emplace(key,
-                    ArchivedItem{*member, {{store_.at(pack_path(*rewrite.pack)), member->offset}}});
-      sources.push_back({*member, Archive::path_of(key)});
-    }
-    Archive archive(store_.place, store_.root.path, std::move(items));
+    for (const Member* member : rewrite.live)
+      sources.push_back({*member, archive.add_copy(*member, {tar, member->offset})});
     Status landed;
     Status read;
     PackWriter writer(

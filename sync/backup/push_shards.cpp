@@ -95,12 +95,34 @@ private:
     }
     STAGE_ASSIGN(digests_, hash_files(link_.source, mapping_.source.path, source_, doubtful,
                                       options_.filter.follow_links, link_));
+    return options_.rules.checksum ? find_damage() : Status{};
+  }
+
+  [[nodiscard]] Location location_of(const Pack& pack, const Member& member) const {
+    return {join_path(folder_, pack.name) += kTarSuffix, member.offset};
+  }
+
+  Status find_damage() {
+    Archive stored(link_.destination, folder_);
+    std::vector<const Member*> members;
+    std::vector<FingerprintRequest> requests;
+    for (const auto& [number, shard] : set_.shards) {
+      for (const Member& member : shard.pack.members) {
+        if (!digests_.contains(member.path)) continue;
+        members.push_back(&member);
+        requests.push_back({stored.add_copy(member, location_of(shard.pack, member)), Archive::entry_for(member)});
+      }
+    }
+    STAGE_ASSIGN(const auto answers, take_fingerprints(stored, requests, link_.observer, link_.throttle, link_.cancel));
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      if (!answers[i]) damaged_.insert(members[i]);
+    }
     return {};
   }
 
   /// A time or mode alone is not worth a gigabyte, unless the shard is rewritten anyway.
   [[nodiscard]] bool is_current(const Pack& pack, const Member& member, const Entry& now) const {
-    if (member.kind != now.kind || !pack.reaches(member)) return false;
+    if (member.kind != now.kind || !pack.reaches(member) || damaged_.contains(&member)) return false;
     if (!member.is_file()) return member.kind == Kind::folder || member.target == now.target;
     const Digest* digest = find_named(digests_, member.path);
     return member.mode == now.mode &&
@@ -261,17 +283,10 @@ private:
 
   Status add_carried(const ShardPlan& shard, PackWriter& writer,
                      const std::function<bool(std::size_t, const Item&)>& admit) {
-    ByName<ArchivedItem> items;
+    Archive old(link_.destination, folder_);
     std::vector<PackSource> sources;
-    for (const Member* member : shard.carried) {
-      const std::string key = std::to_string(sources.size());
-      items.emplace(
-          key,
-          ArchivedItem{*member,
-                       {{join_path(folder_, shard.old->pack.name) += kTarSuffix, member->offset}}});
-      sources.push_back({*member, Archive::path_of(key)});
-    }
-    Archive old(link_.destination, folder_, std::move(items));
+    for (const Member* member : shard.carried)
+      sources.push_back({*member, old.add_copy(*member, location_of(shard.old->pack, *member))});
     Status read;
     const Status packed =
         pack_in_order(old, sources, false, writer,
@@ -300,6 +315,7 @@ private:
   ShardSet set_;
   Tree source_;
   ByName<Digest> digests_;
+  std::set<const Member*> damaged_;
   std::vector<ShardPlan> plans_;
   bool shared_ = false;
   std::uint64_t members_ = 0;

@@ -150,6 +150,10 @@ private:
     if (!version.is_file()) return {};
     std::vector<Location> locations = store_.stored_copies(version);
     const Version& newest = *store_.manifest.newest(version.path);
+    // A pack that is cut short is still the one to name.
+    if (const auto member = store_.packed.find(version.digest);
+        locations.empty() && !version.copy_time && member != store_.packed.end())
+      locations.push_back({store_.at(pack_path(*member->second.first)), member->second.second->offset});
     if (locations.empty() || (newest.copy_time && newest.digest == version.digest))
       locations.push_back({store_.at(version.path)});
     return locations;

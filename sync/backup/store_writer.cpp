@@ -21,22 +21,7 @@ bool lies_in_project(const Resolved& root) {
   return is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
 }
 
-/// In a project, with the group's access whatever the umask.
-Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
-                          const Cancel& cancel) {
-  STAGE_ASSIGN(Outcome made, apply_one(place, {Change::Op::make_folder, path}, cancel));
-  const auto mode = static_cast<std::uint16_t>(made.entry.mode | 0070);
-  if (!shared || mode == made.entry.mode) return made.entry;
-  STAGE_ASSIGN(made, apply_one(place, {Change::Op::set_metadata, path, made.entry, mode}, cancel));
-  return made.entry;
-}
-
 }  // namespace
-
-Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel) {
-  return place.apply(
-      changes, [](std::size_t, const Result<Outcome>&) {}, cancel);
-}
 
 BackupLock::BackupLock(Transport& place, Cancel& stop)
     : place_(place), stop_(stop), locks_(place, kTiming, [this] {
@@ -50,10 +35,7 @@ Status BackupLock::acquire(Resolved& root, Observer& observer) {
     return confirm();
   }
   const bool shared = lies_in_project(root);
-  const auto make = [&](const std::string& path) -> Result<Entry> {
-    auto made = make_folder(place_, path, shared, stop_);
-    return made ? made : made.error().within("cannot make the folder " + printable(path));
-  };
+  const auto make = [&](const std::string& path) { return make_folder(place_, path, shared, stop_); };
   const auto lock = [&] {
     return locks_.acquire(
         join_path(root.path, kLock), [&](const std::string& text) { observer.on_note(text); },
@@ -110,9 +92,8 @@ Status StoreWriter::make_folders(
       if (!made) {
         missing.insert(*level[index]);
         failed(*level[index], made.error());
-      } else if (shared_ && (made->entry.mode & 0070) != 0070) {
-        sharing.push_back({Change::Op::set_metadata, changes[index].path, made->entry,
-                           static_cast<std::uint16_t>(made->entry.mode | 0070)});
+      } else if (auto opening = opening_to_group(changes[index].path, made->entry); opening && shared_) {
+        sharing.push_back(std::move(*opening));
       }
     };
     STAGE_TRY(store_.place.apply(changes, done, cancel));

@@ -3,6 +3,7 @@
 #include "sync/backup/pack_writer.hpp"
 #include "sync/backup/store.hpp"
 #include "sync/locks.hpp"
+#include "sync/whole_files.hpp"
 
 namespace stage::backup {
 
@@ -71,8 +72,5 @@ private:
 /// for.
 std::vector<std::pair<std::string, std::uint64_t>> garbage_in(const Store& store,
                                                               const std::set<Digest>& needed);
-
-/// Applies changes whose failure costs nothing but tidiness.
-Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel);
 
 }  // namespace stage::backup

@@ -39,7 +39,7 @@ TEST_F(BackupFormat, ABackupOpensWithoutStage) {
 
 TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
   const Names paths = {"a plain.pt", "small/first", "small/a packed", ".stage/own.pt",
-                       ".stage/own"};
+                       ".stage/own", "back\\slash.pt", "a\ttab\\n and a\nnewline"};
   make_files(data(), paths);
   const Arguments flags = {"--pack", "always", "--plain", "*.pt"};
   ASSERT_TRUE(exits(0, backup(flags)));
@@ -51,6 +51,18 @@ TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
   ASSERT_TRUE(exits(0, backup(flags)));
   ASSERT_TRUE(exits(0, prune({"--keep-last", "1"})));
   for (const std::string& path : paths) EXPECT_EQ(recovered(path), "a newer " + path);
+}
+
+TEST_F(BackupFormat, TheShellLinesTakeTheRepairedCopy) {
+  write_file(data("a"), "the content");
+  ASSERT_TRUE(exits(0, backup({"--pack", "always"})));
+  for (const std::string how : {"always", "never"}) {
+    corrupt(files_ending(stored(".stage/packs"), ".tar").back(), 512);
+    ASSERT_TRUE(exits(1, check_backup({"--read-data"})));
+    ASSERT_TRUE(exits(0, backup({"--pack", how})));
+    EXPECT_EQ(recovered("a"), "the content");
+    EXPECT_FALSE(mentions(stage({"check", "backup"}).err, "no snapshot yet"));
+  }
 }
 
 // The tree of both fixtures. The backup's second run saw "model.pt" replaced and "purged.pt" gone.

@@ -29,6 +29,17 @@ TEST_F(BackupSlip, SwappedArgumentsDoNotRollTheSourceBack) {
   EXPECT_TRUE(exits(4, stage({"backup", "b", "src"})));
   EXPECT_TRUE(holds(local("src/a"), "today's work"));
   EXPECT_FALSE(fs::exists(local("src/.stage")));
+  write_file(local("src/.stage/its-own"), "x");
+  EXPECT_TRUE(exits(4, stage({"backup", "b", "src"})));
+}
+
+TEST_F(BackupSlip, TheAdviceWorksWhenAFolderTookAFilesName) {
+  ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
+  fs::remove(local("src/a"));
+  write_file(local("src/a/inner"), "new");
+  EXPECT_TRUE(mentions(stage({"backup", "src", "b"}).out, "restore --gone-since 1 b NEW_FOLDER"));
+  EXPECT_TRUE(exits(0, stage({"restore", "--gone-since", "1", "b", "out"})));
+  EXPECT_TRUE(holds(local("out/a"), "old"));
 }
 
 TEST_F(BackupSlip, MinutesAreNotTakenForMonths) {

@@ -110,6 +110,14 @@ TEST_F(Shards, AKilledRunKeepsItsFinishedShards) {
   EXPECT_TRUE(same_tree(data(), out()));
 }
 
+TEST_F(Shards, ChecksumRewritesADamagedShard) {
+  ASSERT_TRUE(exits(0, pack()));
+  corrupt(tars().front(), 1000);
+  EXPECT_EQ(pack({"--checksum"}).number("shards_written"), 1);
+  EXPECT_TRUE(exits(0, unpack()));
+  EXPECT_TRUE(same_tree(data(), out()));
+}
+
 class Moving : public RouteTest {};
 
 INSTANTIATE_TEST_SUITE_P(By, Moving, testing::Values(Route::push, Route::pull), route_name);
@@ -141,6 +149,28 @@ TEST_P(Moving, KeepsWhatHasNoEqualCopy) {
 }
 
 using MovingInPlace = BackupTest;
+
+TEST_F(MovingInPlace, NoOtherLedgerDeletesOrReplacesAMovedFile) {
+  make_files(data(), {"stays", "run/stays", "run/a", "run/deep/b"});
+  const Contents all = contents_of(data());
+  const std::vector<Arguments> around = {{"data", "out"}, {"data/run", "out/run"}, {"data/run/deep", "out/run/deep"}};
+  for (const Arguments& pair : around) ASSERT_TRUE(exits(0, stage({"push", pair[0], pair[1]})));
+  ASSERT_TRUE(exits(0, stage({"push", "--move", "--exclude", "stays", "data/run", "out/run"})));
+  fs::create_directory(data("run/deep"));
+  for (const Arguments& pair : around)
+    EXPECT_TRUE(exits(0, stage({"push", "--delete", "--force", pair[0], pair[1]})));
+  EXPECT_EQ(contents_of(out()), all);
+
+  write_file(data("run/deep/b"), "the next job's output");
+  for (const Arguments& pair : around) {
+    const Outcome outcome = stage({"push", "--move", "--exclude", "stays", pair[0], pair[1]});
+    EXPECT_TRUE(exits(1, outcome));
+    EXPECT_TRUE(mentions(outcome.err, "was moved there"));
+  }
+  EXPECT_EQ(contents_of(out()), all);
+  EXPECT_TRUE(exits(0, stage({"push", "--move", "--overwrite", "data", "out"})));
+  EXPECT_TRUE(holds(out("run/deep/b"), "the next job's output"));
+}
 
 TEST_F(MovingInPlace, TheSameFolderReachedOverSshLosesNothing) {
   start();
