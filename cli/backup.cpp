@@ -28,7 +28,9 @@ Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
   Walk walk(*to.transport, nullptr, false, silent);
   walk.add(to.root.path, std::nullopt,
            [&](const Result<Listing>& listing, const Result<Listing>&) -> Status {
-             const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
+             const auto is_ours = [](const Entry& entry) {
+               return entry.name == backup::kOwnFolder;
+             };
              if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
              return Error{ErrorKind::guard,
                           fmt::format("{} is a backup, and {} has files but is not one",
@@ -150,9 +152,9 @@ private:
                               printable(shell_quoted(destination_.text())),
                               printable(shell_quoted(source_.text()))));
       if (result_.gone_names_reused)
-        console.say(fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
-                                result_.snapshot.value_or(1) - 1,
-                                printable(shell_quoted(destination_.text()))));
+        console.say(fmt::format(
+            "Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
+            result_.snapshot.value_or(1) - 1, printable(shell_quoted(destination_.text()))));
     }
     if (result_.versions_dropped > 0)
       console.say(fmt::format("Dropped {}.", counted(result_.versions_dropped, "old version")));

@@ -57,7 +57,8 @@ private:
   using Folders = std::map<std::string, FolderRecords, std::less<>>;
 
   /// Our path for the copy that `other` knows as `theirs`, if it lies at our destination.
-  [[nodiscard]] std::optional<std::string> own_path(const Ledger& other, std::string_view theirs) const;
+  [[nodiscard]] std::optional<std::string> own_path(const Ledger& other,
+                                                    std::string_view theirs) const;
   FolderRecords& folder_of(std::string_view path, bool ours = true);
   bool take_row(const Row& row);
   bool take_directed_row(const Row& row);

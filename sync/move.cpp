@@ -85,7 +85,9 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
     return Change{Change::Op::remove_folder, source_path(step)};
   };
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    STAGE_TRY(apply_to(run.link.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {}, run.link.cancel));
+    STAGE_TRY(apply_to(
+        run.link.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {},
+        run.link.cancel));
   }
   return {};
 }

@@ -33,7 +33,9 @@ struct Record {
 
   /// For a copy whose original --move removed. It matches no file, so that copy is neither
   /// deleted nor replaced.
-  static Record of_moved(Kind kind) { return {kind, std::nullopt, {.trusted = false}, {.trusted = false}}; }
+  static Record of_moved(Kind kind) {
+    return {kind, std::nullopt, {.trusted = false}, {.trusted = false}};
+  }
   bool operator==(const Record&) const = default;
 };
 

@@ -49,6 +49,11 @@ public:
                           !run_.plan.folders_to_remove.empty();
     const Status sent = has_work ? send() : Status{};
     if (sent.is(ErrorKind::disconnected) || sent.is(ErrorKind::unreachable)) return sent.error();
+    if (const Status& locked = locked_.get(); !locked) {
+      if (!reserve_.empty())
+        (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, link_.cancel);
+      return locked;
+    }
     // Even an interrupted run says what it has sent, if it is given the time.
     const Cancel unstoppable;
     return first_cause(sent, conclude(static_cast<bool>(sent), unstoppable));
@@ -90,18 +95,30 @@ private:
   }
 
   Status read_backup() {
-    if (!options_.dry_run) STAGE_TRY(run_.lock.acquire(store_.root, link_.observer));
+    if (options_.dry_run) return read_contents();
+    const bool is_new = !store_.root.entry;
+    if (is_new) STAGE_TRY(run_.lock.make_own_folder(store_.root));
+    locked_ = std::async(std::launch::async,
+                         [this] { return run_.lock.acquire(store_.root, link_.observer); });
+    // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
+    // Nothing is published without it, and nothing over another run's files.
+    if (!is_new) {
+      STAGE_TRY(locked_.get());
+      STAGE_TRY(read_contents());
+      STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
+    }
+    // Made while the plan is.
+    own_folders_ = std::async(std::launch::async,
+                              [this] { return run_.writer.make_own_folders(link_.cancel); });
+    return {};
+  }
+
+  Status read_contents() {
     auto plain = std::async(std::launch::async,
                             [this] { return store_.scan_plain(link_.observer, link_.cancel); });
     STAGE_TRY(store_.load(link_.observer, link_.cancel));
     for (const Problem& damage : store_.damaged_manifests)
       link_.observer.on_note(damage.cause.message + ", so this run builds on the one before");
-    if (!options_.dry_run) {
-      STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
-      // Made while the plan is.
-      own_folders_ = std::async(std::launch::async,
-                                [this] { return run_.writer.make_own_folders(link_.cancel); });
-    }
     STAGE_ASSIGN(run_.survey.plain, plain.get());
     return {};
   }
@@ -178,6 +195,7 @@ private:
   }
 
   Status mark_unfinished() {
+    STAGE_TRY(locked_.get());
     if (store_.unfinished) return {};
     const auto written =
         write_whole(store_.place, run_.writer.style().target(store_.at(kUnfinished)),
@@ -234,6 +252,7 @@ private:
   }
 
   Status write(std::uint32_t number, bool complete, const Cancel& cancel) {
+    STAGE_TRY(locked_.get());
     STAGE_TRY(own_folders_.get());
     RunInfo& info = manifest_.run;
     info = {wall_clock().seconds, complete,     host_name(),  run_.request.source_name,
@@ -255,7 +274,8 @@ private:
     const bool supersedes =
         complete && (!manifest_.run.complete || !store_.damaged_manifests.empty());
     // A pack bears its snapshot's number, even if it only repairs an earlier one.
-    if (manifest_.edit == Manifest::Edit::tree || begun || supersedes || run_.result.packs_written > 0) {
+    if (manifest_.edit == Manifest::Edit::tree || begun || supersedes ||
+        run_.result.packs_written > 0) {
       STAGE_TRY(write(run_.number, complete, cancel));
     } else if (manifest_.edit == Manifest::Edit::stamps) {
       manifest_.run = stored_run_;
@@ -280,6 +300,7 @@ private:
   const BackupOptions& options_;
   RunInfo stored_run_;
   std::string reserve_;
+  std::shared_future<Status> locked_;
   std::shared_future<Status> own_folders_;
 };
 

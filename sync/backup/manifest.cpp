@@ -1,5 +1,6 @@
 #include "sync/backup/manifest.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ std::string format_version(const Version& version) {
                             : version.state == State::replaced
                                 ? "replaced"
                                 : fmt::format("gone:{}", version.gone_at);
-  return fmt::format("{}\t{}\t{}\t{}\t{}", format_item(version), state, version.first,
+  return fmt::format(FMT_COMPILE("{}\t{}\t{}\t{}\t{}"), format_item(version), state, version.first,
                      version.is_live() ? "-" : std::to_string(version.last),
                      version.copy_time ? std::to_string(*version.copy_time) : "-");
 }

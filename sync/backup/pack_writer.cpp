@@ -111,6 +111,7 @@ void PackWriter::seal() {
 
 void PackWriter::publish(JobId job, const std::string& stem, const std::vector<Member>& members) {
   Status indexed = may_publish_ ? may_publish_() : Status{};
+  if (!indexed) stopped_ = true;
   if (indexed)
     indexed = write_index(link_.destination, stem, members, style_.target(stem), link_.cancel);
   pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});

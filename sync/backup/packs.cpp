@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
@@ -93,10 +94,11 @@ std::vector<std::string> orphaned_indexes(const Listing& listing) {
 
 Status write_index(Transport& place, const std::string& stem, const std::vector<Member>& members,
                    const WriteTarget& like, const Cancel& cancel) {
-  STAGE_ASSIGN(const std::string bytes, table_bytes(kIndexKind, [&members](TableWriter& table) {
-                 for (const Member& member : members)
-                   table.add(fmt::format("{}\t{}", format_item(member), member.offset));
-               }));
+  STAGE_ASSIGN(
+      const std::string bytes, table_bytes(kIndexKind, [&members](TableWriter& table) {
+        for (const Member& member : members)
+          table.add(fmt::format(FMT_COMPILE("{}\t{}"), format_item(member), member.offset));
+      }));
   WriteTarget target = like;
   target.path = stem + std::string(kIndexSuffix);
   STAGE_TRY(write_whole(place, std::move(target), bytes, cancel));

@@ -110,10 +110,12 @@ private:
       for (const Member& member : shard.pack.members) {
         if (!digests_.contains(member.path)) continue;
         members.push_back(&member);
-        requests.push_back({stored.add_copy(member, location_of(shard.pack, member)), Archive::entry_for(member)});
+        requests.push_back(
+            {stored.add_copy(member, location_of(shard.pack, member)), Archive::entry_for(member)});
       }
     }
-    STAGE_ASSIGN(const auto answers, take_fingerprints(stored, requests, link_.observer, link_.throttle, link_.cancel));
+    STAGE_ASSIGN(const auto answers,
+                 take_fingerprints(stored, requests, link_.observer, link_.throttle, link_.cancel));
     for (std::size_t i = 0; i < members.size(); ++i) {
       if (!answers[i]) damaged_.insert(members[i]);
     }
@@ -122,7 +124,8 @@ private:
 
   /// A time or mode alone is not worth a gigabyte, unless the shard is rewritten anyway.
   [[nodiscard]] bool is_current(const Pack& pack, const Member& member, const Entry& now) const {
-    if (member.kind != now.kind || !pack.reaches(member) || damaged_.contains(&member)) return false;
+    if (member.kind != now.kind || !pack.reaches(member) || damaged_.contains(&member))
+      return false;
     if (!member.is_file()) return member.kind == Kind::folder || member.target == now.target;
     const Digest* digest = find_named(digests_, member.path);
     return member.mode == now.mode &&

@@ -68,7 +68,7 @@ Manifest remains_of(const Manifest& newest, std::uint32_t number) {
   return remains;
 }
 
-Versions matching(const Versions& all, const Choice& choice, Observer& observer) {
+Versions matching(Versions all, const Choice& choice, Observer& observer) {
   if (choice.globs.empty() && !choice.newest) return all;
   Versions chosen;
   for (const std::string& glob :
@@ -105,16 +105,20 @@ public:
 
   ByName<ArchivedItem> locate(const Versions& versions) && {
     std::uint64_t forgotten = 0;
+    std::optional<std::string_view> cleared;  // The folder of the item before.
     for (const auto& [path, version] : versions) {
-      if (!store_.manifest.paths.contains(path)) {
+      const Version* newest = store_.manifest.newest(path);
+      if (newest == nullptr) {
         forgotten += version->kind == Kind::folder ? 0 : 1;
-      } else if (version->is_file() && !store_.manifest.has(*version)) {
+      } else if (version != newest && version->is_file() && !store_.manifest.has(*version)) {
         observer_.on_problem({Problem::What::failed,
                               version->path,
                               {ErrorKind::not_found, "this version of it is no longer kept",
                                "stage snapshots BACKUP PATH lists those that are"}});
-      } else if (add_folders_above(*version, versions)) {
-        items_.insert_or_assign(version->path, ArchivedItem{*version, locations_of(*version)});
+      } else if (parent_of(path) == cleared || add_folders_above(*version, versions)) {
+        if (!path.empty()) cleared = parent_of(path);
+        items_.insert_or_assign(items_.end(), version->path,
+                                ArchivedItem{*version, locations_of(*version, *newest)});
       }
     }
     if (forgotten > 0)
@@ -146,14 +150,15 @@ private:
     return true;
   }
 
-  [[nodiscard]] std::vector<Location> locations_of(const Version& version) const {
+  [[nodiscard]] std::vector<Location> locations_of(const Version& version,
+                                                   const Version& newest) const {
     if (!version.is_file()) return {};
     std::vector<Location> locations = store_.stored_copies(version);
-    const Version& newest = *store_.manifest.newest(version.path);
     // A pack that is cut short is still the one to name.
-    if (const auto member = store_.packed.find(version.digest);
-        locations.empty() && !version.copy_time && member != store_.packed.end())
-      locations.push_back({store_.at(pack_path(*member->second.first)), member->second.second->offset});
+    if (locations.empty() && !version.copy_time && store_.packed.contains(version.digest)) {
+      const auto [pack, member] = store_.packed.at(version.digest).front();
+      locations.push_back({store_.at(pack_path(*pack)), member->offset});
+    }
     if (locations.empty() || (newest.copy_time && newest.digest == version.digest))
       locations.push_back({store_.at(version.path)});
     return locations;

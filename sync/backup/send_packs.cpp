@@ -46,6 +46,7 @@ public:
                       hooks, run_.link);
     if (packed && writer.is_open()) writer.seal();
     STAGE_TRY(first_cause(packed, writer.finish()));
+    STAGE_TRY(run_.marked.get());
     return fitted_.load();
   }
 
@@ -65,6 +66,7 @@ private:
   }
 
   void landed(const std::vector<Member>& members, const Status& outcome) {
+    if (!run_.marked.get()) return;
     if (outcome.is(ErrorKind::no_space)) {
       fitted_ = false;
       return;

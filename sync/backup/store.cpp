@@ -115,8 +115,7 @@ Status Store::load(Observer& observer, const Cancel& cancel) {
 void Store::add_pack(Pack pack) {
   const Pack& kept = packs.emplace_back(std::move(pack));
   highest_pack_number = std::max(highest_pack_number, snapshot_number_of(kept));
-  for (const Member& member : kept.members)
-    packed.emplace(member.digest, std::pair(&kept, &member));
+  for (const Member& member : kept.members) packed[member.digest].emplace_back(&kept, &member);
 }
 
 std::string Store::at(std::string_view path) const { return join_path(root.path, path); }
@@ -143,11 +142,12 @@ bool Store::is_sound(const Pack& pack, const Member& member) const {
 }
 
 bool Store::has_packed(const Item& item, bool same_path) const {
-  const auto [first, last] = packed.equal_range(item.digest);
-  return std::any_of(first, last, [&](const auto& found) {
-    const auto [pack, member] = found.second;
-    return (!same_path || member->path == item.path) && is_sound(*pack, *member);
-  });
+  const auto found = packed.find(item.digest);
+  return found != packed.end() &&
+         std::any_of(found->second.begin(), found->second.end(), [&](const auto& copy) {
+           const auto [pack, member] = copy;
+           return (!same_path || member->path == item.path) && is_sound(*pack, *member);
+         });
 }
 
 std::vector<Location> Store::stored_copies(const Item& item) const {
@@ -157,9 +157,9 @@ std::vector<Location> Store::stored_copies(const Item& item) const {
   if (has_version(item)) copies.push_back({at(version_path(item.digest))});
   const std::size_t first_packed = copies.size();
   std::size_t looked_at = 0;
-  for (auto found = packed.lower_bound(item.digest);
-       found != packed.end() && found->first == item.digest; ++found) {
-    const auto [pack, member] = found->second;
+  const auto found = packed.find(item.digest);
+  if (found == packed.end()) return copies;
+  for (const auto& [pack, member] : found->second) {
     if (!is_sound(*pack, *member)) continue;
     const auto before = member->path == item.path
                             ? copies.begin() + static_cast<std::ptrdiff_t>(first_packed)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "sync/backup/archive.hpp"
 #include "sync/backup/manifest.hpp"
 #include "sync/backup/packs.hpp"
@@ -23,6 +25,10 @@ std::string pack_path(const Pack& pack);
 std::uint32_t snapshot_number_of(const Pack& pack);
 /// The name of the note that says that the copy of `digest` at `path` is wrong.
 std::string damage_note(std::string_view path, Digest digest);
+
+struct DigestHash {
+  std::size_t operator()(Digest digest) const noexcept { return digest.low; }
+};
 
 struct SnapshotSummary {
   SnapshotId id;
@@ -50,7 +56,7 @@ struct Store {
   std::deque<Pack> packs;
   /// Above the newest manifest's, it shows that a manifest was never written, or was lost.
   std::uint32_t highest_pack_number = 0;
-  std::multimap<Digest, std::pair<const Pack*, const Member*>> packed;
+  std::unordered_map<Digest, std::vector<std::pair<const Pack*, const Member*>>, DigestHash> packed;
   std::set<std::string, std::less<>> damage_notes;
   /// Our temporary files, and indexes without a tar. Full paths.
   std::vector<std::string> litter;

@@ -29,27 +29,29 @@ BackupLock::BackupLock(Transport& place, Cancel& stop)
         stop_.request();
       }) {}
 
-Status BackupLock::acquire(Resolved& root, Observer& observer) {
+Status BackupLock::make_own_folder(Resolved& root) {
+  const bool shared = lies_in_project(root);
+  if (!root.entry) {
+    STAGE_TRY(make_parents(place_, root, stop_));
+    STAGE_ASSIGN(root.entry, make_folder(place_, root.path, shared, stop_));
+  }
+  STAGE_TRY(make_folder(place_, join_path(root.path, kOwnFolder), shared, stop_));
+  return {};
+}
+
+Status BackupLock::acquire(Resolved root, Observer& observer) {
   if (held_) {
     STAGE_TRY(place_.resolve({root.path}, stop_));
     return confirm();
   }
-  const bool shared = lies_in_project(root);
-  const auto make = [&](const std::string& path) { return make_folder(place_, path, shared, stop_); };
   const auto lock = [&] {
     return locks_.acquire(
         join_path(root.path, kLock), [&](const std::string& text) { observer.on_note(text); },
         stop_);
   };
-  Status locked = Error{ErrorKind::not_found};
-  if (root.entry) {
-    locked = lock();
-  } else {
-    STAGE_TRY(make_parents(place_, root, stop_));
-    STAGE_ASSIGN(root.entry, make(root.path));
-  }
+  Status locked = lock();
   if (locked.is(ErrorKind::not_found)) {
-    STAGE_TRY(make(join_path(root.path, kOwnFolder)));
+    STAGE_TRY(make_own_folder(root));
     locked = lock();
   }
   held_ = static_cast<bool>(locked);
@@ -92,7 +94,8 @@ Status StoreWriter::make_folders(
       if (!made) {
         missing.insert(*level[index]);
         failed(*level[index], made.error());
-      } else if (auto opening = opening_to_group(changes[index].path, made->entry); opening && shared_) {
+      } else if (auto opening = opening_to_group(changes[index].path, made->entry);
+                 opening && shared_) {
         sharing.push_back(std::move(*opening));
       }
     };

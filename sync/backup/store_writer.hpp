@@ -13,8 +13,9 @@ public:
   /// `stop` is requested if another run takes it over.
   BackupLock(Transport& place, Cancel& stop);
 
-  /// Makes the backup's own folder if need be, and looks `root` up again.
-  Status acquire(Resolved& root, Observer& observer);
+  /// With the root, if that is missing too.
+  Status make_own_folder(Resolved& root);
+  Status acquire(Resolved root, Observer& observer);
   Status confirm() { return locks_.confirm(stop_); }
   /// A run that was stopped by losing the lock fails as that.
   [[nodiscard]] Status explain(Status outcome) const {

@@ -38,7 +38,7 @@ TEST_F(BackupFormat, ABackupOpensWithoutStage) {
 }
 
 TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
-  const Names paths = {"a plain.pt", "small/first", "small/a packed", ".stage/own.pt",
+  const Names paths = {"a plain.pt", "small/first",    "small/a packed",          ".stage/own.pt",
                        ".stage/own", "back\\slash.pt", "a\ttab\\n and a\nnewline"};
   make_files(data(), paths);
   const Arguments flags = {"--pack", "always", "--plain", "*.pt"};

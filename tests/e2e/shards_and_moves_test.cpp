@@ -153,7 +153,8 @@ using MovingInPlace = BackupTest;
 TEST_F(MovingInPlace, NoOtherLedgerDeletesOrReplacesAMovedFile) {
   make_files(data(), {"stays", "run/stays", "run/a", "run/deep/b"});
   const Contents all = contents_of(data());
-  const std::vector<Arguments> around = {{"data", "out"}, {"data/run", "out/run"}, {"data/run/deep", "out/run/deep"}};
+  const std::vector<Arguments> around = {
+      {"data", "out"}, {"data/run", "out/run"}, {"data/run/deep", "out/run/deep"}};
   for (const Arguments& pair : around) ASSERT_TRUE(exits(0, stage({"push", pair[0], pair[1]})));
   ASSERT_TRUE(exits(0, stage({"push", "--move", "--exclude", "stays", "data/run", "out/run"})));
   fs::create_directory(data("run/deep"));

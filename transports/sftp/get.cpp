@@ -7,6 +7,8 @@ namespace stage::sftp {
 namespace {
 
 constexpr std::uint64_t kSmallFile = 128 * kKiB;
+/// A file at rest is read on a guess up to what one channel carries in a round trip.
+constexpr std::uint64_t kSmallSettledFile = 2 * kMiB;
 /// Bounds the files that a destination has half-written at once.
 constexpr std::size_t kMostDownloads = 128;
 
@@ -44,7 +46,11 @@ public:
       }
       auto request = files_.try_pop();
       if (!request) break;
-      if (request->seen.stamp.size > kSmallFile || request->resume_at > 0 || request->length) {
+      const std::uint64_t small =
+          request->seen.unsettled_ms > 0
+              ? kSmallFile
+              : std::clamp(pipeline_.window(), kSmallFile, kSmallSettledFile);
+      if (request->seen.stamp.size > small || request->resume_at > 0 || request->length) {
         unrequested += download(std::move(*request));
       } else {
         guess(std::move(*request));
