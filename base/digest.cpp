@@ -1,5 +1,6 @@
 #include "base/digest.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
@@ -34,7 +35,7 @@ std::optional<Digest> Digest::parse(std::string_view hex) {
   return Digest{*high, *low};
 }
 
-std::string Digest::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
+std::string Digest::hex() const { return fmt::format(FMT_COMPILE("{:016x}{:016x}"), high, low); }
 
 Hasher::Hasher() : state_(XXH3_createState()) {
   require(XXH3_128bits_reset(state_.get()) == XXH_OK);

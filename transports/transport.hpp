@@ -141,6 +141,7 @@ struct Piece {
   std::unique_ptr<WriteTarget> target;  ///< On a job's first piece only.
   std::string data;
   Then then = Then::more;
+  bool last_data = false;  ///< A hint that only the word to publish or discard will follow.
 };
 
 /// A path as it was left, and why its time or mode could not be set, if so.

@@ -95,7 +95,8 @@ void PackWriter::add_data(std::string_view data) {
 void PackWriter::push(Piece::Then then) {
   const std::size_t size = buffer_.size();
   link_.throttle.admit(size, link_.cancel);
-  pieces_.push({job_, std::move(unsent_target_), std::exchange(buffer_, {}), then}, size + 1);
+  pieces_.push({job_, std::move(unsent_target_), std::exchange(buffer_, {}), then, !is_open()},
+               size + 1);
   buffer_.reserve(kPieceSize);
 }
 

@@ -26,6 +26,11 @@ public:
   [[nodiscard]] const Extensions& extensions() const { return session_->extensions(); }
   [[nodiscard]] std::size_t request_size() const { return limits_.request_size; }
   [[nodiscard]] std::uint64_t window() const { return window_; }
+  /// Data cannot change lanes, so less of it is given out while more logins are on their way.
+  [[nodiscard]] std::uint64_t write_window() const {
+    return window_ * connection_loads_.size() /
+           std::max(connection_loads_.size(), session_->logins_expected());
+  }
   void narrow_window(std::uint64_t most) { window_ = std::min(window_, most); }
   [[nodiscard]] std::size_t lane_count() const { return lanes_.size(); }
 

@@ -51,7 +51,7 @@ public:
     // With nothing in flight no answer will make room, and the next piece may be what open files
     // are waiting for.
     while (pipeline_.idle() ||
-           (buffered_ < pipeline_.window() && files_ < kMostFiles && pipeline_.can_claim())) {
+           (buffered_ < pipeline_.write_window() && files_ < kMostFiles && pipeline_.can_claim())) {
       auto piece = pieces_.try_pop();
       if (!piece) break;
       take(std::move(*piece));
@@ -78,7 +78,7 @@ private:
     }
     if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), false);
     if (!file->failure && (!piece.data.empty() || file->segments_made == 0)) {
-      add_data(*file, std::move(piece.data));
+      add_data(*file, std::move(piece.data), piece.last_data);
     }
     file->complete = piece.then == Piece::Then::publish;
     advance(file);
@@ -92,7 +92,7 @@ private:
     return file;
   }
 
-  void add_data(File& file, std::string data) {
+  void add_data(File& file, std::string data, bool last) {
     if (file.segments.empty() || file.segments.back().sealed) {
       const std::uint64_t left = std::max(file.target.size, file.length) - file.length;
       file.segments.push_back({pipeline_.claim(std::min(left, kBlockSize)), file.length});
@@ -102,7 +102,9 @@ private:
     Segment& segment = file.segments.back();
     const std::uint64_t before = std::exchange(file.length, file.length + data.size());
     segment.end = file.length;
-    segment.sealed = before / kBlockSize != file.length / kBlockSize;
+    // Closing need not wait for the word to publish, unless metadata is to go with it.
+    segment.sealed =
+        before / kBlockSize != file.length / kBlockSize || (last && file.segments_made > 1);
     buffered_ += data.size();
     segment.waiting.push_back(std::move(data));
   }

@@ -65,13 +65,17 @@ void Session::widen(std::uint64_t files, std::uint64_t bytes) {
     open_lanes(0, tuning_.channels - 1);
   }
   if (bytes >= kBytesWorthLogins && logins_.empty() && host_.allows_more_logins()) {
+    logins_expected_ = tuning_.connections;
     for (int i = 1; i < tuning_.connections; ++i) logins_.emplace_back([this] { log_in_again(); });
   }
 }
 
 void Session::log_in_again() {
   auto connection = host_.connect(closing_);
-  if (!connection) return;
+  if (!connection) {
+    --logins_expected_;
+    return;
+  }
   const std::lock_guard lock(mutex_);
   connections_.push_back(std::move(*connection));
   open_lanes(connections_.size() - 1, std::min(tuning_.channels, kLanesOnExtraLogins));

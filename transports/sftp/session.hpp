@@ -41,6 +41,8 @@ public:
   void close();
 
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
+  /// Those made and those being made.
+  [[nodiscard]] std::size_t logins_expected() const { return logins_expected_; }
   [[nodiscard]] Limits limits() const;
   void set_limits(Limits limits, Millis round_trip);
   /// How much data one call keeps on its way.
@@ -70,6 +72,7 @@ private:
   Millis patience_{};
   std::shared_ptr<PostOffice> post_ = std::make_shared<PostOffice>();
   Cancel closing_;
+  std::atomic<std::size_t> logins_expected_ = 1;
 
   mutable std::mutex mutex_;
   Limits limits_;
