@@ -52,18 +52,21 @@ Digest Hasher::digest() const {
   return {hash.high64, hash.low64};
 }
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new()) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+Checksum::Checksum(const char* algorithm) : context_(EVP_MD_CTX_new()) {
+  // Clusters in FIPS mode offer MD5 only when it is asked for as outside that standard.
+  const std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)> method(
+      EVP_MD_fetch(nullptr, algorithm, "-fips"), EVP_MD_free);
+  require(context_ && method && EVP_DigestInit_ex(context_.get(), method.get(), nullptr) == 1);
 }
 
-void Sha256::Free::operator()(evp_md_ctx_st* context) const { EVP_MD_CTX_free(context); }
+void Checksum::Free::operator()(evp_md_ctx_st* context) const { EVP_MD_CTX_free(context); }
 
-void Sha256::add(std::string_view bytes) {
+void Checksum::add(std::string_view bytes) {
   require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
 }
 
-std::string Sha256::finish_hex() {
-  std::string sum(32, '\0');
+std::string Checksum::finish_hex() {
+  std::string sum(EVP_MD_CTX_get_size(context_.get()), '\0');
   require(EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(sum.data()),
                              nullptr) == 1);
   return to_hex(sum);

@@ -37,10 +37,10 @@ private:
   std::unique_ptr<XXH3_state_s, Free> state_;
 };
 
-/// For comparing with a host's `sha256sum`, since few have `xxh128sum`.
-class Sha256 {
+/// A standard hash, for comparing with one that another program has taken.
+class Checksum {
 public:
-  Sha256();
+  explicit Checksum(const char* algorithm);
   void add(std::string_view bytes);
   std::string finish_hex();
 
@@ -49,6 +49,16 @@ private:
     void operator()(evp_md_ctx_st* context) const;
   };
   std::unique_ptr<evp_md_ctx_st, Free> context_;
+};
+
+/// Few hosts have `xxh128sum`, and most have `sha256sum`.
+struct Sha256 : Checksum {
+  Sha256() : Checksum("SHA256") {}
+};
+
+/// The one that Drive always has.
+struct Md5 : Checksum {
+  Md5() : Checksum("MD5") {}
 };
 
 }  // namespace stage

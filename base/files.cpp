@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 
 #include "base/paths.hpp"
 #include "base/units.hpp"
@@ -74,6 +76,19 @@ Status make_private_folder(const std::string& path) {
   if (errno != ENOENT || parent.empty()) return error_from_errno(errno);
   STAGE_TRY(make_private_folder(parent));
   return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST ? Status{} : error_from_errno(errno);
+}
+
+Status replace_private_file(const std::string& path, std::string_view content) {
+  STAGE_TRY(make_private_folder(std::string(parent_of(path))));
+  std::string fresh = path + ".XXXXXX";
+  Fd file(::mkostemp(fresh.data(), O_CLOEXEC));
+  STAGE_TRY(checked(file.get()));
+  Status written = write_all(file.get(), content);
+  if (written) written = checked(::fsync(file.get()));
+  if (written) written = file.close();
+  if (written) written = checked(std::rename(fresh.c_str(), path.c_str()));
+  if (!written) ::unlink(fresh.c_str());
+  return written;
 }
 
 Result<std::pair<Fd, Fd>> socket_pair() {

@@ -47,6 +47,9 @@ Result<std::string> read_file(const std::string& path, std::size_t limit);
 /// Makes `path` and its parents; the last is for this user alone.
 Status make_private_folder(const std::string& path);
 
+/// Gives `path` this content in one step, for this user alone. Missing folders are made.
+Status replace_private_file(const std::string& path, std::string_view content);
+
 /// Two connected local sockets that children do not inherit.
 Result<std::pair<Fd, Fd>> socket_pair();
 void set_nonblocking(int fd);

@@ -19,6 +19,7 @@ enum class ErrorKind {
   login,         ///< The host or its key was refused; never tried again.
   disconnected,  ///< A working link was lost.
   guard,         ///< Stopped on purpose, before harm was done.
+  capped,        ///< A daily limit is used up.
   cancelled,
 };
 
@@ -83,7 +84,8 @@ inline Status first_cause(const Status& a, const Status& b) {
 template <class T>
 bool ends_the_run(const Result<T>& result) {
   return result.is(ErrorKind::cancelled) || result.is(ErrorKind::disconnected) ||
-         result.is(ErrorKind::unreachable);
+         result.is(ErrorKind::unreachable) || result.is(ErrorKind::login) ||
+         result.is(ErrorKind::capped);
 }
 
 }  // namespace stage

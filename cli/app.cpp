@@ -28,6 +28,7 @@ std::string kind_name(ErrorKind kind) {
     case ErrorKind::login: return "login";
     case ErrorKind::disconnected: return "disconnected";
     case ErrorKind::guard: return "guard";
+    case ErrorKind::capped: return "daily_cap";
     case ErrorKind::cancelled: break;
   }
   return "interrupted";
@@ -42,8 +43,9 @@ class App {
 public:
   App(const std::string& program, const Cancel& interrupted)
       : context_{console_, interrupted, common_, program} {
-    for (const auto make : {make_push, make_pull, make_diff, make_verify, make_ls, make_backup,
-                            make_restore, make_snapshots, make_check, make_prune}) {
+    for (const auto make :
+         {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
+          make_snapshots, make_check, make_prune, make_quota, make_login, make_logout}) {
       commands_.push_back(make());
       syntaxes_.push_back(commands_.back()->syntax());
     }
@@ -120,6 +122,8 @@ private:
   }
 
   [[nodiscard]] std::string document(const Result<ExitCode>& outcome, ExitCode code) const {
+    if (const auto own = chosen_ && outcome ? commands_[*chosen_]->own_document() : std::nullopt)
+      return *own;
     Json json;
     json.count("version", kJsonVersion);
     chosen_ ? json.text("command", syntaxes_[*chosen_].name) : json.null("command");

@@ -73,6 +73,7 @@ public:
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
+    note_possible_twin(to.root, context.console);
 
     const std::string source_name =
         (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;

@@ -50,6 +50,8 @@ public:
   virtual Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) = 0;
   /// Adds its own keys to the JSON document, however far run() got, if it ran at all.
   virtual void describe(Json& document) const = 0;
+  /// What a run that reached its end prints in place of that document, if anything.
+  [[nodiscard]] virtual std::optional<std::string> own_document() const { return std::nullopt; }
 };
 
 std::unique_ptr<Command> make_push();
@@ -62,5 +64,8 @@ std::unique_ptr<Command> make_restore();
 std::unique_ptr<Command> make_snapshots();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_prune();
+std::unique_ptr<Command> make_quota();
+std::unique_ptr<Command> make_login();
+std::unique_ptr<Command> make_logout();
 
 }  // namespace stage::cli

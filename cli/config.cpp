@@ -77,6 +77,41 @@ Status read_hosts(const toml::node& hosts, Config& config) {
   return {};
 }
 
+bool is_one_word(std::string_view text) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  return !text.empty() && std::all_of(text.begin(), text.end(), fits);
+}
+
+Status read_drive_setting(const std::string& key, const toml::node& node, DriveConfig& drive) {
+  std::string value(trimmed(node.value_or(std::string())));
+  if (key == "account") {
+    drive.account = lowercase(value);
+    return is_one_word(value)
+               ? Status{}
+               : wrong(node, "account must be the name of a drive, such as \"drive\"");
+  }
+  if (key != "shared_drive") return unknown_key(node, key, {"account", "shared_drive"});
+  // Its address from the browser will do.
+  drive.shared_drive = name_of(tidy_path(value.substr(0, value.find('?'))));
+  if (is_one_word(drive.shared_drive)) return {};
+  return wrong(node, "shared_drive must be its id",
+               "that is the end of its address in the browser");
+}
+
+Status read_drives(const toml::node& drives, Config& config) {
+  if (!drives.is_table()) return wrong(drives, "drives must be written as [drives.NAME] sections");
+  for (const auto& [typed, settings] : *drives.as_table()) {
+    if (!settings.is_table()) return wrong(settings, "a drive's settings go under [drives.NAME]");
+    const std::string name = lowercase(typed.str());
+    if (!is_one_word(name))
+      return wrong(settings, "a drive's name may have letters, digits, - and _");
+    DriveConfig& drive = config.drives[name] = {name};
+    for (const auto& [key, node] : *settings.as_table())
+      STAGE_TRY(read_drive_setting(lowercase(key.str()), node, drive));
+  }
+  return {};
+}
+
 Status read_patterns(const toml::node& node, std::vector<std::string>& patterns) {
   const Error not_a_list = wrong(node, "exclude must be a list of patterns, such as [\"*.tmp\"]");
   if (!node.is_array()) return not_a_list;
@@ -109,8 +144,10 @@ Result<Config> parse_config(std::string_view text) {
       STAGE_TRY(read_patterns(node, config.exclude));
     } else if (key == "hosts") {
       STAGE_TRY(read_hosts(node, config));
+    } else if (key == "drives") {
+      STAGE_TRY(read_drives(node, config));
     } else {
-      return unknown_key(node, key, {"version", "exclude", "hosts"});
+      return unknown_key(node, key, {"version", "exclude", "hosts", "drives"});
     }
   }
   return config;
@@ -119,8 +156,7 @@ Result<Config> parse_config(std::string_view text) {
 }  // namespace
 
 Result<Config> load_config(const std::optional<std::string>& named) {
-  const std::string path =
-      named.value_or(join_path(xdg_folder("XDG_CONFIG_HOME", ".config"), "config.toml"));
+  const std::string path = named.value_or(join_path(config_folder(), "config.toml"));
   const auto text = read_file(path, kMiB);
   if (!named && text.is(ErrorKind::not_found)) return Config{};
   if (!text)
@@ -136,6 +172,8 @@ Result<ssh::Client> parse_client(std::string_view text) {
   if (name == "openssh") return ssh::Client::openssh;
   return usage_error("--ssh must be auto, libssh or openssh, not " + printable(text));
 }
+
+std::string config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
 
 std::string state_folder() { return xdg_folder("XDG_STATE_HOME", ".local/state"); }
 

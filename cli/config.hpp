@@ -16,10 +16,17 @@ struct HostConfig {
   sftp::Tuning tuning;
 };
 
+struct DriveConfig {
+  std::string account;  ///< The name that its login is saved under.
+  std::string shared_drive;
+};
+
 struct Config {
   std::vector<std::string> exclude;
   /// By alias, in lower case.
   std::map<std::string, HostConfig> hosts;
+  /// By name, in lower case. "drive" is always there.
+  std::map<std::string, DriveConfig> drives{{"drive", {"drive"}}};
 };
 
 /// Reads `named`, or else the usual file if there is one.
@@ -29,6 +36,7 @@ Result<ssh::Client> parse_client(std::string_view text);
 
 constexpr int kLongestTimeoutSeconds = 86'400;
 
+std::string config_folder();
 std::string state_folder();
 
 }  // namespace stage::cli

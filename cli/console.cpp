@@ -86,6 +86,11 @@ void Console::warning(const std::string& text) {
 
 void Console::note(const std::string& text) { options_.quiet ? log(text, false) : warning(text); }
 
+void Console::ask(const std::string& text) {
+  print(options_.json ? stderr : stdout, text, Colour::none, "");
+  std::fflush(stdout);
+}
+
 void Console::raw(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 Status Console::finish() {

@@ -38,6 +38,8 @@ public:
   void error(const std::string& text);
   void warning(const std::string& text);
   void note(const std::string& text);
+  /// What the user must read to go on: never left out, never logged, and on stderr under --json.
+  void ask(const std::string& text);
   /// Exactly `text`, on stdout, whatever the options.
   void raw(const std::string& text);
   /// Fails if stdout did not take everything.

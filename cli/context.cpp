@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/drives.hpp"
 
 namespace stage::cli {
 namespace {
@@ -62,6 +63,15 @@ Result<Transport*> Context::open(const Place& place) {
   if (place.host.empty()) return &local;
   if (const auto known = by_alias.find(place.host); known != by_alias.end()) return known->second;
 
+  if (const DriveConfig* drive = find_drive(config, place.host)) {
+    std::unique_ptr<Transport>& transport =
+        by_account["drive " + drive->account + ' ' + drive->shared_drive];
+    if (!transport) {
+      STAGE_ASSIGN(transport, open_drive(*drive, *this));
+    }
+    return transport.get();
+  }
+
   const HostConfig& settings =
       config.hosts[lowercase(place.host.substr(place.host.rfind('@') + 1))];
   const auto log = [this](const std::string& line) { console.detail(line); };
@@ -83,15 +93,25 @@ Result<Transport*> Context::open(const Place& place) {
 
 Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist) {
   if (found.is(ErrorKind::not_found) || (found && must_exist && !found->entry)) {
+    if (found && !found->may_be_hidden.empty())
+      return usage_error(place.shown() + " does not exist, or is hidden from this login",
+                         found->may_be_hidden);
     const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
     return usage_error(place.shown() + " does not exist",
                        has_wildcard ? "wildcards are not expanded here, so name the folder, with "
                                       "--exclude '*' --include PATTERN"
-                       : place.host.empty() || place.path.starts_with('/')
+                       : place.host.empty() || place.host == "drive" || place.path.starts_with('/')
                            ? "check its spelling"
                            : "a remote path starts at the login directory");
   }
   return found ? std::move(found) : found.error().within("cannot reach " + place.shown());
+}
+
+void note_possible_twin(const Resolved& root, Console& console) {
+  if (root.may_be_hidden.empty() || root.ancestor != "/") return;
+  console.note(fmt::format(
+      "{} is new here. If Drive shows a folder of that name already, it will show two: {}",
+      printable(split(root.path, '/')[1]), root.may_be_hidden));
 }
 
 Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,

@@ -9,6 +9,10 @@
 #include "sync/ledger_keeper.hpp"
 #include "transports/local/local_transport.hpp"
 
+namespace stage::drive {
+class Api;
+}
+
 namespace stage::cli {
 
 /// The flags that every command takes.
@@ -45,7 +49,11 @@ struct Context {
   std::optional<Millis> timeout;
   std::map<std::string, Transport*> by_alias;
   std::map<std::string, std::unique_ptr<Transport>> by_account;
+  std::map<std::string, std::shared_ptr<drive::Api>> drive_logins;
 };
+
+/// Before a folder is made at the top of a Drive where one of its name may be hidden from us.
+void note_possible_twin(const Resolved& root, Console& console);
 
 /// Looks one place up. Fails as `usage` if it does not exist and `must_exist`.
 Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,

@@ -49,12 +49,13 @@ std::string overview(const std::vector<Syntax>& commands) {
   }
   return out + "\n" +
          wrapped(
-             "A place is a local path or [user@]host:path, where host is any name that ssh knows.",
+             "A place is a local path, drive:path for Google Drive, or [user@]host:path, where "
+             "host is any name that ssh knows.",
              0) +
          "\nExamples:\n"
          "  stage push dataset/ narval:projects/def-philg/\n"
          "  stage pull narval:scratch/run42 results/\n"
-         "  stage backup narval:scratch/run42 ~/backups/run42\n"
+         "  stage backup narval:scratch/run42 drive:Backups/run42\n"
          "\n`stage COMMAND --help` shows a command's flags and more examples.\n";
 }
 

@@ -3,17 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "transports/drive/document.hpp"
 
 namespace stage::cli {
 namespace {
 
 using Handling = nlohmann::ordered_json::error_handler_t;
-
-bool is_utf8(const std::string& bytes) {
-  const nlohmann::ordered_json value = bytes;
-  return value.dump(-1, ' ', false, Handling::replace) ==
-         value.dump(-1, ' ', false, Handling::ignore);
-}
 
 }  // namespace
 
@@ -32,7 +27,7 @@ Json& Json::text(const std::string& key, const std::string& value) {
 
 Json& Json::name(const std::string& key, const std::string& bytes) {
   text(key, bytes);
-  return is_utf8(bytes) ? *this : text(key + "_hex", to_hex(bytes));
+  return drive::is_utf8(bytes) ? *this : text(key + "_hex", to_hex(bytes));
 }
 
 Json& Json::count(const std::string& key, std::uint64_t value) {
@@ -82,6 +77,8 @@ Json& Json::append_text(const std::string& key, const std::string& item) {
 }
 
 // ASCII only, so that no name can drive a terminal that the document is printed to.
-std::string Json::dump() const { return value_->object.dump(2, ' ', true, Handling::replace); }
+std::string Json::dump(const std::string& key) const {
+  return (key.empty() ? value_->object : value_->object[key]).dump(2, ' ', true, Handling::replace);
+}
 
 }  // namespace stage::cli

@@ -29,7 +29,8 @@ public:
   Json& append(const std::string& key, const Json& item);
   Json& append_text(const std::string& key, const std::string& item);
 
-  [[nodiscard]] std::string dump() const;
+  /// With a key, only its value.
+  [[nodiscard]] std::string dump(const std::string& key = "") const;
 
 private:
   struct Value;

@@ -31,7 +31,7 @@ public:
         .name = "ls",
         .operands = {"PLACE", 1, 1},
         .summary = "list a place",
-        .description = "Lists a folder, hidden names included, over SFTP alone.",
+        .description = "Lists a folder, hidden names included. A host needs only SFTP.",
         .flags = {{"-l,--long", "", "with mode, size and time", &long_},
                   {"-R,--recursive", "", "the whole tree", &recursive_}},
         .examples = {{"stage ls narval:", "the login directory"},

@@ -18,8 +18,7 @@ Result<Place> parse_place(const std::string& text) {
   }
   Place place{text.substr(0, colon), text.substr(0, colon + 1), text.substr(colon + 1)};
   std::erase_if(place.host, [](char c) { return c == '[' || c == ']'; });
-  if (place.host == "drive")
-    return usage_error("drive: is reserved for Google Drive, which this version cannot reach");
+  if (place.host == "drive") return place;
   if (place.path.starts_with("//") &&
       (place.host == "sftp" || place.host == "ssh" || place.host == "scp")) {
     return usage_error(printable(text) + " is a URL", "write it as user@host:path");

@@ -14,26 +14,29 @@ namespace {
 class Prune final : public Command {
 public:
   Syntax syntax() override {
-    return {.name = "prune",
-            .operands = {"BACKUP", 1, 1},
-            .summary = "thin a backup's old versions",
-            .description =
-                "Drops the snapshots that no --keep flag wants, and the versions that only they "
-                "had. The last version of a path, and any version that vanished, go only with "
-                "--forget or --forget-gone.",
-            .flags = {{"--keep-last", "N", "the N newest snapshots", &last_},
-                      {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
-                      {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
-                      {"--keep-monthly", "N", "likewise of N months", &monthly_},
-                      {"--forget", "GLOB", "drop every version of what matches", &forget_},
-                      {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
-                       &forget_gone_},
-                      {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
-                      {"--bwlimit", "RATE", "for rewriting packs: 500K, 20M", &rate_.bwlimit}},
-            .examples = {{"stage prune --keep-daily 7 --keep-monthly 6 ~/backups/run42",
-                          "a week of nights, and half a year of months"},
-                         {"stage prune -n --forget 'epoch_*.pt' ~/backups/run42",
-                          "what forgetting those would free"}}};
+    return {
+        .name = "prune",
+        .operands = {"BACKUP", 1, 1},
+        .summary = "thin a backup's old versions",
+        .description =
+            "Drops the snapshots that no --keep flag wants, and the versions that only they "
+            "had. The last version of a path, and any version that vanished, go only with "
+            "--forget or --forget-gone.",
+        .flags = {{"--keep-last", "N", "the N newest snapshots", &last_},
+                  {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
+                  {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
+                  {"--keep-monthly", "N", "likewise of N months", &monthly_},
+                  {"--forget", "GLOB", "drop every version of what matches", &forget_},
+                  {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
+                   &forget_gone_},
+                  {"--permanent", "",
+                   "on Drive, delete outright: the trash counts against the quota", &permanent_},
+                  {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
+                  {"--bwlimit", "RATE", "for rewriting packs: 500K, 20M", &rate_.bwlimit}},
+        .examples = {{"stage prune --keep-daily 7 --keep-monthly 6 ~/backups/run42",
+                      "a week of nights, and half a year of months"},
+                     {"stage prune -n --forget 'epoch_*.pt' ~/backups/run42",
+                      "what forgetting those would free"}}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
@@ -42,9 +45,9 @@ public:
     STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
     {
       Report report(context.console, tally_, dry_run_);
-      STAGE_TRY(backup::prune(
-          {*backup.transport, backup.root, backup.place.shown(), retention, dry_run_, rate},
-          result_, report, context.interrupted));
+      STAGE_TRY(backup::prune({*backup.transport, backup.root, backup.place.shown(), retention,
+                               dry_run_, rate, permanent_},
+                              result_, report, context.interrupted));
     }
     context.console.say(
         fmt::format("{} {} and {}, {} {}{}.", dry_run_ ? "Would remove" : "Removed",
@@ -54,6 +57,10 @@ public:
                     nonzero_counts(
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
+    if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
+      context.console.say(
+          "That counts against the quota until Drive's trash is emptied; --permanent skips the "
+          "trash.");
     return tally_.exit_code();
   }
 
@@ -95,6 +102,7 @@ private:
   std::vector<std::string> forget_;
   std::optional<std::string> forget_gone_;
   bool dry_run_ = false;
+  bool permanent_ = false;
   FilterFlags rate_;
   backup::PruneResult result_;
   Tally tally_;

@@ -120,6 +120,9 @@ Status TransferCommand::run_landings(Context& context) {
   STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context));
   Report report(context.console, tally_, options_.mode == SyncOptions::Mode::preview);
   for (const Problem& problem : found.problems) report.on_problem(problem);
+  if (options_.mode == SyncOptions::Mode::apply &&
+      found.groups[0].mappings[0].source.entry->kind == Kind::folder)
+    note_possible_twin(found.groups[0].mappings[0].destination, context.console);
   for (MappingGroup& group : found.groups) {
     for (const Mapping& mapping : group.mappings) {
       if ((pack_ || unpack_) && (mapping.source.entry->kind != Kind::folder ||

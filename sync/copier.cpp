@@ -20,6 +20,7 @@ constexpr int kFailuresMeaningFull = 8;
 struct Copy {
   CopyJob job;
   std::uint64_t resume_at = 0;
+  std::shared_ptr<Md5> md5_of_start;
 
   // The reader's side.
   std::unique_ptr<WriteTarget> unsent_target;
@@ -57,8 +58,7 @@ public:
       return status;
     STAGE_TRY(tidy_up(link_.destination, orphans_, link_.cancel));
     if (!full_) return {};
-    return Error{ErrorKind::no_space, "the destination seems to be out of space or quota",
-                 "free some, then rerun to continue"};
+    return why_full_.within("the destination seems to be out of space or quota");
   }
 
   void on_open(JobId id, const Entry& opened, std::uint64_t offset) override {
@@ -78,6 +78,7 @@ public:
     copy->unsent_target = std::make_unique<WriteTarget>(
         WriteTarget{job.to, copy->temporary, opened.stamp.size, offset, job.mode,
                     opened.stamp.mtime, job.replaces, job.durable || large, copy->resumable});
+    copy->unsent_target->md5_of_start = copy->md5_of_start;
   }
 
   bool on_data(JobId id, std::string data) override {
@@ -141,7 +142,7 @@ public:
     } else if (claim_report(*copy) && !outcome.is(ErrorKind::cancelled)) {
       client_.on_write_failed(id, outcome.error());
       if (outcome.is(ErrorKind::no_space) && ++failures_for_space_ >= kFailuresMeaningFull) {
-        full_ = true;
+        if (!full_.exchange(true)) why_full_ = outcome.error();
         stop_reading_.request();
       }
     }
@@ -174,11 +175,15 @@ private:
   bool take_up_progress(Copy& copy) {
     const auto& [partial, temporary] = *copy.job.resume;
     const bool from_destination = link_.destination.capabilities().local;
-    if (!from_destination && !link_.source.capabilities().local && !copy.job.needs_digest)
+    if (link_.destination.capabilities().checks_md5) copy.md5_of_start = std::make_shared<Md5>();
+    if (!from_destination && !copy.md5_of_start && !link_.source.capabilities().local &&
+        !copy.job.needs_digest)
       return true;
     ContentHasher& hasher = copy.hasher.emplace();
-    const auto take = [&hasher, length = partial.length](std::string_view data) {
-      hasher.add(data.substr(0, length - hasher.length()));
+    const auto take = [&, length = partial.length](std::string_view data) {
+      data = data.substr(0, length - hasher.length());
+      hasher.add(data);
+      if (copy.md5_of_start) copy.md5_of_start->add(data);
       return hasher.length() < length;
     };
     (void)(from_destination
@@ -205,7 +210,9 @@ private:
       ++copy.open_ends;
     }
     const std::size_t weight = data.size() + kPieceOverhead;
-    return pieces_.push({id, std::move(copy.unsent_target), std::move(data), then}, weight);
+    return pieces_.push(
+        {id, std::move(copy.unsent_target), std::move(data), then, false, copy.content.digest},
+        weight);
   }
 
   static bool claim_report(Copy& copy) {
@@ -232,6 +239,7 @@ private:
   Queue<Piece> pieces_{kQueuedBytes};
   std::atomic<int> failures_for_space_ = 0;
   std::atomic<bool> full_ = false;
+  Error why_full_;
   std::mutex mutex_;
   std::unordered_map<JobId, std::shared_ptr<Copy>> copies_;
   std::vector<Change> orphans_;

@@ -13,10 +13,11 @@ Problem unreadable_source(std::string path, const Error& cause) {
           explains_itself ? cause : cause.within("cannot read the source")};
 }
 
-Problem skipped_special(std::string path) {
+Problem skipped_special(std::string path, const std::string& what_it_is) {
   return {Problem::What::skipped,
           std::move(path),
-          {ErrorKind::failed, "it is a FIFO, socket or device"}};
+          {ErrorKind::failed,
+           "it is " + (what_it_is.empty() ? "a FIFO, socket or device" : what_it_is)}};
 }
 
 }  // namespace stage

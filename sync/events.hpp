@@ -31,7 +31,7 @@ struct Problem {
 
 /// A source that has gone is not an error; any other failure to read it is.
 Problem unreadable_source(std::string path, const Error& cause);
-Problem skipped_special(std::string path);
+Problem skipped_special(std::string path, const std::string& what_it_is);
 
 /// Hears what the engine does, from any of its threads. The engine itself never prints.
 class Observer {

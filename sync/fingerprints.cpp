@@ -97,6 +97,11 @@ Result<std::vector<Result<Fingerprint>>> take_fingerprints(
   std::vector<ReadRequest> reads;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!requests[i].sha256) {
+      if (const auto digest =
+              place.recorded_digest(requests[i].path, requests[i].seen.stamp, cancel))
+        answers[i] = Fingerprint{digest};
+    }
     if (answers[i]) continue;
     reads.push_back({i, requests[i].path, requests[i].seen, 0, requests[i].follow_links});
     bytes += requests[i].seen.stamp.size;

@@ -75,7 +75,8 @@ Status make_folders(Run& run) {
   const auto change_for = [](const Step& step) {
     promise_mode(step);
     return Change{Change::Op::make_folder, destination_path(step), std::nullopt,
-                  static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess)};
+                  static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
+                  step.source->stamp.mtime};
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     if (!made)

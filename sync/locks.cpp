@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kKind = "stage-lock";
 constexpr std::size_t kLargestLock = 4 * kKiB;
 constexpr int kTries = 4;
-constexpr Millis kLookInterval{250};
+constexpr int kLooksInAHeartbeat = 8;
 
 struct Holder {
   std::string host;
@@ -71,7 +71,8 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>
                            .temporary = temporary_beside(path, writer_id(kKind)),
                            .mode = 0664,
                            .mtime = wall_clock(),
-                           .replaces = replaces};
+                           .replaces = replaces,
+                           .exclusive = true};
   return write_whole(place_, target, fmt::format("{}{}\n", holder_, beats_++), cancel);
 }
 
@@ -98,7 +99,7 @@ Status Locks::acquire(const std::string& path,
     STAGE_TRY(content);
     STAGE_TRY(wait_until_stale(path, *content, on_wait, cancel));
     // If someone else was quicker, the stamp has moved and their lock stays.
-    (void)apply_one(place_, {Change::Op::remove, path, found->entry}, cancel);
+    (void)tidy_up(place_, {{Change::Op::remove, path, found->entry}}, cancel);
   }
   return held_by(std::nullopt);
 }
@@ -118,7 +119,7 @@ Status Locks::wait_until_stale(const std::string& path, const std::string& conte
   on_wait(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
                       format_seconds(static_cast<double>(patience.count()) / 1000)));
   for (const auto deadline = Steady::now() + patience; Steady::now() < deadline;) {
-    if (!cancel.sleep_until(Steady::now() + std::min(kLookInterval, timing_.heartbeat))) {
+    if (!cancel.sleep_until(Steady::now() + timing_.heartbeat / kLooksInAHeartbeat)) {
       return cancelled_error();
     }
     const auto now = read_whole(place_, path, kLargestLock, cancel);

@@ -15,7 +15,8 @@ std::optional<Change> opening_to_group(const std::string& path, const Entry& fol
 
 Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
                           const Cancel& cancel) {
-  auto made = apply_one(place, {Change::Op::make_folder, path}, cancel);
+  auto made =
+      apply_one(place, {.op = Change::Op::make_folder, .path = path, .exclusive = true}, cancel);
   if (const auto opening = made && shared ? opening_to_group(path, made->entry) : std::nullopt)
     made = apply_one(place, *opening, cancel);
   if (!made) return made.error().within("cannot make the folder " + printable(path));

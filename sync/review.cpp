@@ -7,19 +7,19 @@
 namespace stage {
 namespace {
 
-std::string_view noun_for(Kind kind) {
-  switch (kind) {
+std::string_view noun_for(const Entry& entry) {
+  switch (entry.kind) {
     case Kind::file: return "a file";
     case Kind::folder: return "a folder";
     case Kind::link: return "a link";
     case Kind::special: break;
   }
-  return "a FIFO, socket or device";
+  return entry.target.empty() ? std::string_view("a FIFO, socket or device") : entry.target;
 }
 
 std::string kinds_differ(const Step& step) {
-  return fmt::format("it is {} in the source and {} at the destination",
-                     noun_for(step.source->kind), noun_for(step.destination->kind));
+  return fmt::format("it is {} in the source and {} at the destination", noun_for(*step.source),
+                     noun_for(*step.destination));
 }
 
 std::optional<std::string> conflict_of(const Step& step) {
@@ -111,7 +111,7 @@ void review(Run& run) {
                 whole_folder ? "use --overwrite to delete it with all that it holds"
                              : "use --overwrite to replace it"});
     } else if (step.verdict == Verdict::skip_special) {
-      run.drop(step, Problem::What::skipped, skipped_special({}).cause);
+      run.drop(step, Problem::What::skipped, skipped_special({}, step.source->target).cause);
     } else if (step.verdict == Verdict::leave_extra) {
       // Where the folder was listed, its files are counted instead.
       extra += step.destination_is(Kind::folder) && run.rules.deletes() ? 0 : 1;

@@ -34,6 +34,7 @@ public:
               run.link.observer) {}
 
   Status scan() {
+    walk_.first_side_is_copied();
     for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
     STAGE_TRY(walk_.run(run_.link.cancel));
     plan_.listed = Steady::now();

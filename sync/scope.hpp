@@ -23,6 +23,7 @@ struct Filter {
   IgnoreRules defaults;  ///< Yield to them.
   std::optional<Selection> selection;
   bool follow_links = false;
+  bool is_of_a_source = true;
   bool read_ignore_files = true;
 };
 

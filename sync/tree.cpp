@@ -21,6 +21,7 @@ public:
         walk_(place, nullptr, filter.follow_links, observer) {}
 
   Result<Tree> scan(const Entry& root_entry) {
+    if (filter_.is_of_a_source) walk_.first_side_is_copied();
     tree_.entries.emplace("", root_entry);
     list("", Scope(filter_, root_));
     STAGE_TRY(walk_.run(cancel_));

@@ -21,6 +21,14 @@ public:
          {ErrorKind::failed,
           "the server lists this in " + printable(folder) + ", but no file can have such a name"}});
   }
+  void on_renamed(const std::string& path) override {
+    walk_.observer_.on_note(printable(path) + " stands for a name that no file can have");
+  }
+  void on_hidden(const std::string& path, const Error& why) override {
+    const bool is_left_uncopied = side_ == 0 && walk_.first_is_copied_;
+    walk_.observer_.on_problem(
+        {is_left_uncopied ? Problem::What::failed : Problem::What::skipped, path, why});
+  }
   void on_listed(JobId job, Result<Listing> listing) override {
     const std::size_t weight = listing ? listing->size() + 1 : 1;
     walk_.arrivals_.push({job, side_, std::move(listing)}, weight);

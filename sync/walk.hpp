@@ -26,6 +26,9 @@ public:
            Visitor visitor);
 
   /// Runs the visitors on this thread, until none is left or one fails.
+  /// What the first side hides from its listings then counts as a failure.
+  void first_side_is_copied() { first_is_copied_ = true; }
+
   Status run(const Cancel& cancel);
 
 private:
@@ -45,6 +48,7 @@ private:
 
   std::array<Transport*, 2> sides_;
   bool follow_links_;
+  bool first_is_copied_ = false;
   Observer& observer_;
   std::array<Queue<ListRequest>, 2> requests_;
   Queue<Arrival> arrivals_{100'000};

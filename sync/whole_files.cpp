@@ -76,7 +76,8 @@ Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel)
   return outcome;
 }
 
-Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel) {
+Status tidy_up(Transport& place, std::vector<Change> changes, const Cancel& cancel) {
+  for (Change& change : changes) change.permanent = true;
   return place.apply(
       changes, [](std::size_t, const Result<Outcome>&) {}, cancel);
 }

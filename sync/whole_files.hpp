@@ -18,7 +18,8 @@ Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_vi
 
 Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel);
 
-/// Applies changes whose failure costs nothing but tidiness.
-Status tidy_up(Transport& place, const std::vector<Change>& changes, const Cancel& cancel);
+/// Applies changes whose failure costs nothing but tidiness. What they remove is our own litter,
+/// and goes to no trash.
+Status tidy_up(Transport& place, std::vector<Change> changes, const Cancel& cancel);
 
 }  // namespace stage

@@ -37,8 +37,11 @@ struct Entry {
   std::uint16_t unsettled_ms = 0;
   Stamp stamp;
   std::int64_t atime = 0;
-  /// A link's text. For a folder reached by following a link, its real path.
+  /// A link's text. For a folder reached by following a link, its real path. For a special file,
+  /// what it is, unless a FIFO, socket or device.
   std::string target;
+  /// The place's own checksum shows that the content is no longer what stage wrote.
+  bool altered = false;
 };
 
 struct Capabilities {
@@ -46,6 +49,9 @@ struct Capabilities {
   bool whole_seconds = false;
   std::int64_t earliest = std::numeric_limits<std::int64_t>::min();
   std::int64_t latest = std::numeric_limits<std::int64_t>::max();
+  bool rationed = false;    ///< Requests are slow, and only a few a second may write.
+  bool checks_md5 = false;  ///< Of what it is sent, and so needs that of a resumed file's start.
+  bool has_trash = false;
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -62,6 +68,8 @@ struct Resolved {
   std::optional<Entry> entry;
   std::string ancestor;  ///< The deepest folder above it that exists.
   Entry ancestor_entry;
+  /// Without an entry: why it may exist all the same, if the place does not show us everything.
+  std::string may_be_hidden;
 };
 
 /// A number that the caller gives to a piece of work, and gets back with its results.
@@ -87,6 +95,10 @@ public:
   virtual void on_seen(std::size_t /*count*/) {}
   /// The place listed something that is not a plain name. The listing goes on without it.
   virtual void on_bad_name(const std::string& folder, const std::string& name) = 0;
+  /// It is listed under a look-alike of a name that no file can have.
+  virtual void on_renamed(const std::string& /*path*/) {}
+  /// The place holds more than one item at `path`, and lists one.
+  virtual void on_hidden(const std::string& /*path*/, const Error& /*why*/) {}
   virtual void on_listed(JobId job, Result<Listing> listing) = 0;
 };
 
@@ -131,6 +143,8 @@ struct WriteTarget {
   std::optional<Stamp> replaces;
   bool durable = false;    ///< Reach the disk before the rename.
   bool resumable = false;  ///< Report safe blocks, and keep the temporary file if stopped.
+  bool exclusive = false;  ///< Another run may be making it just now, and only one may succeed.
+  std::shared_ptr<Md5> md5_of_start;  ///< When resuming, for a place that checks MD5.
 };
 
 /// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
@@ -141,7 +155,8 @@ struct Piece {
   std::unique_ptr<WriteTarget> target;  ///< On a job's first piece only.
   std::string data;
   Then then = Then::more;
-  bool last_data = false;  ///< A hint that only the word to publish or discard will follow.
+  bool last_data = false;        ///< A hint that only the word to publish or discard will follow.
+  std::optional<Digest> digest;  ///< Of the whole file, with the word to publish, if it is known.
 };
 
 /// A path as it was left, and why its time or mode could not be set, if so.
@@ -181,6 +196,9 @@ struct Change {
   std::optional<Time> mtime;
   std::string target;
   std::string temporary;
+  bool exclusive =
+      false;  ///< Another run may be making this folder too, and both must get the same.
+  bool permanent = false;  ///< A file that stage wrote is removed without going to a trash.
 
   [[nodiscard]] std::optional<Stamp> expected_stamp() const;
   [[nodiscard]] bool finds_as_expected(const Entry& now) const;
@@ -237,6 +255,17 @@ public:
   [[nodiscard]] virtual std::optional<Digest> digest_of(const std::string& /*path*/) const {
     return std::nullopt;
   }
+
+  /// What the file hashed to when it was written, if the place can vouch that it still does.
+  virtual std::optional<Digest> recorded_digest(const std::string& /*path*/, const Stamp& /*stamp*/,
+                                                const Cancel& /*cancel*/) {
+    return std::nullopt;
+  }
+
+  /// Looks over a tree in few requests. Until look_closely(), its listings come from that look, and
+  /// may lack names: they can show that all is there, and nothing else.
+  virtual Status glance(const std::string& /*path*/, const Cancel& /*cancel*/) { return {}; }
+  virtual void look_closely() {}
 
   /// A hint that this much is about to move, in time to open more connections.
   virtual void expect_work(std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}

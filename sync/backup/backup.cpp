@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/backup_run.hpp"
+#include "sync/backup/glance.hpp"
 #include "sync/backup/plain_files.hpp"
 #include "sync/fingerprints.hpp"
 #include "sync/reconnect.hpp"
@@ -35,7 +36,10 @@ public:
         options_(run.request.options) {}
 
   Status back_up() {
-    STAGE_TRY(survey());
+    STAGE_ASSIGN(const bool up_to_date, look_at_both_sides());
+    if (up_to_date) return {};
+    STAGE_TRY(take_up_killed_run());
+    STAGE_TRY(identify_files());
     run_.plan = plan_backup(store_, run_.survey, link_.source.capabilities(), options_);
     note_all_but_uploads();
     if (options_.dry_run) {
@@ -45,9 +49,7 @@ public:
     }
     STAGE_TRY(own_folders_.get());
     STAGE_TRY(clear_litter());
-    const bool has_work = !run_.plan.uploads.empty() || !run_.plan.displacements.empty() ||
-                          !run_.plan.folders_to_remove.empty();
-    const Status sent = has_work ? send() : Status{};
+    const Status sent = run_.plan.has_work() ? send() : Status{};
     if (sent.is(ErrorKind::disconnected) || sent.is(ErrorKind::unreachable)) return sent.error();
     if (const Status& locked = locked_.get(); !locked) {
       if (!reserve_.empty())
@@ -60,7 +62,8 @@ public:
   }
 
 private:
-  Status survey() {
+  /// Whether a glance has shown that there is nothing to do.
+  Result<bool> look_at_both_sides() {
     link_.observer.on_phase(Phase::scanning, 0, 0);
     const BackupRequest& request = run_.request;
     Cancel stop(&link_.cancel);
@@ -72,23 +75,32 @@ private:
       return scan_tree(link_.source, request.from.path, *request.from.entry, options_.filter,
                        link_.observer, stop, on_bytes);
     });
-    const Status read = read_backup();
+    std::optional<Glance> glance;
+    if (store_.root.entry && store_.place.capabilities().rationed && !options_.dry_run)
+      glance.emplace(store_.place, store_.root);
+    const Status read = glance ? glance->take(link_) : read_backup();
     if (!read) stop.request();
     auto source = scanning.get();
-    const auto listed = Steady::now();
+    listed_ = Steady::now();
     STAGE_TRY(read);
     STAGE_ASSIGN(run_.survey.source, std::move(source));
-    STAGE_TRY(take_up_killed_run());
+    if (!glance) return false;
+    if (glance->shows_up_to_date(run_.survey.source, options_, link_)) return true;
+    glance.reset();
+    STAGE_TRY(read_backup());
+    return false;
+  }
 
+  Status identify_files() {
     Survey& survey = run_.survey;
     Settling settling;
     for (const auto& [path, entry] : survey.source.entries) {
       if (entry.kind == Kind::file && !options_.dry_run) settling.note(entry);
     }
-    STAGE_TRY(settling.wait(listed, link_.cancel));
+    STAGE_TRY(settling.wait(listed_, link_.cancel));
     STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, link_));
     STAGE_ASSIGN(survey.source_digests,
-                 hash_files(link_.source, request.from.path, survey.source,
+                 hash_files(link_.source, run_.request.from.path, survey.source,
                             files_to_hash(store_, survey, link_.source.capabilities()),
                             options_.filter.follow_links, link_));
     return {};
@@ -101,8 +113,9 @@ private:
     locked_ = std::async(std::launch::async,
                          [this] { return run_.lock.acquire(store_.root, link_.observer); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
-    // Nothing is published without it, and nothing over another run's files.
-    if (!is_new) {
+    // Nothing is published without it, and nothing over another run's files. Where
+    // writes are rationed, none is risked.
+    if (!is_new || store_.place.capabilities().rationed) {
       STAGE_TRY(locked_.get());
       STAGE_TRY(read_contents());
       STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
@@ -170,7 +183,7 @@ private:
     }
     run_.plan.present = {};
     for (const std::string& path : run_.plan.special)
-      link_.observer.on_problem(skipped_special(path));
+      link_.observer.on_problem(skipped_special(path, run_.survey.source.entries.at(path).target));
     link_.observer.on_left_alone(unchanged, 0);
   }
 
@@ -244,7 +257,9 @@ private:
     for (Upload& upload : run_.plan.uploads) {
       if (upload.done) continue;
       run_.fail(upload, Problem::What::failed,
-                {ErrorKind::no_space, "it did not fit: the destination is out of space or quota",
+                {ErrorKind::no_space,
+                 "it did not fit: the destination is out of space or quota (" +
+                     run_.why_out_of_space + ")",
                  "free some, prune, or use --keep-versions"});
     }
     link_.observer.on_phase(Phase::finishing, 0, 0);
@@ -298,6 +313,7 @@ private:
   Manifest& manifest_;
   const Link& link_;
   const BackupOptions& options_;
+  Steady::time_point listed_;
   RunInfo stored_run_;
   std::string reserve_;
   std::shared_future<Status> locked_;
@@ -321,6 +337,11 @@ void BackupRun::fail(Upload& upload, Problem::What what, const Error& cause) {
 void BackupRun::fail_reading(Upload& upload, const Error& cause) {
   const Problem problem = unreadable_source({}, cause);
   fail(upload, problem.what, problem.cause);
+}
+
+void BackupRun::note_no_space(const Error& cause) {
+  const std::lock_guard guard(mutex);
+  why_out_of_space = cause.message;
 }
 
 std::vector<Upload*> BackupRun::unsent(bool packed) {

@@ -47,6 +47,10 @@ struct BackupPlan {
   std::vector<Displacement> displacements;
   std::set<std::string> folders_to_remove;
   std::vector<std::string> special;
+
+  [[nodiscard]] bool has_work() const {
+    return !uploads.empty() || !displacements.empty() || !folders_to_remove.empty();
+  }
 };
 
 /// A source's own ".stage" must not be confused with ours.

@@ -27,11 +27,14 @@ struct BackupRun {
   /// Guards the store, the result and the uploads' `done` while data flows.
   std::mutex mutex;
   bool out_of_space = false;
+  /// In the destination's own words.
+  std::string why_out_of_space;
 
   /// Notes an upload as safely there. The caller holds the mutex.
   void landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time);
   void fail(Upload& upload, Problem::What what, const Error& cause);
   void fail_reading(Upload& upload, const Error& cause);
+  void note_no_space(const Error& cause);
   [[nodiscard]] std::vector<Upload*> unsent(bool packed);
 };
 

@@ -114,7 +114,7 @@ const Version* Manifest::newest(std::string_view path) const {
 
 const Version* Manifest::holder(std::string_view path, const Entry& plain) const {
   const History* history = find_named(paths, path);
-  if (history == nullptr || plain.kind != Kind::file) return nullptr;
+  if (history == nullptr || plain.kind != Kind::file || plain.altered) return nullptr;
   const auto found =
       std::find_if(history->rbegin(), history->rend(), [&plain](const Version& version) {
         return version.copy_time == plain.stamp.mtime.seconds &&

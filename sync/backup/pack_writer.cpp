@@ -121,8 +121,9 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
   done_.wait(lock, [&] { return put_ended_ || outcomes_.contains(job); });
   const Status outcome =
       first_cause(outcomes_.contains(job) ? outcomes_[job] : cancelled_error(), indexed);
+  if (ends_the_run(indexed)) run_failure_ = indexed;
   lock.unlock();
-  if (outcome.is(ErrorKind::no_space)) stopped_ = true;
+  if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;
   // After a lost link the tar may have landed after all, and the next run will see.
   if (indexed && !outcome && !ends_the_run(outcome)) {
     (void)apply_one(link_.destination, {Change::Op::remove, stem + std::string(kIndexSuffix)},
@@ -151,7 +152,7 @@ Status PackWriter::finish() {
   if (is_open()) discard();
   publishing_.clear();
   pieces_.close();
-  return putting_.get();
+  return first_cause(putting_.get(), run_failure_);
 }
 
 }  // namespace stage::backup

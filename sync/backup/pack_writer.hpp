@@ -73,6 +73,7 @@ private:
   std::condition_variable done_;
   std::map<JobId, Status> outcomes_;
   bool put_ended_ = false;
+  Status run_failure_;
   std::vector<std::future<void>> publishing_;
   std::future<Status> putting_;
 };

@@ -18,9 +18,11 @@ struct Pack {
   /// Why its index could not be read.
   std::optional<Error> bad_index;
 
-  /// False for a member beyond the end of a tar that was cut short.
+  bool altered = false;
+
+  /// False for a member beyond the end of a tar that was cut short, or of one that was altered.
   [[nodiscard]] bool reaches(const Member& member) const {
-    return member.offset <= size && member.stamp.size <= size - member.offset;
+    return !altered && member.offset <= size && member.stamp.size <= size - member.offset;
   }
 };
 

@@ -124,7 +124,9 @@ private:
         (live ? live_bytes : rewrite.dead_bytes) += room_for(member);
         if (live && sound) rewrite.live.push_back(&member);
       }
-      if (needed && rewrite.dead_bytes > live_bytes) rewrites.push_back(std::move(rewrite));
+      // An altered pack may still hold the only copy of any of its members.
+      if (needed && !pack->altered && rewrite.dead_bytes > live_bytes)
+        rewrites.push_back(std::move(rewrite));
     }
     return rewrites;
   }
@@ -250,7 +252,7 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
     if (!request.dry_run) STAGE_TRY(lock.acquire(store.root, observer));
     STAGE_TRY(store.load(observer, stop));
     STAGE_TRY(require_backup(store, request.name));
-    StoreWriter writer(store, lock, observer);
+    StoreWriter writer(store, lock, observer, request.permanent);
     return Pruner(request, store, writer, result,
                   {request.place, request.place, observer, throttle, stop})
         .prune();

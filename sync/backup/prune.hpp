@@ -11,6 +11,7 @@ struct PruneRequest {
   Retention retention;
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;
+  bool permanent = false;  ///< Nothing goes to a trash.
 };
 
 struct PruneResult {

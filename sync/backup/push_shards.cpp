@@ -78,7 +78,7 @@ private:
     std::erase_if(source_.entries, [&](const auto& named) {
       if (named.second.kind == Kind::file) settling.note(named.second);
       if (named.second.kind == Kind::special)
-        link_.observer.on_problem(skipped_special(named.first));
+        link_.observer.on_problem(skipped_special(named.first, named.second.target));
       return named.second.kind == Kind::special;
     });
     STAGE_TRY(settling.wait(Steady::now(), link_.cancel));

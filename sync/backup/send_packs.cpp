@@ -68,6 +68,7 @@ private:
   void landed(const std::vector<Member>& members, const Status& outcome) {
     if (!run_.marked.get()) return;
     if (outcome.is(ErrorKind::no_space)) {
+      run_.note_no_space(outcome.error());
       fitted_ = false;
       return;
     }

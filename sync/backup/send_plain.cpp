@@ -77,6 +77,7 @@ public:
 
   void on_write_failed(JobId id, const Error& error) override {
     if (error.kind == ErrorKind::no_space) {
+      run_.note_no_space(error);
       fitted_ = false;
     } else if (last_try_ || !uploads_[id]->hidden_as) {
       run_.fail(*uploads_[id], Problem::What::failed, error.within("cannot write the backup"));

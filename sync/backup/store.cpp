@@ -131,7 +131,7 @@ bool Store::is_noted_damaged(std::string_view path, Digest digest) const {
 
 bool Store::has_version(const Item& item) const {
   const auto found = versions.find(item.digest);
-  return found != versions.end() && found->second.kind == Kind::file &&
+  return found != versions.end() && found->second.kind == Kind::file && !found->second.altered &&
          found->second.stamp.size == item.stamp.size &&
          !is_noted_damaged(version_path(item.digest), item.digest);
 }
@@ -215,7 +215,7 @@ Result<std::vector<SnapshotSummary>> Store::summarize(const Cancel& cancel) cons
 
 Result<Tree> Store::scan_plain(Observer& observer, const Cancel& cancel) const {
   static const Filter kWithoutOurs = [] {
-    Filter filter{.read_ignore_files = false};
+    Filter filter{.is_of_a_source = false, .read_ignore_files = false};
     filter.flags.exclude("/" + std::string(kOwnFolder));
     return filter;
   }();

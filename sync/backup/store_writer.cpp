@@ -15,7 +15,10 @@ namespace {
 
 /// A heartbeat may wait behind a full window of data on a slow link.
 constexpr LockTiming kTiming{.stale_after = 60s};
+constexpr LockTiming kRationedTiming{.heartbeat = 15s, .stale_after = 90s};
 constexpr std::size_t kRemovalBatch = 5000;
+/// About a minute's work at three writes a second.
+constexpr std::size_t kRationedRemovalBatch = 200;
 
 bool lies_in_project(const Resolved& root) {
   return is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
@@ -24,7 +27,9 @@ bool lies_in_project(const Resolved& root) {
 }  // namespace
 
 BackupLock::BackupLock(Transport& place, Cancel& stop)
-    : place_(place), stop_(stop), locks_(place, kTiming, [this] {
+    : place_(place),
+      stop_(stop),
+      locks_(place, place.capabilities().rationed ? kRationedTiming : kTiming, [this] {
         lost_ = true;
         stop_.request();
       }) {}
@@ -62,10 +67,11 @@ Status BackupLock::acquire(Resolved root, Observer& observer) {
   return failure;
 }
 
-StoreWriter::StoreWriter(Store& store, BackupLock& lock, Observer& observer)
+StoreWriter::StoreWriter(Store& store, BackupLock& lock, Observer& observer, bool removes_for_good)
     : store_(store),
       lock_(lock),
       observer_(observer),
+      removes_for_good_(removes_for_good),
       shared_(lies_in_project(store.root)),
       // A pack holds files of every mode, so outside a project it is for its owner alone.
       style_{writer_id(store.root.path), static_cast<std::uint16_t>(shared_ ? 0660 : 0600)} {}
@@ -141,8 +147,9 @@ SnapshotId StoreWriter::next_revision(std::uint32_t number) const {
 
 Status StoreWriter::write_manifest(SnapshotId id, const Cancel& cancel) {
   STAGE_ASSIGN(const std::string bytes, store_.manifest.bytes());
-  const auto written = write_whole(
-      store_.place, style_.target(store_.at(join_path(kSnapshots, id.file_name()))), bytes, cancel);
+  WriteTarget target = style_.target(store_.at(join_path(kSnapshots, id.file_name())));
+  target.exclusive = true;
+  const auto written = write_whole(store_.place, std::move(target), bytes, cancel);
   if (written.is(ErrorKind::changed)) return lock_lost();
   if (!written)
     return ends_the_run(written) ? written.error()
@@ -182,11 +189,13 @@ Status StoreWriter::confirm_alone(const Cancel& cancel) {
 Result<std::size_t> StoreWriter::remove(const std::vector<std::string>& paths,
                                         const Cancel& cancel) {
   std::size_t failures = 0;
-  for (std::size_t start = 0; start < paths.size(); start += kRemovalBatch) {
+  const std::size_t batch_size =
+      store_.place.capabilities().rationed ? kRationedRemovalBatch : kRemovalBatch;
+  for (std::size_t start = 0; start < paths.size(); start += batch_size) {
     STAGE_TRY(confirm_alone(cancel));
     std::vector<Change> batch;
-    for (std::size_t i = start; i < std::min(paths.size(), start + kRemovalBatch); ++i)
-      batch.push_back({Change::Op::remove, paths[i]});
+    for (std::size_t i = start; i < std::min(paths.size(), start + batch_size); ++i)
+      batch.push_back({.op = Change::Op::remove, .path = paths[i], .permanent = removes_for_good_});
     STAGE_TRY(store_.place.apply(
         batch,
         [&](std::size_t index, const Result<Outcome>& removed) {

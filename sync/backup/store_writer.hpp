@@ -33,7 +33,7 @@ private:
 /// The changes that a run with the lock makes to a store's own folder.
 class StoreWriter {
 public:
-  StoreWriter(Store& store, BackupLock& lock, Observer& observer);
+  StoreWriter(Store& store, BackupLock& lock, Observer& observer, bool removes_for_good = false);
 
   [[nodiscard]] const FileStyle& style() const { return style_; }
   /// Whether the backup lies in a project's folder.
@@ -65,6 +65,7 @@ private:
   Store& store_;
   BackupLock& lock_;
   Observer& observer_;
+  bool removes_for_good_;
   bool shared_;
   FileStyle style_;
 };

@@ -23,6 +23,19 @@ std::string harmless(std::string_view text) {
   return shown;
 }
 
+Result<std::string> ask_program(const std::string& program, const std::string& prompt,
+                                const Cancel& cancel) {
+  auto process = Process::start({{program, prompt}});
+  if (!process) return Error{ErrorKind::login, process.error().message, "check SSH_ASKPASS"};
+  auto answer = read_line(process->data.get(), cancel);
+  if (answer && process->wait() != 0) {
+    return Error{ErrorKind::login, "the SSH_ASKPASS program gave no answer"};
+  }
+  return answer;
+}
+
+}  // namespace
+
 Result<std::string> read_line(int fd, const Cancel& cancel) {
   std::string line;
   while (!cancel.requested()) {
@@ -36,19 +49,6 @@ Result<std::string> read_line(int fd, const Cancel& cancel) {
   }
   return cancelled_error();
 }
-
-Result<std::string> ask_program(const std::string& program, const std::string& prompt,
-                                const Cancel& cancel) {
-  auto process = Process::start({{program, prompt}});
-  if (!process) return Error{ErrorKind::login, process.error().message, "check SSH_ASKPASS"};
-  auto answer = read_line(process->data.get(), cancel);
-  if (answer && process->wait() != 0) {
-    return Error{ErrorKind::login, "the SSH_ASKPASS program gave no answer"};
-  }
-  return answer;
-}
-
-}  // namespace
 
 Result<std::string> ask_terminal(const std::string& prompt, bool echo, const Cancel& cancel) {
   const auto terminal = open_terminal();

@@ -14,6 +14,9 @@ Result<std::string> ask_user(const std::string& prompt, bool echo, const Cancel&
 /// On the terminal only.
 Result<std::string> ask_terminal(const std::string& prompt, bool echo, const Cancel& cancel);
 
+/// Without its end. Fails as `login` if the input ends first.
+Result<std::string> read_line(int fd, const Cancel& cancel);
+
 /// Shows a line on the terminal, if there is one.
 void tell_terminal(const std::string& text);
 

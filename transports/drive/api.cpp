@@ -1,0 +1,118 @@
+#include "transports/drive/api.hpp"
+
+#include "transports/drive/oauth.hpp"
+#include "transports/drive/refusals.hpp"
+
+namespace stage::drive {
+namespace {
+
+/// The second allows for a token that expired on its way.
+constexpr int kMostTokensRefused = 2;
+/// Where nothing has got through yet, the cause is seldom a passing one.
+constexpr int kRetriesAtFirstContact = 2;
+
+}  // namespace
+
+Api::Api(Account account, Credentials credentials, Millis timeout, AccessToken token)
+    : account_(std::move(account)),
+      credentials_(std::move(credentials)),
+      http_(timeout),
+      token_(token.value.empty() ? account_.load_token(credentials_) : std::move(token)) {}
+
+Result<std::string> Api::token(const Cancel& cancel) {
+  std::unique_lock only_one(refreshing_, std::defer_lock);
+  while (!only_one.try_lock_for(kCancelPoll)) {
+    if (cancel.requested()) return cancelled_error();
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopped_) return *stopped_;
+    if (wall_clock().seconds < token_.use_until) return token_.value;
+  }
+  const auto grant = refresh(http_, credentials_, cancel);
+  if (grant.is(ErrorKind::login)) return stop_for_good(dead_login(grant.error()));
+  STAGE_TRY(grant);
+  account_.save_token(credentials_, grant->token);
+  const std::lock_guard lock(mutex_);
+  token_ = grant->token;
+  return token_.value;
+}
+
+void Api::distrust(const std::string& token) {
+  const std::lock_guard lock(mutex_);
+  if (token_.value == token) token_ = {};
+}
+
+Error Api::stop_for_good(Error cause) {
+  const std::lock_guard lock(mutex_);
+  if (!stopped_) stopped_ = std::move(cause);
+  return *stopped_;
+}
+
+Error Api::dead_login(const Error& cause) const {
+  return {ErrorKind::login,
+          "the login to Google Drive has expired or was revoked: " + cause.message,
+          "run " + account_.login_command() +
+              (credentials_.is_service_account()
+                   ? " with a new key"
+                   : ", and publish the app if it is in Testing, where logins last seven days")};
+}
+
+Result<Response> Api::call(const Request& request, const Cancel& cancel) {
+  for (Tries tries(*this, cancel);;) {
+    STAGE_ASSIGN(const bool succeeded, tries.send(request));
+    if (succeeded) return std::move(tries.response);
+  }
+}
+
+Result<bool> Api::Tries::send(Request request) {
+  response = {};
+  Pacer& pacer = request.method == "GET" ? api_.reads_ : api_.writes_;
+  const auto turn = pacer.wait_for_turn(cancel_);
+  const auto token = api_.token(cancel_);
+  if (token.is(ErrorKind::disconnected) && api_.successes_ > 0)
+    return wait_or_give_up(token.error());
+  if (token.is(ErrorKind::disconnected))
+    return api_.stop_for_good({ErrorKind::unreachable, token.error().message, token.error().hint});
+  STAGE_TRY(token);
+  request.headers.push_back("Authorization: Bearer " + *token);
+  response = api_.http_.send(request, cancel_);
+  if (response.succeeded() || (!response.broken && response.status == 308)) {
+    ++api_.successes_;
+    pacer.speed_up();
+    return true;
+  }
+
+  Refusal refusal = read_refusal(response);
+  switch (refusal.remedy) {
+    case Refusal::Remedy::none: break;
+    case Refusal::Remedy::new_token:
+      if (++tokens_refused_ > kMostTokensRefused)
+        return api_.stop_for_good(api_.dead_login(refusal.error));
+      api_.distrust(*token);
+      return false;
+    case Refusal::Remedy::slow_down: pacer.slow_down(turn); [[fallthrough]];
+    case Refusal::Remedy::retry: return wait_or_give_up(std::move(refusal.error));
+  }
+  if (refusal.error.kind == ErrorKind::no_space && api_.credentials_.is_service_account())
+    refusal.error.hint =
+        "a service account has no storage of its own, so it needs a shared drive with room";
+  return refusal.error;
+}
+
+Result<bool> Api::Tries::wait_or_give_up(Error failure) {
+  tokens_refused_ = 0;
+  // Requests that were under way when the trouble began may still succeed just after it.
+  if (backoff_.waits() <= 1) successes_before_ = api_.successes_;
+  const bool no_contact = failure.kind == ErrorKind::disconnected && api_.successes_ == 0 &&
+                          response.status == 0 && backoff_.waits() >= kRetriesAtFirstContact;
+  if (!no_contact && backoff_.wait(cancel_)) return false;
+  if (cancel_.requested()) return cancelled_error();
+  if (failure.kind == ErrorKind::capped) return failure;
+  // While other requests get through, the trouble is this file's alone.
+  const bool others_succeed = api_.successes_ > successes_before_;
+  failure.kind = others_succeed ? ErrorKind::failed : ErrorKind::unreachable;
+  return others_succeed ? failure : api_.stop_for_good(std::move(failure));
+}
+
+}  // namespace stage::drive

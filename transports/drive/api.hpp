@@ -1,0 +1,68 @@
+#pragma once
+
+#include "transports/drive/backoff.hpp"
+#include "transports/drive/credentials.hpp"
+#include "transports/drive/http.hpp"
+
+namespace stage::drive {
+
+constexpr std::string_view kApiHost = "https://www.googleapis.com/";
+
+/// Requests to Drive on behalf of one account: with a live token, at a pace that Drive accepts, and
+/// tried again where that may help. Safe from any thread.
+class Api {
+public:
+  Api(Account account, Credentials credentials, Millis timeout, AccessToken token = {});
+
+  /// For a request that is safe to repeat.
+  Result<Response> call(const Request& request, const Cancel& cancel);
+
+  [[nodiscard]] const Credentials& credentials() const { return credentials_; }
+  [[nodiscard]] Millis timeout() const { return http_.timeout(); }
+
+  /// The tries at one piece of work, for a caller that has to ask something else after a failure.
+  class Tries {
+  public:
+    Tries(Api& api, const Cancel& cancel) : api_(api), cancel_(cancel), backoff_(api.timeout()) {}
+
+    /// True if it succeeded, or gave 308. False, after a wait, if it is worth another try.
+    Result<bool> send(Request request);
+    /// The failures so far no longer count.
+    void made_progress() {
+      backoff_.start_over();
+      tokens_refused_ = 0;
+    }
+
+    /// Of the last try, also if that was cut short.
+    Response response;
+
+  private:
+    Result<bool> wait_or_give_up(Error failure);
+
+    Api& api_;
+    const Cancel& cancel_;
+    Backoff backoff_;
+    int tokens_refused_ = 0;
+    std::uint64_t successes_before_ = 0;
+  };
+
+private:
+  Result<std::string> token(const Cancel& cancel);
+  void distrust(const std::string& token);
+  /// Ends every later request too, so that a run which is stopping does not wait again.
+  Error stop_for_good(Error cause);
+  [[nodiscard]] Error dead_login(const Error& cause) const;
+
+  const Account account_;
+  const Credentials credentials_;
+  Http http_;
+  Pacer reads_;
+  Pacer writes_;
+  std::atomic<std::uint64_t> successes_ = 0;
+  std::timed_mutex refreshing_;
+  std::mutex mutex_;
+  AccessToken token_;
+  std::optional<Error> stopped_;
+};
+
+}  // namespace stage::drive

@@ -1,0 +1,133 @@
+#include "transports/drive/drive_transport.hpp"
+
+#include <fmt/format.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "transports/drive/chunks.hpp"
+
+namespace stage::drive {
+namespace {
+
+void report_oddities(const std::string& folder, const std::vector<Node>& namesakes,
+                     ListSink& sink) {
+  const Node& chosen = namesakes[0];
+  const std::string path = join_path(folder, chosen.entry.name);
+  if (chosen.renamed) sink.on_renamed(path);
+  if (namesakes.size() == 1) return;
+  std::vector<std::string> others;
+  for (std::size_t i = 1; i < namesakes.size(); ++i) others.push_back(printable(namesakes[i].id));
+  sink.on_hidden(path,
+                 {ErrorKind::failed,
+                  fmt::format("Drive has {} items of this name: {} is used, and {} left alone",
+                              namesakes.size(), printable(chosen.id), fmt::join(others, ", ")),
+                  "rename or remove the others in Drive"});
+}
+
+}  // namespace
+
+DriveTransport::DriveTransport(std::shared_ptr<Api> api, const std::string& shared_drive,
+                               const std::string& uploads_folder)
+    : api_(std::move(api)),
+      identity_("drive " + (shared_drive.empty() ? api_->credentials().email : shared_drive)),
+      drive_{.items{*api_, shared_drive}, .open_uploads{uploads_folder, identity_}} {}
+
+Result<Resolved> DriveTransport::resolve_one(const std::string& path, const Cancel& cancel) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split(path, '/')) {
+    if (name == "..")
+      return Error{ErrorKind::usage, "a path on Drive cannot have .. in it",
+                   "write it from the top"};
+    if (!name.empty() && name != ".") names.emplace_back(name);
+  }
+  STAGE_ASSIGN(std::vector<Node> chain, drive_.folders.follow(names, cancel));
+  STAGE_ASSIGN(const Node root, drive_.folders.find("/", cancel));
+  Resolved resolved{"/", root.entry, "/", root.entry};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (resolved.entry) {
+      if (resolved.entry->kind != Kind::folder)
+        return Error{ErrorKind::usage, printable(names[i - 1]) + " is not a folder"};
+      resolved.ancestor = resolved.path;
+      resolved.ancestor_entry = *resolved.entry;
+    }
+    resolved.path = join_path(resolved.path, names[i]);
+    resolved.entry = i < chain.size() ? std::optional(chain[i].entry) : std::nullopt;
+    if (resolved.entry) resolved.entry->name = names[i];
+  }
+  if (!resolved.entry && !api_->credentials().sees_everything()) {
+    resolved.may_be_hidden =
+        "under the drive.file scope stage sees only what it made itself, not what was made in a "
+        "browser or by another app; stage login --full-access shows it everything";
+  }
+  return resolved;
+}
+
+Result<std::vector<Result<Resolved>>> DriveTransport::resolve(const std::vector<std::string>& paths,
+                                                              const Cancel& cancel) {
+  std::vector<Result<Resolved>> resolved(paths.size(), cancelled_error());
+  STAGE_TRY(for_each_index(paths.size(), cancel, [&](std::size_t index, const Cancel& stop) {
+    resolved[index] = resolve_one(paths[index], stop);
+    return run_failure_in(resolved[index]);
+  }));
+  return resolved;
+}
+
+Result<Listing> DriveTransport::list_one(const std::string& path, Folders::Since since,
+                                         ListSink& sink, const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string id, drive_.folders.folder_id(path, cancel));
+  STAGE_ASSIGN(Children children, drive_.folders.children(id, since, cancel));
+  // The engine sees an open upload as the temporary file that it would be elsewhere.
+  for (const OpenUpload& upload : drive_.open_uploads.in(id)) {
+    Chunks chunks(drive_.items, upload.url, upload.file_id);
+    const Status probed = chunks.probe(cancel);
+    STAGE_TRY(run_failure_in(probed));
+    if (probed || children.contains(upload.temporary)) {
+      children[upload.temporary] = {
+          {.entry = {.name = upload.temporary, .stamp = {chunks.stored()}}}};
+    } else {
+      drive_.open_uploads.forget(upload.temporary);
+    }
+  }
+  Listing listing;
+  listing.reserve(children.size());
+  for (auto& [name, namesakes] : children) {
+    report_oddities(path, namesakes, sink);
+    listing.push_back(std::move(namesakes[0].entry));
+  }
+  sink.on_seen(listing.size());
+  return listing;
+}
+
+Status DriveTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
+  const Folders::Since start = Steady::now();
+  return for_each_in<ListRequest>(folders, cancel,
+                                  [&](const ListRequest& request, const Cancel& stop) -> Status {
+                                    auto listing = list_one(request.path, start, sink, stop);
+                                    STAGE_TRY(run_failure_in(listing));
+                                    sink.on_listed(request.job, std::move(listing));
+                                    return {};
+                                  });
+}
+
+Status DriveTransport::checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
+                                const Cancel& cancel) {
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const auto file = drive_.folders.find(paths[i], cancel);
+    STAGE_TRY(run_failure_in(file));
+    if (file && !file->sha256.empty()) sink(i, file->sha256);
+  }
+  return {};
+}
+
+std::optional<Digest> DriveTransport::recorded_digest(const std::string& path, const Stamp& stamp,
+                                                      const Cancel& cancel) {
+  const auto file = drive_.folders.find(path, cancel);
+  return file && file->entry.stamp == stamp ? file->digest : std::nullopt;
+}
+
+Status DriveTransport::glance(const std::string& path, const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string id, drive_.folders.folder_id(path, cancel));
+  return drive_.folders.glance(id, cancel);
+}
+
+}  // namespace stage::drive

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "transports/drive/drive.hpp"
+#include "transports/drive/workers.hpp"
+
+namespace stage::drive {
+
+/// My Drive, or a shared drive, as a place. docs/drive.md has its rules.
+class DriveTransport final : public Transport {
+public:
+  /// `uploads_folder` is on this machine.
+  DriveTransport(std::shared_ptr<Api> api, const std::string& shared_drive,
+                 const std::string& uploads_folder);
+
+  [[nodiscard]] std::string identity() const override { return identity_; }
+  [[nodiscard]] Capabilities capabilities() const override { return kCapabilities; }
+
+  Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
+                                                const Cancel& cancel) override;
+  Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) override;
+  Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) override;
+  Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override;
+  Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
+               const Cancel& cancel) override;
+
+  bool can_checksum(const Cancel& /*cancel*/) override { return true; }
+  Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
+                  const Cancel& cancel) override;
+  std::optional<Digest> recorded_digest(const std::string& path, const Stamp& stamp,
+                                        const Cancel& cancel) override;
+  Status glance(const std::string& path, const Cancel& cancel) override;
+  void look_closely() override { drive_.folders.look_closely(); }
+
+  Result<Usage> usage(const Cancel& cancel) { return drive_.items.usage(cancel); }
+
+private:
+  Result<Resolved> resolve_one(const std::string& path, const Cancel& cancel);
+  Result<Listing> list_one(const std::string& path, Folders::Since since, ListSink& sink,
+                           const Cancel& cancel);
+
+  const std::shared_ptr<Api> api_;
+  const std::string identity_;
+  Drive drive_;
+};
+
+}  // namespace stage::drive

@@ -1,0 +1,230 @@
+#include "transports/drive/folders.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace stage::drive {
+namespace {
+
+constexpr std::size_t kFoldersInASearch = 50;
+/// Later than any `since`, and by this a glanced listing is known.
+constexpr Folders::Since kGlanced = Folders::Since::max();
+
+std::string in_folder(const std::string& id) { return query_text(id) + " in parents"; }
+
+void remove_from(Children& children, const Node& node) {
+  const auto found = children.find(node.entry.name);
+  if (found == children.end()) return;
+  std::erase_if(found->second, [&node](const Node& other) { return other.id == node.id; });
+  if (found->second.empty()) children.erase(found);
+}
+
+void add_to(Children& children, Node node) {
+  remove_from(children, node);
+  std::vector<Node>& namesakes = children[node.entry.name];
+  const auto later = std::find_if(namesakes.begin(), namesakes.end(),
+                                  [&node](const Node& other) { return node.comes_before(other); });
+  namesakes.insert(later, std::move(node));
+}
+
+}  // namespace
+
+Error not_on_drive() { return {ErrorKind::not_found, "no such file or folder on Drive"}; }
+
+Folders::Folders(Items& items) : items_(items) {
+  followed_["/"] = {.id = items.root_id(), .entry = {.kind = Kind::folder, .mode = 0755}};
+}
+
+Result<const Children*> Folders::listed(const std::string& id, Since since,
+                                        std::unique_lock<std::mutex>& lock, const Cancel& cancel) {
+  Folder& folder = folders_[id];
+  while (folder.fetched < since && folder.missed) {
+    if (cancel.requested()) return cancelled_error();
+    changed_.wait_for(lock, kCancelPoll);
+  }
+  if (folder.fetched >= since) return &folder.children;
+
+  const Since start = Steady::now();
+  folder.missed.emplace();
+  lock.unlock();
+  auto nodes = items_.search({in_folder(id)}, cancel);
+  lock.lock();
+  const std::vector<Edit> missed = *std::exchange(folder.missed, std::nullopt);
+  changed_.notify_all();
+  STAGE_TRY(nodes);
+  folder.children.clear();
+  for (Node& node : *nodes) {
+    node.parent = id;
+    add_to(folder.children, std::move(node));
+  }
+  for (const Edit& change : missed) change(folder.children);
+  folder.fetched = start;
+  return &folder.children;
+}
+
+Result<Children> Folders::children(const std::string& folder_id, Since since,
+                                   const Cancel& cancel) {
+  std::unique_lock lock(mutex_);
+  STAGE_ASSIGN(const Children* all, listed(folder_id, since, lock, cancel));
+  return *all;
+}
+
+Result<std::vector<Node>> Folders::named(const std::string& folder_id, std::string_view name,
+                                         Since since, const Cancel& cancel) {
+  std::unique_lock lock(mutex_);
+  STAGE_ASSIGN(const Children* all, listed(folder_id, since, lock, cancel));
+  const auto found = all->find(name);
+  return found == all->end() ? std::vector<Node>() : found->second;
+}
+
+Result<Node> Folders::find(const std::string& path, const Cancel& cancel, Since since) {
+  if (const std::lock_guard lock(mutex_); followed_.contains(path)) return followed_[path];
+  STAGE_ASSIGN(const std::string parent, folder_id(std::string(parent_of(path)), cancel));
+  STAGE_ASSIGN(std::vector<Node> found, named(parent, name_of(path), since, cancel));
+  if (found.empty()) return not_on_drive();
+  return std::move(found[0]);
+}
+
+Result<std::string> Folders::folder_id(const std::string& path, const Cancel& cancel) {
+  STAGE_ASSIGN(Node folder, find(path, cancel));
+  if (folder.entry.kind != Kind::folder) return not_on_drive();
+  return std::move(folder.id);
+}
+
+Result<Node> Folders::refresh(const std::string& path, const Node& node, const Cancel& cancel) {
+  auto now = items_.get(node.id, cancel);
+  if (!now && !now.is(ErrorKind::not_found)) return now;
+  // The real id of the root is not known under the narrow scope.
+  if (now && !now->trashed && now->entry.name == node.entry.name &&
+      (now->parent == node.parent || node.parent == "root"))
+    return add(path, node.parent, std::move(*now));
+  drop(path, node);
+  return not_on_drive();
+}
+
+// One request finds a path of any depth. Its word on what exists is enough, as it misses only what
+// is new, and of two folders the older counts.
+Result<std::vector<Node>> Folders::search_for_path(const std::vector<std::string>& names,
+                                                   const Cancel& cancel) {
+  std::vector<Node> chain;
+  if (names.empty()) return chain;
+  std::string query =
+      fmt::format("(name = {} and {})", query_text(names[0]), in_folder(items_.root_id()));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    // Only the query itself tells which of the results lie in the root.
+    if (!is_utf8(names[i]) || (i > 0 && lowercase(names[i]) == lowercase(names[0]))) return chain;
+    if (i > 0) query += " or name = " + query_text(names[i]);
+  }
+  STAGE_ASSIGN(const std::vector<Node> found, items_.search({query, true, true}, cancel));
+  for (const std::string& name : names) {
+    const Node* best = nullptr;
+    for (const Node& node : found) {
+      const bool fits = node.entry.name == name && node.entry.kind == Kind::folder &&
+                        (chain.empty() || node.parent == chain.back().id);
+      if (fits && (best == nullptr || node.comes_before(*best))) best = &node;
+    }
+    if (best == nullptr) break;
+    chain.push_back(*best);
+  }
+  if (!chain.empty()) chain[0].parent = items_.root_id();
+  return chain;
+}
+
+Result<std::vector<Node>> Folders::follow(const std::vector<std::string>& names,
+                                          const Cancel& cancel) {
+  const Since start = Steady::now();
+  STAGE_ASSIGN(std::vector<Node> chain, search_for_path(names, cancel));
+  while (chain.size() < names.size() &&
+         (chain.empty() || chain.back().entry.kind == Kind::folder)) {
+    STAGE_ASSIGN(std::vector<Node> found, named(chain.empty() ? items_.root_id() : chain.back().id,
+                                                names[chain.size()], start, cancel));
+    if (found.empty()) break;
+    chain.push_back(std::move(found[0]));
+    if (chain.back().shortcut_to.empty()) continue;
+    const auto target = items_.get(chain.back().shortcut_to, cancel);
+    if (!target && !target.is(ErrorKind::not_found)) return target.error();
+    if (target && !target->trashed && target->entry.kind == Kind::folder) chain.back() = *target;
+  }
+  const std::lock_guard lock(mutex_);
+  std::string path;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    path += '/' + names[i];
+    followed_.erase(path);
+    if (i < chain.size() && chain[i].entry.kind == Kind::folder) followed_[path] = chain[i];
+  }
+  return chain;
+}
+
+void Folders::edit(const std::string& id, const Edit& change) {
+  Folder& folder = folders_[id];
+  change(folder.children);
+  if (folder.missed) folder.missed->push_back(change);
+}
+
+Node Folders::add(const std::string& path, const std::string& parent, Node node) {
+  node.parent = parent;
+  const std::lock_guard lock(mutex_);
+  if (const auto found = followed_.find(path); found != followed_.end()) found->second = node;
+  edit(parent, [node](Children& children) { add_to(children, node); });
+  return node;
+}
+
+void Folders::drop(const std::string& path, const Node& node) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(followed_, [&path](const auto& named) { return is_within(named.first, path); });
+  edit(node.parent, [node](Children& children) { remove_from(children, node); });
+}
+
+void Folders::note_empty(const std::string& folder_id) {
+  const std::lock_guard lock(mutex_);
+  if (Folder& folder = folders_[folder_id]; !folder.fetched) folder.fetched = Steady::now();
+}
+
+Status Folders::glance(const std::string& folder_id, const Cancel& cancel) {
+  for (std::vector<std::string> waiting{folder_id}; !waiting.empty();) {
+    std::map<std::string, Children> batch;
+    std::vector<std::string> clauses;
+    for (; !waiting.empty() && batch.size() < kFoldersInASearch; waiting.pop_back()) {
+      batch[waiting.back()];
+      clauses.push_back(in_folder(waiting.back()));
+    }
+    STAGE_ASSIGN(
+        std::vector<Node> nodes,
+        items_.search({fmt::format("{}", fmt::join(clauses, " or ")), batch.size() > 1}, cancel));
+    for (Node& node : nodes) {
+      if (batch.size() == 1) node.parent = batch.begin()->first;
+      const auto parent = batch.find(node.parent);
+      if (parent == batch.end()) continue;
+      if (node.entry.kind == Kind::folder) waiting.push_back(node.id);
+      add_to(parent->second, std::move(node));
+    }
+    const std::lock_guard lock(mutex_);
+    for (auto& [id, children] : batch) folders_[id] = {std::move(children), kGlanced};
+  }
+  return {};
+}
+
+void Folders::look_closely() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [id, folder] : folders_) {
+    if (folder.fetched == kGlanced) folder = {};
+  }
+}
+
+Folders::Claim::Claim(Folders& folders, std::string path)
+    : folders_(folders), path_(std::move(path)) {
+  std::unique_lock lock(folders_.mutex_);
+  folders_.changed_.wait(lock, [this] { return folders_.claimed_.insert(path_).second; });
+}
+
+Folders::Claim::~Claim() {
+  const std::lock_guard lock(folders_.mutex_);
+  folders_.claimed_.erase(path_);
+  folders_.changed_.notify_all();
+}
+
+}  // namespace stage::drive

@@ -1,0 +1,202 @@
+#include "transports/drive/items.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_set>
+
+#include "base/text.hpp"
+
+namespace stage::drive {
+namespace {
+
+constexpr const char* kJson = "Content-Type: application/json; charset=UTF-8";
+constexpr int kMostListingRestarts = 5;
+/// Google does not say how long an unused id lasts.
+constexpr std::chrono::minutes kIdLife{10};
+
+std::string api_url(std::string_view path, const Parameters& parameters) {
+  return fmt::format("{}{}?{}", kApiHost, path, encoded(parameters));
+}
+
+std::string file_url(const std::string& id, Parameters parameters, bool upload = false) {
+  parameters.emplace_back("supportsAllDrives", "true");
+  return api_url(fmt::format("{}drive/v3/files{}{}", upload ? "upload/" : "", id.empty() ? "" : "/",
+                             url_encoded(id)),
+                 parameters);
+}
+
+Error unreadable_reply() {
+  return {ErrorKind::failed, "Google Drive's answer cannot be read",
+          "rerun, and check HTTPS_PROXY"};
+}
+
+}  // namespace
+
+Result<Node> node_in(const Response& response) {
+  Node node = Node::from(Document::parse(response.body).value_or(Document()));
+  if (node.id.empty()) return unreadable_reply();
+  return node;
+}
+
+Result<Document> Items::fetch(const std::string& url, const Cancel& cancel) {
+  STAGE_ASSIGN(const Response response, api_.call({.url = url}, cancel));
+  if (auto document = Document::parse(response.body)) return *document;
+  return unreadable_reply();
+}
+
+Result<Usage> Items::usage(const Cancel& cancel) {
+  const std::string url = api_url("drive/v3/about", {{"fields", "user/emailAddress,storageQuota"}});
+  STAGE_ASSIGN(const Document about, fetch(url, cancel));
+  return Usage{about.text("/user/emailAddress"), about.number("/storageQuota/usage"),
+               about.number("/storageQuota/usageInDriveTrash"),
+               about.number("/storageQuota/limit")};
+}
+
+Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
+  const std::string url = file_url(id, {{"fields", fmt::format("{},parents", kNodeFields)}});
+  STAGE_ASSIGN(const Response response, api_.call({.url = url}, cancel));
+  return node_in(response);
+}
+
+Result<std::vector<Node>> Items::search(const Search& search, const Cancel& cancel) {
+  Parameters parameters{{"q", fmt::format("({}) and trashed = false", search.query)},
+                        {"pageSize", "1000"},
+                        {"fields", fmt::format("nextPageToken,incompleteSearch,files({}{})",
+                                               kNodeFields, search.with_parents ? ",parents" : "")},
+                        {"includeItemsFromAllDrives", "true"},
+                        {"corpora", shared_drive_.empty() ? "" : "drive"},
+                        {"driveId", shared_drive_},
+                        {"pageToken", ""}};
+  std::string& page_token = parameters.back().second;
+  std::vector<Node> nodes;
+  // Pages can overlap.
+  std::unordered_set<std::string> seen;
+  for (int restarts = 0;;) {
+    const auto page = fetch(file_url("", parameters), cancel);
+    const bool start_over = page ? page->text("/incompleteSearch") == "true"
+                                 : page.is(ErrorKind::failed) && !page_token.empty();
+    if (start_over && restarts++ < kMostListingRestarts) {
+      page_token.clear();
+      nodes.clear();
+      seen.clear();
+      continue;
+    }
+    STAGE_TRY(page);
+    if (start_over)
+      return Error{ErrorKind::failed, "Google Drive lists only part of it", "rerun later"};
+    for (const Document& file : page->items("/files")) {
+      if (seen.insert(file.text("/id")).second) nodes.push_back(Node::from(file));
+    }
+    page_token = page->text("/nextPageToken");
+    if (page_token.empty() || search.first_page_only) return nodes;
+  }
+}
+
+Result<std::string> Items::new_id(const Cancel& cancel) {
+  const std::lock_guard lock(ids_mutex_);
+  if (ids_.empty() || Steady::now() - ids_made_ > kIdLife) {
+    STAGE_ASSIGN(const Document made,
+                 fetch(api_url("drive/v3/files/generateIds", {{"count", "1000"}}), cancel));
+    ids_.clear();
+    for (const Document& id : made.items("/ids")) ids_.push_back(id.text(""));
+    ids_made_ = Steady::now();
+    if (ids_.empty()) return unreadable_reply();
+  }
+  std::string id = std::move(ids_.back());
+  ids_.pop_back();
+  return id;
+}
+
+Result<Node> Items::write(const char* method, const std::string& id, const Metadata& metadata,
+                          std::optional<std::string_view> content, Parameters parameters,
+                          const Cancel& cancel) {
+  std::string type = kJson;
+  std::string body = metadata.dump();
+  if (content) {
+    const std::string boundary = random_hex(48);
+    type = "Content-Type: multipart/related; boundary=" + boundary;
+    body = fmt::format(
+        "--{0}\r\n{1}\r\n\r\n{2}\r\n--{0}\r\nContent-Type: "
+        "application/octet-stream\r\n\r\n{3}\r\n--{0}--\r\n",
+        boundary, kJson, body, *content);
+    parameters.emplace_back("uploadType", "multipart");
+  }
+  parameters.emplace_back("fields", kNodeFields);
+  const Request request{
+      method, file_url(id, std::move(parameters), content.has_value()), {type}, body};
+  STAGE_ASSIGN(const Response response, api_.call(request, cancel));
+  return node_in(response);
+}
+
+Result<Node> Items::create(const std::string& id, const Metadata& metadata,
+                           std::optional<std::string_view> content, const Cancel& cancel) {
+  auto made = write("POST", "", metadata, content, {}, cancel);
+  // The id is in use, so an earlier try landed. libcurl may have made that one by itself.
+  return made.is(ErrorKind::changed) ? get(id, cancel) : made;
+}
+
+Result<Node> Items::update(const std::string& id, const Metadata& metadata,
+                           std::optional<std::string_view> content, const Cancel& cancel) {
+  return write("PATCH", id, metadata, content, {}, cancel);
+}
+
+Result<Node> Items::move(const Node& node, const std::string& folder, const Metadata& metadata,
+                         const Cancel& cancel) {
+  Parameters parents;
+  if (folder != node.parent) parents = {{"addParents", folder}, {"removeParents", node.parent}};
+  auto moved = write("PATCH", node.id, metadata, std::nullopt, parents, cancel);
+  if (moved || ends_the_run(moved)) return moved;
+  // After a lost reply, the second try may be refused for the parent that the first one removed.
+  auto now = get(node.id, cancel);
+  return now && now->parent == folder && folder != node.parent ? now : moved;
+}
+
+Status Items::trash(const std::string& id, const Cancel& cancel) {
+  STAGE_TRY(update(id, Metadata().trashed(), std::nullopt, cancel));
+  return {};
+}
+
+Status Items::erase(const std::string& id, const Cancel& cancel) {
+  const auto erased = api_.call({"DELETE", file_url(id, {})}, cancel);
+  if (erased.is(ErrorKind::denied)) return trash(id, cancel);
+  return erased || erased.is(ErrorKind::not_found) ? Status{} : erased.error();
+}
+
+Result<std::string> Items::start_upload(const std::string& replaced_id, const Metadata& metadata,
+                                        std::optional<std::uint64_t> size, const Cancel& cancel) {
+  const std::string body = metadata.dump();
+  Request request{
+      replaced_id.empty() ? "POST" : "PATCH",
+      file_url(replaced_id, {{"uploadType", "resumable"}, {"fields", kNodeFields}}, true),
+      {kJson, "X-Upload-Content-Type: application/octet-stream"},
+      body};
+  if (size) request.headers.push_back(fmt::format("X-Upload-Content-Length: {}", *size));
+  STAGE_ASSIGN(Response response, api_.call(request, cancel));
+  // The token will be sent there.
+  if (!response.location.starts_with(kApiHost)) return unreadable_reply();
+  return std::move(response.location);
+}
+
+Result<std::string> Items::read(const std::string& id, std::uint64_t offset, std::uint64_t size,
+                                const Cancel& cancel) {
+  const std::string url = file_url(id, {{"alt", "media"}});
+  std::string data;
+  for (Api::Tries tries(api_, cancel); data.size() < size;) {
+    const std::uint64_t from = offset + data.size();
+    const auto whole =
+        tries.send({"GET", url, {fmt::format("Range: bytes={}-{}", from, offset + size - 1)}});
+    if (whole.is(ErrorKind::changed)) return changed_while_read();
+    STAGE_TRY(whole);
+    // What came of a download that was cut is kept. A 200 ignores the range.
+    std::string& body = tries.response.body;
+    if (tries.response.status == 200) body.erase(0, from);
+    if (tries.response.status / 100 != 2) body.clear();
+    if (!body.empty()) tries.made_progress();
+    data.empty() ? data = std::move(body) : data += body;
+    if (*whole && data.size() < size) return changed_while_read();
+  }
+  data.resize(size);
+  return data;
+}
+
+}  // namespace stage::drive

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "transports/drive/api.hpp"
+#include "transports/drive/node.hpp"
+
+namespace stage::drive {
+
+struct Usage {
+  std::string email;
+  std::optional<std::int64_t> used;  ///< With the trash, and the account's mail and photos.
+  std::optional<std::int64_t> in_trash;
+  std::optional<std::int64_t> limit;
+};
+
+/// Drive's REST calls, on items by id. Each is safe to repeat, and so survives a lost reply.
+class Items {
+public:
+  /// Without `shared_drive`, the account's own.
+  Items(Api& api, std::string shared_drive) : api_(api), shared_drive_(std::move(shared_drive)) {}
+
+  [[nodiscard]] Api& api() const { return api_; }
+  [[nodiscard]] std::string root_id() const {
+    return shared_drive_.empty() ? "root" : shared_drive_;
+  }
+
+  Result<Usage> usage(const Cancel& cancel);
+  Result<Node> get(const std::string& id, const Cancel& cancel);
+
+  struct Search {
+    std::string query;  ///< The trash is left out besides.
+    bool with_parents = false;
+    bool first_page_only = false;
+  };
+  Result<std::vector<Node>> search(const Search& search, const Cancel& cancel);
+
+  Result<std::string> new_id(const Cancel& cancel);
+  /// A folder has no content. `id` is the one in `metadata`.
+  Result<Node> create(const std::string& id, const Metadata& metadata,
+                      std::optional<std::string_view> content, const Cancel& cancel);
+  Result<Node> update(const std::string& id, const Metadata& metadata,
+                      std::optional<std::string_view> content, const Cancel& cancel);
+  Result<Node> move(const Node& node, const std::string& folder, const Metadata& metadata,
+                    const Cancel& cancel);
+  Status trash(const std::string& id, const Cancel& cancel);
+  /// For good, or else into the trash where a shared drive allows no more.
+  Status erase(const std::string& id, const Cancel& cancel);
+
+  /// Gives the address for its chunks. `size` lets Drive refuse at once what cannot fit.
+  Result<std::string> start_upload(const std::string& replaced_id, const Metadata& metadata,
+                                   std::optional<std::uint64_t> size, const Cancel& cancel);
+  /// Fails as `changed` if the file ends sooner.
+  Result<std::string> read(const std::string& id, std::uint64_t offset, std::uint64_t size,
+                           const Cancel& cancel);
+
+private:
+  Result<Node> write(const char* method, const std::string& id, const Metadata& metadata,
+                     std::optional<std::string_view> content, Parameters parameters,
+                     const Cancel& cancel);
+  Result<Document> fetch(const std::string& url, const Cancel& cancel);
+
+  Api& api_;
+  const std::string shared_drive_;
+  std::mutex ids_mutex_;
+  std::vector<std::string> ids_;
+  Steady::time_point ids_made_;
+};
+
+/// The item that a reply describes.
+Result<Node> node_in(const Response& response);
+
+}  // namespace stage::drive

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "transports/drive/document.hpp"
+#include "transports/transport.hpp"
+
+// How a file, folder or link is kept on Drive. See docs/drive.md.
+namespace stage::drive {
+
+constexpr Capabilities kCapabilities{.whole_seconds = true,
+                                     .earliest = 0,
+                                     .latest = 253'402'300'799,
+                                     .rationed = true,
+                                     .checks_md5 = true,
+                                     .has_trash = true};
+
+constexpr const char* kNodeFields =
+    "id,name,mimeType,size,createdTime,modifiedTime,md5Checksum,sha256Checksum,description,"
+    "properties,trashed,shortcutDetails/targetId";
+
+/// One item on Drive.
+struct Node {
+  std::string id;
+  std::string parent;  ///< Only where it was asked for.
+  Entry entry;
+  std::string created;
+  std::string md5;
+  std::string sha256;
+  /// As recorded at the upload, if the content is still that.
+  std::optional<Digest> digest;
+  std::string shortcut_to;
+  bool ours = false;
+  bool trashed = false;
+  bool renamed = false;  ///< No file can have its name on Drive.
+
+  static Node from(const Document& file);
+  /// Among items of one name, the first counts.
+  [[nodiscard]] bool comes_before(const Node& other) const;
+};
+
+/// What a request sets on an item.
+class Metadata {
+public:
+  /// For a new item, with the id that makes it safe to send twice.
+  static Metadata of_new(const std::string& id, const std::string& parent, std::string_view name);
+
+  Metadata& name(std::string_view name);
+  Metadata& folder();
+  Metadata& mode(std::uint16_t mode);
+  Metadata& mtime(Time mtime);
+  /// Without a target: it is a link no longer.
+  Metadata& link(const std::optional<std::string>& target);
+  /// An empty `md5` takes the record back.
+  Metadata& content(const std::string& md5, const std::optional<Digest>& digest);
+  Metadata& trashed();
+
+  [[nodiscard]] std::string dump() const { return fields_.dump(); }
+
+private:
+  void set_property(const std::string& key, const std::optional<std::string>& value);
+
+  Document fields_;
+  bool is_new_ = false;
+};
+
+/// A value in a search query.
+std::string query_text(std::string_view text);
+
+}  // namespace stage::drive

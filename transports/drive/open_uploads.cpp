@@ -1,0 +1,81 @@
+#include "transports/drive/open_uploads.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/paths.hpp"
+#include "base/units.hpp"
+#include "transports/drive/api.hpp"
+
+namespace stage::drive {
+namespace {
+
+constexpr int kVersion = 1;
+/// Drive keeps an upload open for a week.
+constexpr std::chrono::days kLife{8};
+
+}  // namespace
+
+OpenUploads::OpenUploads(std::string folder, std::string drive)
+    : folder_(std::move(folder)), drive_(std::move(drive)) {
+  namespace fs = std::filesystem;
+  std::error_code unreadable;
+  for (fs::directory_iterator item(folder_, unreadable), end; !unreadable && item != end;
+       item.increment(unreadable)) {
+    std::error_code gone;
+    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - kLife)
+      ::unlink(item->path().c_str());
+    const auto text = read_file(item->path(), kMiB);
+    const auto file = text ? Document::parse(*text) : std::nullopt;
+    if (!file || file->number("/version") != kVersion || file->text("/drive") != drive_ ||
+        !file->text("/url").starts_with(kApiHost))
+      continue;
+    uploads_[file->text("/temporary")] = {file->text("/folder_id"), file->text("/temporary"),
+                                          file->text("/file_id"), file->text("/replaces") == "true",
+                                          file->text("/url")};
+  }
+}
+
+std::string OpenUploads::path_for(const std::string& temporary) const {
+  return join_path(folder_, Digest::of(temporary).hex() + ".json");
+}
+
+std::vector<OpenUpload> OpenUploads::in(const std::string& folder_id) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<OpenUpload> found;
+  for (const auto& [name, upload] : uploads_) {
+    if (upload.folder_id == folder_id) found.push_back(upload);
+  }
+  return found;
+}
+
+std::optional<OpenUpload> OpenUploads::find(std::string_view temporary) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = uploads_.find(temporary);
+  return found == uploads_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Status OpenUploads::remember(const OpenUpload& upload) {
+  Document file;
+  file.set_number("/version", kVersion)
+      .set("/drive", drive_)
+      .set("/folder_id", upload.folder_id)
+      .set("/temporary", upload.temporary)
+      .set("/file_id", upload.file_id)
+      .set("/url", upload.url);
+  if (upload.replaces) file.set_true("/replaces");
+  STAGE_TRY(replace_private_file(path_for(upload.temporary), file.dump()));
+  const std::lock_guard lock(mutex_);
+  uploads_[upload.temporary] = upload;
+  return {};
+}
+
+void OpenUploads::forget(const std::string& temporary) {
+  const std::lock_guard lock(mutex_);
+  if (uploads_.erase(temporary) > 0) ::unlink(path_for(temporary).c_str());
+}
+
+}  // namespace stage::drive

@@ -1,0 +1,102 @@
+#include "transports/drive/publish.hpp"
+
+#include "base/paths.hpp"
+
+namespace stage::drive {
+namespace {
+
+/// How long a listing is trusted to show that a name is free.
+constexpr std::chrono::minutes kListingLife{10};
+constexpr int kMostSendings = 3;
+
+}  // namespace
+
+Error checksum_differs() {
+  return {ErrorKind::failed, "Drive's checksum of it is not that of what was sent",
+          "rerun to send it again"};
+}
+
+Status yield_to_rivals(Drive& drive, const std::string& path, const Node& made,
+                       const Cancel& cancel) {
+  const auto rivals = rivals_of(drive, made, cancel);
+  if (rivals && rivals->empty()) return {};
+  const Status erased = drive.items.erase(made.id, cancel);
+  drive.folders.drop(path, made);
+  STAGE_TRY(rivals);
+  STAGE_TRY(erased);
+  // Two that have yielded to each other must not come back in step.
+  cancel.sleep_until(Steady::now() + jitter(drive.items.api().timeout() / 30));
+  return changed_since_scan();
+}
+
+Result<Spot> find_spot(Drive& drive, const std::string& path, const std::optional<Stamp>& replaces,
+                       const Cancel& cancel) {
+  Spot spot;
+  STAGE_ASSIGN(spot.folder_id, drive.folders.folder_id(std::string(parent_of(path)), cancel));
+  const auto now = Steady::now();
+  auto there = drive.folders.find(path, cancel, std::max(Folders::kAnyTime, now - kListingLife));
+  if (there && replaces) there = drive.folders.refresh(path, *there, cancel);
+  if (there.is(ErrorKind::not_found) && replaces) there = drive.folders.find(path, cancel, now);
+  if (there.is(ErrorKind::not_found)) return spot;
+  STAGE_TRY(there);
+  if (there->entry.stamp != replaces || there->entry.kind == Kind::folder)
+    return changed_since_scan();
+  // Bytes would be converted into a Google document's text, so a file goes beside it instead.
+  if (there->entry.kind != Kind::special) spot.old = std::move(*there);
+  return spot;
+}
+
+Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_view content,
+                           Kind kind, const Cancel& cancel) {
+  const Folders::Claim claim(drive.folders, target.path);
+  STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, target.replaces, cancel));
+  Md5 sum;
+  sum.add(content);
+  const std::string md5 = sum.finish_hex();
+  const auto described = [&](Metadata metadata) {
+    if (kind == Kind::link) {
+      metadata.link(std::string(content));
+    } else if (spot.old && spot.old->entry.kind == Kind::link) {
+      metadata.link(std::nullopt);
+    }
+    if (kind == Kind::file) metadata.mode(target.mode);
+    return metadata.mtime(target.mtime).content(md5, Digest::of(content));
+  };
+
+  std::optional<Node> node = spot.old;
+  for (int sendings = 0; sendings == 0 || (node->md5 != md5 && sendings < kMostSendings);
+       ++sendings) {
+    if (node) {
+      STAGE_ASSIGN(node, drive.items.update(node->id, described({}), content, cancel));
+    } else {
+      STAGE_ASSIGN(const std::string id, drive.items.new_id(cancel));
+      const Metadata metadata =
+          described(Metadata::of_new(id, spot.folder_id, name_of(target.path)));
+      STAGE_ASSIGN(node, drive.items.create(id, metadata, content, cancel));
+    }
+  }
+  if (node->md5 != md5 && !spot.old) {
+    STAGE_TRY(drive.items.erase(node->id, cancel));
+    return checksum_differs();
+  }
+  Node published = drive.folders.add(target.path, spot.folder_id, std::move(*node));
+  if (published.md5 != md5) return checksum_differs();
+  if (target.exclusive && !spot.old)
+    STAGE_TRY(yield_to_rivals(drive, target.path, published, cancel));
+  return published;
+}
+
+Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel& cancel) {
+  for (Backoff backoff(drive.items.api().timeout());;) {
+    STAGE_ASSIGN(std::vector<Node> named,
+                 drive.folders.named(made.parent, made.entry.name, Steady::now(), cancel));
+    // A listing that lacks our own item may lack an earlier one too.
+    if (std::erase_if(named, [&made](const Node& node) { return node.id == made.id; }) > 0)
+      return named;
+    if (backoff.wait(cancel)) continue;
+    if (cancel.requested()) return cancelled_error();
+    return Error{ErrorKind::failed, "Google Drive does not list what was just made", "rerun later"};
+  }
+}
+
+}  // namespace stage::drive

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "transports/drive/http.hpp"
+
+namespace stage::drive {
+
+struct Refusal {
+  enum class Remedy { none, retry, slow_down, new_token };
+
+  Remedy remedy = Remedy::none;
+  /// What to report if there is no remedy, or it does not help. `changed` stands for an id that
+  /// is in use, and for a range past the end.
+  Error error;
+};
+
+/// What an exchange that did not succeed means, going by Drive's `reason`.
+Refusal read_refusal(const Response& response);
+
+}  // namespace stage::drive
