@@ -37,10 +37,26 @@ class LargeFile:
                 file.write(source.randbytes(min(MIB, self.size - offset)))
 
 
-DATASETS: dict[str, SmallFiles | LargeFile] = {
+@dataclass(frozen=True)
+class Project:
+    """Small files spread over a few folders, some of which lie in others."""
+
+    files: int
+    folders: tuple[str, ...]
+
+    def write(self, root: Path, source: random.Random) -> None:
+        for number in range(self.files):
+            folder = root / self.folders[number % len(self.folders)]
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"file{number:02}.txt").write_bytes(source.randbytes(4 * KIB))
+
+
+DATASETS: dict[str, SmallFiles | LargeFile | Project] = {
+    "handful": Project(32, ("bin", "docs", "logs", "src", "src/models", "src/tools")),
     "few": SmallFiles(folders=20, files_per_folder=25, smallest=KIB, largest=15 * KIB),
     "images": SmallFiles(folders=500, files_per_folder=100, smallest=KIB, largest=15 * KIB),
     "million": SmallFiles(folders=5000, files_per_folder=200, smallest=64, largest=512),
+    "model": LargeFile(256 * MIB),
     "checkpoint": LargeFile(GIB),
 }
 

@@ -43,13 +43,13 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
         before = [step for step in row.work.before if needs_init or step.verb != "init"]
         steps = (*before, row.work.timed, *row.work.after)
         samples = [take(step) for step in steps]
-        _require_equal(dataset, folders[steps[-1].destination], tool)
+        require_equal(dataset, folders[steps[-1].destination], tool.title)
         return samples[len(before)]
 
 
-def _require_equal(dataset: Path, copy: Path, tool: Tool) -> None:
+def require_equal(dataset: Path, copy: Path, title: str) -> None:
     command = ["diff", "--recursive", "--brief", "--no-dereference", str(dataset), str(copy)]
     diff = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if diff.returncode != 0:
         lines = (diff.stderr + diff.stdout).splitlines()[:DIFFERENCES_SHOWN]
-        raise Failure("\n".join([f"{tool.title} made a wrong copy:", *lines]))
+        raise Failure("\n".join([f"{title} made a wrong copy:", *lines]))

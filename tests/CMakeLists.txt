@@ -4,7 +4,10 @@ find_library(PAM_LIBRARY pam REQUIRED)
 find_program(SSHD_PROGRAM sshd PATHS /usr/sbin /usr/local/sbin REQUIRED)
 find_program(SFTP_SERVER_PROGRAM sftp-server
              PATHS /usr/lib/openssh /usr/libexec/openssh /usr/libexec /usr/lib/ssh REQUIRED)
+# Not one from a home folder, which the tests cannot enter once they have given up root.
+find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
+add_subdirectory(drive)
 
 # These two run inside or beside the system's sshd, which has no sanitizer runtime.
 add_library(stage_test_account MODULE support/tools/account.cpp)
@@ -19,13 +22,15 @@ endforeach()
 # Also supplies main(), which gives up root.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(stage_test_support STATIC ${support_sources})
-add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter)
+add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter stage_test_drive)
 target_link_libraries(stage_test_support PUBLIC GTest::gtest Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
-  "ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
+  "DRIVE_STAND_IN=\"${CMAKE_CURRENT_BINARY_DIR}/drive/standin.pyz\";ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
 set_source_files_properties(support/sshd.cpp PROPERTIES COMPILE_DEFINITIONS
   "SSHD_PROGRAM=\"${SSHD_PROGRAM}\";SFTP_SERVER_PROGRAM=\"${SFTP_SERVER_PROGRAM}\"")
+set_source_files_properties(support/fake_drive.cpp PROPERTIES COMPILE_DEFINITIONS
+  "PYTHON_PROGRAM=\"${PYTHON_PROGRAM}\"")
 include(embed_fixtures.cmake)
 target_include_directories(stage_test_support INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 

@@ -36,6 +36,24 @@ Sshd& BackupTest::keep_backup_on_server(SshdOptions options) {
   return *server_;
 }
 
+void BackupTest::keep_backup_on_drive(int seed) {
+  drive_.emplace();
+  environment_.merge(drive_->environment());
+  run_or_throw(command({"login", "--import", drive_->rclone_config()}));
+  drive_->set("seed=" + std::to_string(seed));
+  drive_->set("faults=1");
+  // The waits between tries are in proportion to this.
+  flags_ = {"--timeout", "2"};
+  folder_ = place_ = "drive:backup";
+}
+
+Names BackupTest::stored_temporaries() const {
+  if (!drive_) return temporaries_in(stored());
+  Names names = json({"ls", "-R", place_}).entries("file");
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".tmp"); });
+  return names;
+}
+
 Arguments BackupTest::backup_command(Arguments flags) const {
   flags.insert(flags.begin(), {"backup", "data", place_});
   return flags;
@@ -87,15 +105,21 @@ bool BackupTest::restorable(const std::string& path, const std::string& content)
 }
 
 bool BackupTest::killed_after(int steps, const Arguments& arguments, SftpFaults faults) {
-  faults.stall_after = steps;
-  server_->set_faults(faults);
+  const auto stall_after = [&](int count) {
+    faults.stall_after = count;
+    if (!drive_) return server_->set_faults(faults);
+    // Drive needs about half as many steps.
+    drive_->set("stall_after=" + std::to_string(count == 0 ? -1 : count / 2));
+  };
+  if (drive_) drive_->set("reset_counters=1");
+  stall_after(steps);
   Process process{command(arguments)};
-  EXPECT_TRUE(eventually([&] { return server_->stalled() || !process.running(); }));
+  EXPECT_TRUE(eventually(
+      [&] { return (drive_ ? drive_->stalled() : server_->stalled()) || !process.running(); }));
   process.signal(SIGKILL);
   const Outcome outcome = process.wait();
   EXPECT_TRUE(outcome.exit_code == 0 || outcome.exit_code == -SIGKILL) << outcome;
-  faults.stall_after = 0;
-  server_->set_faults(faults);
+  stall_after(0);
   return outcome.exit_code == -SIGKILL;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tests/support/fake_drive.hpp"
 #include "tests/support/stage_test.hpp"
 
 namespace stage::test {
@@ -20,6 +21,10 @@ protected:
 
   /// Starts "cluster" and keeps the backup there. It is still read through the file system.
   Sshd& keep_backup_on_server(SshdOptions options = {});
+
+  /// Keeps it on a stand-in for Drive, with its faults on. `stored()` then names nothing.
+  void keep_backup_on_drive(int seed);
+  Names stored_temporaries() const;
 
   fs::path data(const fs::path& path = "") const { return local("data") / path; }
   fs::path stored(const fs::path& path = "") const { return folder_ / path; }
@@ -47,6 +52,7 @@ private:
   fs::path folder_ = local("backup");
   std::string place_ = "backup";
   Sshd* server_ = nullptr;
+  std::optional<FakeDrive> drive_;
 };
 
 }  // namespace stage::test

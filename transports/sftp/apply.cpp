@@ -92,14 +92,21 @@ private:
     change_and_look(task, Type::mkdir, {task.change->mode.value_or(0777)}, made);
   }
 
+  // A new link is made under its own name: OpenSSH's RENAME would replace a dangling one.
   void make_link(const Task& task) {
-    const auto made = [this, task](Reply& reply) {
-      if (!reply.status()) return report(task, reply.storage_error());
+    const std::string& name = task.change->expected ? task.change->temporary : task.change->path;
+    const auto made = [this, task, &name](Reply& reply) {
       const Change& change = *task.change;
+      if (!reply.status()) {
+        return look(task, [this, task, cause = reply.storage_error()](const Result<Entry>& there) {
+          report(task, there && !task.change->expected ? changed_since_scan() : cause);
+        });
+      }
       if (change.mtime && pipeline_.extensions().lsetstat) {
-        pipeline_.send_and_forget(task.claim.lane, Type::extended, kLsetstat, change.temporary,
+        pipeline_.send_and_forget(task.claim.lane, Type::extended, kLsetstat, name,
                                   Attributes{std::nullopt, change.mtime, wall_clock().seconds});
       }
+      if (!change.expected) return inspect(task);
       const auto done = [this, task](const Status& published) {
         published ? inspect(task) : report(task, published.error());
       };
@@ -107,8 +114,7 @@ private:
               {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
     };
     // OpenSSH takes the target first, against the draft, and other servers have followed it.
-    pipeline_.send(task.claim.lane, Type::symlink, made, task.change->target,
-                   task.change->temporary);
+    pipeline_.send(task.claim.lane, Type::symlink, made, task.change->target, name);
   }
 
   void set_metadata(const Task& task) {
