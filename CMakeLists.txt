@@ -21,13 +21,18 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # g++ 12 reports these inside libstdc++'s own string and optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
+  # It takes each source file of a unity build for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(STAGE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(STAGE_SANITIZE)
+  # Relocating the sanitizers' tables would be much of the cost of each start.
   add_compile_options(-fsanitize=${STAGE_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${STAGE_SANITIZE})
+                      -fno-omit-frame-pointer -fno-pie)
+  add_link_options(-fsanitize=${STAGE_SANITIZE} $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 include_directories(${PROJECT_SOURCE_DIR})
@@ -51,12 +56,6 @@ function(stage_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
-  # Unoptimised, parsing is most of the work. clang-tidy cannot read g++'s precompiled headers, so
-  # the build that it checks goes without.
-  if(STAGE_SANITIZE)
-    target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <condition_variable> <deque>
-      <functional> <future> <map> <memory> <set> <unordered_map> <variant> <fmt/format.h>)
-  endif()
 endfunction()
 
 add_subdirectory(base)

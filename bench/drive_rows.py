@@ -86,7 +86,7 @@ def first_backup(scratch: Path) -> str:
         with suppress(subprocess.TimeoutExpired):
             process.wait(RCLONE_SAMPLE_SECONDS)
         process.kill()
-        rate = len(account.drive.browser.tree(FOLDER)) / RCLONE_SAMPLE_SECONDS
+        rate = len(account.drive.browser.tree("")) / RCLONE_SAMPLE_SECONDS
     peer = f"{rate:.1f} files a second, over {RCLONE_SAMPLE_SECONDS} s"
     ours = f"{sample.seconds:.1f} s, {writes} writes"
     met = sample.seconds < 25 and writes < 120

@@ -71,6 +71,8 @@ configure() {
   local -a first_time=()
   shift 2
   if [[ ! -f $build/CMakeCache.txt ]]; then
+    # Most of a file's time goes into library headers, so files are compiled in batches.
+    first_time+=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12)
     if command -v ninja >/dev/null; then first_time+=(-G Ninja); fi
     if command -v ccache >/dev/null; then first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   fi

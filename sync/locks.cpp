@@ -13,7 +13,7 @@
 namespace stage {
 namespace {
 
-constexpr std::string_view kKind = "stage-lock";
+constexpr std::string_view kLockKind = "stage-lock";
 constexpr std::size_t kLargestLock = 4 * kKiB;
 constexpr int kTries = 4;
 constexpr int kLooksInAHeartbeat = 8;
@@ -27,7 +27,7 @@ struct Holder {
 std::optional<Holder> parse_holder(std::string_view content) {
   const Row row = split(trimmed(content), '\t');
   const auto pid = row.size() >= 5 ? parse_integer<int>(row[3]) : std::nullopt;
-  if (!pid || row[0] != kKind) return std::nullopt;
+  if (!pid || row[0] != kLockKind) return std::nullopt;
   return Holder{std::string(row[2]), *pid, std::string(row[4])};
 }
 
@@ -51,7 +51,7 @@ Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
     : place_(place),
       timing_(timing),
       on_lost_(std::move(on_lost)),
-      holder_(fmt::format("{}\t1\t{}\t{}\t{}\t{}\t", kKind, host_name(), ::getpid(),
+      holder_(fmt::format("{}\t1\t{}\t{}\t{}\t{}\t", kLockKind, host_name(), ::getpid(),
                           process_birth(::getpid()).value_or(""), random_hex(16))) {
   heart_.emplace(timing.heartbeat, [this] { beat(); });
 }
@@ -68,7 +68,7 @@ Locks::~Locks() {
 Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>& replaces,
                              const Cancel& cancel) {
   const WriteTarget target{.path = path,
-                           .temporary = temporary_beside(path, writer_id(kKind)),
+                           .temporary = temporary_beside(path, writer_id(kLockKind)),
                            .mode = 0664,
                            .mtime = wall_clock(),
                            .replaces = replaces,

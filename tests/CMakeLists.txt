@@ -15,7 +15,7 @@ target_link_libraries(stage_test_account PRIVATE ${PAM_LIBRARY})
 add_executable(stage_test_sftp_filter support/tools/sftp_filter.cpp)
 target_link_libraries(stage_test_sftp_filter PRIVATE Threads::Threads)
 foreach(tool stage_test_account stage_test_sftp_filter)
-  target_compile_options(${tool} PRIVATE -fno-sanitize=all -O2)
+  target_compile_options(${tool} PRIVATE -fno-sanitize=all -O2 -fPIC)
   target_link_options(${tool} PRIVATE -fno-sanitize=all)
 endforeach()
 
@@ -42,9 +42,6 @@ if(e2e_sources)
   # These tests only watch other processes, so a short build matters most. `stage` itself keeps its
   # sanitizers.
   target_compile_options(stage_e2e_tests PRIVATE -O0 -g0 -fno-sanitize=all)
-  if(STAGE_SANITIZE)
-    target_precompile_headers(stage_e2e_tests PRIVATE support/stage_test.hpp)
-  endif()
   gtest_discover_tests(stage_e2e_tests TEST_PREFIX e2e. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600 LABELS e2e)
 endif()

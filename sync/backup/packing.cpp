@@ -59,10 +59,10 @@ private:
   JobId awaited_ = 0;
 };
 
-class Packing final : private ReadSink {
+class Packer final : private ReadSink {
 public:
-  Packing(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
-          PackWriter& writer, const PackingHooks& hooks, const Link& link)
+  Packer(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
+         PackWriter& writer, const PackingHooks& hooks, const Link& link)
       : place_(place),
         sources_(sources),
         follow_links_(follow_links),
@@ -199,7 +199,7 @@ private:
 Status pack_in_order(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
                      PackWriter& writer, const PackingHooks& hooks, const Link& link) {
   return sources.empty() ? Status{}
-                         : Packing(place, sources, follow_links, writer, hooks, link).run();
+                         : Packer(place, sources, follow_links, writer, hooks, link).run();
 }
 
 }  // namespace stage::backup

@@ -12,8 +12,7 @@ constexpr int kMostChunksInVain = 12;
 Request probe_of(const std::string& url) { return {"PUT", url, {"Content-Range: bytes */*"}}; }
 
 Error upload_lost() {
-  return {ErrorKind::failed, "Google Drive does not keep what is sent of it",
-          "rerun to send it afresh"};
+  return {ErrorKind::not_found, "Google Drive does not keep what is sent of it"};
 }
 
 }  // namespace

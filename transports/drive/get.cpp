@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::uint64_t kRangeSize = 8 * kMiB;
 constexpr std::uint64_t kSmallestRange = 64 * kKiB;
-constexpr std::uint64_t kMostBuffered = 64 * kMiB;
+constexpr std::uint64_t kMostReadAhead = 64 * kMiB;
 constexpr std::size_t kMostRangesOfAFile = 4;
 constexpr std::size_t kPieceSize = 256 * kKiB;
 
@@ -43,7 +43,7 @@ public:
   Getter(Drive& drive, ReadSink& sink)
       : drive_(drive),
         sink_(sink),
-        window_(std::clamp(sink.read_ahead(), kSmallestRange, kMostBuffered)),
+        window_(std::clamp(sink.read_ahead(), kSmallestRange, kMostReadAhead)),
         room_(window_) {}
 
   Status get(const ReadRequest& request, const Cancel& cancel) {

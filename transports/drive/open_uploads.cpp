@@ -13,7 +13,7 @@
 namespace stage::drive {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kUploadVersion = 1;
 /// Drive keeps an upload open for a week.
 constexpr std::chrono::days kLife{8};
 
@@ -30,7 +30,7 @@ OpenUploads::OpenUploads(std::string folder, std::string drive)
       ::unlink(item->path().c_str());
     const auto text = read_file(item->path(), kMiB);
     const auto file = text ? Document::parse(*text) : std::nullopt;
-    if (!file || file->number("/version") != kVersion || file->text("/drive") != drive_ ||
+    if (!file || file->number("/version") != kUploadVersion || file->text("/drive") != drive_ ||
         !file->text("/url").starts_with(kApiHost))
       continue;
     uploads_[file->text("/temporary")] = {file->text("/folder_id"), file->text("/temporary"),
@@ -60,7 +60,7 @@ std::optional<OpenUpload> OpenUploads::find(std::string_view temporary) const {
 
 Status OpenUploads::remember(const OpenUpload& upload) {
   Document file;
-  file.set_number("/version", kVersion)
+  file.set_number("/version", kUploadVersion)
       .set("/drive", drive_)
       .set("/folder_id", upload.folder_id)
       .set("/temporary", upload.temporary)

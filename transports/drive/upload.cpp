@@ -87,6 +87,7 @@ Status Upload::send(bool last, const Cancel& cancel) {
     safe_ = safe;
     sink_.on_safe(job_, safe);
   }
+  failed_in_passing_ = sent.is(ErrorKind::failed);
   return sent.is(ErrorKind::not_found) ? cannot_resume() : sent;
 }
 
@@ -140,7 +141,7 @@ Result<Outcome> Upload::publish_chunks(const std::optional<Digest>& digest, cons
 }
 
 void Upload::abandon(bool keep_progress, const Cancel& cancel) {
-  if (keep_progress && safe_ > 0) return;
+  if ((keep_progress || failed_in_passing_) && safe_ > 0) return;
   if (target_.resumable) sink_.on_safe(job_, 0);
   if (!chunks_ && target_.resume_at > 0)
     open_ = drive_.open_uploads.find(name_of(target_.temporary)).value_or(OpenUpload());

@@ -19,7 +19,7 @@ public:
   /// Sends all but the end of what was added.
   Status flush(const Cancel& cancel);
   Result<Outcome> publish(const std::optional<Digest>& digest, const Cancel& cancel);
-  /// With `keep_progress`, what is safe stays for a later run.
+  /// With `keep_progress`, or after a passing failure, what is safe stays for a later run.
   void abandon(bool keep_progress, const Cancel& cancel);
 
 private:
@@ -41,6 +41,7 @@ private:
   OpenUpload open_;
   std::optional<Chunks> chunks_;
   bool remembered_ = false;
+  bool failed_in_passing_ = false;
 };
 
 /// Removes an upload that a stopped run left open, with the file that it may have become.
