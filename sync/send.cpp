@@ -10,7 +10,7 @@ public:
   Sender(Run& run, std::vector<Step*> steps, bool last_try)
       : run_(run), steps_(std::move(steps)), last_try_(last_try) {}
 
-  /// The steps whose source changed while it was read.
+  /// The steps whose source changed while it was read, or whose upload was spoiled.
   Result<std::vector<Step*>> send() {
     STAGE_TRY(copy_files(run_.link, *this, steps_.size()));
     return std::move(changed_);
@@ -64,11 +64,11 @@ public:
   void on_read_failed(JobId id, const Error& error) override {
     if (error.kind != ErrorKind::changed) return run_.drop_unreadable(*steps_[id], error);
     if (last_try_) return run_.drop(*steps_[id], Problem::What::failed, error);
-    const std::lock_guard lock(mutex_);
-    changed_.push_back(steps_[id]);
+    try_again(id);
   }
 
   void on_write_failed(JobId id, const Error& error) override {
+    if (error.kind == ErrorKind::damaged && !last_try_) return try_again(id);
     Error cause = error;
     if (const std::lock_guard lock(mutex_); !progress_[id].empty()) {
       cause.hint += " (the part that was sent waits in " + progress_[id] + ")";
@@ -77,6 +77,11 @@ public:
   }
 
 private:
+  void try_again(JobId id) {
+    const std::lock_guard lock(mutex_);
+    changed_.push_back(steps_[id]);
+  }
+
   static Record record_of(const Content& content, const SideRecord& destination) {
     return {Kind::file,
             content.digest,

@@ -171,7 +171,8 @@ public:
   virtual void on_written(std::uint64_t bytes) = 0;
   /// The first `length` bytes of a resumable file would survive a crash. 0 takes that back.
   virtual void on_safe(JobId job, std::uint64_t length) = 0;
-  /// Once for each job. After a failure, the job's later pieces are ignored.
+  /// Once for each job. After a failure, the job's later pieces are ignored. `damaged` means that
+  /// nothing was changed, and that sending it afresh may work.
   virtual void on_done(JobId job, Result<Outcome> outcome) = 0;
 };
 

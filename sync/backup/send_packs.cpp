@@ -72,6 +72,7 @@ private:
       fitted_ = false;
       return;
     }
+    if (outcome.is(ErrorKind::damaged) && !last_try_) return;
     if (!outcome) {
       for (const Member& member : members) {
         run_.fail(*by_path_.at(member.path), Problem::What::failed,

@@ -79,7 +79,7 @@ public:
     if (error.kind == ErrorKind::no_space) {
       run_.note_no_space(error);
       fitted_ = false;
-    } else if (last_try_ || !uploads_[id]->hidden_as) {
+    } else if (last_try_ || (!uploads_[id]->hidden_as && error.kind != ErrorKind::damaged)) {
       run_.fail(*uploads_[id], Problem::What::failed, error.within("cannot write the backup"));
     }
   }

@@ -35,7 +35,7 @@ std::string FakeDrive::ask(const std::string& line) const {
 }
 
 void FakeDrive::set(const std::string& setting) const {
-  check(ask(setting + '\n') == "ok", setting.c_str());
+  check(ask(setting + '\n') == "ok", setting);
 }
 
 bool FakeDrive::stalled() const {

@@ -18,7 +18,7 @@ Error upload_lost() {
 }  // namespace
 
 Result<bool> Chunks::ask(Api::Tries& tries, Request request, const Cancel& cancel) {
-  const auto answered = tries.send(std::move(request));
+  auto answered = tries.send(std::move(request));
   const Response& response = tries.response;
   if (response.status == 409) {
     STAGE_ASSIGN(file_, items_.get(file_id_, cancel));

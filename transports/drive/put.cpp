@@ -10,7 +10,7 @@ namespace {
 
 /// Each chunk costs a round trip, and a kill costs up to one chunk.
 constexpr std::uint64_t kChunkSize = 16 * kMiB;
-constexpr std::uint64_t kMostBuffered = 96 * kMiB;
+constexpr std::uint64_t kMostBuffered = 64 * kMiB;
 constexpr std::uint64_t kFileWeight = 16 * kKiB;
 /// Data that trickles in, as under --bwlimit, is not saved up into one burst.
 constexpr Millis kLongestWait{2'000};

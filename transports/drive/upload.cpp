@@ -10,7 +10,7 @@ constexpr std::uint64_t kLargestInOneRequest = 5 * kMiB;
 constexpr int kMostStarts = 6;
 
 Error cannot_resume() {
-  return {ErrorKind::failed, "its unfinished upload cannot be continued",
+  return {ErrorKind::damaged, "its unfinished upload cannot be continued",
           "rerun to send it afresh"};
 }
 
@@ -120,7 +120,8 @@ Result<Outcome> Upload::publish_chunks(const std::optional<Digest>& digest, cons
   const Node& file = *chunks_->file();
   const std::string md5 = md5_->finish_hex();
   const bool sound = file.md5 == md5 && buffer_.empty();
-  if (!sound && !open_.replaces) return checksum_differs();
+  if (!sound && !open_.replaces)
+    return Error{ErrorKind::damaged, checksum_differs().message, checksum_differs().hint};
 
   // A replacement that went wrong gets the record too, by which it shows as altered.
   Metadata metadata;
