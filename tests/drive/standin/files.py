@@ -70,7 +70,7 @@ def _destination(call: Call, item: Item) -> Item | None:
 class Files:
     def __init__(self) -> None:
         self.uploaded_today: Counter[str] = Counter()  # by user
-        self._generated_at: dict[str, float] = {}
+        self.generated_at: dict[str, float] = {}
 
     def about(self, call: Call) -> Response:
         if "fields" not in call.request.params:
@@ -103,7 +103,7 @@ class Files:
 
     def generate_ids(self, call: Call) -> Response:
         ids = [new_id() for _ in range(call.request.number("count", 10, 1000))]
-        self._generated_at |= dict.fromkeys(ids, time.monotonic())
+        self.generated_at |= dict.fromkeys(ids, time.monotonic())
         return call.reply({"kind": "drive#generatedIds", "space": "drive", "ids": ids})
 
     def get(self, call: Call) -> Response:
@@ -185,8 +185,8 @@ class Files:
             if not item.content and mime_type not in (FOLDER, SHORTCUT):
                 raise ApiError(403, "fileIdNotUsable", "Native documents take no generated id.")
             item.id = body["id"]
-            age = time.monotonic() - self._generated_at.get(item.id, 0)
-            usable = item.id in self._generated_at and not 0 <= call.switches.id_lifetime < age
+            age = time.monotonic() - self.generated_at.get(item.id, 0)
+            usable = item.id in self.generated_at and not 0 <= call.switches.id_lifetime < age
             if not usable and item.id not in call.store.items:
                 raise ApiError(400, "fileIdNotUsable", "The provided file ID is not usable.")
         apply_fields(call, item, body)

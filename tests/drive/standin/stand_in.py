@@ -1,12 +1,14 @@
 """The stand-in as tests and benchmarks use it."""
 
 import json
+import ssl
 import tempfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +23,13 @@ from .switches import Switches
 from .wire import Refusal, Request, Response, json_response, parse_form
 
 PROJECT = "stand-in"
+
+
+@cache
+def _identity() -> tuple[ssl.SSLContext, bytes]:
+    """The server's context and its CA's certificate, made once for all of a process's tests."""
+    with tempfile.NamedTemporaryFile(prefix="stage-ca-") as ca_file:
+        return openssl.server_context(HOSTS, Path(ca_file.name)), Path(ca_file.name).read_bytes()
 
 
 class StandIn:
@@ -48,7 +57,8 @@ class StandIn:
             tempfile.TemporaryDirectory(prefix="stage-drive-")))).resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.ca_file = self.folder / "ca.pem"
-        tls = openssl.server_context(HOSTS, self.ca_file)
+        tls, authority = _identity()
+        self.ca_file.write_bytes(authority)
         self._server = Server(tls, self.switches, self._answer, self._front.count_upload)
         self._cleanup.callback(self._server.close)
         self.port = self._server.port
