@@ -44,6 +44,7 @@ Result<std::unique_ptr<Transport>> open_drive(const DriveConfig& drive, Context&
     STAGE_ASSIGN(drive::Credentials credentials, account.load());
     context.console.detail("Google Drive: logged in as " + printable(credentials.email));
     api = std::make_shared<drive::Api>(account, std::move(credentials), drive_timeout(context));
+    api->note = [&console = context.console](const std::string& text) { console.note(text); };
   }
   return {std::make_unique<drive::DriveTransport>(api, drive.shared_drive,
                                                   join_path(state_folder(), "uploads"))};

@@ -101,6 +101,10 @@ public:
         fmt::format("Logged in as {}, with access to {}.", printable(login.email),
                     login.sees_everything() ? "all of Drive" : "the files that stage makes"),
         Colour::green);
+    if (login.is_service_account())
+      context.console.note(
+          "a service account has no storage of its own, so set shared_drive under [drives.NAME] in "
+          "the configuration");
     if (earlier && !earlier->is_service_account() && earlier->client.id != login.client.id &&
         !login.sees_everything())
       context.console.warning(

@@ -26,6 +26,10 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const drive::Account account, account_named(context.config, operands));
     if (revoke_) STAGE_TRY(revoke(account, context));
+    for (const auto& [name, drive] : context.config.drives) {
+      if (!operands.empty() && account_of(drive).path() == account.path())
+        context.console.note(name + ": uses this login");
+    }
     STAGE_ASSIGN(forgotten_, account.forget());
     context.console.say(revoked_     ? "Logged out, and the token is revoked."
                         : forgotten_ ? "Logged out on this machine."

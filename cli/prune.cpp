@@ -59,8 +59,8 @@ public:
         Colour::green);
     if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
       context.console.say(
-          "That counts against the quota until Drive's trash is emptied; --permanent skips the "
-          "trash.");
+          "That counts against the quota until you empty Drive's trash in the browser. Next time, "
+          "--permanent skips the trash.");
     return tally_.exit_code();
   }
 

@@ -25,6 +25,10 @@ public:
       const std::string name(split(operand, ':')[0]);
       if (find_drive(context.config, name) == nullptr)
         return usage_error(printable(operand) + " is not a drive", "write drive:");
+      if (!find_drive(context.config, name)->shared_drive.empty())
+        context.console.note(name +
+                             ": is a shared drive, whose use Drive does not report; these are its "
+                             "account's figures");
       STAGE_ASSIGN(Transport* const place, context.open({name}));
       STAGE_ASSIGN(const drive::Usage usage,
                    static_cast<drive::DriveTransport*>(place)->usage(context.interrupted));

@@ -38,6 +38,7 @@ public:
   Status back_up() {
     STAGE_ASSIGN(const bool up_to_date, look_at_both_sides());
     if (up_to_date) return {};
+    STAGE_TRY(refuse_writing_into_another_backup(store_, run_.survey));
     STAGE_TRY(take_up_killed_run());
     STAGE_TRY(identify_files());
     run_.plan = plan_backup(store_, run_.survey, link_.source.capabilities(), options_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 
 namespace stage::backup {
 namespace {
@@ -156,6 +157,21 @@ std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
       paths.push_back(path);
   }
   return paths;
+}
+
+Status refuse_writing_into_another_backup(const Store& store, const Survey& survey) {
+  for (const auto& [folder, scope] : survey.plain.listed) {
+    const std::string snapshots = join_path(folder, kSnapshots);
+    if (folder.empty() || !survey.plain.entries.contains(snapshots) ||
+        !survey.source.entries.contains(folder) || survey.source.entries.contains(snapshots) ||
+        store.manifest.paths.contains(snapshots))
+      continue;
+    return Error{
+        ErrorKind::guard,
+        printable(store.at(folder)) + " is another backup, which this one would write into",
+        "give each backup a folder of its own"};
+  }
+  return {};
 }
 
 BackupPlan plan_backup(const Store& store, const Survey& survey, const Capabilities& source,

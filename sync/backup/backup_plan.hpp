@@ -64,4 +64,7 @@ std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
 BackupPlan plan_backup(const Store& store, const Survey& survey, const Capabilities& source,
                        const BackupOptions& options);
 
+/// Fails as `guard` if a folder that the source has too is a backup of its own here.
+Status refuse_writing_into_another_backup(const Store& store, const Survey& survey);
+
 }  // namespace stage::backup

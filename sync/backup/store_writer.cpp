@@ -63,7 +63,7 @@ Status BackupLock::acquire(Resolved root, Observer& observer) {
   if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;
   Error failure = locked.error().within("cannot lock " + printable(root.path));
   if (failure.kind == ErrorKind::no_space)
-    failure.hint = "free a megabyte or so outside .stage, and then prune can free more";
+    failure.hint += "; even prune needs a megabyte or so, freed outside .stage";
   return failure;
 }
 

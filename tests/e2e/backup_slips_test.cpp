@@ -42,6 +42,13 @@ TEST_F(BackupSlip, TheAdviceWorksWhenAFolderTookAFilesName) {
   EXPECT_TRUE(holds(local("out/a"), "old"));
 }
 
+TEST_F(BackupSlip, AnOuterBackupDoesNotWriteIntoAnInnerOne) {
+  write_file(local("top/inner/a"), "another a");
+  ASSERT_TRUE(exits(0, stage({"backup", "src", "b/inner"})));
+  EXPECT_TRUE(exits(4, stage({"backup", "top", "b"})));
+  EXPECT_TRUE(holds(local("b/inner/a"), "old"));
+}
+
 TEST_F(BackupSlip, MinutesAreNotTakenForMonths) {
   ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
   EXPECT_TRUE(exits(2, stage({"prune", "--forget-gone", "6m", "b"})));

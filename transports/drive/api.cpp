@@ -10,6 +10,7 @@ namespace {
 constexpr int kMostTokensRefused = 2;
 /// Where nothing has got through yet, the cause is seldom a passing one.
 constexpr int kRetriesAtFirstContact = 2;
+constexpr int kWaitsBeforeANote = 3;
 
 }  // namespace
 
@@ -106,6 +107,9 @@ Result<bool> Api::Tries::wait_or_give_up(Error failure) {
   if (backoff_.waits() <= 1) successes_before_ = api_.successes_;
   const bool no_contact = failure.kind == ErrorKind::disconnected && api_.successes_ == 0 &&
                           response.status == 0 && backoff_.waits() >= kRetriesAtFirstContact;
+  if (backoff_.waits() == kWaitsBeforeANote && failure.kind != ErrorKind::capped &&
+      !api_.trouble_noted_.exchange(true))
+    api_.note(failure.message + "; still trying");
   if (!no_contact && backoff_.wait(cancel_)) return false;
   if (cancel_.requested()) return cancelled_error();
   if (failure.kind == ErrorKind::capped) return failure;

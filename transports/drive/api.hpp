@@ -20,6 +20,9 @@ public:
   [[nodiscard]] const Credentials& credentials() const { return credentials_; }
   [[nodiscard]] Millis timeout() const { return http_.timeout(); }
 
+  /// Hears what the user should know while a call goes on. Set it before the first.
+  std::function<void(const std::string&)> note = [](const std::string&) {};
+
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.
   class Tries {
   public:
@@ -59,6 +62,7 @@ private:
   Pacer reads_;
   Pacer writes_;
   std::atomic<std::uint64_t> successes_ = 0;
+  std::atomic<bool> trouble_noted_ = false;
   std::timed_mutex refreshing_;
   std::mutex mutex_;
   AccessToken token_;

@@ -6,6 +6,7 @@ namespace stage::drive {
 namespace {
 
 constexpr int kMostDoublings = 5;
+constexpr int kFewestWaits = 4;
 /// Drive takes about three writes a second.
 constexpr Steady::duration kFirstInterval = 300ms;
 constexpr Steady::duration kLongestInterval = 1s;
@@ -19,9 +20,9 @@ Millis jitter(Millis most) {
 }
 
 bool Backoff::wait(const Cancel& cancel) {
-  if (waited_ >= patience_) return false;
+  if (waits_ == 0) first_failure_ = Steady::now();
+  if (waits_ >= kFewestWaits && Steady::now() - first_failure_ >= patience_) return false;
   const Millis delay = first_ * (1 << std::min(waits_++, kMostDoublings)) + jitter(first_);
-  waited_ += delay;
   return cancel.sleep_until(Steady::now() + delay);
 }
 

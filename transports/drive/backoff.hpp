@@ -23,7 +23,7 @@ public:
 private:
   Millis first_;
   Millis patience_;
-  Millis waited_{};
+  Steady::time_point first_failure_;
   int waits_ = 0;
 };
 

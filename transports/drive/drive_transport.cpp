@@ -2,12 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "transports/drive/chunks.hpp"
+#include "transports/drive/typed_path.hpp"
 
 namespace stage::drive {
 namespace {
+
+Error about_twins(const std::string& chosen, const std::vector<std::string>& others) {
+  return {ErrorKind::failed,
+          fmt::format("Drive has {} items of this name: {} is used, and {} left alone",
+                      others.size() + 1, printable(chosen),
+                      printable(fmt::format("{}", fmt::join(others, ", ")))),
+          "rename or remove the others in Drive"};
+}
 
 void report_oddities(const std::string& folder, const std::vector<Node>& namesakes,
                      ListSink& sink) {
@@ -16,12 +27,8 @@ void report_oddities(const std::string& folder, const std::vector<Node>& namesak
   if (chosen.renamed) sink.on_renamed(path);
   if (namesakes.size() == 1) return;
   std::vector<std::string> others;
-  for (std::size_t i = 1; i < namesakes.size(); ++i) others.push_back(printable(namesakes[i].id));
-  sink.on_hidden(path,
-                 {ErrorKind::failed,
-                  fmt::format("Drive has {} items of this name: {} is used, and {} left alone",
-                              namesakes.size(), printable(chosen.id), fmt::join(others, ", ")),
-                  "rename or remove the others in Drive"});
+  for (std::size_t i = 1; i < namesakes.size(); ++i) others.push_back(namesakes[i].id);
+  sink.on_hidden(path, about_twins(chosen.id, others));
 }
 
 }  // namespace
@@ -40,7 +47,14 @@ Result<Resolved> DriveTransport::resolve_one(const std::string& path, const Canc
                    "write it from the top"};
     if (!name.empty() && name != ".") names.emplace_back(name);
   }
-  STAGE_ASSIGN(std::vector<Node> chain, drive_.folders.follow(names, cancel));
+  STAGE_ASSIGN(const TypedPath found, follow(drive_, names, cancel));
+  const std::vector<Node>& chain = found.chain;
+  if (!found.other_ids.empty()) {
+    const std::string so_far =
+        fmt::format("/{}", fmt::join(std::span(names).first(chain.size()), "/"));
+    const Error twins = about_twins(chain.back().id, found.other_ids);
+    api_->note(twins.within(printable(so_far)).sentence());
+  }
   STAGE_ASSIGN(const Node root, drive_.folders.find("/", cancel));
   Resolved resolved{"/", root.entry, "/", root.entry};
   for (std::size_t i = 0; i < names.size(); ++i) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "base/text.hpp"
 
 namespace stage::drive {
 namespace {
@@ -13,8 +12,6 @@ namespace {
 constexpr std::size_t kFoldersInASearch = 50;
 /// Later than any `since`, and by this a glanced listing is known.
 constexpr Folders::Since kGlanced = Folders::Since::max();
-
-std::string in_folder(const std::string& id) { return query_text(id) + " in parents"; }
 
 void remove_from(Children& children, const Node& node) {
   const auto found = children.find(node.entry.name);
@@ -106,49 +103,7 @@ Result<Node> Folders::refresh(const std::string& path, const Node& node, const C
   return not_on_drive();
 }
 
-// One request finds a path of any depth. Its word on what exists is enough, as it misses only what
-// is new, and of two folders the older counts.
-Result<std::vector<Node>> Folders::search_for_path(const std::vector<std::string>& names,
-                                                   const Cancel& cancel) {
-  std::vector<Node> chain;
-  if (names.empty()) return chain;
-  std::string query =
-      fmt::format("(name = {} and {})", query_text(names[0]), in_folder(items_.root_id()));
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    // Only the query itself tells which of the results lie in the root.
-    if (!is_utf8(names[i]) || (i > 0 && lowercase(names[i]) == lowercase(names[0]))) return chain;
-    if (i > 0) query += " or name = " + query_text(names[i]);
-  }
-  STAGE_ASSIGN(const std::vector<Node> found, items_.search({query, true, true}, cancel));
-  for (const std::string& name : names) {
-    const Node* best = nullptr;
-    for (const Node& node : found) {
-      const bool fits = node.entry.name == name && node.entry.kind == Kind::folder &&
-                        (chain.empty() || node.parent == chain.back().id);
-      if (fits && (best == nullptr || node.comes_before(*best))) best = &node;
-    }
-    if (best == nullptr) break;
-    chain.push_back(*best);
-  }
-  if (!chain.empty()) chain[0].parent = items_.root_id();
-  return chain;
-}
-
-Result<std::vector<Node>> Folders::follow(const std::vector<std::string>& names,
-                                          const Cancel& cancel) {
-  const Since start = Steady::now();
-  STAGE_ASSIGN(std::vector<Node> chain, search_for_path(names, cancel));
-  while (chain.size() < names.size() &&
-         (chain.empty() || chain.back().entry.kind == Kind::folder)) {
-    STAGE_ASSIGN(std::vector<Node> found, named(chain.empty() ? items_.root_id() : chain.back().id,
-                                                names[chain.size()], start, cancel));
-    if (found.empty()) break;
-    chain.push_back(std::move(found[0]));
-    if (chain.back().shortcut_to.empty()) continue;
-    const auto target = items_.get(chain.back().shortcut_to, cancel);
-    if (!target && !target.is(ErrorKind::not_found)) return target.error();
-    if (target && !target->trashed && target->entry.kind == Kind::folder) chain.back() = *target;
-  }
+void Folders::note_path(const std::vector<std::string>& names, const std::vector<Node>& chain) {
   const std::lock_guard lock(mutex_);
   std::string path;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -156,7 +111,6 @@ Result<std::vector<Node>> Folders::follow(const std::vector<std::string>& names,
     followed_.erase(path);
     if (i < chain.size() && chain[i].entry.kind == Kind::folder) followed_[path] = chain[i];
   }
-  return chain;
 }
 
 void Folders::edit(const std::string& id, const Edit& change) {

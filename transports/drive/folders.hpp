@@ -32,8 +32,8 @@ public:
   /// Asks Drive for the item again. `not_found` if it is no longer at `path`.
   Result<Node> refresh(const std::string& path, const Node& node, const Cancel& cancel);
 
-  /// The nodes along a path that the user typed, as far as it exists. Shortcuts are followed.
-  Result<std::vector<Node>> follow(const std::vector<std::string>& names, const Cancel& cancel);
+  /// Settles which folders a typed path goes through.
+  void note_path(const std::vector<std::string>& names, const std::vector<Node>& chain);
 
   /// Takes note of an item that is now at `path`, in the folder `parent`, and gives it back.
   Node add(const std::string& path, const std::string& parent, Node node);
@@ -72,8 +72,6 @@ private:
   Result<const Children*> listed(const std::string& id, Since since,
                                  std::unique_lock<std::mutex>& lock, const Cancel& cancel);
   void edit(const std::string& id, const Edit& change);
-  Result<std::vector<Node>> search_for_path(const std::vector<std::string>& names,
-                                            const Cancel& cancel);
 
   Items& items_;
   std::mutex mutex_;

@@ -114,7 +114,8 @@ private:
       case CURLE_PEER_FAILED_VERIFICATION:
       case CURLE_SSL_CACERT_BADFILE:
         return {ErrorKind::unreachable, "its certificate cannot be verified: " + cause,
-                "if your site inspects HTTPS, set SSL_CERT_FILE to its authority's certificate"};
+                "if your site inspects HTTPS, CURL_CA_BUNDLE or SSL_CERT_FILE must name its "
+                "authority's certificate"};
       case CURLE_URL_MALFORMAT:
       case CURLE_UNSUPPORTED_PROTOCOL:
         return {ErrorKind::unreachable, cause, "check HTTPS_PROXY and the client's file"};

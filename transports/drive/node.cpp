@@ -85,7 +85,7 @@ Node Node::from(const Document& file) {
 
 bool Node::comes_before(const Node& other) const {
   const auto rank = [](const Node& node) {
-    return std::tuple(node.entry.kind != Kind::folder, node.entry.kind == Kind::special,
+    return std::tuple(node.entry.kind != Kind::folder, node.entry.kind == Kind::special, !node.ours,
                       node.renamed, std::string_view(node.created), std::string_view(node.id));
   };
   return rank(*this) < rank(other);

@@ -64,5 +64,6 @@ private:
 
 /// A value in a search query.
 std::string query_text(std::string_view text);
+inline std::string in_folder(const std::string& id) { return query_text(id) + " in parents"; }
 
 }  // namespace stage::drive

@@ -23,7 +23,7 @@ struct Stop {
   const char* hint;
 };
 
-constexpr std::array<Stop, 10> kStops{{
+constexpr std::array<Stop, 11> kStops{{
     {"storageQuotaExceeded", ErrorKind::no_space, "Google Drive is full", kMakeRoom},
     {"quotaExceeded", ErrorKind::no_space, "Google Drive is full", kMakeRoom},
     {"teamDriveFileLimitExceeded", ErrorKind::no_space,
@@ -43,6 +43,8 @@ constexpr std::array<Stop, 10> kStops{{
      "enable it at https://console.cloud.google.com/apis/library/drive.googleapis.com"},
     {"insufficientPermissions", ErrorKind::login, "the login was not granted this access to Drive",
      "run stage login again, and tick the box for Drive"},
+    {"appNotAuthorizedToChild", ErrorKind::denied,
+     "it holds something that is hidden from this login", "look at it in the browser"},
     {"appNotAuthorizedToFile", ErrorKind::denied, "this login may touch only what stage made",
      "stage login --full-access lifts that"},
 }};
