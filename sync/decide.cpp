@@ -81,7 +81,8 @@ Verdict decide_alike(const Facts& facts, const Rules& rules) {
 Verdict decide_different(const Facts& facts, const Rules& rules) {
   if (rules.overwrite || holds_intended(facts)) return Verdict::replace;
   if (facts.agreed == nullptr) {
-    if (changed_since_seen_elsewhere(facts)) return Verdict::conflict_changed;
+    if (facts.destination->altered || changed_since_seen_elsewhere(facts))
+      return Verdict::conflict_changed;
     const auto order =
         rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime);
     return std::is_lt(order) ? Verdict::conflict_newer : Verdict::replace;
@@ -110,7 +111,8 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
   // A copy known to have come from another file may match this one in size and time by chance.
   const bool unknown =
       facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr;
-  return unknown && same_time ? settle(true) : Verdict::need_comparison;
+  const bool altered = facts.source->altered || facts.destination->altered;
+  return unknown && same_time && !altered ? settle(true) : Verdict::need_comparison;
 }
 
 }  // namespace

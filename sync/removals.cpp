@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "sync/execution.hpp"
 #include "sync/whole_files.hpp"
 
@@ -12,6 +13,10 @@ Status remove_all(Run& run, const std::vector<Step*>& steps) {
                   destination_path(step), step.destination};
   };
   const auto done = [&](Step& step, const Result<Outcome>& removed) {
+    if (removed.is(ErrorKind::guard) && step.verdict == Verdict::remove) {
+      return run.link.observer.on_note(printable(shown_path(step)) +
+                                       " was kept: " + removed.error().message);
+    }
     if (!removed && !removed.is(ErrorKind::not_found)) {
       return run.drop(step, Problem::What::failed, removed.error().within("cannot delete it"));
     }

@@ -186,7 +186,7 @@ struct Change {
     remove,         ///< A file or link.
     hard_link,      ///< Gives it the new name `target` too. Not every place can.
     rename,         ///< To `target`, which must not exist.
-    remove_folder,  ///< An empty one.
+    remove_folder,  ///< An empty one. Fails as `guard` if it only looks empty to us.
   };
 
   Op op = Op::inspect;

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 
 from tests.drive.stage_case import FILES, LONG_AGO, MIB, StageCase, is_create, noise, wait_until
-from tests.drive.standin import DRIVE_FILE_SCOPE, ApiError, Hangup, Request
+from tests.drive.standin import DRIVE_FILE_SCOPE, ApiError, Hangup, Request, Response
 
 CHUNKED = {"chunked": noise(5 * MIB + 1)}
 SMALL_AND_BIG = {"small": b"fits", "sub/big": noise(200_000)}
@@ -157,6 +157,29 @@ class Stops(StageCase):
         self.assert_on_drive("copy", {"small": b"fits"})
         self.drive.set(dead_refresh_tokens=False)
         self.assert_rerun_sends_the_rest("push")
+
+
+class Lasting(StageCase):
+    def test_a_write_rate_is_found_and_kept_to(self) -> None:
+        files = {f"file{number}": b"x" for number in range(12)}
+        self.write("src", files)
+        self.drive.set(write_rate=8, write_burst=4)
+        self.stage("push", "src", "drive:copy")
+        self.assertGreater(self.drive.counters.rate_limited, 0)
+        self.assert_on_drive("copy", files)
+
+    def test_errors_without_end_stop_the_run(self) -> None:
+        self.drive.set(errors_before=1)
+        self.assertEqual(self.stage("ls", "drive:", code=3).json["error"]["kind"], "unreachable")
+
+    def test_a_listing_starts_over_when_its_page_token_is_rejected(self) -> None:
+        files = {f"file{number}": b"x" for number in range(4)}
+        self.write("src", files)
+        self.stage("push", "src", "drive:copy")
+        self.drive.set(max_page_size=2)
+        rejected = self.once(lambda request: "pageToken" in request.params, lambda _: Response(400))
+        self.assertEqual(len(self.stage("ls", "drive:copy").json["entries"]), len(files))
+        self.assertTrue(rejected)
 
 
 class Unconfirmed(StageCase):

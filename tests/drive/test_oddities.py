@@ -95,6 +95,15 @@ class Names(StageCase):
 
 
 class NarrowScope(StageCase):
+    def test_a_backup_in_a_twin_folder_is_still_found_with_full_access(self) -> None:
+        self.browser.add_folder("Backups/results")
+        self.write("src", FILES)
+        self.stage("backup", "src", "drive:Backups/results")
+        self.give_login(FULL_SCOPE)
+        run = self.stage("restore", "drive:Backups/results", "back")
+        self.assertEqual(self.tree("back"), FILES)
+        self.assertIn("2 items of this name", run.text)
+
     def test_folder_made_in_the_browser_is_not_found_and_the_error_says_why(self) -> None:
         self.browser.add_file("theirs/a.txt", b"alpha")
         for command in ("pull", "restore"):

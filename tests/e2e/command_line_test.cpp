@@ -100,7 +100,7 @@ TEST_F(Landing, ColonsInLocalNamesAndAddresses) {
 
 TEST_F(Landing, DriveIsReserved) {
   const Sshd& namesake = start({.alias = "drive"});
-  EXPECT_TRUE(exits(2, stage({"push", "data", "drive:work"})));
+  EXPECT_TRUE(mentions(stage({"push", "data", "drive:work"}).err, "no login for Google Drive"));
   EXPECT_EQ(namesake.connections(), 0);
 }
 

@@ -53,19 +53,18 @@ private:
 
     STAGE_ASSIGN(const std::string parent,
                  folders_.folder_id(std::string(parent_of(change_.path)), cancel_));
-    STAGE_ASSIGN(const std::string id, items_.new_id(cancel_));
-    Metadata metadata = Metadata::of_new(id, parent, name_of(change_.path)).folder();
+    Metadata metadata = Metadata::of_new(parent, name_of(change_.path)).folder();
     if (change_.mode) metadata.mode(*change_.mode);
     if (change_.mtime) metadata.mtime(*change_.mtime);
-    STAGE_ASSIGN(Node made, items_.create(id, metadata, std::nullopt, cancel_));
+    STAGE_ASSIGN(Node made, items_.create(metadata, std::nullopt, cancel_));
     made = folders_.add(change_.path, parent, std::move(made));
-    folders_.note_empty(id);
+    folders_.note_empty(made.id);
     if (!change_.exclusive) return made;
 
     // Two runs that made it at once must both end up in the older one.
     STAGE_ASSIGN(const std::vector<Node> rivals, rivals_of(drive_, made, cancel_));
     if (rivals.empty() || made.comes_before(rivals[0])) return made;
-    STAGE_TRY(items_.trash(id, cancel_));
+    STAGE_TRY(items_.trash(made.id, cancel_));
     folders_.drop(change_.path, made);
     return rivals[0];
   }

@@ -65,6 +65,7 @@ private:
 
   // Each range may come from another version, so only the checksum shows that they are of one.
   Status read(const ReadRequest& request, const Node& file, bool& opened, const Cancel& cancel) {
+    if (file.of_a_later_version) return written_by_a_later_stage();
     if (file.entry.kind != Kind::file) return no_longer_a_file();
     const std::uint64_t start =
         request.length || request.seen.stamp == file.entry.stamp ? request.resume_at : 0;

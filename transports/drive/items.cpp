@@ -128,11 +128,22 @@ Result<Node> Items::write(const char* method, const std::string& id, const Metad
   return node_in(response);
 }
 
-Result<Node> Items::create(const std::string& id, const Metadata& metadata,
-                           std::optional<std::string_view> content, const Cancel& cancel) {
-  auto made = write("POST", "", metadata, content, {}, cancel);
-  // The id is in use, so an earlier try landed. libcurl may have made that one by itself.
-  return made.is(ErrorKind::changed) ? get(id, cancel) : made;
+bool Items::id_stayed_unused(const std::string& id, const Cancel& cancel) {
+  if (!get(id, cancel).is(ErrorKind::not_found)) return false;
+  const std::lock_guard lock(ids_mutex_);
+  ids_.clear();
+  return true;
+}
+
+Result<Node> Items::create(Metadata metadata, std::optional<std::string_view> content,
+                           const Cancel& cancel) {
+  for (bool first = true;; first = false) {
+    STAGE_ASSIGN(const std::string id, new_id(cancel));
+    auto made = write("POST", "", metadata.id(id), content, {}, cancel);
+    // The id is in use, so an earlier try landed. libcurl may have made that one by itself.
+    if (made.is(ErrorKind::changed)) return get(id, cancel);
+    if (!first || !made.is(ErrorKind::failed) || !id_stayed_unused(id, cancel)) return made;
+  }
 }
 
 Result<Node> Items::update(const std::string& id, const Metadata& metadata,

@@ -34,9 +34,13 @@ public:
   Result<std::vector<Node>> search(const Search& search, const Cancel& cancel);
 
   Result<std::string> new_id(const Cancel& cancel);
-  /// A folder has no content. `id` is the one in `metadata`.
-  Result<Node> create(const std::string& id, const Metadata& metadata,
-                      std::optional<std::string_view> content, const Cancel& cancel);
+  /// After a failure to make an item: whether nothing has its id, so that another may be tried.
+  /// Those in stock are dropped, as they may have expired too.
+  bool id_stayed_unused(const std::string& id, const Cancel& cancel);
+  /// With an id made beforehand, so that a repeat cannot make a second item. A folder has no
+  /// content.
+  Result<Node> create(Metadata metadata, std::optional<std::string_view> content,
+                      const Cancel& cancel);
   Result<Node> update(const std::string& id, const Metadata& metadata,
                       std::optional<std::string_view> content, const Cancel& cancel);
   Result<Node> move(const Node& node, const std::string& folder, const Metadata& metadata,

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 constexpr std::string_view kGoogleTypes = "application/vnd.google-apps.";
-constexpr const char* kFormatVersion = "1";
+constexpr int kFormatVersion = 1;
 
 Time parse_moment(const std::string& text) {
   std::tm parts{};
@@ -37,7 +37,7 @@ void read_content(const Document& file, Node& node) {
   entry.stamp.token = parse_integer<std::uint64_t>(node.md5.substr(0, 16), 16).value_or(0);
   const std::string recorded = file.text("/properties/stage-md5");
   entry.altered = !recorded.empty() && recorded != node.md5;
-  if (recorded.empty() || entry.altered) return;
+  if (recorded.empty() || entry.altered || node.of_a_later_version) return;
   node.digest = Digest::parse(file.text("/properties/stage-xxh128"));
   if (file.text("/properties/stage-link").empty()) return;
   // The description spares a listing the download; the content is what counts.
@@ -55,6 +55,7 @@ Node Node::from(const Document& file) {
             .created = file.text("/createdTime"),
             .shortcut_to = file.text("/shortcutDetails/targetId"),
             .ours = !file.text("/properties/stage").empty(),
+            .of_a_later_version = file.number("/properties/stage") > kFormatVersion,
             .trashed = file.text("/trashed") == "true"};
   Entry& entry = node.entry;
   entry.name = file.text("/name");
@@ -91,11 +92,11 @@ bool Node::comes_before(const Node& other) const {
   return rank(*this) < rank(other);
 }
 
-Metadata Metadata::of_new(const std::string& id, const std::string& parent, std::string_view name) {
+Metadata Metadata::of_new(const std::string& parent, std::string_view name) {
   Metadata metadata;
   metadata.is_new_ = true;
-  metadata.fields_.set("/id", id).set("/parents/0", parent);
-  metadata.set_property("stage", kFormatVersion);
+  metadata.fields_.set("/parents/0", parent);
+  metadata.set_property("stage", std::to_string(kFormatVersion));
   return metadata.name(name);
 }
 
@@ -107,6 +108,11 @@ Metadata& Metadata::name(std::string_view name) {
   const bool escaped = !is_utf8(std::string(name));
   fields_.set("/name", escaped ? url_encoded(name) : std::string(name));
   set_property("stage-escaped", escaped ? std::optional("1") : std::nullopt);
+  return *this;
+}
+
+Metadata& Metadata::id(const std::string& id) {
+  fields_.set("/id", id);
   return *this;
 }
 
@@ -134,7 +140,7 @@ Metadata& Metadata::link(const std::optional<std::string>& target) {
 }
 
 Metadata& Metadata::content(const std::string& md5, const std::optional<Digest>& digest) {
-  set_property("stage", kFormatVersion);
+  set_property("stage", std::to_string(kFormatVersion));
   set_property("stage-md5", md5.empty() ? std::nullopt : std::optional(md5));
   set_property("stage-xxh128", digest ? std::optional(digest->hex()) : std::nullopt);
   return *this;
@@ -143,6 +149,10 @@ Metadata& Metadata::content(const std::string& md5, const std::optional<Digest>&
 Metadata& Metadata::trashed() {
   fields_.set_true("/trashed");
   return *this;
+}
+
+Error written_by_a_later_stage() {
+  return {ErrorKind::usage, "a later version of stage wrote it", "upgrade stage"};
 }
 
 std::string query_text(std::string_view text) {

@@ -29,6 +29,7 @@ struct Node {
   std::optional<Digest> digest;
   std::string shortcut_to;
   bool ours = false;
+  bool of_a_later_version = false;
   bool trashed = false;
   bool renamed = false;  ///< No file can have its name on Drive.
 
@@ -40,9 +41,9 @@ struct Node {
 /// What a request sets on an item.
 class Metadata {
 public:
-  /// For a new item, with the id that makes it safe to send twice.
-  static Metadata of_new(const std::string& id, const std::string& parent, std::string_view name);
+  static Metadata of_new(const std::string& parent, std::string_view name);
 
+  Metadata& id(const std::string& id);
   Metadata& name(std::string_view name);
   Metadata& folder();
   Metadata& mode(std::uint16_t mode);
@@ -61,6 +62,8 @@ private:
   Document fields_;
   bool is_new_ = false;
 };
+
+Error written_by_a_later_stage();
 
 /// A value in a search query.
 std::string query_text(std::string_view text);

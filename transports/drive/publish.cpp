@@ -39,6 +39,7 @@ Result<Spot> find_spot(Drive& drive, const std::string& path, const std::optiona
   if (there.is(ErrorKind::not_found) && replaces) there = drive.folders.find(path, cancel, now);
   if (there.is(ErrorKind::not_found)) return spot;
   STAGE_TRY(there);
+  if (there->of_a_later_version) return written_by_a_later_stage();
   if (there->entry.stamp != replaces || there->entry.kind == Kind::folder)
     return changed_since_scan();
   // Bytes would be converted into a Google document's text, so a file goes beside it instead.
@@ -69,10 +70,9 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
     if (node) {
       STAGE_ASSIGN(node, drive.items.update(node->id, described({}), content, cancel));
     } else {
-      STAGE_ASSIGN(const std::string id, drive.items.new_id(cancel));
-      const Metadata metadata =
-          described(Metadata::of_new(id, spot.folder_id, name_of(target.path)));
-      STAGE_ASSIGN(node, drive.items.create(id, metadata, content, cancel));
+      STAGE_ASSIGN(node, drive.items.create(
+                             described(Metadata::of_new(spot.folder_id, name_of(target.path))),
+                             content, cancel));
     }
   }
   if (node->md5 != md5 && !spot.old) {

@@ -43,7 +43,7 @@ constexpr std::array<Stop, 11> kStops{{
      "enable it at https://console.cloud.google.com/apis/library/drive.googleapis.com"},
     {"insufficientPermissions", ErrorKind::login, "the login was not granted this access to Drive",
      "run stage login again, and tick the box for Drive"},
-    {"appNotAuthorizedToChild", ErrorKind::denied,
+    {"appNotAuthorizedToChild", ErrorKind::guard,
      "it holds something that is hidden from this login", "look at it in the browser"},
     {"appNotAuthorizedToFile", ErrorKind::denied, "this login may touch only what stage made",
      "stage login --full-access lifts that"},

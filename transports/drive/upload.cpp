@@ -40,7 +40,7 @@ Status Upload::start(const Cancel& cancel) {
       STAGE_ASSIGN(open_.file_id, drive_.items.new_id(cancel));
     }
     Metadata metadata =
-        spot.old ? Metadata() : Metadata::of_new(open_.file_id, spot.folder_id, open_.temporary);
+        spot.old ? Metadata() : Metadata::of_new(spot.folder_id, open_.temporary).id(open_.file_id);
     if (spot.old && spot.old->entry.kind == Kind::link) metadata.link(std::nullopt);
     metadata.mode(target_.mode).mtime(target_.mtime).content("", std::nullopt);
     const auto url =
@@ -50,7 +50,8 @@ Status Upload::start(const Cancel& cancel) {
     } else if (url.is(ErrorKind::changed) && !spot.old && starts < kMostStarts) {
       // An earlier try took the id, and its address was lost with its reply.
       STAGE_TRY(drive_.items.erase(open_.file_id, cancel));
-    } else {
+    } else if (!url.is(ErrorKind::failed) || spot.old || starts > 1 ||
+               !drive_.items.id_stayed_unused(open_.file_id, cancel)) {
       return url.error();
     }
   }
