@@ -61,6 +61,7 @@ endfunction()
 add_subdirectory(base)
 add_subdirectory(transports)
 add_subdirectory(sync)
+add_subdirectory(cluster)
 add_subdirectory(cli)
 
 if(BUILD_TESTING)

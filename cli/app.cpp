@@ -43,9 +43,9 @@ class App {
 public:
   App(const std::string& program, const Cancel& interrupted)
       : context_{console_, interrupted, common_, program} {
-    for (const auto make :
-         {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
-          make_snapshots, make_check, make_prune, make_quota, make_login, make_logout}) {
+    for (const auto make : {make_push, make_pull, make_diff, make_verify, make_ls, make_backup,
+                            make_restore, make_snapshots, make_check, make_prune, make_quota,
+                            make_expiring, make_doctor, make_login, make_logout}) {
       commands_.push_back(make());
       syntaxes_.push_back(commands_.back()->syntax());
     }

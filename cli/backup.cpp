@@ -7,6 +7,8 @@
 #include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
+#include "cli/forecast.hpp"
+#include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
 #include "sync/walk.hpp"
 #include "sync/whole_files.hpp"
@@ -49,6 +51,9 @@ public:
          "put small files into tar packs: auto (when there are many), always or never", &pack_},
         {"--plain", "GLOB", "keep what matches out of packs", &plain_},
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
+    flags.push_back({"--expiring", "PERIOD",
+                     "save only what the purge will take within PERIOD, as 14d", &expiring_});
+    for (Flag& flag : purge_.flags()) flags.push_back(std::move(flag));
     for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
     return {.name = "backup",
             .operands = {"SRC BACKUP", 2, 2},
@@ -74,6 +79,9 @@ public:
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
     note_possible_twin(to.root, context.console);
+    QuotaWatch quota(context, to.place, *to.transport);
+    options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
+    STAGE_TRY(mind_the_purge(from, context));
 
     const std::string source_name =
         (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;
@@ -83,6 +91,7 @@ public:
                               options_, context.state()},
                              result_, report, context.interrupted);
     }();
+    quota.explain(to.root, status, tally_);
     summarize(context.console, static_cast<bool>(status));
     STAGE_TRY(status);
     return tally_.exit_code();
@@ -118,6 +127,20 @@ private:
       return usage_error("--pack must be auto, always or never, not " + printable(pack));
     if (pack != "auto")
       options_.packing = pack == "always" ? backup::Packing::always : backup::Packing::never;
+    return {};
+  }
+
+  Status mind_the_purge(const OpenFolder& from, Context& context) {
+    const auto period = cluster::parse_period(expiring_.value_or("14d"));
+    if (!period) return period.error().within("--expiring");
+    STAGE_ASSIGN(Forecast forecast, forecast_for(from, purge_, expiring_.has_value(), context));
+    for (const std::string& note : forecast.notes)
+      expiring_ ? context.console.note(note) : context.console.detail(note);
+    options_.only_at_risk = expiring_.has_value();
+    options_.is_at_risk = [forecast = std::move(forecast), period = *period](std::string_view path,
+                                                                             const Entry& file) {
+      return forecast.due_within(path, file, period).has_value();
+    };
     return {};
   }
 
@@ -171,6 +194,8 @@ private:
   }
 
   FilterFlags filter_;
+  PurgeFlags purge_;
+  std::optional<std::string> expiring_;
   std::optional<std::string> pack_;
   std::vector<std::string> plain_;
   std::optional<std::string> keep_versions_;

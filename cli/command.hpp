@@ -65,6 +65,8 @@ std::unique_ptr<Command> make_snapshots();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_prune();
 std::unique_ptr<Command> make_quota();
+std::unique_ptr<Command> make_expiring();
+std::unique_ptr<Command> make_doctor();
 std::unique_ptr<Command> make_login();
 std::unique_ptr<Command> make_logout();
 

@@ -42,6 +42,12 @@ Result<int> whole_number(const toml::node& node, const std::string& key, int mos
   return wrong(node, fmt::format("{} must be a whole number from 1 to {}", key, most));
 }
 
+Status read_site(const toml::node& node, std::string& site) {
+  site = lowercase(trimmed(node.value_or(std::string())));
+  return site.empty() ? wrong(node, "site must be the name of a profile, such as \"narval\"")
+                      : Status{};
+}
+
 Status read_host_setting(const std::string& key, const toml::node& node, HostConfig& host) {
   if (key == "ssh") {
     const auto client = parse_client(node.value_or(std::string()));
@@ -54,11 +60,13 @@ Status read_host_setting(const std::string& key, const toml::node& node, HostCon
   } else if (key == "timeout") {
     STAGE_ASSIGN(const int seconds, whole_number(node, key, kLongestTimeoutSeconds));
     host.timeout = std::chrono::seconds(seconds);
+  } else if (key == "site") {
+    return read_site(node, host.site);
   } else if (key == "shell") {
     if (!node.is_boolean()) return wrong(node, "shell must be true or false");
     host.tuning.shell = node.value_or(true);
   } else {
-    return unknown_key(node, key, {"ssh", "connections", "channels", "shell", "timeout"});
+    return unknown_key(node, key, {"ssh", "connections", "channels", "shell", "timeout", "site"});
   }
   return {};
 }
@@ -68,6 +76,7 @@ Status read_hosts(const toml::node& hosts, Config& config) {
   for (const auto& [alias, settings] : *hosts.as_table()) {
     if (!settings.is_table()) return wrong(settings, "a host's settings go under [hosts.NAME]");
     HostConfig& host = config.hosts[lowercase(alias.str())];
+    host.alias = alias.str();
     for (const auto& [key, node] : *settings.as_table()) {
       if (node.is_table())
         return wrong(node, "a host name with dots needs quotes", "write [hosts.\"a.b\"]");
@@ -144,10 +153,12 @@ Result<Config> parse_config(std::string_view text) {
       STAGE_TRY(read_patterns(node, config.exclude));
     } else if (key == "hosts") {
       STAGE_TRY(read_hosts(node, config));
+    } else if (key == "site") {
+      STAGE_TRY(read_site(node, config.site));
     } else if (key == "drives") {
       STAGE_TRY(read_drives(node, config));
     } else {
-      return unknown_key(node, key, {"version", "exclude", "hosts", "drives"});
+      return unknown_key(node, key, {"version", "exclude", "hosts", "drives", "site"});
     }
   }
   return config;

@@ -14,6 +14,8 @@ struct HostConfig {
   ssh::Client client = ssh::Client::automatic;
   Millis timeout{30'000};
   sftp::Tuning tuning;
+  std::string alias;  ///< As it was written.
+  std::string site;
 };
 
 struct DriveConfig {
@@ -23,6 +25,7 @@ struct DriveConfig {
 
 struct Config {
   std::vector<std::string> exclude;
+  std::string site;  ///< This machine's.
   /// By alias, in lower case.
   std::map<std::string, HostConfig> hosts;
   /// By name, in lower case. "drive" is always there.

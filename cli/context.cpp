@@ -54,6 +54,17 @@ Status Context::prepare() {
     }
   }
   STAGE_ASSIGN(config, load_config(flags.config));
+  STAGE_ASSIGN(sites, cluster::load_sites(join_path(config_folder(), "sites")));
+  std::vector<std::string> known;
+  for (const auto& [name, site] : sites) known.push_back(name);
+  std::vector<std::string> named{config.site};
+  for (const auto& [alias, host] : config.hosts) named.push_back(host.site);
+  for (const std::string& name : named) {
+    if (!name.empty() && !sites.contains(name))
+      return usage_error(
+          "the configuration names the site " + printable(name) + ", which has no profile",
+          fmt::format("there are {}", fmt::join(known, ", ")));
+  }
   return {};
 }
 
@@ -72,23 +83,27 @@ Result<Transport*> Context::open(const Place& place) {
     return transport.get();
   }
 
-  const HostConfig& settings =
-      config.hosts[lowercase(place.host.substr(place.host.rfind('@') + 1))];
+  STAGE_ASSIGN(auto transport, transport_to(place.host));
+  const std::string account = transport->identity();
+  if (!by_account.contains(account)) {
+    STAGE_TRY(transport->connect(interrupted));
+    by_account[account] = std::move(transport);
+  }
+  return by_alias[place.host] = by_account[account].get();
+}
+
+Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::string& host) const {
+  const auto configured = config.hosts.find(lowercase(host.substr(host.rfind('@') + 1)));
+  const HostConfig settings = configured == config.hosts.end() ? HostConfig() : configured->second;
   const auto log = [this](const std::string& line) { console.detail(line); };
-  const ssh::HostOptions options{place.host,
+  const ssh::HostOptions options{host,
                                  flags.ssh_config.value_or(""),
                                  client.value_or(settings.client),
                                  timeout.value_or(settings.timeout),
                                  own_path(program),
                                  log};
-  STAGE_ASSIGN(auto host, ssh::open_host(options));
-  const std::string account = host->identity();
-  if (!by_account.contains(account)) {
-    auto transport = std::make_unique<sftp::SftpTransport>(std::move(host), settings.tuning);
-    STAGE_TRY(transport->connect(interrupted));
-    by_account[account] = std::move(transport);
-  }
-  return by_alias[place.host] = by_account[account].get();
+  STAGE_ASSIGN(auto opened, ssh::open_host(options));
+  return std::make_unique<sftp::SftpTransport>(std::move(opened), settings.tuning);
 }
 
 Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist) {

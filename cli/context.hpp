@@ -6,6 +6,7 @@
 #include "cli/config.hpp"
 #include "cli/console.hpp"
 #include "cli/place.hpp"
+#include "cluster/sites.hpp"
 #include "sync/ledger_keeper.hpp"
 #include "transports/local/local_transport.hpp"
 
@@ -43,8 +44,13 @@ struct Context {
   /// Logs in if need be: once for each account, however many places and aliases name it.
   Result<Transport*> open(const Place& place);
 
+  /// Not yet logged in, and not shared. Safe from any thread.
+  [[nodiscard]] Result<std::unique_ptr<sftp::SftpTransport>> transport_to(
+      const std::string& host) const;
+
   State state();
 
+  cluster::Sites sites;
   std::optional<ssh::Client> client;
   std::optional<Millis> timeout;
   std::map<std::string, Transport*> by_alias;

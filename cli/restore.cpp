@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
+#include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
 #include "cli/times.hpp"
 
@@ -36,6 +37,8 @@ public:
         {"--newest", "", "only the newest match of each GLOB", &choice_.newest},
         {"--gone-since", "WHEN", "only what vanished after WHEN", &gone_since_},
         {"--overwrite", "", "also replace files that differ", &overwrite_},
+        {"--force", "", "go ahead even if the quota seems too small", &options_.force},
+        times_flag(times_),
         {"-n,--dry-run", "", "show what would come back, and change nothing", &dry_run_}};
     for (Flag& flag : filter_.flags()) {
       if (flag.names == "--exclude" || flag.names == "--include" || flag.names == "--bwlimit")
@@ -64,7 +67,14 @@ public:
     STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
     STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
+    STAGE_ASSIGN(options_.rules.time_of_copies,
+                 time_for_copies(times_, area_for(context, to.place, *to.transport, to.root.path),
+                                 context.console));
+    QuotaWatch quota(context, to.place, *to.transport);
+    if (!options_.force)
+      options_.admit = [&](const Demand& demand) { return quota.admit_or_force(to.root, demand); };
     const Status status = restore(from, to, context);
+    quota.explain(to.root, status, tally_);
     print_summary(context.console, tally_, options_, static_cast<bool>(status));
     STAGE_TRY(status);
     return tally_.exit_code();
@@ -115,6 +125,7 @@ private:
 
   FilterFlags filter_;
   std::optional<std::string> at_;
+  std::optional<std::string> times_;
   std::optional<std::string> gone_since_;
   bool overwrite_ = false;
   bool dry_run_ = false;

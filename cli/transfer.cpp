@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/mappings.hpp"
+#include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
 #include "sync/backup/shards.hpp"
 
@@ -48,8 +49,10 @@ std::vector<Flag> TransferCommand::plan_flags() {
       {"--delete-unknown", "", "also delete every other file that the source lacks",
        &rules.delete_unknown},
       {"--force", "",
-       "delete even if the source is empty, or over half of the destination would go",
+       "go ahead even if the quota seems too small, or over half of the destination would be "
+       "deleted",
        &options_.force},
+      times_flag(times_),
       {"--chmod", "MODES", "modes for the copies, as D755,F644 or g+rX", &chmod_}};
   for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
   flags.push_back(unpack_flag());
@@ -118,6 +121,25 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
 
 Status TransferCommand::run_landings(Context& context) {
   STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context));
+  const Place& place = landings_[0].destination;
+  Transport& destination = *found.groups[0].destination;
+  const Resolved root = found.groups[0].mappings[0].destination;
+  const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
+  STAGE_ASSIGN(
+      options_.rules.time_of_copies,
+      time_for_copies(times_,
+                      times_matter ? area_for(context, place, destination, root.path) : nullptr,
+                      context.console));
+  if (options_.mode != SyncOptions::Mode::apply) return run_groups(found, context);
+  QuotaWatch quota(context, place, destination);
+  if (!options_.force)
+    options_.admit = [&](const Demand& demand) { return quota.admit_or_force(root, demand); };
+  Status status = run_groups(found, context);
+  quota.explain(root, status, tally_);
+  return status;
+}
+
+Status TransferCommand::run_groups(LookedUp& found, Context& context) {
   Report report(context.console, tally_, options_.mode == SyncOptions::Mode::preview);
   for (const Problem& problem : found.problems) report.on_problem(problem);
   if (options_.mode == SyncOptions::Mode::apply &&

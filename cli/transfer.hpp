@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/filter_flags.hpp"
-#include "cli/landing.hpp"
+#include "cli/mappings.hpp"
 #include "cli/report.hpp"
 #include "sync/sync.hpp"
 
@@ -29,10 +29,12 @@ private:
   Status read_options(const Context& context);
   Status refuse_bad_combinations() const;
   Status run_landings(Context& context);
+  Status run_groups(LookedUp& found, Context& context);
   Status unpack(const SyncRequest& request, Observer& observer, const Cancel& cancel);
 
   SyncOptions options_;
   std::optional<std::string> chmod_;
+  std::optional<std::string> times_;
   bool pack_ = false;
   bool unpack_ = false;
   std::optional<std::string> shard_size_text_;

@@ -77,7 +77,8 @@ public:
     copy->temporary = offset == 0 ? temporary_beside(job.to, job.writer) : progress_of(job);
     copy->unsent_target = std::make_unique<WriteTarget>(
         WriteTarget{job.to, copy->temporary, opened.stamp.size, offset, job.mode,
-                    opened.stamp.mtime, job.replaces, job.durable || large, copy->resumable});
+                    job.mtime.value_or(opened.stamp.mtime), job.replaces, job.durable || large,
+                    copy->resumable});
     copy->unsent_target->md5_of_start = copy->md5_of_start;
   }
 

@@ -25,6 +25,7 @@ struct CopyJob {
   bool needs_digest = false;
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
+  std::optional<Time> mtime;  ///< In place of the source's.
 };
 
 /// Where the progress on a copy to `path` lies.

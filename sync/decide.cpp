@@ -157,6 +157,7 @@ bool mode_needs_fixing(const Facts& facts, const Rules& rules) {
 }
 
 bool time_needs_fixing(const Facts& facts, const Rules& rules) {
+  if (rules.time_of_copies && facts.source->kind == Kind::file) return false;
   const Time source = facts.source->stamp.mtime;
   const Time destination = facts.destination->stamp.mtime;
   if (std::is_eq(rules.compare_times(source, destination))) return false;

@@ -17,6 +17,8 @@ struct Rules {
   ModeRules modes;
   Capabilities source;
   Capabilities destination;
+  /// Given to the files that are sent, in place of their own. No other file's time is touched.
+  std::optional<Time> time_of_copies;
 
   [[nodiscard]] bool deletes() const { return delete_known || delete_unknown; }
   /// As far as both sides can tell times apart.

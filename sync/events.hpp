@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/clock.hpp"
@@ -28,6 +29,15 @@ struct Problem {
   Error cause;
   bool follows = false;  ///< It only follows from the problem of a folder above it.
 };
+
+/// What a plan adds to its destination. Folders and links count as files.
+struct Demand {
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Has the last word on a plan, before anything is changed.
+using Admission = std::function<Status(const Demand&)>;
 
 /// A source that has gone is not an error; any other failure to read it is.
 Problem unreadable_source(std::string path, const Error& cause);

@@ -29,6 +29,20 @@ Effect effect_of(const Step& step) {
   return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder};
 }
 
+Demand demand_of(const Plan& plan) {
+  Demand demand;
+  std::uint64_t already_there = 0;
+  for (const Step& step : plan.steps) {
+    if (!step.writes()) continue;
+    demand.files += step.destination ? 0 : 1;
+    if (step.source_is(Kind::file)) demand.bytes += step.source->stamp.size;
+    if (step.destination_is(Kind::file)) already_there += step.destination->stamp.size;
+    if (step.resume) already_there += step.resume->first.length;
+  }
+  demand.bytes -= std::min(demand.bytes, already_there);
+  return demand;
+}
+
 void Run::drop(Step& step, Problem::What what, Error cause) const {
   step.verdict = Verdict::dropped;
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";

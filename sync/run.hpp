@@ -47,6 +47,8 @@ struct Plan {
   }
 };
 
+Demand demand_of(const Plan& plan);
+
 struct Run {
   Link link;
   const SyncOptions& options;

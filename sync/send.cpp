@@ -27,7 +27,8 @@ public:
             .follow_links = run_.options.filter.follow_links,
             .durable = run_.options.move,
             .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
-            .resume = std::exchange(step.resume, nullptr)};
+            .resume = std::exchange(step.resume, nullptr),
+            .mtime = run_.rules.time_of_copies};
   }
 
   // Without word of the intent, a kill after the rename would make our own copy look like
@@ -41,7 +42,9 @@ public:
     if (step.agreed == nullptr && !step.destination) return {};
     const Stamp& stamp = content.opened.stamp;
     step.pair->ledger->intend(
-        step.path, record_of(content, {{stamp.size, run_.rules.destination.stored(stamp.mtime)}}));
+        step.path,
+        record_of(content, {{stamp.size, run_.rules.destination.stored(
+                                             run_.rules.time_of_copies.value_or(stamp.mtime))}}));
     return {};
   }
 

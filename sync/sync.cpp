@@ -79,6 +79,7 @@ private:
     Status guarded = guard_deletions(run);
     if (!guarded && run.applies()) return guarded;
     review(run);
+    if (run.applies() && options_.admit) STAGE_TRY(options_.admit(demand_of(run.plan)));
     if (run.applies()) return execute(run);
     preview(run);
     return guarded;

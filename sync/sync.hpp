@@ -24,6 +24,7 @@ struct SyncOptions {
   bool force = false;
   bool move = false;  ///< Remove each source file once its copy is verified.
   std::uint64_t bytes_per_second = 0;
+  Admission admit;
 };
 
 struct SyncRequest {

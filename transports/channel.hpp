@@ -51,6 +51,22 @@ public:
   [[nodiscard]] virtual bool watches_link() const = 0;
 };
 
+/// Runs scripts on the machine that holds a place's files.
+class Shell {
+public:
+  static constexpr std::size_t kMostOutput = 1 << 20;
+
+  virtual ~Shell() = default;
+  /// Gives whatever came on stdout, which from a host that refuses commands may be anything.
+  virtual Result<std::string> run(const std::string& script, bool as_login, Millis patience,
+                                  const Cancel& cancel) = 0;
+
+protected:
+  /// A line for `sh -c` that runs the script on its stdin.
+  static std::string launcher(bool as_login);
+  static Error too_slow(Millis patience);
+};
+
 class Host {
 public:
   virtual ~Host() = default;
@@ -66,6 +82,8 @@ public:
   virtual Result<std::unique_ptr<Connection>> connect(const Cancel& cancel) = 0;
   /// Whether another connect() would give a link of its own, with no prompt on any hop.
   [[nodiscard]] virtual bool allows_more_logins() const = 0;
+  /// After a login: why another would fail with nobody there, if it would.
+  [[nodiscard]] virtual std::string needs_a_person() const = 0;
 };
 
 }  // namespace stage

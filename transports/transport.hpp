@@ -42,6 +42,7 @@ struct Entry {
   std::string target;
   /// The place's own checksum shows that the content is no longer what stage wrote.
   bool altered = false;
+  std::int64_t ctime = 0;  ///< Where the place shows it.
 };
 
 struct Capabilities {
@@ -61,6 +62,17 @@ struct Capabilities {
     return {time.seconds, whole_seconds ? 0 : time.nanos};
   }
 };
+
+/// Of a whole file system. Free is what an ordinary user may take.
+struct Space {
+  std::uint64_t bytes_used = 0;
+  std::uint64_t bytes_free = 0;
+  std::uint64_t files_used = 0;
+  std::uint64_t files_free = 0;
+  std::uint64_t id = 0;
+};
+
+class Shell;
 
 /// Where a typed path leads once its links are followed.
 struct Resolved {
@@ -267,6 +279,12 @@ public:
   /// may lack names: they can show that all is there, and nothing else.
   virtual Status glance(const std::string& /*path*/, const Cancel& /*cancel*/) { return {}; }
   virtual void look_closely() {}
+
+  virtual Result<Space> space(const std::string& /*path*/, const Cancel& /*cancel*/) {
+    return Error{ErrorKind::failed, "its free space is not known"};
+  }
+  /// Null where commands are not to be tried.
+  virtual Shell* shell() { return nullptr; }
 
   /// A hint that this much is about to move, in time to open more connections.
   virtual void expect_work(std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}

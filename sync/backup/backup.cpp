@@ -49,6 +49,8 @@ public:
       return {};
     }
     STAGE_TRY(own_folders_.get());
+    if (const Status fits = options_.admit ? options_.admit(run_.plan.demand()) : Status{}; !fits)
+      link_.observer.on_note(fits.error().message + "; what fits is sent");
     STAGE_TRY(clear_litter());
     const Status sent = run_.plan.has_work() ? send() : Status{};
     if (sent.is(ErrorKind::disconnected) || sent.is(ErrorKind::unreachable)) return sent.error();
@@ -85,6 +87,7 @@ private:
     listed_ = Steady::now();
     STAGE_TRY(read);
     STAGE_ASSIGN(run_.survey.source, std::move(source));
+    if (options_.only_at_risk) keep_only_at_risk(run_.survey.source, options_);
     if (!glance) return false;
     if (glance->shows_up_to_date(run_.survey.source, options_, link_)) return true;
     glance.reset();
@@ -250,9 +253,12 @@ private:
         // If this fails, the last manifest will say why.
         if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, link_.cancel);
       });
-      if (sent) sent = send_packs(run_);
-      reserving.get();
-      if (sent) sent = send_plain(run_);
+      for (const bool at_risk_only : {true, false}) {
+        run_.at_risk_only = at_risk_only;
+        if (sent) sent = send_packs(run_);
+        if (!at_risk_only || !run_.unsent(false).empty()) reserving.wait();
+        if (sent) sent = send_plain(run_);
+      }
     }
     STAGE_TRY(first_cause(sent, run_.marked.get()));
     for (Upload& upload : run_.plan.uploads) {
@@ -348,7 +354,8 @@ void BackupRun::note_no_space(const Error& cause) {
 std::vector<Upload*> BackupRun::unsent(bool packed) {
   std::vector<Upload*> uploads;
   for (Upload& upload : plan.uploads) {
-    if (!upload.done && upload.packed == packed) uploads.push_back(&upload);
+    if (!upload.done && upload.packed == packed && (upload.at_risk || !at_risk_only))
+      uploads.push_back(&upload);
   }
   return uploads;
 }

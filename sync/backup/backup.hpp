@@ -15,6 +15,11 @@ struct BackupOptions {
   std::optional<std::size_t> keep_versions;
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;
+  /// A refusal is only a note, as a backup sends what fits.
+  Admission admit;
+  /// The files that a purge is about to take, which go first.
+  std::function<bool(std::string_view path, const Entry&)> is_at_risk;
+  bool only_at_risk = false;
 };
 
 struct BackupRequest {

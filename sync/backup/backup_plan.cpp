@@ -47,7 +47,10 @@ public:
   BackupPlan plan(const BackupOptions& options) && {
     for (const auto& [path, entry] : survey_.source.entries) plan_source(path, entry);
     choose_packed(plan_.uploads, options);
-    for (Upload& upload : plan_.uploads) uploads_.emplace(upload.path, &upload);
+    for (Upload& upload : plan_.uploads) {
+      uploads_.emplace(upload.path, &upload);
+      upload.at_risk = options.is_at_risk && options.is_at_risk(upload.path, *upload.entry);
+    }
     for (const auto& [path, entry] : survey_.plain.entries) plan_plain(path, entry);
     for (const auto& [path, history] : manifest_.paths) {
       const Version& newest = history.back();
@@ -136,6 +139,25 @@ private:
 };
 
 }  // namespace
+
+Demand BackupPlan::demand() const {
+  Demand demand;
+  for (const Upload& upload : uploads) {
+    demand.files += upload.packed ? 0 : 1;
+    demand.bytes += upload.entry->stamp.size;
+  }
+  return demand;
+}
+
+void keep_only_at_risk(Tree& source, const BackupOptions& options) {
+  std::erase_if(source.entries, [&](const auto& named) {
+    if (named.second.kind != Kind::file || options.is_at_risk(named.first, named.second))
+      return false;
+    // So that it is not taken to have vanished.
+    source.unreadable.insert(named.first);
+    return true;
+  });
+}
 
 bool is_hidden(std::string_view path) { return is_within(path, kOwnFolder); }
 

@@ -18,6 +18,7 @@ struct Upload {
   std::optional<Stamp> over;
   /// For a file that cannot have its own name, and goes to versions.
   std::optional<Digest> hidden_as;
+  bool at_risk = false;
   bool done = false;  ///< Sent, or reported.
 };
 
@@ -48,10 +49,14 @@ struct BackupPlan {
   std::set<std::string> folders_to_remove;
   std::vector<std::string> special;
 
+  [[nodiscard]] Demand demand() const;
   [[nodiscard]] bool has_work() const {
     return !uploads.empty() || !displacements.empty() || !folders_to_remove.empty();
   }
 };
+
+/// The rest stay as the last snapshot had them.
+void keep_only_at_risk(Tree& source, const BackupOptions& options);
 
 /// A source's own ".stage" must not be confused with ours.
 bool is_hidden(std::string_view path);

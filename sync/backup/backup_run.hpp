@@ -26,6 +26,7 @@ struct BackupRun {
 
   /// Guards the store, the result and the uploads' `done` while data flows.
   std::mutex mutex;
+  bool at_risk_only = false;  ///< For now.
   bool out_of_space = false;
   /// In the destination's own words.
   std::string why_out_of_space;

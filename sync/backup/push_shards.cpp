@@ -50,6 +50,7 @@ public:
       for (const ShardPlan& shard : plans_) report(shard);
       return {};
     }
+    if (options_.admit) STAGE_TRY(options_.admit(demand()));
     STAGE_TRY(prepare_folder());
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
@@ -182,6 +183,17 @@ private:
       plans_.back().from_source.push_back(path);
       plans_.back().effects.emplace(path, effect_for(path, entry, Effect::What::create));
     }
+  }
+
+  [[nodiscard]] Demand demand() const {
+    Demand demand;
+    for (const ShardPlan& shard : plans_) {
+      if (shard.old != nullptr) continue;
+      demand.files += 2;
+      for (const auto& [path, effect] : shard.effects)
+        demand.bytes += effect.size + kMemberOverhead;
+    }
+    return demand;
   }
 
   Status prepare_folder() {

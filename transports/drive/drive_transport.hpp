@@ -31,6 +31,7 @@ public:
   Status glance(const std::string& path, const Cancel& cancel) override;
   void look_closely() override { drive_.folders.look_closely(); }
 
+  [[nodiscard]] bool is_shared_drive() const { return drive_.items.root_id() != "root"; }
   Result<Usage> usage(const Cancel& cancel) { return drive_.items.usage(cancel); }
 
 private:

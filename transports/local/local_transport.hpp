@@ -1,12 +1,13 @@
 #pragma once
 
+#include "transports/channel.hpp"
 #include "transports/transport.hpp"
 
 namespace stage {
 
 /// This machine's files. Each call runs a few threads, since a cluster's file system answers
 /// metadata requests slowly but in parallel.
-class LocalTransport final : public Transport {
+class LocalTransport final : public Transport, public Shell {
 public:
   [[nodiscard]] std::string identity() const override { return "local"; }
   [[nodiscard]] Capabilities capabilities() const override { return {.local = true}; }
@@ -18,6 +19,11 @@ public:
   Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override;
   Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
                const Cancel& cancel) override;
+
+  Shell* shell() override { return this; }
+  Result<Space> space(const std::string& path, const Cancel& cancel) override;
+  Result<std::string> run(const std::string& script, bool as_login, Millis patience,
+                          const Cancel& cancel) override;
 };
 
 }  // namespace stage

@@ -62,7 +62,8 @@ Entry entry_from(const struct stat& status) {
           .stamp = {static_cast<std::uint64_t>(status.st_size),
                     {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)},
                     Digest::of(token).low},
-          .atime = status.st_atime};
+          .atime = status.st_atime,
+          .ctime = status.st_ctime};
 }
 
 Result<Entry> entry_of(int fd) {

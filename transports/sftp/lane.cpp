@@ -50,8 +50,10 @@ void Lane::take_greeting(std::string_view bytes) {
     extensions_.hardlink |= name == kHardlink;
     extensions_.fsync |= name == kFsync;
     extensions_.lsetstat |= name == kLsetstat;
+    extensions_.statvfs |= name == kStatvfs;
     extensions_.limits |= name == kLimits;
   }
+  noise_ = excerpt(text.substr(0, at - 4));
   const std::string rest(text.substr(at + length));
   lock.unlock();
   state_ = State::ready;

@@ -14,6 +14,7 @@ struct Extensions {
   bool fsync = false;
   bool lsetstat = false;
   bool limits = false;
+  bool statvfs = false;
 };
 
 /// One SFTP channel: it greets the server, cuts the stream into replies, and routes each to the
@@ -32,6 +33,8 @@ public:
 
   void on_output(std::string_view bytes) override;
   void on_end(ChannelEnd end) override;
+  /// Once ready: the start of what was printed before the server spoke.
+  [[nodiscard]] const std::string& noise() const { return noise_; }
 
 private:
   void take_greeting(std::string_view bytes);
@@ -49,6 +52,7 @@ private:
 
   mutable std::mutex mutex_;
   std::string greeting_;
+  std::string noise_;
   std::optional<Error> failure_;
 };
 

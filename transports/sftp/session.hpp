@@ -43,6 +43,14 @@ public:
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
   /// Those made and those being made.
   [[nodiscard]] std::size_t logins_expected() const { return logins_expected_; }
+  [[nodiscard]] std::string noise() const {
+    const std::lock_guard lock(mutex_);
+    return lanes_[0].lane->noise();
+  }
+  [[nodiscard]] Millis round_trip() const {
+    const std::lock_guard lock(mutex_);
+    return round_trip_;
+  }
   [[nodiscard]] Limits limits() const;
   void set_limits(Limits limits, Millis round_trip);
   /// How much data one call keeps on its way.

@@ -16,7 +16,7 @@ struct Tuning {
 };
 
 /// A host's files, over SFTP protocol 3. It needs no extension and no shell.
-class SftpTransport final : public Transport {
+class SftpTransport final : public Transport, public Shell {
 public:
   SftpTransport(std::unique_ptr<Host> host, Tuning tuning);
   ~SftpTransport() override;
@@ -39,6 +39,21 @@ public:
                   const Cancel& cancel) override;
   void expect_work(std::uint64_t files, std::uint64_t bytes) override;
   Status reconnect(const Cancel& cancel) override;
+
+  Shell* shell() override { return tuning_.shell ? this : nullptr; }
+  Result<Space> space(const std::string& path, const Cancel& cancel) override;
+  Result<std::string> run(const std::string& script, bool as_login, Millis patience,
+                          const Cancel& cancel) override;
+
+  /// What the login and the first lookup have shown.
+  struct Findings {
+    std::vector<std::string> extensions;
+    std::vector<std::string> missing_extensions;
+    std::string noise;
+    Millis round_trip;
+    std::string needs_a_person;
+  };
+  [[nodiscard]] Findings findings() const;
 
 private:
   [[nodiscard]] std::shared_ptr<Session> session() const;

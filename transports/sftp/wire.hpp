@@ -46,6 +46,7 @@ constexpr std::string_view kPosixRename = "posix-rename@openssh.com";
 constexpr std::string_view kHardlink = "hardlink@openssh.com";
 constexpr std::string_view kFsync = "fsync@openssh.com";
 constexpr std::string_view kLsetstat = "lsetstat@openssh.com";
+constexpr std::string_view kStatvfs = "statvfs@openssh.com";
 constexpr std::string_view kLimits = "limits@openssh.com";
 
 /// Four times what OpenSSH will send. A longer reply is refused unread.

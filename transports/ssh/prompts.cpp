@@ -5,6 +5,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <mutex>
+
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -51,6 +53,9 @@ Result<std::string> read_line(int fd, const Cancel& cancel) {
 }
 
 Result<std::string> ask_terminal(const std::string& prompt, bool echo, const Cancel& cancel) {
+  // Several hosts may be logged in to at once.
+  static std::mutex one_at_a_time;
+  const std::lock_guard turn(one_at_a_time);
   const auto terminal = open_terminal();
   if (!terminal) {
     return Error{ErrorKind::login, "it asks for a typed answer, and there is no terminal",

@@ -46,6 +46,14 @@ public:
            settings_.get("proxycommand").empty();
   }
 
+  [[nodiscard]] std::string needs_a_person() const override {
+    if (way_ == Way::users_master) return "this login went through your open ControlMaster";
+    if (dialog_.took_help()) return "a login asks for a password or a second factor";
+    const auto keys = settings_.identity_files();
+    if (std::any_of(keys.begin(), keys.end(), key_opens_unaided)) return "";
+    return "no key of yours opens without a passphrase, an agent or a Kerberos ticket";
+  }
+
 private:
   enum class Way { undecided, libssh, openssh, users_master };
 

@@ -1,0 +1,106 @@
+#include "cli/forecast.hpp"
+
+#include <fmt/format.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/walk.hpp"
+#include "sync/whole_files.hpp"
+
+namespace stage::cli {
+namespace {
+
+/// Some sites name a folder, in which the list has the user somewhere in its name.
+Result<std::string> find_site_list(Transport& place, std::string path, const Cancel& cancel) {
+  const std::string user = user_on(place);
+  if (const std::size_t at = path.find("$USER"); at != std::string::npos)
+    return path.replace(at, 5, user);
+  Observer silent;
+  Walk walk(place, nullptr, false, silent);
+  walk.add(path, std::nullopt, [&](const Result<Listing>& listing, const Result<Listing>&) {
+    const std::string folder = path;
+    for (const Entry& entry : listing ? *listing : Listing()) {
+      if (contains('_' + entry.name + '_', '_' + user + '_')) path = join_path(folder, entry.name);
+    }
+    if (listing && path == folder) path = join_path(folder, user);
+    return Status{};
+  });
+  STAGE_TRY(walk.run(cancel));
+  return path;
+}
+
+Status read_site_list(const OpenFolder& folder, const cluster::Area& area, Forecast& forecast,
+                      const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string path, find_site_list(*folder.transport, area.purge_list, cancel));
+  const auto text = read_whole(*folder.transport, path, kGiB, cancel);
+  if (ends_the_run(text)) return text.error();
+  if (text) {
+    forecast.listed = cluster::listed_below(*text, folder.root.path);
+    forecast.notes.push_back(fmt::format("the site's list {} names {} here", printable(path),
+                                         counted(forecast.listed.size(), "file")));
+  } else if (!text.is(ErrorKind::not_found)) {
+    forecast.notes.push_back(
+        text.error().within("cannot read the site's list " + printable(path)).message);
+  }
+  return {};
+}
+
+Status apply_flags(const PurgeFlags& flags, std::optional<cluster::PurgeRule>& rule) {
+  if (flags.after) {
+    const auto period = cluster::parse_period(*flags.after);
+    if (!period) return period.error().within("--after");
+    if (!rule) rule = {.atime = true};
+    rule->after = *period;
+    rule->day_of_month = 0;
+  }
+  if (!flags.by) return {};
+  if (!rule) return usage_error("--by needs --after here");
+  rule = {.after = rule->after, .day_of_month = rule->day_of_month};
+  for (const std::string_view name : split(*flags.by, ',')) STAGE_TRY(rule->add_time(name));
+  return {};
+}
+
+}  // namespace
+
+std::vector<Flag> PurgeFlags::flags() {
+  return {{"--after", "AGE", "files expire at this age, as 60d, whatever the site's rule", &after},
+          {"--by", "TIMES",
+           "the times that must all be that old, as atime,ctime (the site's, or atime)", &by}};
+}
+
+std::optional<std::int64_t> Forecast::due_within(std::string_view path, const Entry& file,
+                                                 std::int64_t period) const {
+  if (!rule) return std::nullopt;
+  if (listed.contains(path)) return rule->next_purge(now);
+  const std::int64_t due = rule->due(file, now);
+  return due <= now + period ? std::optional(due) : std::nullopt;
+}
+
+Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags, bool required,
+                              Context& context) {
+  const cluster::Area* area = area_for(context, folder.place, *folder.transport, folder.root.path);
+  Forecast forecast{area == nullptr ? std::nullopt : area->purge};
+  STAGE_TRY(apply_flags(flags, forecast.rule));
+  forecast.never_purged = !forecast.rule && area != nullptr && area->never_purged;
+  if (!forecast.rule) {
+    if (!required || forecast.never_purged) return forecast;
+    return usage_error(
+        "no purge rule is known for " + folder.place.shown(),
+        "give your site's, as in --after 60d --by atime,ctime, or write a site profile");
+  }
+  if (folder.transport->capabilities().has_trash) return usage_error("Google Drive has no purge");
+  if (area != nullptr && !area->confirmed && !flags.after)
+    forecast.notes.emplace_back(
+        "this site's rule is unconfirmed, so check it against the site's policy");
+  if (forecast.rule->ctime && !folder.transport->capabilities().local)
+    forecast.notes.emplace_back("SFTP does not show ctime, so this forecast may over-warn");
+  if (forecast.rule->written)
+    forecast.notes.emplace_back(
+        "the site goes by a hidden time, for which mtime stands here, so this forecast may "
+        "over-warn");
+  if (area != nullptr && !area->purge_list.empty())
+    STAGE_TRY(read_site_list(folder, *area, forecast, context.interrupted));
+  return forecast;
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,66 @@
+#include "cli/machines.hpp"
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "cli/drives.hpp"
+
+namespace stage::cli {
+
+const cluster::Site* site_for(const Context& context, const std::string& host,
+                              const Transport& transport) {
+  if (find_drive(context.config, host) != nullptr) return nullptr;
+  const std::string alias = lowercase(host.substr(host.rfind('@') + 1));
+  const auto settings = context.config.hosts.find(alias);
+  const std::string chosen = host.empty()                             ? context.config.site
+                             : settings == context.config.hosts.end() ? ""
+                                                                      : settings->second.site;
+  if (!chosen.empty()) return &context.sites.at(chosen);
+  if (host.empty()) return cluster::site_of(context.sites, {host_name()}, true);
+  // A host's identity starts with USER@NAME:PORT.
+  const std::string account(split(transport.identity(), ':')[0]);
+  return cluster::site_of(context.sites, {alias, account.substr(account.rfind('@') + 1)}, false);
+}
+
+const cluster::Area* area_for(const Context& context, const Place& place,
+                              const Transport& transport, const std::string& real_path) {
+  const cluster::Site* site = site_for(context, place.host, transport);
+  return site == nullptr ? nullptr : site->area_of(real_path);
+}
+
+std::string user_on(const Transport& transport) {
+  if (!transport.capabilities().local) return std::string(split(transport.identity(), '@')[0]);
+  const passwd* user = ::getpwuid(::getuid());
+  return user == nullptr ? environment("USER") : user->pw_name;
+}
+
+std::string label_of(const cluster::QuotaRow& row) {
+  const std::string owner(trimmed(row.scope + ' ' + row.name));
+  return printable(trimmed(row.filesystem + (owner.empty() ? "" : " (" + owner + ")")));
+}
+
+Flag times_flag(std::optional<std::string>& choice) {
+  return {"--times", "keep|now",
+          "the modification time of new copies: now where a site purges by it, else keep", &choice};
+}
+
+Result<std::optional<Time>> time_for_copies(const std::optional<std::string>& choice,
+                                            const cluster::Area* area, Console& console) {
+  const std::string word = lowercase(choice.value_or(""));
+  if (choice && word != "keep" && word != "now")
+    return usage_error("--times must be keep or now, not " + printable(*choice));
+  const bool by_site = !choice && area != nullptr && area->purge && area->purge->takes_old_copies();
+  if (by_site) {
+    console.note(fmt::format(
+        "new copies get the present time, as at the destination {}{}; --times keep overrides that",
+        area->purge->described(), area->confirmed ? "" : " (unconfirmed)"));
+  }
+  if (!by_site && word != "now") return {std::nullopt};
+  // Just past, so that an edit in this very second would show.
+  return {Time{wall_clock().seconds - 1, 0}};
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,111 @@
+#include "cluster/reports.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "cluster/report_reader.hpp"
+
+namespace stage::cluster {
+namespace {
+
+/// No report is wider, and matching recurses once for each character.
+constexpr std::size_t kWidest = 600;
+
+/// Without colours, and with one space between words.
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i).starts_with("\033[") || line.substr(i).starts_with("\033(")) {
+      for (i += 2; i < line.size() && std::isalpha(static_cast<unsigned char>(line[i])) == 0;) ++i;
+    } else if (line.substr(i).starts_with("\u00a0") || line[i] == ' ' || line[i] == '\t') {
+      i += line[i] == ' ' || line[i] == '\t' ? 0 : 1;
+      if (!plain.ends_with(' ')) plain += ' ';
+    } else {
+      plain += line[i];
+    }
+  }
+  return std::string(trimmed(plain));
+}
+
+bool has_figures(const std::string& line) {
+  std::string spaced = line;
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return c == '/' || c == '|'; }, ' ');
+  const auto words = words_of(spaced);
+  return std::count_if(words.begin(), words.end(), [](const std::string& word) {
+           return std::isdigit(static_cast<unsigned char>(word[0])) != 0 && !contains(word, ":");
+         }) >= 3;
+}
+
+class ReportReader {
+public:
+  void take(const std::string& line, std::string_view as_it_came) {
+    const std::string start = std::exchange(unplaced_, {});
+    if (line.size() <= kWidest && (take_title(line) || take_heading(line))) return;
+    if (line.size() <= kWidest && read_sentence(line, reading_)) {
+      reading_.report.recognised = true;
+      return;
+    }
+    if (!rows_) return;
+    // A long name pushes the rest of its row onto the next line.
+    if (line.size() <= kWidest &&
+        (rows_(line, reading_) || (!start.empty() && rows_(start + ' ' + line, reading_))))
+      return;
+    if (has_figures(line)) {
+      reading_.report.unread.emplace_back(as_it_came);
+    } else if (line.size() <= kWidest / 2) {
+      unplaced_ = line;
+    }
+  }
+
+  QuotaReport finish() { return std::move(reading_.report); }
+
+private:
+  bool take_title(const std::string& line) {
+    const auto owner = groups_of(line, R"(.*(?:quotas|report) for (\w+):? (\S+)( .*)?)");
+    if (!owner.empty() && !scope_named(owner[1]).empty()) {
+      reading_.scope = scope_named(owner[1]);
+      reading_.name = owner[2];
+      reading_.report.recognised |= owner[3].ends_with("none");
+      counts_files_ = contains(lowercase(line), "number of files");
+      return true;
+    }
+    reading_.report.recognised |= contains(lowercase(line), "no quota enabled file system");
+    if (groups_of(line, "(breakdown|.*project balances) for .*").empty()) return false;
+    rows_ = nullptr;
+    return true;
+  }
+
+  bool take_heading(const std::string& line) {
+    const std::string heading = lowercase(line);
+    for (const auto kind :
+         {read_limits_table, read_colon_table, read_diskusage_report, read_checkquota,
+          read_paired_columns, read_beegfs, read_named_columns}) {
+      // checkquota's two tables have one heading, and differ only in their titles.
+      if (RowReader reader =
+              kind(kind == read_checkquota && counts_files_ ? "files: " + heading : heading)) {
+        rows_ = std::move(reader);
+        reading_.report.recognised = true;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Reading reading_;
+  RowReader rows_;
+  std::string unplaced_;
+  bool counts_files_ = false;
+};
+
+}  // namespace
+
+QuotaReport read_report(std::string_view text) {
+  ReportReader reader;
+  for (const std::string_view line : saved_lines(text)) {
+    if (const std::string plain = plain_line(line); !plain.empty()) reader.take(plain, line);
+  }
+  return reader.finish();
+}
+
+}  // namespace stage::cluster

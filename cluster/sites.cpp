@@ -1,0 +1,173 @@
+#include "cluster/sites.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <toml++/toml.h>
+
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace stage::cluster {
+namespace {
+
+constexpr int kProfileVersion = 1;
+
+Error wrong_at(const toml::node& node, const std::string& what) {
+  return {ErrorKind::usage, fmt::format("line {}: {}", node.source().begin.line, what)};
+}
+
+template <class T>
+Status take_value(const std::string& key, const toml::node& node, T& into) {
+  const auto value = node.value<T>();
+  if (!value) return wrong_at(node, key + " has a value of the wrong kind");
+  into = *value;
+  return {};
+}
+
+Status take_texts(const std::string& key, const toml::node& node, std::vector<std::string>& into) {
+  into.clear();
+  if (!node.is_array()) return take_value(key, node, into.emplace_back());
+  for (const toml::node& item : *node.as_array())
+    STAGE_TRY(take_value(key, item, into.emplace_back()));
+  return {};
+}
+
+Status take_rule_setting(const std::string& key, const toml::node& node, Area& area,
+                         PurgeRule& rule) {
+  if (key == "purge_day") {
+    STAGE_TRY(take_value(key, node, rule.day_of_month));
+    return rule.day_of_month >= 0 && rule.day_of_month <= 28
+               ? Status{}
+               : wrong_at(node, "purge_day must be from 1 to 28, or 0");
+  }
+  std::vector<std::string> texts;
+  STAGE_TRY(take_texts(key, node, texts));
+  if (key == "purge_by") rule = {.after = rule.after, .day_of_month = rule.day_of_month};
+  for (const std::string& text : texts) {
+    if (key == "purge_by") {
+      if (const Status added = rule.add_time(text); !added)
+        return wrong_at(node, added.error().sentence());
+      continue;
+    }
+    area.never_purged = lowercase(trimmed(text)) == "never";
+    const auto period = area.never_purged ? 0 : parse_period(text);
+    if (!period) return wrong_at(node, period.error().sentence() + ", or never");
+    rule.after = *period;
+  }
+  return {};
+}
+
+Status take_area(const toml::node& table, Area& area) {
+  if (!table.is_table()) return wrong_at(table, "an area's settings go under [areas.NAME]");
+  PurgeRule rule = area.purge.value_or(PurgeRule());
+  for (const auto& [name, node] : *table.as_table()) {
+    const std::string key = lowercase(name.str());
+    STAGE_TRY(key == "paths"        ? take_texts(key, node, area.paths)
+              : key == "limits"     ? take_value(key, node, area.limits)
+              : key == "purge_list" ? take_value(key, node, area.purge_list)
+              : key == "confirmed"  ? take_value(key, node, area.confirmed)
+              : key == "purge" || key == "purge_by" || key == "purge_day"
+                  ? take_rule_setting(key, node, area, rule)
+                  : wrong_at(node, "an area has no setting " + printable(key)));
+  }
+  if (area.paths.empty()) return wrong_at(table, "this area needs paths");
+  if (rule.after > 0 && !rule.atime && !rule.mtime && !rule.ctime && !rule.written)
+    return wrong_at(table, "a purge needs purge_by, such as [\"atime\"]");
+  area.purge = rule.after > 0 ? std::optional(rule) : std::nullopt;
+  return {};
+}
+
+Status take_site_setting(const std::string& key, const toml::node& node, Site& site) {
+  for (const auto& [known, text] : {std::pair{"title", &site.title},
+                                    {"marker", &site.marker},
+                                    {"quota", &site.quota_command},
+                                    {"scheduler", &site.scheduler},
+                                    {"policy", &site.policy}}) {
+    if (key == known) return take_value(key, node, *text);
+  }
+  if (key == "version") return {};
+  if (key == "hosts") return take_texts(key, node, site.hosts);
+  if (key == "quota_scale") {
+    STAGE_TRY(take_value(key, node, site.quota_scale));
+    return site.quota_scale >= 0.5 && site.quota_scale <= 2
+               ? Status{}
+               : wrong_at(node, "quota_scale must be from 0.5 to 2");
+  }
+  if (key != "areas" || !node.is_table())
+    return wrong_at(node, "a site has no setting " + printable(key));
+  for (const auto& [name, area] : *node.as_table())
+    STAGE_TRY(take_area(area, site.areas[lowercase(name.str())]));
+  return {};
+}
+
+Status take_profile(std::string_view text, Site& site) {
+  toml::table table;
+  try {
+    table = toml::parse(text);
+  } catch (const toml::parse_error& failure) {
+    return Error{ErrorKind::usage, fmt::format("line {}: {}", failure.source().begin.line,
+                                               printable(failure.description()))};
+  }
+  if (table["version"].value<int>() > kProfileVersion)
+    return Error{ErrorKind::usage, "it is of a later version than this stage reads",
+                 "upgrade stage"};
+  for (const auto& [key, node] : table)
+    STAGE_TRY(take_site_setting(lowercase(key.str()), node, site));
+  return {};
+}
+
+}  // namespace
+
+const Area* Site::area_of(const std::string& real_path) const {
+  for (std::string folder = real_path; folder.size() > 1; folder = std::string(parent_of(folder))) {
+    for (const auto& [name, area] : areas) {
+      for (const std::string& pattern : area.paths) {
+        if (::fnmatch(tidy_path(pattern).c_str(), folder.c_str(), FNM_PATHNAME) == 0) return &area;
+      }
+    }
+  }
+  return nullptr;
+}
+
+Result<Sites> load_sites(const std::string& folder) {
+  const std::vector<std::pair<const char*, const char*>> built_in{
+#include <sites.inc>
+  };
+  Sites sites;
+  for (const auto& [name, text] : built_in) STAGE_TRY(take_profile(text, sites[name]));
+  std::error_code absent;
+  for (std::filesystem::directory_iterator file(folder, absent), end; !absent && file != end;
+       file.increment(absent)) {
+    if (lowercase(file->path().extension().string()) != ".toml") continue;
+    const std::string name = lowercase(file->path().stem().string());
+    Site& site = sites.try_emplace(name, Site{.title = name}).first->second;
+    site.is_the_users = true;
+    const auto text = read_file(file->path(), kMiB);
+    if (const Status taken = text ? take_profile(*text, site) : text.error(); !taken)
+      return Error{ErrorKind::usage, taken.error().within(printable(file->path().string())).message,
+                   taken.error().hint};
+  }
+  return sites;
+}
+
+const Site* site_of(const Sites& sites, const std::vector<std::string>& names,
+                    bool is_this_machine) {
+  const Site* found = nullptr;
+  for (const auto& [key, site] : sites) {
+    const auto marker = split(site.marker, '=');
+    bool matches = is_this_machine && marker.size() == 2 &&
+                   environment(std::string(marker[0]).c_str()) == marker[1];
+    for (const std::string& name : names) {
+      for (const std::string& pattern : site.hosts)
+        matches |= ::fnmatch(lowercase(pattern).c_str(), lowercase(name).c_str(), 0) == 0;
+    }
+    if (matches && (found == nullptr || (site.is_the_users && !found->is_the_users))) found = &site;
+  }
+  return found;
+}
+
+}  // namespace stage::cluster
