@@ -55,3 +55,12 @@ if(unit_sources)
   gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endif()
+
+file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */test_*.py)
+foreach(path ${python_tests})
+  string(REGEX REPLACE "(.*)/(.*)\\.py" "\\1.\\2" module ${path})
+  add_test(NAME ${module} COMMAND ${PYTHON_PROGRAM} -B -m unittest tests.${module}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${module} PROPERTIES
+    ENVIRONMENT STAGE_PROGRAM=$<TARGET_FILE:stage> TIMEOUT 600 LABELS python COST 100)
+endforeach()

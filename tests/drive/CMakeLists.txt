@@ -5,12 +5,3 @@ add_custom_command(OUTPUT standin.pyz DEPENDS ${stand_in_sources}
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/standin packed/standin
   COMMAND ${PYTHON_PROGRAM} -m zipapp packed -m standin.__main__:main -o standin.pyz)
 add_custom_target(stage_test_drive DEPENDS standin.pyz)
-
-file(GLOB test_modules CONFIGURE_DEPENDS test_*.py)
-foreach(path ${test_modules})
-  get_filename_component(module ${path} NAME_WE)
-  add_test(NAME drive.${module} COMMAND ${PYTHON_PROGRAM} -B -m unittest tests.drive.${module}
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(drive.${module} PROPERTIES
-    ENVIRONMENT STAGE_PROGRAM=$<TARGET_FILE:stage> TIMEOUT 600 LABELS drive COST 100)
-endforeach()
