@@ -81,6 +81,9 @@ public:
     note_possible_twin(to.root, context.console);
     QuotaWatch quota(context, to.place, *to.transport);
     options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
+    if (is_purged(to, context))
+      context.console.warning(to.place.shown() +
+                              " is in an area that is purged, and a backup there will be too");
     STAGE_TRY(mind_the_purge(from, context));
 
     const std::string source_name =

@@ -150,9 +150,9 @@ private:
           printable(inquiry.tools[0]) + ", with " + counted(inquiry.report.rows.size(), "row"));
     add("quota tool", Health::warning,
         inquiry.report.rows.empty() ? why_no_quota(inquiry) : "part of its report cannot be read",
-        inquiry.shell_allowed
-            ? "name the site's command in a site profile; transfers work without it"
-            : "run stage quota on a login node; transfers work without it");
+        inquiry.shell_allowed ? "stage quota shows what it prints, and a site profile can name "
+                                "another command; transfers work without it"
+                              : "run stage quota on a login node; transfers work without it");
   }
 
   Status report_projects(Transport& place, const cluster::Inquiry& inquiry, const Cancel& cancel) {

@@ -92,6 +92,11 @@ private:
     if (backup_) {
       STAGE_ASSIGN(backup, open_folder(*backup_, true, context));
     }
+    if (backup && is_purged(*backup, context)) {
+      context.console.warning(backup->place.shown() +
+                              " is purged too, so it does not count as a backup");
+      backup.reset();
+    }
     Report report(context.console, tally_, false);
     STAGE_TRY(with_reconnects({folder.transport}, report, context.interrupted, [&] {
       report.on_phase(Phase::scanning, 0, 0);
@@ -100,6 +105,7 @@ private:
       add_folder(walk, folder.root.path, "", report);
       return walk.run(context.interrupted);
     }));
+    if (has_links_) context.console.note("symbolic links in it were not followed");
     if (backup) {
       STAGE_TRY(with_store(*backup, report, context.interrupted, [&](const backup::Store& store) {
         return backup::drop_covered(unsaved_, *folder.transport, folder.root.path, store, report,
@@ -123,6 +129,7 @@ private:
       if (!listing) return Status{};
       for (const Entry& entry : *listing) {
         std::string path = join_path(folder, entry.name);
+        has_links_ |= entry.kind == Kind::link;
         if (entry.kind == Kind::folder) add_folder(walk, root, path, report);
         const auto due =
             entry.kind == Kind::file ? forecast_.due_within(path, entry, period_) : std::nullopt;
@@ -178,6 +185,7 @@ private:
   std::optional<std::string> backup_;
   bool list_ = false;
   bool nul_ = false;
+  bool has_links_ = false;
   std::int64_t period_ = 0;
   Forecast forecast_;
   std::vector<Doomed> doomed_;

@@ -1,7 +1,5 @@
 #include "cli/forecast.hpp"
 
-#include <fmt/format.h>
-
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/walk.hpp"
@@ -36,8 +34,8 @@ Status read_site_list(const OpenFolder& folder, const cluster::Area& area, Forec
   if (ends_the_run(text)) return text.error();
   if (text) {
     forecast.listed = cluster::listed_below(*text, folder.root.path);
-    forecast.notes.push_back(fmt::format("the site's list {} names {} here", printable(path),
-                                         counted(forecast.listed.size(), "file")));
+    forecast.listed.merge(cluster::listed_below(*text, folder.place.transport_path()));
+    forecast.notes.push_back("the site's own list, " + printable(path) + ", counts too");
   } else if (!text.is(ErrorKind::not_found)) {
     forecast.notes.push_back(
         text.error().within("cannot read the site's list " + printable(path)).message);
@@ -74,6 +72,11 @@ std::optional<std::int64_t> Forecast::due_within(std::string_view path, const En
   if (listed.contains(path)) return rule->next_purge(now);
   const std::int64_t due = rule->due(file, now);
   return due <= now + period ? std::optional(due) : std::nullopt;
+}
+
+bool is_purged(const OpenFolder& folder, const Context& context) {
+  const cluster::Area* area = area_for(context, folder.place, *folder.transport, folder.root.path);
+  return area != nullptr && area->purge;
 }
 
 Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags, bool required,

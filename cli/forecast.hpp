@@ -27,6 +27,9 @@ struct Forecast {
                                                        std::int64_t period) const;
 };
 
+/// Whether its site's profile says so.
+bool is_purged(const OpenFolder& folder, const Context& context);
+
 /// With `required`, a folder for which no rule is known or given is an error.
 Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags, bool required,
                               Context& context);

@@ -165,7 +165,7 @@ private:
       if (!threshold || fullness(row) <= *threshold) continue;
       alarming = true;
       console.warning(fmt::format("{}{} is at {:.0f}% of its limit on {}", lead, label_of(row),
-                                  fullness(row) * 100,
+                                  std::floor(fullness(row) * 100),
                                   row.files.share() > row.bytes.share() ? "files" : "space"));
     }
     return alarming ? ExitCode::incomplete : ExitCode::done;

@@ -13,6 +13,7 @@ namespace {
 using cluster::QuotaRow;
 using cluster::Use;
 
+constexpr std::uint64_t kFilesOfAShard = 2;
 constexpr Millis kLongestInquiry = 60s;
 constexpr Millis kInquiryAfterAFailure = 20s;
 /// On Drive, less than this fails as soon as it could be asked about.
@@ -99,9 +100,9 @@ Status QuotaWatch::admit(const Resolved& root, const Demand& demand) {
     return Error{
         ErrorKind::guard,
         fmt::format("this does not fit the quota of {}: {}", label_of(row), fmt::join(parts, "; ")),
-        !bare.empty() ? setgid_advice(bare)
-        : too_many    ? "push --pack stores many files as a few"
-                      : "free some space"};
+        !bare.empty()                               ? setgid_advice(bare)
+        : too_many && demand.files > kFilesOfAShard ? "push --pack stores many files as a few"
+                                                    : "free some"};
   }
   return {};
 }
@@ -109,7 +110,7 @@ Status QuotaWatch::admit(const Resolved& root, const Demand& demand) {
 Status QuotaWatch::admit_or_force(const Resolved& root, const Demand& demand) {
   const Status fits = admit(root, demand);
   if (fits) return {};
-  return Error{ErrorKind::guard, fits.error().message + ", so nothing was sent",
+  return Error{ErrorKind::guard, "nothing was sent, as " + fits.error().message,
                fits.error().hint + ", or add --force to try anyway"};
 }
 

@@ -130,7 +130,7 @@ Status TransferCommand::run_landings(Context& context) {
       time_for_copies(times_,
                       times_matter ? area_for(context, place, destination, root.path) : nullptr,
                       context.console));
-  if (options_.mode != SyncOptions::Mode::apply) return run_groups(found, context);
+  if (options_.mode != SyncOptions::Mode::apply && !dry_run_) return run_groups(found, context);
   QuotaWatch quota(context, place, destination);
   if (!options_.force)
     options_.admit = [&](const Demand& demand) { return quota.admit_or_force(root, demand); };

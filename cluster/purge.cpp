@@ -102,8 +102,13 @@ std::set<std::string, std::less<>> listed_below(std::string_view list, const std
   for (const std::string_view line : saved_lines(list)) {
     const std::string listed = path_in(trimmed(line));
     const std::string_view path = without_mount(listed);
-    if (path.size() > folder.size() && is_within(path, folder))
-      paths.insert(tidy_path("./" + std::string(path.substr(folder.size()))));
+    if (path.size() <= folder.size() || !is_within(path, folder)) continue;
+    const std::string below = tidy_path("./" + std::string(path.substr(folder.size())));
+    paths.insert(below);
+    // Without quotes, a space may be the name's, or start more columns.
+    for (std::size_t end = 0; !line.starts_with('"') &&
+                              (end = below.find_first_of(" \t,", end + 1)) != std::string::npos;)
+      paths.insert(below.substr(0, end));
   }
   return paths;
 }

@@ -30,7 +30,7 @@ struct PurgeRule {
   [[nodiscard]] std::string described() const;
 };
 
-/// The paths below `root` in a site's list of files to be purged, relative to it.
+/// The paths that may be meant below `root` in a site's list of files to be purged, relative to it.
 std::set<std::string, std::less<>> listed_below(std::string_view list, const std::string& root);
 
 }  // namespace stage::cluster

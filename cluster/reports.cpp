@@ -27,7 +27,9 @@ std::string plain_line(std::string_view line) {
   return std::string(trimmed(plain));
 }
 
-bool has_figures(const std::string& line) {
+/// As against a banner or a footnote.
+bool looks_like_a_row(const std::string& line) {
+  if (line.starts_with('/')) return !contains(line, " = ");
   std::string spaced = line;
   std::replace_if(
       spaced.begin(), spaced.end(), [](char c) { return c == '/' || c == '|'; }, ' ');
@@ -40,27 +42,38 @@ bool has_figures(const std::string& line) {
 class ReportReader {
 public:
   void take(const std::string& line, std::string_view as_it_came) {
-    const std::string start = std::exchange(unplaced_, {});
-    if (line.size() <= kWidest && (take_title(line) || take_heading(line))) return;
-    if (line.size() <= kWidest && read_sentence(line, reading_)) {
-      reading_.report.recognised = true;
-      return;
-    }
-    if (!rows_) return;
+    const bool fits = line.size() <= kWidest;
+    if (fits && (take_title(line) || take_heading(line) || take_row(line)))
+      return give_up_on_unplaced();
     // A long name pushes the rest of its row onto the next line.
-    if (line.size() <= kWidest &&
-        (rows_(line, reading_) || (!start.empty() && rows_(start + ' ' + line, reading_))))
+    if (!unplaced_.empty() && unplaced_.size() + line.size() < kWidest &&
+        take_row(unplaced_ + ' ' + line)) {
+      unplaced_.clear();
       return;
-    if (has_figures(line)) {
-      reading_.report.unread.emplace_back(as_it_came);
-    } else if (line.size() <= kWidest / 2) {
-      unplaced_ = line;
     }
+    give_up_on_unplaced();
+    if (!rows_) return;
+    unplaced_ = line;
+    unplaced_as_it_came_ = as_it_came;
   }
 
-  QuotaReport finish() { return std::move(reading_.report); }
+  QuotaReport finish() {
+    give_up_on_unplaced();
+    return std::move(reading_.report);
+  }
 
 private:
+  bool take_row(const std::string& line) {
+    if (!read_sentence(line, reading_)) return rows_ && rows_(line, reading_);
+    reading_.report.recognised = true;
+    return true;
+  }
+
+  void give_up_on_unplaced() {
+    if (looks_like_a_row(std::exchange(unplaced_, {})))
+      reading_.report.unread.emplace_back(unplaced_as_it_came_);
+  }
+
   bool take_title(const std::string& line) {
     const auto owner = groups_of(line, R"(.*(?:quotas|report) for (\w+):? (\S+)( .*)?)");
     if (!owner.empty() && !scope_named(owner[1]).empty()) {
@@ -95,6 +108,7 @@ private:
   Reading reading_;
   RowReader rows_;
   std::string unplaced_;
+  std::string_view unplaced_as_it_came_;
   bool counts_files_ = false;
 };
 

@@ -110,7 +110,8 @@ RowReader read_paired_columns(const std::string& heading) {
                                         R"( ?\[.*\] ?\| ?)" + pair_pattern() + share + R"( ?\|?)";
   return [=](const std::string& line, Reading& reading) {
     const auto cells = groups_of(line, pattern);
-    if (cells.empty()) return false;
+    // A count of files that is in bytes shows that the columns are not as we take them.
+    if (cells.empty() || lowercase(cells[limits_first ? 3 : 5]).ends_with('b')) return false;
     reading.report.rows.push_back(
         limits_first ? QuotaRow{cells[1], "", "", use_of(cells[4], cells[2], {}),
                                 use_of(cells[5], cells[3], kCount)}

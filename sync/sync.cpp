@@ -79,8 +79,9 @@ private:
     Status guarded = guard_deletions(run);
     if (!guarded && run.applies()) return guarded;
     review(run);
-    if (run.applies() && options_.admit) STAGE_TRY(options_.admit(demand_of(run.plan)));
-    if (run.applies()) return execute(run);
+    Status fits = options_.admit ? options_.admit(demand_of(run.plan)) : Status{};
+    if (run.applies()) return fits ? execute(run) : fits;
+    if (!fits) observer_.on_note("a real run would end with: " + fits.error().sentence());
     preview(run);
     return guarded;
   }

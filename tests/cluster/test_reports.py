@@ -119,6 +119,10 @@ class Reports(unittest.TestCase):
         self.assertEqual(self.rows(report, 1), [("/b", "user", "x", 1, 2, 3, 4)])
         self.assertIn(b"/a (user x) 1,5G/50G 1/2", run(report.encode()).stderr)
 
+    def test_a_row_that_is_cut_short_is_not_passed_over(self) -> None:
+        for row in ("/scratch (user x) 499G/500G", "/scratch (user x) error: timeout"):
+            self.assertEqual(self.rows(f"Description Space # of files\n{row}\n", 1), [])
+
     def test_an_unknown_report_is_shown_as_it_came(self) -> None:
         done = run(b"You have 12 of 50 units\n" + b"9 " * 50_000)
         self.assertEqual((done.returncode, json.loads(done.stdout)), (1, []))

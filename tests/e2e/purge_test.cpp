@@ -63,9 +63,9 @@ TEST_F(Purge, AllOfTheNamedTimesMustBeOld) {
 TEST_F(Purge, AVersion1ProfileGivesTheRuleAndTheSitesList) {
   write_profile("ours", fixture("site-1.toml"));
   age("listed, \"too\"", 1);
-  write_file(remote("to_delete/tester"), "\"" + remote("scratch/listed, \"\"too\"\"").string() +
-                                             "\",\"1\"\r\n\r\n" + "ada 12 " +
-                                             remote("scratch/fresh").string() + "\n/elsewhere/x\n");
+  write_file(remote("to_delete/tester"),
+             "\"" + remote("scratch/listed, \"\"too\"\"").string() + "\",\"1\"\r\n\r\n" +
+                 "ada 12 " + remote("scratch/fresh").string() + " 3 2026-01-01\n/elsewhere/x\n");
   EXPECT_EQ(at_risk({"cluster:scratch"}),
             (Names{"fresh", "listed, \"too\"", "run/old", "run/soon"}));
   const Outcome shown = stage({"expiring", "cluster:scratch"});
@@ -96,6 +96,14 @@ TEST_F(Purge, WhatIsBackedUpIsNotAtRisk) {
   fs::remove(local("backup/run/old"));
   EXPECT_EQ(at_risk({"cluster:scratch", "--after", "60d", "--by", "mtime", "--backup", "backup"}),
             (Names{"run/old", "run/soon"}));
+}
+
+TEST_F(Purge, ABackupInAPurgedAreaDoesNotCount) {
+  write_profile("ours", fixture("site-1.toml"));
+  EXPECT_TRUE(mentions(stage({"backup", "cluster:scratch/run", "cluster:scratch/backup"}).err,
+                       "is purged"));
+  EXPECT_EQ(at_risk({"cluster:scratch/run", "--by", "mtime", "--backup", "cluster:scratch/backup"}),
+            (Names{"old", "soon"}));
 }
 
 TEST_F(Purge, FilesAtRiskGoFirstAndTheOthersDoNotCountAsVanished) {

@@ -76,6 +76,7 @@ TEST_F(Quota, APushThatCannotFitStopsBeforeItSendsAndAsksForOneCode) {
   EXPECT_TRUE(fs::is_empty(local("project/600123")));
   EXPECT_EQ(prompts().size(), 1U);
 
+  EXPECT_TRUE(mentions(stage({"push", "-n", "data", "cluster:projects/def-x/"}).err, "95 of 100"));
   EXPECT_TRUE(exits(0, stage({"push", "data", "cluster:"})));
   EXPECT_TRUE(exits(0, stage({"push", "--pack", "data", "cluster:projects/def-x/shards"})));
   EXPECT_TRUE(exits(0, stage({"push", "--force", "data", "cluster:projects/def-x/"})));
