@@ -27,9 +27,7 @@ std::string plain_line(std::string_view line) {
   return std::string(trimmed(plain));
 }
 
-/// As against a banner or a footnote.
-bool looks_like_a_row(const std::string& line) {
-  if (line.starts_with('/')) return !contains(line, " = ");
+bool has_figures(const std::string& line) {
   std::string spaced = line;
   std::replace_if(
       spaced.begin(), spaced.end(), [](char c) { return c == '/' || c == '|'; }, ' ');
@@ -39,6 +37,11 @@ bool looks_like_a_row(const std::string& line) {
          }) >= 3;
 }
 
+/// As against a banner or a footnote.
+bool looks_like_a_row(const std::string& line) {
+  return line.starts_with('/') ? !contains(line, " = ") : has_figures(line);
+}
+
 class ReportReader {
 public:
   void take(const std::string& line, std::string_view as_it_came) {
@@ -46,7 +49,7 @@ public:
     if (fits && (take_title(line) || take_heading(line) || take_row(line)))
       return give_up_on_unplaced();
     // A long name pushes the rest of its row onto the next line.
-    if (!unplaced_.empty() && unplaced_.size() + line.size() < kWidest &&
+    if (!unplaced_.empty() && !has_figures(unplaced_) && unplaced_.size() + line.size() < kWidest &&
         take_row(unplaced_ + ' ' + line)) {
       unplaced_.clear();
       return;

@@ -44,7 +44,8 @@ RowReader read_limits_table(const std::string& heading) {
     if (unit || *word == "files") side = unit ? "bytes" : "files";
     if (unit || *word == "files" || *word == "quota" || *word == "limit" || *word == "in_doubt") {
       roles.push_back(unit || *word == "files" ? side : side + ' ' + *word);
-      pattern += ' ' + kAmount;
+      // A dash is a grace period here; taken for an amount, it would shift the columns.
+      pattern += " (?!-(?!>))" + kAmount;
     } else if (*word == "grace" || *word == "|") {
       pattern += *word == "|" ? R"( \|)" : kGrace;
     } else if (*word == "remarks") {
@@ -60,7 +61,7 @@ RowReader read_limits_table(const std::string& heading) {
     // Lustre's lines for each target, and its totals.
     if (contains(line, "_UUID") || line.starts_with("Total allocated")) return true;
     if (const auto around = groups_of(line, "(.*) -+ no .*quotas -+ (.*)"); !around.empty())
-      line = around[1] + " - - - - " + around[2];
+      line = around[1] + " n/a n/a n/a - " + around[2];
     std::map<std::string, std::string> cells;
     const auto groups = groups_of(line, pattern);
     for (std::size_t i = 1; i < groups.size(); ++i) cells[roles[i]] = groups[i];

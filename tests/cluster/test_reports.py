@@ -123,6 +123,12 @@ class Reports(unittest.TestCase):
         for row in ("/scratch (user x) 499G/500G", "/scratch (user x) error: timeout"):
             self.assertEqual(self.rows(f"Description Space # of files\n{row}\n", 1), [])
 
+    def test_headings_that_no_row_fills_do_not_shift_the_numbers(self) -> None:
+        for report in ("Filesystem kbytes quota limit grace files quota limit grace A B\n"
+                       "/a 1 0 9 - 2 0 8 -\n",
+                       "Type Size Limit Files Limit A B C D E\nx 1G 2G 3 4\ny 5G 6G 7 8\n"):
+            self.assertEqual(self.rows(report, 1), [])
+
     def test_an_unknown_report_is_shown_as_it_came(self) -> None:
         done = run(b"You have 12 of 50 units\n" + b"9 " * 50_000)
         self.assertEqual((done.returncode, json.loads(done.stdout)), (1, []))
