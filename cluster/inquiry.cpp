@@ -144,6 +144,9 @@ std::vector<QuotaRow> rows_for(const Inquiry& inquiry, const Target& target) {
     if (closeness(row, inquiry, target.real_path) == best && is_charged(row, inquiry, target))
       rows.push_back(row);
   }
+  // As for several filesets of one device, of which the folder lies in only one.
+  const auto is_the_users = [](const QuotaRow& row) { return row.scope == "user"; };
+  if (std::count_if(rows.begin(), rows.end(), is_the_users) > 1) std::erase_if(rows, is_the_users);
   return rows;
 }
 

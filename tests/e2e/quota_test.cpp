@@ -94,6 +94,12 @@ TEST_F(Quota, ABackupGoesOnAndARestoreStops) {
   EXPECT_TRUE(exits(0, stage({"restore", "--force", remote("backup"), "cluster:out"})));
 }
 
+TEST_F(Quota, RowsThatCannotBeToldApartBlockNothing) {
+  report(start(), "/home (user tester) 1G/1G 9/9\n/home (user tester) 1G/50G 1/500k");
+  make_files(local("data"), {"a"});
+  EXPECT_TRUE(exits(0, stage({"push", "data", "cluster:"})));
+}
+
 TEST_F(Quota, AToolThatNeverAnswersBlocksNothing) {
   install_tool(start(), "exec sleep 100");
   make_files(local("data"), {"a"});

@@ -157,8 +157,7 @@ private:
     const Piece::Then then = load(*job);
     const std::uint64_t before = job->upload.buffered();
     auto outcome = advance(*job, then, stop);
-    const Status status =
-        outcome && then != Piece::Then::discard ? run_failure_in(*outcome) : Status{};
+    Status status = outcome && then != Piece::Then::discard ? run_failure_in(*outcome) : Status{};
     if (outcome && !*outcome) job->upload.abandon(!status, stop);
     if (outcome && status) sink_.on_done(job->id, *outcome);
 
