@@ -19,9 +19,10 @@ constexpr Millis kInquiryAfterAFailure = 20s;
 /// On Drive, less than this fails as soon as it could be asked about.
 constexpr std::uint64_t kWorthAskingDrive = 16 * kMiB;
 
-/// A second, and a few hundredths of what the transfer would take on a fast link.
-Millis worth_waiting(const Demand& demand) {
-  return 1s + Millis(demand.bytes / (4 * kMiB) + demand.files / 200);
+/// A second with the usual timeout, and a few hundredths of the transfer's time on a fast link.
+Millis worth_waiting(const Demand& demand, Millis timeout) {
+  return std::max<Millis>(1s, timeout / 30) +
+         Millis(demand.bytes / (4 * kMiB) + demand.files / 200);
 }
 
 bool exceeds(const Use& use, std::uint64_t more) {
@@ -76,7 +77,8 @@ std::vector<QuotaRow> QuotaWatch::rows_now(const Resolved& root, const Demand& d
                  : std::vector<QuotaRow>();
   }
   if (!answer_.valid() || demand.files + demand.bytes == 0) return {};
-  if (answer_.wait_until(start_ + worth_waiting(demand)) != std::future_status::ready) {
+  if (answer_.wait_until(start_ + worth_waiting(demand, context_.timeout.value_or(0s))) !=
+      std::future_status::ready) {
     context_.console.detail("the quota was slow to come, so the plan was not checked against it");
     return {};
   }

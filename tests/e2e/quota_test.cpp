@@ -6,6 +6,9 @@ namespace {
 
 class Quota : public StageTest {
 protected:
+  // So that a busy machine cannot make the quota come too late to count.
+  Quota() { flags_ = {"--timeout", "1500"}; }
+
   /// As at real sites, the tool is on the PATH of a login shell only.
   static void install_tool(const Sshd& server, const std::string& script) {
     write_file(server.home() / ".bash_profile", "echo Welcome\nPATH=$HOME/site:$PATH\n");
@@ -102,6 +105,7 @@ TEST_F(Quota, RowsThatCannotBeToldApartBlockNothing) {
 
 TEST_F(Quota, AToolThatNeverAnswersBlocksNothing) {
   install_tool(start(), "exec sleep 100");
+  flags_.clear();
   make_files(local("data"), {"a"});
   const Outcome outcome = stage({"push", "-v", "data", "cluster:"});
   EXPECT_TRUE(exits(0, outcome));
