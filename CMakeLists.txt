@@ -62,6 +62,7 @@ add_subdirectory(base)
 add_subdirectory(transports)
 add_subdirectory(sync)
 add_subdirectory(cluster)
+add_subdirectory(cron)
 add_subdirectory(cli)
 
 if(BUILD_TESTING)

@@ -1,6 +1,7 @@
 #include "base/machine.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace stage {
@@ -22,6 +24,27 @@ std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+std::string user_name() {
+  const passwd* user = ::getpwuid(::getuid());
+  return user == nullptr ? environment("USER") : user->pw_name;
+}
+
+std::string account_home() {
+  const passwd* user = ::getpwuid(::getuid());
+  return user == nullptr ? "" : user->pw_dir;
+}
+
+std::string home_folder() {
+  const std::string home = environment("HOME");
+  return home.empty() ? account_home() : home;
+}
+
+std::string xdg_folder(const char* variable, const std::string& under_home) {
+  // The specification has a relative value ignored.
+  const std::string set = environment(variable);
+  return set.starts_with('/') ? set : join_path(home_folder(), under_home);
 }
 
 std::optional<std::string> process_birth(int pid) {

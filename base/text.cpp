@@ -25,9 +25,17 @@ std::string shell_quoted(std::string_view word) {
     return std::isalnum(c) != 0 || contains("/._-:@+,", std::string(1, static_cast<char>(c)));
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+  return "'" + replaced(word, '\'', "'\\''") + "'";
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quoted(word);
+  return line;
+}
+
+std::string replaced(std::string_view text, char what, std::string_view with) {
+  return fmt::to_string(fmt::join(split(text, what), with));
 }
 
 std::string lowercase(std::string_view text) {
@@ -45,6 +53,16 @@ std::string_view trimmed(std::string_view text) {
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+bool is_among(std::string_view word, std::string_view words) {
+  const auto all = split(words, ' ');
+  return !word.empty() && std::find(all.begin(), all.end(), word) != all.end();
+}
+
+bool is_one_word(std::string_view text) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  return !text.empty() && std::all_of(text.begin(), text.end(), fits);
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -14,9 +14,17 @@ std::string printable(std::string_view bytes);
 /// One word for a POSIX shell.
 std::string shell_quoted(std::string_view word);
 
+/// A command line for a POSIX shell.
+std::string shell_line(const std::vector<std::string>& words);
+std::string replaced(std::string_view text, char what, std::string_view with);
+
 std::string lowercase(std::string_view text);
 std::string_view trimmed(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+/// Whether `word` is one of `words`, which have spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+/// Letters, digits, - and _ only.
+bool is_one_word(std::string_view text);
 
 /// Every field, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -34,6 +34,45 @@ Result<std::uint64_t> parse_size(std::string_view text, std::uint64_t bare_unit)
   return static_cast<std::uint64_t>(std::ceil(number * scale));
 }
 
+Result<double> parse_percentage(std::string_view text) {
+  const std::string number(trimmed(text));
+  char* rest = nullptr;
+  const double percent = std::strtod(number.c_str(), &rest);
+  if (percent >= 1 && percent <= 100 && (trimmed(rest).empty() || trimmed(rest) == "%"))
+    return percent / 100;
+  return Error{ErrorKind::usage,
+               fmt::format("'{}' is not a percentage from 1 to 100", printable(text)), "write 90%"};
+}
+
+std::optional<std::int64_t> parse_duration(std::string_view text) {
+  const std::string lower = lowercase(trimmed(text));
+  const std::size_t digits = std::min(lower.find_first_not_of("0123456789"), lower.size());
+  const std::size_t next = std::min(lower.find_first_of("0123456789", digits), lower.size());
+  const auto count = parse_integer<std::int32_t>(lower.substr(0, digits));
+  std::string_view unit = trimmed(std::string_view(lower).substr(digits, next - digits));
+  if (unit.size() > 2 && unit.ends_with('s')) unit.remove_suffix(1);
+  if (!count || unit.empty() || lower.size() > 100) return std::nullopt;
+  const auto rest = next == lower.size() ? 0 : parse_duration(lower.substr(next));
+  for (const auto& [names, seconds] :
+       {std::pair<std::string_view, std::int64_t>{" s sec second ", 1},
+        {" m min minute ", kMinute},
+        {" h hr hour ", kHour},
+        {" d day ", kDay},
+        {" w wk week ", 7 * kDay},
+        {" mo month ", 30 * kDay},
+        {" y yr year ", 365 * kDay}}) {
+    if (rest && contains(names, ' ' + std::string(unit) + ' ')) return *count * seconds + *rest;
+  }
+  return std::nullopt;
+}
+
+std::string format_duration(std::int64_t seconds) {
+  for (const auto& [unit, length] : {std::pair{'d', kDay}, {'h', kHour}, {'m', kMinute}}) {
+    if (seconds % length == 0) return fmt::format("{}{}", seconds / length, unit);
+  }
+  return fmt::format("{}s", seconds);
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   if (bytes < kKiB) return fmt::format("{} B", bytes);
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB"};

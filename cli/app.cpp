@@ -8,7 +8,10 @@
 #include "cli/arguments.hpp"
 #include "cli/context.hpp"
 #include "cli/help.hpp"
+#include "cli/invocation.hpp"
+#include "cli/jobs/standing.hpp"
 #include "cli/json.hpp"
+#include "cli/signals.hpp"
 
 namespace stage::cli {
 namespace {
@@ -42,14 +45,7 @@ bool has_word(const std::vector<std::string>& words, const char* word) {
 class App {
 public:
   App(const std::string& program, const Cancel& interrupted)
-      : context_{console_, interrupted, common_, program} {
-    for (const auto make : {make_push, make_pull, make_diff, make_verify, make_ls, make_backup,
-                            make_restore, make_snapshots, make_check, make_prune, make_quota,
-                            make_expiring, make_doctor, make_login, make_logout}) {
-      commands_.push_back(make());
-      syntaxes_.push_back(commands_.back()->syntax());
-    }
-  }
+      : context_{console_, interrupted, common_, program} {}
 
   int run(std::vector<std::string> words) {
     // Known before parsing, so that a line that does not parse gets its document too.
@@ -64,7 +60,10 @@ public:
       console_.error(written.error().message);
       code = std::max(code, ExitCode::incomplete);
     }
-    return static_cast<int>(code);
+    if (line_.command && !line_.syntax.minds_jobs && !common_.help && console_.is_watched())
+      mention_failing_jobs(console_);
+    const bool may_pass = outcome.is(ErrorKind::unreachable) || outcome.is(ErrorKind::disconnected);
+    return may_pass && is_supervised() ? kPassingFailure : static_cast<int>(code);
   }
 
 private:
@@ -75,44 +74,23 @@ private:
       words.emplace_back("--help");
     }
     if (!name) return without_command(words);
-    STAGE_ASSIGN(chosen_, find_command(*name));
-    const Syntax& syntax = syntaxes_[*chosen_];
-
-    std::vector<Flag> flags = common_.flags();
-    flags.insert(flags.end(), syntax.flags.begin(), syntax.flags.end());
-    auto operands = parse_arguments(flags, std::move(words));
-    if (common_.help) return show(command_help(syntax, common_.flags()));
-    if (!operands) {
-      const Error& error = operands.error();
-      return usage_error(error.message,
-                         error.hint.empty() ? "see stage " + *name + " --help" : error.hint);
-    }
-    if (operands->size() < syntax.operands.least || operands->size() > syntax.operands.most) {
-      return usage_error(
-          fmt::format("{} takes {}, so there are too {} arguments", *name, syntax.operands.shown,
-                      operands->size() < syntax.operands.least ? "few" : "many"),
-          "see stage " + *name + " --help");
-    }
+    STAGE_TRY(line_.choose(*name, common_));
+    const Status parsed = line_.parse(std::move(words));
+    if (common_.help) return show(command_help(line_.syntax, common_.flags()));
+    STAGE_TRY(parsed);
     console_.configure(common_.output);
     STAGE_TRY(context_.prepare());
-    return commands_[*chosen_]->run(*operands, context_);
+    if (!line_.syntax.minds_jobs) STAGE_TRY(context_.read_settings(common_.config));
+    return line_.command->run(line_.operands, context_);
   }
 
   Result<ExitCode> without_command(const std::vector<std::string>& words) {
     if (has_word(words, "--version")) return show("stage " STAGE_VERSION "\n");
-    if (has_word(words, "--help") || has_word(words, "-h")) return show(overview(syntaxes_));
-    if (words.empty()) console_.raw(overview(syntaxes_) + '\n');
+    std::vector<Syntax> syntaxes;
+    for (const auto& command : all_commands()) syntaxes.push_back(command->syntax());
+    if (has_word(words, "--help") || has_word(words, "-h")) return show(overview(syntaxes));
+    if (words.empty()) console_.raw(overview(syntaxes) + '\n');
     return usage_error("no command was given", "see stage --help");
-  }
-
-  [[nodiscard]] Result<std::size_t> find_command(const std::string& name) const {
-    std::vector<std::string> names;
-    for (const Syntax& syntax : syntaxes_) {
-      if (syntax.name == name) return names.size();
-      names.push_back(syntax.name);
-    }
-    return usage_error("there is no command " + printable(name),
-                       suggestion(name, names, "see stage --help"));
   }
 
   ExitCode show(const std::string& text) {
@@ -122,27 +100,25 @@ private:
   }
 
   [[nodiscard]] std::string document(const Result<ExitCode>& outcome, ExitCode code) const {
-    if (const auto own = chosen_ && outcome ? commands_[*chosen_]->own_document() : std::nullopt)
+    if (const auto own = line_.command && outcome ? line_.command->own_document() : std::nullopt)
       return *own;
     Json json;
     json.count("version", kJsonVersion);
-    chosen_ ? json.text("command", syntaxes_[*chosen_].name) : json.null("command");
+    line_.command ? json.text("command", line_.syntax.name) : json.null("command");
     json.integer("exit_code", static_cast<int>(code)).null("error");
     if (!outcome) {
       json.object("error", Json()
                                .text("kind", kind_name(outcome.error().kind))
                                .text("message", outcome.error().sentence()));
     }
-    if (chosen_) commands_[*chosen_]->describe(json);
+    if (line_.command) line_.command->describe(json);
     return json.dump();
   }
 
   Console console_;
   CommonFlags common_;
   Context context_;
-  std::vector<std::unique_ptr<Command>> commands_;
-  std::vector<Syntax> syntaxes_;
-  std::optional<std::size_t> chosen_;
+  Invocation line_;
 };
 
 }  // namespace

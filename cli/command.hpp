@@ -40,6 +40,8 @@ struct Syntax {
   std::string description;
   std::vector<Flag> flags;
   std::vector<Example> examples;
+  /// It reports on jobs itself, and must work even when the configuration does not.
+  bool minds_jobs = false;
 };
 
 class Command {
@@ -67,6 +69,9 @@ std::unique_ptr<Command> make_prune();
 std::unique_ptr<Command> make_quota();
 std::unique_ptr<Command> make_expiring();
 std::unique_ptr<Command> make_doctor();
+std::unique_ptr<Command> make_schedule();
+std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_status();
 std::unique_ptr<Command> make_login();
 std::unique_ptr<Command> make_logout();
 

@@ -1,9 +1,7 @@
 #include "cli/config.hpp"
 
 #include <fmt/format.h>
-#include <pwd.h>
 #include <toml++/toml.h>
-#include <unistd.h>
 
 #include "base/files.hpp"
 #include "base/machine.hpp"
@@ -15,15 +13,6 @@ namespace stage::cli {
 namespace {
 
 constexpr int kVersion = 1;
-
-std::string xdg_folder(const char* variable, std::string_view under_home) {
-  // The specification has a relative value ignored.
-  if (const std::string set = environment(variable); set.starts_with('/'))
-    return join_path(set, "stage");
-  std::string home = environment("HOME");
-  if (const passwd* user = home.empty() ? ::getpwuid(::getuid()) : nullptr) home = user->pw_dir;
-  return join_path(join_path(home, under_home), "stage");
-}
 
 Error wrong(const toml::node& node, const std::string& what, std::string hint = "") {
   return usage_error(fmt::format("line {}: {}", node.source().begin.line, what), std::move(hint));
@@ -84,11 +73,6 @@ Status read_hosts(const toml::node& hosts, Config& config) {
     }
   }
   return {};
-}
-
-bool is_one_word(std::string_view text) {
-  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
-  return !text.empty() && std::all_of(text.begin(), text.end(), fits);
 }
 
 Status read_drive_setting(const std::string& key, const toml::node& node, DriveConfig& drive) {
@@ -184,8 +168,10 @@ Result<ssh::Client> parse_client(std::string_view text) {
   return usage_error("--ssh must be auto, libssh or openssh, not " + printable(text));
 }
 
-std::string config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
+std::string config_folder() { return join_path(xdg_folder("XDG_CONFIG_HOME", ".config"), "stage"); }
 
-std::string state_folder() { return xdg_folder("XDG_STATE_HOME", ".local/state"); }
+std::string state_folder() {
+  return join_path(xdg_folder("XDG_STATE_HOME", ".local/state"), "stage");
+}
 
 }  // namespace stage::cli

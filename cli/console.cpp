@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/rotating_file_sink.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@ namespace stage::cli {
 namespace {
 
 constexpr const char* kClearLine = "\r\033[K";
+constexpr std::size_t kLargestLog = std::size_t{1} << 20;
+constexpr std::size_t kOlderLogs = 3;
 
 bool is_terminal(std::FILE* stream) {
   static const bool capable = environment("TERM") != "dumb";
@@ -31,10 +34,14 @@ std::string painted(std::FILE* stream, const std::string& text, Colour colour) {
 
 }  // namespace
 
-Status Console::open_log(const std::string& path) {
+Status Console::open_log(const std::string& path, bool rotating) {
   try {
-    log_ = std::make_shared<spdlog::logger>(
-        "stage", std::make_shared<spdlog::sinks::basic_file_sink_mt>(path));
+    spdlog::sink_ptr sink;
+    if (rotating)
+      sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, kLargestLog, kOlderLogs);
+    else
+      sink = std::make_shared<spdlog::sinks::basic_file_sink_mt>(path);
+    log_ = std::make_shared<spdlog::logger>("stage", std::move(sink));
   } catch (const spdlog::spdlog_ex& failure) {
     return usage_error("cannot write the log file: " + printable(failure.what()));
   }
@@ -97,6 +104,10 @@ Status Console::finish() {
   // A reader that has had enough, such as `head`, is no failure.
   if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return {};
   return error_from_errno(errno).within("cannot write the output");
+}
+
+bool Console::is_watched() const {
+  return !options_.quiet && !options_.json && ::isatty(STDERR_FILENO) != 0;
 }
 
 bool Console::shows_progress() const { return !options_.quiet && is_terminal(stderr); }

@@ -24,7 +24,7 @@ public:
   };
 
   void configure(Options options) { options_ = options; }
-  Status open_log(const std::string& path);
+  Status open_log(const std::string& path, bool rotating = false);
 
   /// What the command is for, such as a listing: on stdout unless that is for JSON.
   void result(const std::string& line, Colour colour = Colour::none);
@@ -45,6 +45,8 @@ public:
   /// Fails if stdout did not take everything.
   Status finish();
 
+  /// Whether a person is reading along.
+  [[nodiscard]] bool is_watched() const;
   [[nodiscard]] bool shows_progress() const;
   [[nodiscard]] static std::size_t columns();
   /// Replaces the line at the foot of the terminal. Empty removes it.

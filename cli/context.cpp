@@ -11,16 +11,12 @@
 #include "cli/drives.hpp"
 
 namespace stage::cli {
-namespace {
 
-/// For `ssh` to run as its askpass. A bare name it finds on the PATH, as the shell did.
-std::string own_path(const std::string& program) {
+std::string Context::own_path() const {
   std::error_code failure;
   const auto path = std::filesystem::read_symlink("/proc/self/exe", failure);
   return failure ? program : path.string();
 }
-
-}  // namespace
 
 std::vector<Flag> CommonFlags::flags() {
   return {{"--json", "", "print one JSON document on stdout", &output.json},
@@ -53,7 +49,11 @@ Status Context::prepare() {
                                      readable.error().message));
     }
   }
-  STAGE_ASSIGN(config, load_config(flags.config));
+  return {};
+}
+
+Status Context::read_settings(const std::optional<std::string>& file) {
+  STAGE_ASSIGN(config, load_config(file));
   STAGE_ASSIGN(sites, cluster::load_sites(join_path(config_folder(), "sites")));
   std::vector<std::string> known;
   for (const auto& [name, site] : sites) known.push_back(name);
@@ -100,7 +100,7 @@ Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::st
                                  flags.ssh_config.value_or(""),
                                  client.value_or(settings.client),
                                  timeout.value_or(settings.timeout),
-                                 own_path(program),
+                                 own_path(),
                                  log};
   STAGE_ASSIGN(auto opened, ssh::open_host(options));
   return std::make_unique<sftp::SftpTransport>(std::move(opened), settings.tuning);

@@ -38,8 +38,13 @@ struct Context {
   Config config;
   LocalTransport local;
 
-  /// Checks the common flags, opens the log and reads the configuration.
+  /// Checks the common flags, and opens the log.
   Status prepare();
+  /// Reads the configuration, from `file` or the usual one, and the sites' profiles.
+  Status read_settings(const std::optional<std::string>& file);
+
+  /// For another process to run. A bare name is found on the PATH, as the shell did.
+  [[nodiscard]] std::string own_path() const;
 
   /// Logs in if need be: once for each account, however many places and aliases name it.
   Result<Transport*> open(const Place& place);

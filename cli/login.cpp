@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include "base/machine.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
 #include "cli/json.hpp"
 #include "transports/drive/items.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/drive/redirect_listener.hpp"
-#include "transports/ssh/process.hpp"
 #include "transports/ssh/prompts.hpp"
 
 namespace stage::cli {
@@ -37,7 +37,7 @@ void open_in_browser(const std::string& url) {
                             !(environment("DISPLAY") + environment("WAYLAND_DISPLAY")).empty();
   if (browser.empty() && at_a_desktop) browser = "xdg-open";
   if (browser.empty()) return;
-  (void)ssh::run(
+  (void)run_program(
       {{"sh", "-c", R"("$0" "$1" </dev/null >/dev/null 2>&1 &)", browser, url}, {}, true});
 }
 

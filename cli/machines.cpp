@@ -1,8 +1,6 @@
 #include "cli/machines.hpp"
 
 #include <fmt/format.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -32,9 +30,8 @@ const cluster::Area* area_for(const Context& context, const Place& place,
 }
 
 std::string user_on(const Transport& transport) {
-  if (!transport.capabilities().local) return std::string(split(transport.identity(), '@')[0]);
-  const passwd* user = ::getpwuid(::getuid());
-  return user == nullptr ? environment("USER") : user->pw_name;
+  return transport.capabilities().local ? user_name()
+                                        : std::string(split(transport.identity(), '@')[0]);
 }
 
 std::string label_of(const cluster::QuotaRow& row) {

@@ -120,13 +120,9 @@ public:
 private:
   [[nodiscard]] Result<std::optional<double>> read_threshold() const {
     if (!warn_) return {std::nullopt};
-    const std::string text(trimmed(*warn_));
-    char* rest = nullptr;
-    const double percent = std::strtod(text.c_str(), &rest);
-    if (percent >= 1 && percent <= 100 && (trimmed(rest).empty() || trimmed(rest) == "%"))
-      return {percent / 100};
-    return usage_error("--warn takes a percentage from 1 to 100, such as 90%, not " +
-                       printable(text));
+    const auto share = parse_percentage(*warn_);
+    if (!share) return share.error().within("--warn");
+    return {*share};
   }
 
   static std::vector<std::string> names_for(const std::vector<std::string>& operands,

@@ -4,13 +4,18 @@
 
 #include <csignal>
 
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 #include "base/files.hpp"
+#include "base/machine.hpp"
 #include "cli/exit_code.hpp"
 
 namespace stage::cli {
 namespace {
 
-constexpr Millis kGrace{900};
+std::atomic<Millis> time_to_stop{900ms};
 
 bool is_ignored(int signal) {
   struct sigaction action {};
@@ -20,8 +25,22 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
+void allow_time_to_stop(Millis grace) { time_to_stop = grace; }
+
+bool is_supervised() {
+  static const bool kIsSet = !environment(kSupervised).empty();
+  return kIsSet;
+}
+
 const Cancel& watch_signals() {
   static Cancel interrupted;
+  if (is_supervised()) {
+    ::unsetenv(kSupervised);
+    allow_time_to_stop(kSupervisedGrace);
+#ifdef __linux__
+    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+  }
   // Both come back as the error of a write.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -37,7 +56,7 @@ const Cancel& watch_signals() {
     ::sigwait(&signals, &signal);
     interrupted.request();
     // A call stuck in a name lookup or a dead mount cannot be cancelled. Being killed is safe.
-    std::this_thread::sleep_for(kGrace);
+    std::this_thread::sleep_for(time_to_stop.load());
     (void)write_all(STDERR_FILENO, "\nstage: interrupted; rerun to continue\n");
     ::_exit(static_cast<int>(ExitCode::interrupted));
   }).detach();

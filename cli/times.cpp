@@ -7,32 +7,16 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/exit_code.hpp"
 
 namespace stage::cli {
 namespace {
 
-constexpr std::int64_t kDay = 86'400;
-
 std::optional<std::int64_t> parse_age(std::string_view text) {
   if (text == "now") return 0;
   if (text.ends_with("ago")) text.remove_suffix(3);
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto count = parse_integer<std::int32_t>(text.substr(0, digits));
-  std::string_view unit = trimmed(text.substr(digits));
-  if (unit.size() > 2 && unit.ends_with('s')) unit.remove_suffix(1);
-  for (const auto& [names, seconds] :
-       {std::pair<std::string_view, std::int64_t>{" s sec second ", 1},
-        {" m min minute ", 60},
-        {" h hr hour ", 3600},
-        {" d day ", kDay},
-        {" w wk week ", 7 * kDay},
-        {" mo month ", 30 * kDay},
-        {" y yr year ", 365 * kDay}}) {
-    if (count && !unit.empty() && contains(names, ' ' + std::string(unit) + ' '))
-      return *count * seconds;
-  }
-  return std::nullopt;
+  return parse_duration(text);
 }
 
 /// Takes what `format` matches off the front of `text`.

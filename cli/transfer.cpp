@@ -54,13 +54,17 @@ std::vector<Flag> TransferCommand::plan_flags() {
        &options_.force},
       times_flag(times_),
       {"--chmod", "MODES", "modes for the copies, as D755,F644 or g+rX", &chmod_}};
-  for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
-  flags.push_back(unpack_flag());
+  for (Flag& flag : source_flags()) flags.push_back(std::move(flag));
   return flags;
 }
 
-Flag TransferCommand::unpack_flag() {
-  return {"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_};
+std::vector<Flag> TransferCommand::source_flags() {
+  std::vector<Flag> flags = filter_.flags();
+  flags.insert(
+      flags.end(),
+      {{"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_},
+       {"--shard", "I/N", "take only the Ith of N fixed shares of the files", &share_}});
+  return flags;
 }
 
 std::vector<Flag> TransferCommand::copy_flags() {
@@ -70,6 +74,7 @@ std::vector<Flag> TransferCommand::copy_flags() {
       {{"--pack", "", "write a folder as a few large tar shards with an index", &pack_},
        {"--shard-size", "SIZE", "for --pack (1G)", &shard_size_text_},
        {"--move", "", "remove each source file once its copy is verified", &options_.move}});
+  for (Flag& flag : array_.flags()) flags.push_back(std::move(flag));
   return flags;
 }
 
@@ -82,6 +87,15 @@ Status TransferCommand::refuse_bad_combinations() const {
   if (options_.move && options_.rules.deletes())
     return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
   if (pack_ && (unpack_ || chmod_)) return usage_error("--pack cannot go with --unpack or --chmod");
+  if (share_ && (options_.move || options_.rules.deletes()))
+    return usage_error("--shard cannot go with --delete or --move, which must see the whole",
+                       "run once more without --shard when all have finished");
+  if ((share_ || array_.size) && pack_)
+    return usage_error("--pack cannot be split by --shard or --slurm");
+  if (share_ && array_.size) return usage_error("--slurm gives each job its --shard");
+  if (!array_.sbatch.empty() && !array_.size) return usage_error("--sbatch is for --slurm");
+  if (array_.size && filter_.files_from == "-")
+    return usage_error("batch jobs have no standard input", "name a file for --files-from");
   if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
   return {};
 }
@@ -95,6 +109,9 @@ Status TransferCommand::read_options(const Context& context) {
   if (shard_size_text_) {
     STAGE_ASSIGN(shard_size_, parse_size(*shard_size_text_, 1));
     if (shard_size_ == 0) return usage_error("--shard-size must be more than 0");
+  }
+  if (share_) {
+    STAGE_ASSIGN(options_.filter.share, parse_share(*share_));
   }
   // The ignore files in shards have had their say when those were packed.
   options_.filter.read_ignore_files = !unpack_;
@@ -110,6 +127,10 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
     return usage_error("--files-from takes one source");
   print_mappings(context.console, landings_);
   note_forgotten_colon(landings_[0], context);
+  if (array_.size) {
+    STAGE_TRY(submit_array(operands, context));
+    return ExitCode::done;
+  }
 
   const Status status = run_landings(context);
   if (shards_written_ > 0)
@@ -117,6 +138,18 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
   print_summary(context.console, tally_, options_, static_cast<bool>(status));
   STAGE_TRY(status);
   return tally_.exit_code();
+}
+
+Status TransferCommand::submit_array(const std::vector<std::string>& operands, Context& context) {
+  // A slip in a path should not wait in the queue to be found.
+  STAGE_ASSIGN(const LookedUp found, look_up_landings(landings_, options_, context));
+  if (!found.problems.empty())
+    return found.problems[0].cause.within(printable(found.problems[0].path));
+  if (!landings_[0].source.host.empty() || !landings_[0].destination.host.empty())
+    context.console.warning(
+        "each job logs in by itself from a compute node, which takes a route from there and no "
+        "second factor");
+  return array_.submit(syntax(), operands, dry_run_, context);
 }
 
 Status TransferCommand::run_landings(Context& context) {
@@ -194,6 +227,8 @@ void TransferCommand::describe(Json& document) const {
   }
   tally_.describe(document);
   if (options_.move) document.count("files_moved", tally_.files_moved);
+  if (!array_.final_job.empty())
+    document.text("array_job", array_.array_job).text("verify_job", array_.final_job);
   if (pack_) document.count("shards_written", shards_written_);
 }
 

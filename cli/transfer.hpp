@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/filter_flags.hpp"
+#include "cli/job_array.hpp"
 #include "cli/mappings.hpp"
 #include "cli/report.hpp"
 #include "sync/sync.hpp"
@@ -17,7 +18,8 @@ protected:
   std::vector<Flag> plan_flags();
   /// Those of a command that writes: --pack, --move.
   std::vector<Flag> copy_flags();
-  Flag unpack_flag();
+  /// Those that say what the source is: the filter, --unpack and --shard.
+  std::vector<Flag> source_flags();
   Result<ExitCode> transfer(const std::vector<std::string>& operands, SyncOptions::Mode mode,
                             Context& context);
 
@@ -28,6 +30,7 @@ protected:
 private:
   Status read_options(const Context& context);
   Status refuse_bad_combinations() const;
+  Status submit_array(const std::vector<std::string>& operands, Context& context);
   Status run_landings(Context& context);
   Status run_groups(LookedUp& found, Context& context);
   Status unpack(const SyncRequest& request, Observer& observer, const Cancel& cancel);
@@ -35,6 +38,8 @@ private:
   SyncOptions options_;
   std::optional<std::string> chmod_;
   std::optional<std::string> times_;
+  std::optional<std::string> share_;
+  JobArray array_;
   bool pack_ = false;
   bool unpack_ = false;
   std::optional<std::string> shard_size_text_;

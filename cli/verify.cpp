@@ -6,8 +6,6 @@ namespace {
 class Verify final : public TransferCommand {
 public:
   Syntax syntax() override {
-    std::vector<Flag> flags = filter_.flags();
-    flags.push_back(unpack_flag());
     return {.name = "verify",
             .operands = {"SRC DEST", 2, 2},
             .summary = "compare the content of both sides",
@@ -15,7 +13,7 @@ public:
                 "Compares the content of every source file with its copy, whatever sizes and times "
                 "suggest. A host that allows a shell hashes its own files; otherwise they are read "
                 "back. Exits 1 on a difference.",
-            .flags = std::move(flags),
+            .flags = source_flags(),
             .examples = {{"stage verify dataset/ narval:projects/def-philg/",
                           "checks the push with the same words"},
                          {"stage verify narval:scratch/run42 results/", "checks a pull"}}};

@@ -32,15 +32,11 @@ std::string path_in(std::string_view line) {
 }  // namespace
 
 Result<std::int64_t> parse_period(std::string_view text) {
-  const std::string lower = lowercase(trimmed(text));
-  const std::size_t digits = std::min(lower.size(), lower.find_first_not_of("0123456789"));
-  const auto count = parse_integer<std::uint16_t>(lower.substr(0, digits));
-  const std::string_view unit = trimmed(std::string_view(lower).substr(digits));
-  for (const auto& [name, seconds] : {std::pair<std::string_view, std::int64_t>{"hours", 3600},
-                                      {"days", kSecondsInADay},
-                                      {"weeks", 7 * kSecondsInADay}}) {
-    if (count && !unit.empty() && name.starts_with(unit)) return *count * seconds;
-  }
+  // "3m" may have been meant as months, and no purge goes by minutes.
+  const auto seconds = parse_duration(text);
+  if (seconds && *seconds % kHour == 0 && *seconds < 500'000 * kDay &&
+      !lowercase(trimmed(text)).ends_with('m'))
+    return *seconds;
   return Error{ErrorKind::usage, fmt::format("'{}' is not a period", printable(text)),
                "write 12h, 14d or 8w"};
 }
@@ -72,7 +68,7 @@ std::int64_t PurgeRule::next_purge(std::int64_t from) const {
 std::int64_t PurgeRule::due(const Entry& file, std::int64_t now) const {
   const std::int64_t modified = file.stamp.mtime.seconds;
   // Far enough from the ends that a period can be added, and a date printed.
-  const std::int64_t latest = now + 36'500 * kSecondsInADay;
+  const std::int64_t latest = now + 36'500 * kDay;
   std::int64_t newest = 0;
   if (atime) newest = std::max(newest, file.atime);
   if (mtime) newest = std::max(newest, modified);
@@ -89,11 +85,11 @@ std::string PurgeRule::described() const {
        {std::pair{"atime", atime}, {"mtime", mtime}, {"ctime", ctime}, {"last write", written}}) {
     if (chosen) times.emplace_back(name);
   }
-  return fmt::format("files go {}when their {} {} {} old",
-                     day_of_month == 0 ? "" : fmt::format("on day {} of the month, ", day_of_month),
-                     fmt::join(times, " and "), times.size() == 1 ? "is" : "are all",
-                     after % kSecondsInADay == 0 ? counted(after / kSecondsInADay, "day")
-                                                 : counted(after / 3600, "hour"));
+  return fmt::format(
+      "files go {}when their {} {} {} old",
+      day_of_month == 0 ? "" : fmt::format("on day {} of the month, ", day_of_month),
+      fmt::join(times, " and "), times.size() == 1 ? "is" : "are all",
+      after % kDay == 0 ? counted(after / kDay, "day") : counted(after / 3600, "hour"));
 }
 
 std::set<std::string, std::less<>> listed_below(std::string_view list, const std::string& root) {

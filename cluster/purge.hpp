@@ -6,8 +6,6 @@
 
 namespace stage::cluster {
 
-constexpr std::int64_t kSecondsInADay = 86'400;
-
 /// "60d", "8w", "12h" or "60 days", in seconds.
 Result<std::int64_t> parse_period(std::string_view text);
 

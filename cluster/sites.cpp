@@ -90,6 +90,8 @@ Status take_site_setting(const std::string& key, const toml::node& node, Site& s
     if (key == known) return take_value(key, node, *text);
   }
   if (key == "version") return {};
+  if (key == "cron") return take_value(key, node, site.allows_cron);
+  if (key == "compute_internet") return take_value(key, node, site.compute_internet);
   if (key == "hosts") return take_texts(key, node, site.hosts);
   if (key == "quota_scale") {
     STAGE_TRY(take_value(key, node, site.quota_scale));

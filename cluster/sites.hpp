@@ -23,6 +23,8 @@ struct Site {
   std::string quota_command;
   double quota_scale = 1;
   std::string scheduler;
+  bool allows_cron = true;
+  bool compute_internet = true;  ///< As far as we know.
   std::string policy;
   std::map<std::string, Area> areas;
   bool is_the_users = false;

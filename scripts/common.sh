@@ -65,6 +65,19 @@ install_test_packages() {
     "${listed[@]}" "$@"
 }
 
+# Puts programs that Debian lacks at the end of the PATH. Their tests are skipped without micromamba.
+use_conda_tools() {
+  local package prefix
+  for package in "$@"; do
+    prefix=$root/build-tools/$package
+    if [[ ! -d $prefix/bin ]] && command -v micromamba >/dev/null; then
+      say "Installing $package from conda-forge"
+      quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "$package"
+    fi
+    PATH+=:$prefix/bin
+  done
+}
+
 # configure SOURCE BUILD [CMAKE_ARG...]
 configure() {
   local source=$1 build=$2

@@ -72,11 +72,13 @@ Status open_folders(Run& run) {
 
 Status make_folders(Run& run) {
   STAGE_TRY(make_missing_parents(run));
-  const auto change_for = [](const Step& step) {
+  const auto change_for = [&](const Step& step) {
     promise_mode(step);
-    return Change{Change::Op::make_folder, destination_path(step), std::nullopt,
-                  static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
-                  step.source->stamp.mtime};
+    return Change{.op = Change::Op::make_folder,
+                  .path = destination_path(step),
+                  .mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
+                  .mtime = step.source->stamp.mtime,
+                  .exclusive = run.options.filter.share.is_part()};
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     if (!made)
@@ -100,14 +102,23 @@ Status make_folders(Run& run) {
 Status close_folders(Run& run) {
   std::vector<Step*> searchable;
   std::vector<Step*> unsearchable;
+  std::uint64_t left_open = 0;
   for (Step& step : run.plan.steps) {
     if (!step.destination_is(Kind::folder) || step.verdict == Verdict::dropped) continue;
+    // Other shares may still be writing in it. Unrecorded, it gets its mode from a whole run.
+    if (run.options.filter.share.is_part() && (step.mode & kOwnerAccess) != kOwnerAccess) {
+      left_open += step.destination->mode != step.mode ? 1 : 0;
+      continue;
+    }
     if ((step.source_is(Kind::folder) || !step.source) && needs_closing(run, step)) {
       ((step.mode & kOwnerSearch) != 0 ? searchable : unsearchable).push_back(&step);
     } else if (step.source_is(Kind::folder)) {
       record_folder(step);
     }
   }
+  if (left_open > 0)
+    run.link.observer.on_note(counted(left_open, "read-only folder") +
+                              " will be writable until a run without --shard");
   const auto change_for = [&](const Step& step) {
     Change change{Change::Op::set_metadata, destination_path(step), step.destination};
     if (step.mode != step.destination->mode) change.mode = step.mode;

@@ -1,8 +1,10 @@
 #include "sync/locks.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -36,8 +38,8 @@ std::string describe(const std::optional<Holder>& holder) {
   return fmt::format("another run (process {} on {})", holder->pid, printable(holder->host));
 }
 
-Error held_by(const std::optional<Holder>& holder) {
-  return {ErrorKind::guard, describe(holder) + " holds the lock on these folders",
+Error held_by(const std::optional<Holder>& holder, const std::string& what) {
+  return {ErrorKind::guard, describe(holder) + " holds the lock on " + what,
           "wait for it to finish, or end it"};
 }
 
@@ -45,6 +47,16 @@ Error held_by(const std::optional<Holder>& holder) {
 
 Error lock_lost() {
   return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished"};
+}
+
+bool is_held(const std::string& path) {
+  const auto content = read_file(path, kLargestLock);
+  const auto holder = content ? parse_holder(*content) : std::nullopt;
+  if (!holder) return false;
+  if (holder->host == host_name()) return process_birth(holder->pid) == holder->birth;
+  // NFS may show a time that is a minute old.
+  struct stat file {};
+  return ::stat(path.c_str(), &file) == 0 && wall_clock().seconds - file.st_mtime < 3 * kMinute;
 }
 
 Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
@@ -77,8 +89,9 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>
 }
 
 Status Locks::acquire(const std::string& path,
-                      const std::function<void(const std::string&)>& on_wait,
-                      const Cancel& cancel) {
+                      const std::function<void(const std::string&)>& on_wait, const Cancel& cancel,
+                      std::string what) {
+  what_ = std::move(what);
   for (int tries = 0; tries < kTries; ++tries) {
     const auto made = write(path, std::nullopt, cancel);
     if (made) {
@@ -101,7 +114,7 @@ Status Locks::acquire(const std::string& path,
     // If someone else was quicker, the stamp has moved and their lock stays.
     (void)tidy_up(place_, {{Change::Op::remove, path, found->entry}}, cancel);
   }
-  return held_by(std::nullopt);
+  return held_by(std::nullopt, what_);
 }
 
 Status Locks::wait_until_stale(const std::string& path, const std::string& content,
@@ -112,7 +125,7 @@ Status Locks::wait_until_stale(const std::string& path, const std::string& conte
   if (holder && holder->host == host_name()) {
     const auto birth = process_birth(holder->pid);
     if (!birth || *birth != holder->birth) return {};
-    if (!birth->empty()) return held_by(holder);
+    if (!birth->empty()) return held_by(holder, what_);
   }
   // A lock that names nobody was cut short or damaged: a live holder would mend it at once.
   const Millis patience = holder ? timing_.stale_after : timing_.heartbeat * 2;
@@ -125,7 +138,7 @@ Status Locks::wait_until_stale(const std::string& path, const std::string& conte
     const auto now = read_whole(place_, path, kLargestLock, cancel);
     if (now.is(ErrorKind::not_found)) return {};
     STAGE_TRY(now);
-    if (*now != content) return held_by(parse_holder(*now));
+    if (*now != content) return held_by(parse_holder(*now), what_);
   }
   return {};
 }

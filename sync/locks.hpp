@@ -24,7 +24,7 @@ public:
 
   /// Fails as `guard` if a live run holds it. `on_wait` is told when finding that out takes time.
   Status acquire(const std::string& path, const std::function<void(const std::string&)>& on_wait,
-                 const Cancel& cancel);
+                 const Cancel& cancel, std::string what = "these folders");
 
   /// Reads them back. Fails as `guard` if one is no longer ours.
   Status confirm(const Cancel& cancel);
@@ -42,6 +42,7 @@ private:
   const LockTiming timing_;
   const std::function<void()> on_lost_;
   const std::string holder_;
+  std::string what_;
   Cancel closing_;
   std::mutex mutex_;
   std::map<std::string, Stamp> held_;
@@ -50,5 +51,8 @@ private:
 };
 
 Error lock_lost();
+
+/// At a glance, for a lock among this machine's files. Another machine's is judged by its age.
+bool is_held(const std::string& path);
 
 }  // namespace stage

@@ -33,6 +33,10 @@ std::optional<std::pair<std::string, std::string>> ends_named_in(
   return ends;
 }
 
+std::string division_of(const std::string& share) {
+  return share.substr(std::min(share.find("of"), share.size()));
+}
+
 }  // namespace
 
 LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_folder)) {
@@ -40,8 +44,9 @@ LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_fol
   for (std::filesystem::directory_iterator item(folder_, unreadable), end;
        !unreadable && item != end; item.increment(unreadable)) {
     if (const auto ends = ends_named_in(item->path())) {
-      ends_.insert(*ends);
-      ends_.emplace(ends->second, ends->first);
+      const std::string stem = item->path().stem();
+      const std::string share = stem.substr(std::min(stem.find('-'), stem.size()));
+      ends_.insert({{ends->first, ends->second, share}, {ends->second, ends->first, share}});
     }
   }
 }
@@ -56,10 +61,13 @@ void LedgerIndex::inform(Ledger& ledger) const {
 std::vector<std::unique_ptr<Ledger>> LedgerIndex::overlapping(const Ledger& ledger) const {
   std::vector<std::unique_ptr<Ledger>> others;
   const std::string& ours = ledger.destination_end();
-  for (const auto& [source, destination] : ends_) {
+  for (const auto& [source, destination, share] : ends_) {
     if (!is_within(ours, destination) && !is_within(destination, ours)) continue;
-    if (source == ledger.source_end() && destination == ours) continue;
-    others.push_back(std::make_unique<Ledger>(folder_, source, destination));
+    // Shares of one division have no file in common.
+    if (source == ledger.source_end() && destination == ours &&
+        division_of(share) == division_of(ledger.share()))
+      continue;
+    others.push_back(std::make_unique<Ledger>(folder_, source, destination, share));
   }
   return others;
 }

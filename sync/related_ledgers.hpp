@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "sync/ledger.hpp"
 
 namespace stage {
@@ -18,7 +20,8 @@ public:
 
 private:
   std::string folder_;
-  std::set<std::pair<std::string, std::string>> ends_;
+  /// Source, destination and share.
+  std::set<std::array<std::string, 3>> ends_;
 };
 
 }  // namespace stage

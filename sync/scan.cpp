@@ -63,8 +63,11 @@ private:
     }
     root.verdict = decide(root.facts(), run_.rules);
     if (root.verdict == Verdict::conflict_kind) return;
-    list({&root, Scope(run_.options.filter, pair.source_root), is_shared(root, parent_shared),
-          false});
+    // Another share may have made the root a moment ago, and not yet opened it to the group.
+    const bool shared =
+        is_shared(root, parent_shared) ||
+        (run_.options.filter.share.is_part() && parent_shared && (root.mode & kSetgid) != 0);
+    list({&root, Scope(run_.options.filter, pair.source_root), shared, false});
   }
 
   // Named files were looked up already. Their folder is listed only if it may hold our litter.

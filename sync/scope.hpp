@@ -17,6 +17,17 @@ struct Selection {
   Status add(std::string_view path);
 };
 
+/// One of `count` fixed parts of a tree's files. Every part has all the folders.
+struct Share {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+
+  [[nodiscard]] bool is_part() const { return count > 1; }
+  [[nodiscard]] bool holds(std::string_view path) const;
+  /// For a file's name. Empty for the whole.
+  [[nodiscard]] std::string label() const;
+};
+
 /// What the user asked to be left out of, or taken from, a source.
 struct Filter {
   IgnoreRules flags;     ///< Outrank the source's ignore files.
@@ -25,6 +36,7 @@ struct Filter {
   bool follow_links = false;
   bool is_of_a_source = true;
   bool read_ignore_files = true;
+  Share share;
 };
 
 Error broken_link();

@@ -24,7 +24,8 @@ std::deque<Pair> pair_up(const SyncRequest& request, const std::vector<Mapping>&
       pair = &pairs.emplace_back(Pair{roots.first, roots.second});
       pair->ledger = std::make_unique<Ledger>(request.state.folder,
                                               request.source.identity() + ':' + roots.first,
-                                              request.destination.identity() + ':' + roots.second);
+                                              request.destination.identity() + ':' + roots.second,
+                                              request.options.filter.share.label());
     }
     if (grouped) file_groups[roots] = pair;
     pair->mappings.push_back(&mapping);

@@ -24,7 +24,7 @@ public:
       : request_(request), cancel_(cancel) {
     const long seconds = std::max<long>(1, static_cast<long>(timeout.count() / 1000));
     set(CURLOPT_URL, request.url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "https");
+    set(CURLOPT_PROTOCOLS_STR, request.may_be_plain ? "http,https" : "https");
     set(CURLOPT_USERAGENT, "stage (gzip)");
     // Each transfer gets a TCP window of its own, which HTTP/2 would have them share.
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});

@@ -17,6 +17,7 @@ struct Request {
   std::string_view body;
   /// Told how much of the body has left so far, from another thread.
   std::function<void(std::uint64_t)> on_sent;
+  bool may_be_plain = false;  ///< Without TLS, for a URL that the user gave.
 };
 
 struct Response {

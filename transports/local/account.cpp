@@ -6,16 +6,15 @@
 
 #include <array>
 
+#include "base/process.hpp"
 #include "transports/local/local_transport.hpp"
-#include "transports/ssh/process.hpp"
 
 namespace stage {
 
 Result<std::string> LocalTransport::run(const std::string& script, bool as_login, Millis patience,
                                         const Cancel& cancel) {
-  STAGE_ASSIGN(
-      const ssh::Process process,
-      ssh::Process::start({{"sh", "-c", "exec 2>/dev/null; " + launcher(as_login)}, {}, true}));
+  STAGE_ASSIGN(const Process process,
+               Process::start({{"sh", "-c", "exec 2>/dev/null; " + launcher(as_login)}, {}, true}));
   STAGE_TRY(write_all(process.data.get(), script));
   ::shutdown(process.data.get(), SHUT_WR);
   std::string text;

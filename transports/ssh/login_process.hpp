@@ -4,9 +4,9 @@
 #include <mutex>
 #include <thread>
 
+#include "base/process.hpp"
 #include "transports/ssh/askpass_relay.hpp"
 #include "transports/ssh/dialog.hpp"
-#include "transports/ssh/process.hpp"
 #include "transports/ssh/settings.hpp"
 
 namespace stage::ssh {

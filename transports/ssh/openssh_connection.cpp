@@ -125,7 +125,7 @@ private:
     const bool subsystem = request.type == ChannelRequest::Type::subsystem;
     std::optional<Process> process;
     if (!login_ || !subsystem || request.text != kFirstSubsystem || first_taken_.exchange(true)) {
-      Command command{settings_.ssh_words(), {}, true};
+      Program command{settings_.ssh_words(), {}, true};
       // When the master refuses a session, ssh would log in afresh; "false" leaves it no way to.
       command.words.insert(command.words.end(),
                            {"-T", "-x", "-a", "-S", control_path_, "-oControlMaster=no",
@@ -150,9 +150,9 @@ private:
 
 bool master_is_open(const Settings& settings) {
   if (!settings.enabled("controlpath")) return false;
-  Command check{settings.ssh_words()};
+  Program check{settings.ssh_words()};
   check.words.insert(check.words.end(), {"-O", "check", "--", settings.destination()});
-  const auto answer = run(check);
+  const auto answer = run_program(check);
   return answer && answer->exit_code == 0;
 }
 

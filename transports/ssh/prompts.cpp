@@ -9,8 +9,8 @@
 
 #include "base/files.hpp"
 #include "base/machine.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
-#include "transports/ssh/process.hpp"
 
 namespace stage::ssh {
 namespace {

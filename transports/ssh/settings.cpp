@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <future>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
-#include "transports/ssh/process.hpp"
 
 namespace stage::ssh {
 namespace {
@@ -47,10 +47,12 @@ Result<Settings> Settings::resolve(const std::string& destination, const std::st
   settings.destination_ = destination;
   settings.config_file_ = config_file;
 
-  auto plain = std::async(std::launch::async, run, Command{{"ssh", "-G", "-F", "/dev/null", "x"}});
-  Command query{settings.ssh_words()};
+  auto plain = std::async(std::launch::async, [] {
+    return run_program({{"ssh", "-G", "-F", "/dev/null", "x"}});
+  });
+  Program query{settings.ssh_words()};
   query.words.insert(query.words.end(), {"-G", "-T", "--", destination});
-  const auto answer = run(query);
+  const auto answer = run_program(query);
   if (answer.is(ErrorKind::not_found)) {
     STAGE_TRY(settings.resolve_with_libssh());
     return settings;

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/context.hpp"
+
+namespace stage::cli {
+
+/// Every command, in the order of the help.
+std::vector<std::unique_ptr<Command>> all_commands();
+
+/// A command line, parsed but not run.
+struct Invocation {
+  std::unique_ptr<Command> command;
+  Syntax syntax;
+  std::vector<Flag> flags;  ///< The common ones, and the command's.
+  std::vector<std::string> operands;
+
+  /// Takes up the command called `name`.
+  Status choose(const std::string& name, CommonFlags& common);
+  /// Sets the flags and the operands from what follows the name.
+  Status parse(std::vector<std::string> words);
+
+  [[nodiscard]] const Flag* find_flag(std::string_view long_name) const;
+};
+
+/// "--dry-run", of "-n,--dry-run".
+std::string long_name_of(const Flag& flag);
+/// What it was given; for a switch that is on, one empty value.
+std::vector<std::string> values_of(const Flag& flag);
+/// Words that would set the `wanted` flags as they are now.
+std::vector<std::string> words_for(const std::vector<Flag>& flags,
+                                   const std::function<bool(const std::string&)>& wanted);
+
+}  // namespace stage::cli

@@ -1,0 +1,116 @@
+#include "cli/jobs/notify.hpp"
+
+#include <fmt/format.h>
+
+#include "base/machine.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "cli/exit_code.hpp"
+#include "transports/drive/document.hpp"
+#include "transports/drive/http.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr Millis kUrlPatience{10'000};
+constexpr Millis kCommandPatience{60'000};
+constexpr int kUrlTries = 3;
+
+std::string host_of_url(const std::string& url) {
+  const std::size_t start = url.find("//") + 2;
+  const std::string authority = url.substr(start, url.find_first_of("/?#", start) - start);
+  return lowercase(authority.substr(authority.rfind('@') + 1));
+}
+
+std::string sentence_of(const Notice& notice) {
+  return fmt::format("stage job {} on {} {}: {}", notice.job, printable(host_name()),
+                     notice.event == "success"   ? "succeeded"
+                     : notice.event == "failure" ? "failed"
+                                                 : "warns",
+                     notice.message);
+}
+
+Status call_url(const std::string& url, const Notice& notice) {
+  const bool is_slack = host_of_url(url) == "hooks.slack.com";
+  std::string body = sentence_of(notice);
+  if (is_slack)
+    body = drive::Document()
+               .set("/text",
+                    replaced(replaced(replaced(body, '&', "&amp;"), '<', "&lt;"), '>', "&gt;"))
+               .dump();
+  const drive::Request request{
+      .method = "POST",
+      .url = url,
+      .headers = {is_slack ? "Content-Type: application/json"
+                           : "Content-Type: text/plain; charset=utf-8",
+                  fmt::format("Title: stage job {}: {}", notice.job, notice.event)},
+      .body = body,
+      .may_be_plain = true};
+  drive::Http http(kUrlPatience);
+  // It is sent even when the run has been told to stop.
+  const Cancel never;
+  for (int tries = 1;; ++tries) {
+    const drive::Response response = http.send(request, never);
+    if (response.succeeded()) return {};
+    if (tries == kUrlTries || (!response.broken && response.status < 500))
+      return response.broken.value_or(
+          Error{ErrorKind::failed, fmt::format("it answers {}", response.status)});
+    never.sleep_until(Steady::now() + tries * 500ms);
+  }
+}
+
+Status call_command(const std::string& command, const Notice& notice) {
+  const Program shell{
+      {"/bin/sh", "-c", command},
+      {"STAGE_JOB=" + notice.job, "STAGE_EVENT=" + notice.event,
+       "STAGE_MESSAGE=" + sentence_of(notice), fmt::format("STAGE_EXIT_CODE={}", notice.exit_code)},
+      true};
+  std::string said;
+  const auto deadline = Steady::now() + kCommandPatience;
+  STAGE_ASSIGN(
+      const int code,
+      supervise(shell, {.on_line = [&](std::string_view line,
+                                       bool) { said = ": " + printable(line.substr(0, 300)); },
+                        .should_stop = [&] { return Steady::now() > deadline; },
+                        .input = sentence_of(notice) + '\n'}));
+  if (code == 0) return {};
+  return Error{ErrorKind::failed, Steady::now() > deadline
+                                      ? "it took over a minute"
+                                      : fmt::format("it exits with {}{}", code, said)};
+}
+
+}  // namespace
+
+bool is_url(const std::string& target) {
+  const std::string lower = lowercase(target);
+  return lower.starts_with("http://") || lower.starts_with("https://");
+}
+
+Status notify(const std::string& target, const Notice& notice) {
+  const Status sent = is_url(target) ? call_url(target, notice) : call_command(target, notice);
+  return sent ? Status{} : sent.error().within("cannot notify " + shown_target(target));
+}
+
+Status check_notify_target(const std::string& target) {
+  if (trimmed(target).empty())
+    return usage_error("--notify and --heartbeat take a URL or a command");
+  if (is_url(target) &&
+      (host_of_url(target).empty() || target.find_first_of(" \t\r\n") != std::string::npos))
+    return usage_error(printable(target) + " is not a URL", "write a space in one as %20");
+  // "ntfy.sh/topic" would be taken for a program.
+  const std::string_view first = split(target, '/')[0];
+  if (!is_url(target) && contains(target, "/") && !contains(target, " ") &&
+      first.find('.', 1) != std::string::npos && first != ".." &&
+      open_file(target, 0).is(ErrorKind::not_found))
+    return usage_error(printable(target) + " is neither a URL nor a program",
+                       "a URL starts with https://");
+  return {};
+}
+
+std::string shown_target(const std::string& target) {
+  return printable(is_url(target)
+                       ? target.substr(0, target.find("//") + 2) + host_of_url(target) + "/..."
+                       : target);
+}
+
+}  // namespace stage::cli

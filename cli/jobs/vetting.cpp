@@ -1,0 +1,221 @@
+#include "cli/jobs/vetting.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/arguments.hpp"
+#include "cli/drives.hpp"
+#include "cli/jobs/attempt.hpp"
+#include "cli/jobs/notify.hpp"
+#include "cli/jobs/standing.hpp"
+#include "cli/machines.hpp"
+
+namespace stage::cli {
+namespace {
+
+const cluster::Site* own_site(const Context& context) {
+  return site_for(context, "", context.local);
+}
+
+/// What speaks against it even where it is installed.
+std::optional<cron::Obstacle> objection_to(const cron::Scheduler& scheduler, const cron::Job& job,
+                                           const cluster::Site* site) {
+  const auto traits = scheduler.traits();
+  if (job.when_connected && traits.on_compute_nodes)
+    return cron::Obstacle{"a batch job cannot use your ControlMaster"};
+  if (!job.sbatch.empty() && !traits.on_compute_nodes)
+    return cron::Obstacle{"it takes no --sbatch options"};
+  if (traits.name == "cron" && site != nullptr && !site->allows_cron)
+    return cron::Obstacle{printable(site->title) + " has no cron"};
+  return std::nullopt;
+}
+
+std::string merit_of(const cron::Scheduler& scheduler) {
+  const std::string_view name = scheduler.traits().name;
+  if (name == "sbatch") return "each run is a batch job that first submits the next";
+  if (name == "systemd" || name == "launchd")
+    return "it works here, and makes up for runs that were missed";
+  return "it works here";
+}
+
+Result<Choice> named_scheduler(const std::string& typed, const cron::Job& job, bool preview,
+                               const cluster::Site* site) {
+  const cron::Scheduler* scheduler = cron::find_scheduler(lowercase(trimmed(typed)));
+  if (scheduler == nullptr) {
+    std::vector<std::string> names;
+    for (const cron::Scheduler* known : cron::schedulers())
+      names.emplace_back(known->traits().name);
+    return usage_error(
+        "there is no scheduler " + printable(typed),
+        suggestion(typed, names, fmt::format("there are {}", fmt::join(names, ", "))));
+  }
+  // The user may know the site better than its profile does.
+  auto obstacle = objection_to(*scheduler, job, nullptr);
+  const bool misfit = obstacle.has_value();
+  if (!obstacle) obstacle = scheduler->obstacle();
+  const std::string lead = fmt::format("{} will not do here: ", scheduler->traits().name);
+  if (obstacle && obstacle->fatal && (misfit || !preview))
+    return usage_error(lead + obstacle->reason, "leave out --with, and stage picks one");
+  if (!obstacle) obstacle = objection_to(*scheduler, job, site);
+  return Choice{scheduler, "", obstacle ? "the job may never run: " + obstacle->reason : ""};
+}
+
+const cluster::Area* purged_area(const cluster::Site* site, const std::string& path,
+                                 bool is_local) {
+  if (site == nullptr) return nullptr;
+  std::error_code unknown;
+  // Without a login, a remote "scratch/run" is taken for the link to /scratch that it usually is.
+  const cluster::Area* area =
+      site->area_of(is_local ? std::filesystem::weakly_canonical(
+                                   std::filesystem::absolute(path, unknown), unknown)
+                                   .string()
+                             : tidy_path('/' + path));
+  return area != nullptr && area->purge ? area : nullptr;
+}
+
+void mind_own_files(const cron::Job& job, const JobLine& line, const Context& context,
+                    std::vector<std::string>& out) {
+  std::vector<std::pair<std::string, std::string>> files{
+      {"the stage binary", job.program},
+      {"the configuration", line.common().config.value_or(job_files().path(job.name))},
+      {"the job's history", job_state_folder()}};
+  if (line.common().config)
+    files.emplace_back("the job's configuration", job_files().path(job.name));
+  if (line.common().ssh_config)
+    files.emplace_back("the SSH configuration", *line.common().ssh_config);
+  for (const std::string& host : line.remotes()) {
+    if (const DriveConfig* drive = find_drive(context.config, host))
+      files.emplace_back("the Drive token", account_of(*drive).path());
+  }
+  if (job.needs_directory)
+    files.emplace_back("the folder that its paths are relative to", job.directory);
+  for (const auto& [what, path] : files) {
+    if (const cluster::Area* area = purged_area(own_site(context), path, true))
+      out.push_back(
+          fmt::format("{}, {}, lies where it will be purged ({}); keep it in your home or project",
+                      what, printable(path), area->purge->described()));
+  }
+}
+
+void mind_the_interval(const cron::Job& job, const JobLine& line, Context& context,
+                       std::vector<std::string>& out) {
+  if (!line.has_source()) return;
+  const Place& source = line.places()[0];
+  const cluster::Site* site = own_site(context);
+  if (!source.host.empty()) {
+    const Context jobs{context.console, context.interrupted, line.common(),
+                       context.program, context.config,      {},
+                       context.sites};
+    const auto transport = find_drive(context.config, source.host) == nullptr
+                               ? jobs.transport_to(source.host)
+                               : Error{};
+    site = transport ? site_for(context, source.host, **transport) : nullptr;
+  }
+  const cluster::Area* area = purged_area(site, source.transport_path(), source.host.empty());
+  const auto given = cluster::parse_period(line.value("--after").value_or(""));
+  const std::int64_t purge = given ? *given : area != nullptr ? area->purge->after : 0;
+  const std::int64_t gap = job.timetable.longest_gap(job.timetable.since);
+  if (purge == 0 || 2 * gap < purge) return;
+  out.push_back(fmt::format(
+      "the interval, up to {}, is too long for a purge after {}: {}; run it more often",
+      format_duration(gap), format_duration(purge),
+      gap >= purge ? "files can come and go between two runs" : "one missed run can lose files"));
+}
+
+Error trial_failure(const Attempt& attempt, const cron::Job& job) {
+  const bool no_link = attempt.exit_code == static_cast<int>(ExitCode::no_link);
+  const bool lost_agent = no_link && !environment("SSH_AUTH_SOCK").empty() &&
+                          !job.environment.contains("SSH_AUTH_SOCK") &&
+                          contains(attempt.cause(), "cannot log in");
+  return {!no_link           ? ErrorKind::usage
+          : attempt.may_pass ? ErrorKind::unreachable
+                             : ErrorKind::login,
+          "the trial run failed: " + attempt.cause(),
+          lost_agent ? "a scheduler has no SSH agent or terminal, so see --when-connected" : ""};
+}
+
+}  // namespace
+
+Result<Choice> choose_scheduler(const std::optional<std::string>& named, const cron::Job& job,
+                                bool preview, const Context& context) {
+  if (named) return named_scheduler(*named, job, preview, own_site(context));
+  std::vector<std::string> passed_over;
+  Choice doubtful;
+  for (const cron::Scheduler* scheduler : cron::schedulers()) {
+    auto obstacle = objection_to(*scheduler, job, own_site(context));
+    if (!obstacle) obstacle = scheduler->obstacle();
+    if (!obstacle)
+      return Choice{
+          scheduler,
+          merit_of(*scheduler) +
+              (passed_over.empty() ? ""
+                                   : fmt::format(" (not {})", fmt::join(passed_over, "; nor ")))};
+    if (scheduler != &cron::launchd_scheduler())
+      passed_over.push_back(fmt::format("{}: {}", scheduler->traits().name, obstacle->reason));
+    if (!obstacle->fatal && doubtful.scheduler == nullptr)
+      doubtful = {scheduler, "nothing else works here",
+                  "the job may never run: " + obstacle->reason};
+  }
+  if (doubtful.scheduler != nullptr) return doubtful;
+  return usage_error(
+      fmt::format("no scheduler works here ({})", fmt::join(passed_over, "; ")),
+      "add the job on another machine, such as your laptop, which can reach this one");
+}
+
+std::vector<std::string> misgivings_about(const cron::Job& job, const JobLine& line,
+                                          const cron::Scheduler& scheduler, Context& context) {
+  std::vector<std::string> misgivings;
+  mind_own_files(job, line, context, misgivings);
+  const cluster::Site* site = own_site(context);
+  if (scheduler.traits().on_compute_nodes && site != nullptr && !site->compute_internet) {
+    const std::string lead = "compute nodes at " + printable(site->title) +
+                             " have no internet, so the job cannot reach ";
+    if (!line.remotes().empty())
+      misgivings.push_back(
+          lead + printable(line.remotes()[0]) +
+          ":; back up scratch to project here, and project to Drive from your laptop");
+    if (std::any_of(job.notify.begin(), job.notify.end(), is_url) ||
+        std::any_of(job.heartbeat.begin(), job.heartbeat.end(), is_url))
+      misgivings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
+  }
+  mind_the_interval(job, line, context, misgivings);
+  return misgivings;
+}
+
+Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,
+                                         Context& context) {
+  std::vector<std::string> warnings;
+  if (job.when_connected) {
+    STAGE_ASSIGN(const auto waited_for, unconnected_hosts(line));
+    if (!waited_for.empty())
+      return std::vector{"there was no trial run, as no ControlMaster is open to " +
+                         printable(waited_for[0])};
+  }
+  context.console.say("Making a dry trial run, with only what the scheduler provides.");
+  const AttemptOptions options{job.program, cron::bare_environment(job),
+                               [&] { return context.interrupted.requested(); },
+                               [&](const std::string& text) { context.console.detail(text); }};
+  for (const auto& words : line.trials()) {
+    const Attempt attempt = attempt_command(words, options);
+    if (attempt.stopped) return cancelled_error();
+    if (attempt.exit_code != 0 && attempt.exit_code != 1 && attempt.exit_code != 4)
+      return trial_failure(attempt, job);
+    for (const std::string& said : attempt.errors)
+      warnings.push_back("the trial run says: " + said);
+  }
+  for (std::vector<std::string>& words : line.watches(job)) {
+    // The backup need not exist yet.
+    if (const auto flag = std::find(words.begin(), words.end(), "--backup"); flag != words.end())
+      words.erase(flag, flag + 2);
+    const Attempt attempt = attempt_command(words, options);
+    if (attempt.stopped) return cancelled_error();
+    if (attempt.exit_code > 1) return trial_failure(attempt, job);
+  }
+  return warnings;
+}
+
+}  // namespace stage::cli

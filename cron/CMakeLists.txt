@@ -1,0 +1,2 @@
+stage_library(stage_cron)
+target_link_libraries(stage_cron PUBLIC stage_base PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,46 @@
+#include "cron/health.hpp"
+
+#include <algorithm>
+
+#include "base/units.hpp"
+
+namespace stage::cron {
+
+std::int64_t due_time(const Job& job, const History& history) {
+  const std::int64_t added = job.timetable.since;
+  if (history.runs.empty()) return job.when_connected ? added : job.timetable.next(added);
+  return job.timetable.next(std::max(added, history.runs.back().started));
+}
+
+bool is_due(const Job& job, const History& history, std::int64_t now) {
+  if (due_time(job, history) <= now) return true;
+  // A connection may not be there at the next turn, so unfinished work gets more chances.
+  return job.when_connected && !history.runs.empty() && !history.runs.back().succeeded() &&
+         now >= std::max(history.runs.back().started, history.runs.back().ended) + kHour;
+}
+
+const PastRun* judged_run(const History& history, bool running) {
+  const std::size_t going_on =
+      running && !history.runs.empty() && history.runs.back().ended == 0 ? 1 : 0;
+  return history.runs.size() > going_on ? &history.runs[history.runs.size() - going_on - 1]
+                                        : nullptr;
+}
+
+std::vector<Trouble> troubles_of(const Job& job, const History& history, bool running,
+                                 bool waits_in_a_queue, std::int64_t now) {
+  std::vector<Trouble> troubles;
+  if (const PastRun* run = judged_run(history, running); run != nullptr && !run->succeeded())
+    troubles.push_back(run->ended == 0 ? Trouble::killed
+                       : run->stopped  ? Trouble::stopped
+                                       : Trouble::failed);
+  const std::int64_t due = due_time(job, history);
+  const std::int64_t patience = job.when_connected || running ? kDay
+                                : waits_in_a_queue            ? 12 * kHour
+                                                              : kHour;
+  // A run that is still going may be long, or may hang.
+  const std::int64_t grace = running ? patience : std::min(patience, job.timetable.next(due) - due);
+  if (now > due + grace) troubles.push_back(Trouble::overdue);
+  return troubles;
+}
+
+}  // namespace stage::cron

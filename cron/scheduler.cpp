@@ -1,0 +1,63 @@
+#include "cron/scheduler.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace stage::cron {
+
+const std::vector<const Scheduler*>& schedulers() {
+  static const std::vector kAll{&launchd_scheduler(),  &cron_scheduler(),   &systemd_scheduler(),
+                                &scrontab_scheduler(), &sbatch_scheduler(), &condor_scheduler()};
+  return kAll;
+}
+
+const Scheduler* find_scheduler(std::string_view name) {
+  for (const Scheduler* scheduler : schedulers()) {
+    if (scheduler->traits().name == name) return scheduler;
+  }
+  return nullptr;
+}
+
+Calendar calling_times(const Job& job) {
+  // Often enough for the ControlPersist of ten minutes that sites advise.
+  return job.when_connected ? *Calendar::parse("*/5 * * * *") : job.timetable.calendar;
+}
+
+std::vector<std::string> launch_words(const Job& job) {
+  if (job.when_connected || job.timetable.interval > 0)
+    return {job.program, "run", "--if-due", job.name};
+  return {job.program, "run", job.name};
+}
+
+std::string launch_line(const Job& job, const std::vector<std::string>& words) {
+  std::string line;
+  for (const auto& [name, value] : job.launch_environment)
+    line += name + '=' + shell_quoted(value) + ' ';
+  return line + shell_line(words);
+}
+
+Result<std::string> ask_tool(const Program& tool, std::string_view input) {
+  Program in_english = tool;
+  in_english.environment.emplace_back("LC_ALL=C");
+  auto finished = run_program(in_english, input);
+  if (finished.is(ErrorKind::not_found))
+    return Error{ErrorKind::not_found, "there is no " + tool.words[0] + " command here"};
+  STAGE_TRY(finished);
+  if (finished->exit_code == 0) return std::move(finished->output);
+  const std::string said = replaced(trimmed(finished->errors + finished->output), '\n', " ");
+  return Error{ErrorKind::failed,
+               said.empty()
+                   ? fmt::format("{} exits with {}", tool.words[0], finished->exit_code)
+                   : fmt::format("{} says: {}", tool.words[0], printable(said.substr(0, 500)))};
+}
+
+Status write_installations(const std::vector<Installation>& files) {
+  for (const Installation& file : files) {
+    if (const Status written = replace_private_file(file.path, file.text); !written)
+      return written.error().within("cannot write " + printable(file.path));
+  }
+  return {};
+}
+
+}  // namespace stage::cron

@@ -1,0 +1,55 @@
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "cron/slurm.hpp"
+#include "cron/table.hpp"
+
+namespace stage::cron {
+namespace {
+
+class Scrontab final : public TableScheduler {
+public:
+  [[nodiscard]] Traits traits() const override {
+    return {.name = "scrontab", .queued = true, .on_compute_nodes = true};
+  }
+
+  [[nodiscard]] std::optional<Obstacle> obstacle() const override {
+    const auto table = read_table();
+    return table ? std::nullopt : std::optional(Obstacle{table.error().message});
+  }
+
+private:
+  [[nodiscard]] std::string tool() const override { return "scrontab"; }
+
+  [[nodiscard]] std::string directives(const Job& job, const std::string& logs) const override {
+    std::string lines;
+    for (const std::string& word : slurm_options(job, logs)) {
+      lines += word.starts_with('-') ? "\n#SCRON " : " ";
+      // As on an #SBATCH line, a backslash takes the meaning from the next character.
+      for (const char c : word)
+        lines += (contains("\\\"'# ", std::string(1, c)) ? "\\" : "") + std::string(1, c);
+    }
+    return lines.substr(1) + '\n';
+  }
+
+  Status write_table(const std::string& table) const override {
+    std::error_code unknown;
+    const std::string file =
+        std::filesystem::temp_directory_path(unknown) / ("stage-" + random_hex(16));
+    STAGE_TRY(write_installations({{file, table}}));
+    const auto answer = ask_tool({{"scrontab", file}});
+    ::unlink(file.c_str());
+    return answer ? Status{} : answer.error();
+  }
+};
+
+}  // namespace
+
+const Scheduler& scrontab_scheduler() {
+  static const Scrontab kScrontab;
+  return kScrontab;
+}
+
+}  // namespace stage::cron

@@ -1,0 +1,143 @@
+"""A one-node Slurm on loopback, run from a private folder."""
+
+import json
+import os
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.cron.job_case import AWKWARD, JobCase, system_test
+from tests.cron.test_shares import MANY
+from tests.drive.stage_case import FILES, MIB, noise, wait_until
+
+SETTINGS = """
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+SlurmUser=root
+AuthInfo=socket={folder}/munge.socket
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+SlurmdParameters=config_overrides
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4
+PartitionName=main Nodes=node Default=YES
+PartitionName=other Nodes=node
+"""
+
+
+@system_test
+class Slurm(JobCase):
+    conf: Path
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="stage-slurm-")))
+        folder.chmod(0o755)
+        with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+            ports = [a.getsockname()[1], b.getsockname()[1]]
+        cls.conf = folder / "slurm.conf"
+        cls.conf.write_text(SETTINGS.format(host=socket.gethostname().split(".")[0], ports=ports,
+                                            folder=folder))
+        (folder / "munge.key").touch(0o600)
+        (folder / "munge.key").write_bytes(os.urandom(128))
+        cls.start_daemon("munged", "-F", "-f", f"--socket={folder}/munge.socket", *(
+            f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "log", "seed")))
+        wait_until((folder / "munge.socket").exists, "munged")
+        cls.start_daemon("slurmctld", "-D")
+        cls.start_daemon("slurmd", "-D", "-N", "node")
+        wait_until(lambda: "idle" in cls.slurm("sinfo", "-h", "-o", "%T").split(), "Slurm")
+
+    @classmethod
+    def start_daemon(cls, name: str, *arguments: str) -> None:
+        daemon = subprocess.Popen([f"/usr/sbin/{name}", *arguments], stderr=subprocess.DEVNULL,
+                                  stdout=subprocess.DEVNULL, env={"SLURM_CONF": str(cls.conf)})
+        cls.addClassCleanup(daemon.wait)
+        cls.addClassCleanup(daemon.kill)
+
+    @classmethod
+    def slurm(cls, *words: str) -> str:
+        return subprocess.run(words, env={"SLURM_CONF": str(cls.conf)}, capture_output=True,
+                              text=True).stdout
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment["SLURM_CONF"] = str(self.conf)
+        self.link_tools("sbatch", "squeue", "scancel")
+        self.addCleanup(self.slurm, "scancel", "--user=root")
+
+    def waiting(self) -> list[str]:
+        return self.slurm("squeue", "-h", "-t", "PENDING", "-n", "stage-nightly", "-o", "%i").split()
+
+    def bring_forward(self) -> str:
+        [job] = self.waiting()
+        self.slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+        return job
+
+    def end_of(self, job: str) -> str:
+        wait_until(lambda: not self.slurm("squeue", "-h", "-j", job), f"job {job}")
+        return self.slurm("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").strip()
+
+    def test_the_chain_goes_on_after_a_failure(self) -> None:
+        self.live_in_an_awkward_place()
+        self.add("--with", "sbatch")
+        self.add("--with", "sbatch", "--sbatch", "--partition=other",
+                 command=("push", "results", AWKWARD))
+        (self.work / "results").rename(self.work / "away")
+        self.assertEqual(self.end_of(self.bring_forward()), "FAILED")
+        self.assertEqual(self.problems(), ["failed"])
+        self.assertIn("does not exist", (self.state / "jobs/nightly.out").read_text())
+        (self.work / "away").rename(self.work / "results")
+        self.assertEqual(self.end_of(self.bring_forward()), "COMPLETED")
+        self.assertEqual(self.tree(AWKWARD), FILES)
+        self.assertRegex(self.slurm("squeue", "-h", "-o", "%P %S"), r"^other \S+T02:00:00\n$")
+        self.status()
+        self.said("schedule", "remove", "nightly")
+        self.assertEqual(self.waiting(), [])
+
+    def test_scancel_stops_a_run_cleanly_and_a_cancelled_chain_is_noticed(self) -> None:
+        self.write("big", {"file": noise(20 * MIB)})
+        self.add("--with", "sbatch", command=("push", "--bwlimit", "1M", "big", "copy"))
+        job = self.bring_forward()
+        wait_until(lambda: list(self.work.glob("copy/.stage-*")), "the copy to start")
+        self.slurm("scancel", job)
+        self.end_of(job)
+        self.assertEqual(self.problems(), ["stopped"])
+        self.slurm("scancel", *self.waiting())
+        self.assertEqual(self.problems(), ["stopped", "vanished"])
+
+    def test_options_that_slurm_refuses_install_nothing(self) -> None:
+        said = self.add("--with", "sbatch", "--sbatch", "-p absent", code=2)
+        self.assertIn("invalid partition", said)
+        self.assertFalse(self.job_file.exists())
+
+    def test_an_array_copies_and_a_last_job_verifies(self) -> None:
+        self.live_in_an_awkward_place()
+        self.write(AWKWARD, MANY | {"skip me": b""})
+        self.write("copy", {"extra": b""})
+        jobs = json.loads(self.said("push", "--json", "--slurm", "3", "--sbatch", "-p other",
+                                    "--exclude", "skip me", "--delete-unknown", AWKWARD, "copy"))
+        self.assertEqual(self.end_of(jobs["verify_job"]), "COMPLETED")
+        self.assertEqual(self.tree("copy"), MANY)
+        tasks = self.slurm("squeue", "-hr", "-t", "all", "-j", jobs["array_job"], "-o", "%P %T")
+        self.assertEqual(tasks, "other COMPLETED\n" * 3)
+        verdict = (self.state / f"slurm/{jobs['array_job']}_verify.out").read_text()
+        self.assertIn("120 files the same on both sides", verdict)
+
+    def test_the_last_job_fails_if_a_share_is_missing(self) -> None:
+        self.write("data", MANY)
+        jobs = json.loads(self.said("push", "--json", "--slurm", "2", "--sbatch=--hold", "data", "copy"))
+        self.slurm("scancel", f"{jobs['array_job']}_1")
+        self.slurm("scontrol", "release", f"{jobs['array_job']}_2,{jobs['verify_job']}")
+        self.assertEqual(self.end_of(jobs["verify_job"]), "FAILED")
+        self.assertIn("missing", (self.state / f"slurm/{jobs['array_job']}_verify.out").read_text())
