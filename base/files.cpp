@@ -55,7 +55,8 @@ Result<std::string> read_to_end(int fd, std::size_t limit) {
   std::array<char, 64 * kKiB> buffer;
   for (;;) {
     const ssize_t got = ::read(fd, buffer.data(), buffer.size());
-    if (got < 0 && errno == EINTR) continue;
+    // A child that leaves its input unread causes one reset, which takes nothing from its output.
+    if (got < 0 && (errno == EINTR || errno == ECONNRESET)) continue;
     STAGE_TRY(checked(got));
     if (got == 0) return bytes;
     bytes.append(buffer.data(), got);

@@ -138,8 +138,6 @@ Result<Finished> run_program(const Program& program, std::string_view input) {
   give_input(process, input);
   auto errors = std::async(std::launch::async, read_to_end, process.errors.get(), kMiB);
   auto output = read_to_end(process.data.get(), kMiB);
-  // Input that was left unread shows as one reset, ahead of the output.
-  if (!output && errno == ECONNRESET) output = read_to_end(process.data.get(), kMiB);
   if (!output) process.kill();
   Finished finished;
   STAGE_ASSIGN(finished.errors, errors.get());

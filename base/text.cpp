@@ -17,7 +17,9 @@ std::string printable(std::string_view bytes) {
   const auto plain_ascii = [](char c) { return c >= ' ' && c <= '~'; };
   if (std::all_of(bytes.begin(), bytes.end(), plain_ascii)) return std::string(bytes);
   std::string escaped = fmt::format("{:?}", bytes);
-  return escaped.size() == bytes.size() + 2 ? std::string(bytes) : escaped;
+  const auto harmless =
+      std::count_if(bytes.begin(), bytes.end(), [](char c) { return c == '"' || c == '\\'; });
+  return escaped.size() == bytes.size() + 2 + harmless ? std::string(bytes) : escaped;
 }
 
 std::string shell_quoted(std::string_view word) {

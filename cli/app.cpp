@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "cli/context.hpp"
@@ -48,6 +49,7 @@ public:
       : context_{console_, interrupted, common_, program} {}
 
   int run(std::vector<std::string> words) {
+    if (name_of(context_.program).starts_with("gdrive")) words.insert(words.begin(), "drive");
     // Known before parsing, so that a line that does not parse gets its document too.
     common_.output.json = has_word(words, "--json");
     Result<ExitCode> outcome = dispatch(std::move(words));
@@ -55,6 +57,8 @@ public:
       outcome = Error{ErrorKind::cancelled, "interrupted", "rerun to continue"};
     if (!outcome) console_.error(outcome.error().sentence());
     ExitCode code = outcome ? *outcome : exit_code_for(outcome.error().kind);
+    if (line_.syntax.name == "drive" && !outcome && code != ExitCode::interrupted)
+      code = ExitCode::incomplete;
     if (common_.output.json && !common_.help) console_.raw(document(outcome, code) + '\n');
     if (const Status written = console_.finish(); !written) {
       console_.error(written.error().message);
@@ -75,6 +79,7 @@ private:
     }
     if (!name) return without_command(words);
     STAGE_TRY(line_.choose(*name, common_));
+    if (*name == "drive") common_.output.json = false;
     const Status parsed = line_.parse(std::move(words));
     if (common_.help) return show(command_help(line_.syntax, common_.flags()));
     STAGE_TRY(parsed);

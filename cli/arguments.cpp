@@ -84,7 +84,9 @@ std::optional<std::string> take_command_name(const std::vector<Flag>& common_fla
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (!words[i].starts_with('-')) {
       std::string name = std::move(words[i]);
-      words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
+      // What follows this one is in gdrive's grammar.
+      words[i] = "--";
+      if (name != "drive") words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
       return name;
     }
     const auto takes_next_word = [&](const Flag& flag) {

@@ -72,6 +72,7 @@ std::unique_ptr<Command> make_doctor();
 std::unique_ptr<Command> make_schedule();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_status();
+std::unique_ptr<Command> make_drive();
 std::unique_ptr<Command> make_login();
 std::unique_ptr<Command> make_logout();
 

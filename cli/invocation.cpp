@@ -12,7 +12,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   for (const auto make :
        {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
         make_snapshots, make_check, make_prune, make_quota, make_expiring, make_doctor,
-        make_schedule, make_run, make_status, make_login, make_logout})
+        make_schedule, make_run, make_status, make_login, make_logout, make_drive})
     commands.push_back(make());
   return commands;
 }

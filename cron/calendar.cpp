@@ -101,6 +101,8 @@ Result<Calendar> Calendar::parse(std::string_view expression) {
   const std::string text = spelled_out(replaced(lowercase(trimmed(expression)), '\t', " "));
   auto fields = split(text, ' ');
   std::erase(fields, "");
+  if (text.starts_with('@'))
+    return wrong("is not one of @hourly, @daily, @weekly, @monthly and @yearly");
   if (fields.size() != kFieldRules.size()) return wrong("does not have five fields");
   Calendar calendar;
   for (std::size_t i = 0; i < fields.size(); ++i) {

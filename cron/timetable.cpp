@@ -34,9 +34,11 @@ Result<Timetable> Timetable::every(std::string_view period, std::int64_t now) {
   const std::int64_t seconds =
       parse_duration((is_bare_unit ? "1" : "") + std::string(period)).value_or(0);
   if (seconds < kMinute || seconds > 366 * kDay || seconds % kMinute != 0) {
-    return Error{ErrorKind::usage,
-                 fmt::format("'{}' is not whole minutes, from one to a year", printable(period)),
-                 "write 30m, 6h or 2d"};
+    return Error{
+        ErrorKind::usage,
+        fmt::format("'{}' is not whole minutes, hours or days, with the unit, up to a year",
+                    printable(period)),
+        "write 30m, 6h or 2d"};
   }
   if (seconds == 7 * kDay) return by_cron("@weekly", now);
   const std::int64_t tick = std::gcd(seconds, seconds % kHour == 0 ? kDay : kHour);

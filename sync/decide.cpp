@@ -139,6 +139,7 @@ Verdict decide(const Facts& facts, const Rules& rules) {
       destination.kind == Kind::special) {
     return rules.overwrite ? Verdict::replace : Verdict::conflict_kind;
   }
+  if (rules.only_names) return Verdict::replace;
   if (source.kind != destination.kind) return decide_different(facts, rules);
   if (source.kind == Kind::link) {
     return source.target == destination.target ? Verdict::in_step : decide_different(facts, rules);
@@ -150,14 +151,15 @@ Verdict decide(const Facts& facts, const Rules& rules) {
 // A difference that the ledger has seen is left alone: it was refused, or is the other
 // direction's doing, like the group's write bit on a project's copy.
 bool mode_needs_fixing(const Facts& facts, const Rules& rules) {
-  if (facts.destination->mode == facts.wanted_mode) return false;
+  if (rules.content_only || facts.destination->mode == facts.wanted_mode) return false;
   return rules.modes.given() || facts.agreed == nullptr || facts.intended != nullptr ||
          facts.agreed->source.mode != facts.source->mode ||
          facts.agreed->destination.mode != facts.destination->mode;
 }
 
 bool time_needs_fixing(const Facts& facts, const Rules& rules) {
-  if (rules.time_of_copies && facts.source->kind == Kind::file) return false;
+  if (rules.content_only || (rules.time_of_copies && facts.source->kind == Kind::file))
+    return false;
   const Time source = facts.source->stamp.mtime;
   const Time destination = facts.destination->stamp.mtime;
   if (std::is_eq(rules.compare_times(source, destination))) return false;

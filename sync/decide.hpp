@@ -14,6 +14,8 @@ struct Rules {
   bool delete_unknown = false;
   bool only_missing = false;     ///< Leave every existing file alone.
   bool keep_every_step = false;  ///< Plan a step even for a file that needs nothing.
+  bool content_only = false;     ///< Times and modes go with a copy, and are never mended.
+  bool only_names = false;       ///< An existing file is to be replaced, whatever it holds.
   ModeRules modes;
   Capabilities source;
   Capabilities destination;

@@ -31,7 +31,7 @@ Status make_missing_parents(Run& run) {
 }
 
 bool keeps_its_time(const Run& run, const Step& step) {
-  return !step.source || (run.rules.only_missing && !step.writes());
+  return !step.source || run.rules.content_only || (run.rules.only_missing && !step.writes());
 }
 
 bool needs_closing(const Run& run, const Step& step) {

@@ -25,7 +25,7 @@ public:
             .mode = step.mode,
             .writer = step.pair->ledger->writer(),
             .follow_links = run_.options.filter.follow_links,
-            .durable = run_.options.move,
+            .durable = run_.options.move || run_.options.durable,
             .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr),
             .mtime = run_.rules.time_of_copies};
@@ -112,8 +112,9 @@ Status send_files(Run& run) {
   Settling settling;
   for (const Step* step : files) {
     bytes += step->source->stamp.size;
-    run.rules.destination.whole_seconds ? settling.note_for_whole_seconds(*step->source)
-                                        : settling.note(*step->source);
+    run.rules.destination.whole_seconds && !run.rules.content_only
+        ? settling.note_for_whole_seconds(*step->source)
+        : settling.note(*step->source);
   }
   run.link.source.expect_work(files.size(), bytes);
   run.link.destination.expect_work(files.size(), bytes);

@@ -77,6 +77,7 @@ private:
     Run run = start_run(options_);
     STAGE_TRY(scan(run));
     STAGE_TRY(gather_evidence(run));
+    if (options_.amend) STAGE_TRY(options_.amend(run.plan));
     Status guarded = guard_deletions(run);
     if (!guarded && run.applies()) return guarded;
     review(run);

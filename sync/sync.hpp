@@ -15,6 +15,8 @@ struct Mapping {
   std::string label;  ///< What its paths start with in reports.
 };
 
+struct Plan;
+
 struct SyncOptions {
   enum class Mode { apply, preview, verify };
 
@@ -24,7 +26,10 @@ struct SyncOptions {
   bool force = false;
   bool move = false;  ///< Remove each source file once its copy is verified.
   std::uint64_t bytes_per_second = 0;
+  bool durable = false;  ///< Even small copies reach the disk before they get their names.
   Admission admit;
+  /// May change the verdicts once all are in, or refuse the plan.
+  std::function<Status(Plan&)> amend;
 };
 
 struct SyncRequest {

@@ -26,8 +26,8 @@ public:
   }
   void on_hidden(const std::string& path, const Error& why) override {
     const bool is_left_uncopied = side_ == 0 && walk_.first_is_copied_;
-    walk_.observer_.on_problem(
-        {is_left_uncopied ? Problem::What::failed : Problem::What::skipped, path, why});
+    walk_.observer_.on_problem({is_left_uncopied ? Problem::What::failed : Problem::What::skipped,
+                                path, why, false, true});
   }
   void on_listed(JobId job, Result<Listing> listing) override {
     const std::size_t weight = listing ? listing->size() + 1 : 1;

@@ -1,5 +1,7 @@
 #include "sync/whole_files.hpp"
 
+#include <future>
+
 namespace stage {
 namespace {
 
@@ -22,8 +24,12 @@ class OneWriter final : public WriteSink {
 public:
   void on_written(std::uint64_t /*bytes*/) override {}
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
-  void on_done(JobId /*job*/, Result<Outcome> result) override { outcome = std::move(result); }
+  void on_done(JobId /*job*/, Result<Outcome> result) override {
+    outcome = std::move(result);
+    on_end();
+  }
 
+  std::function<void()> on_end = [] {};
   Result<Outcome> outcome = cancelled_error();
 };
 
@@ -65,6 +71,34 @@ Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_vi
   Queue<Piece> queue(std::move(pieces));
   OneWriter writer;
   STAGE_TRY(place.put(queue, writer, cancel));
+  return writer.outcome;
+}
+
+Result<Outcome> write_stream(Transport& place, const WriteTarget& target,
+                             const std::function<Result<std::string>()>& next,
+                             const Cancel& cancel) {
+  Queue<Piece> pieces(kBlockSize);
+  OneWriter writer;
+  writer.on_end = [&] { pieces.close(); };
+  auto writing = std::async(std::launch::async, [&] {
+    Status status = place.put(pieces, writer, cancel);
+    pieces.close();
+    return status;
+  });
+  Result<std::string> data = std::string();
+  for (auto first = std::make_unique<WriteTarget>(target);; first = nullptr) {
+    data = cancel.requested() ? cancelled_error() : next();
+    const auto then = !data           ? Piece::Then::discard
+                      : data->empty() ? Piece::Then::publish
+                                      : Piece::Then::more;
+    const std::size_t weight = data ? data->size() : 0;
+    if (!pieces.push({0, std::move(first), data ? std::move(*data) : "", then}, weight) ||
+        then != Piece::Then::more)
+      break;
+  }
+  pieces.close();
+  STAGE_TRY(writing.get());
+  STAGE_TRY(data);
   return writer.outcome;
 }
 

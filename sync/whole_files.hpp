@@ -16,6 +16,11 @@ Result<std::string> read_whole(Transport& place, const std::string& path, std::s
 Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
                             const Cancel& cancel);
 
+/// Writes what `next` yields until that is empty, and publishes it unless `next` fails.
+Result<Outcome> write_stream(Transport& place, const WriteTarget& target,
+                             const std::function<Result<std::string>()>& next,
+                             const Cancel& cancel);
+
 Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel);
 
 /// Applies changes whose failure costs nothing but tidiness. What they remove is our own litter,

@@ -21,7 +21,8 @@ constexpr std::int64_t kMostRetries = 100;
 /// Those that stay true after the user logs out, unlike an agent's socket.
 constexpr std::string_view kLastingVariables =
     "PATH HTTPS_PROXY https_proxy http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy SSL_CERT_FILE "
-    "SSL_CERT_DIR CURL_CA_BUNDLE SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS";
+    "SSL_CERT_DIR GDRIVE_CONFIG_DIR GDRIVE_CLIENT_ID GDRIVE_CLIENT_SECRET CURL_CA_BUNDLE "
+    "SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS";
 
 void keep_variable(const std::string& name, cron::Variables& into) {
   if (std::string value = environment(name.c_str()); !value.empty()) into[name] = std::move(value);
@@ -145,10 +146,17 @@ Result<cron::Job> JobFlags::define(const std::string& name, std::vector<std::str
   STAGE_TRY(cron::check_job_name(name));
   cron::Job job{.name = name, .host = host_name(), .when_connected = when_connected};
   STAGE_TRY(take_timetable(*this, job));
-  if (!command.empty() && name_of(command[0]) == "stage") command.erase(command.begin());
+  if (!command.empty() && name_of(command[0]) == "stage")
+    command.erase(command.begin());
+  else if (!command.empty() && name_of(command[0]) == "gdrive")
+    command[0] = "drive";
   job.command = settings_words(context.flags);
   job.command.insert(job.command.end(), command.begin(), command.end());
-  STAGE_ASSIGN(const JobLine line, JobLine::parse(job.command));
+  auto parsed = JobLine::parse(job.command);
+  command.insert(command.begin(), name);
+  if (!parsed && JobLine::parse(command))
+    return usage_error("the job has no name", "write stage schedule add NAME");
+  STAGE_ASSIGN(const JobLine line, std::move(parsed));
   std::error_code gone;
   job.directory = std::filesystem::current_path(gone);
   job.needs_directory = line.has_relative_paths();

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "cli/gdrive/line.hpp"
 
 namespace stage::cli {
 
@@ -34,6 +35,11 @@ Result<JobLine> JobLine::parse(std::vector<std::string> words) {
     if (line.value(flag))
       return usage_error(std::string("a job with ") + flag + " would do nothing",
                          "put it before the --");
+  }
+  if (*name == "drive") {
+    STAGE_TRY(gdrive::parse_line(line.invocation_.operands));
+    line.places_ = {{"drive", "drive:"}, {"", "", "."}};
+    return line;
   }
   const bool takes_hosts = is_among(*name, "quota doctor");
   for (const std::string& operand : line.invocation_.operands) {
@@ -88,6 +94,14 @@ std::vector<std::string> JobLine::beside(std::vector<std::string> words,
 
 std::vector<std::vector<std::string>> JobLine::trials() const {
   std::vector<std::string> words = words_;
+  if (invocation_.syntax.name == "drive") {
+    const gdrive::Line theirs = *gdrive::parse_line(invocation_.operands);
+    if (is_among("--dry-run", theirs.verb->flags))
+      words.emplace_back("--dry-run");
+    else
+      words = gdrive::with_same_login(theirs, {"drive", "about"});
+    return {words};
+  }
   if (invocation_.find_flag("--dry-run") != nullptr) {
     words.insert(std::find(words.begin(), words.end(), "--"), "--dry-run");
     return {words};

@@ -16,6 +16,8 @@ public:
   /// The hosts and drives among them, each once.
   [[nodiscard]] std::vector<std::string> remotes() const;
   [[nodiscard]] bool has_source() const;
+  /// Those exit 1 on any error.
+  [[nodiscard]] bool is_gdrives() const { return invocation_.syntax.name == "drive"; }
   [[nodiscard]] bool has_relative_paths() const;
   [[nodiscard]] const CommonFlags& common() const { return *common_; }
   [[nodiscard]] std::optional<std::string> value(std::string_view flag) const;

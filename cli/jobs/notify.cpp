@@ -23,11 +23,13 @@ std::string host_of_url(const std::string& url) {
 }
 
 std::string sentence_of(const Notice& notice) {
-  return fmt::format("stage job {} on {} {}: {}", notice.job, printable(host_name()),
-                     notice.event == "success"   ? "succeeded"
-                     : notice.event == "failure" ? "failed"
-                                                 : "warns",
-                     notice.message);
+  return fmt::format(
+      "stage job {} on {} {}: {}", notice.job, printable(host_name()),
+      notice.event == "success" ? "succeeded"
+      : notice.event == "failure"
+          ? (notice.exit_code == static_cast<int>(ExitCode::interrupted) ? "stopped" : "failed")
+          : "warns",
+      notice.message);
 }
 
 Status call_url(const std::string& url, const Notice& notice) {
@@ -88,7 +90,10 @@ bool is_url(const std::string& target) {
 
 Status notify(const std::string& target, const Notice& notice) {
   const Status sent = is_url(target) ? call_url(target, notice) : call_command(target, notice);
-  return sent ? Status{} : sent.error().within("cannot notify " + shown_target(target));
+  return sent ? Status{}
+              : sent.error().within(fmt::format("its {} '{}' failed",
+                                                notice.event == "success" ? "heartbeat" : "notice",
+                                                shown_target(target)));
 }
 
 Status check_notify_target(const std::string& target) {

@@ -80,10 +80,12 @@ public:
     if (operands.size() < wanted && wanted == 2)
       return usage_error("schedule " + action + " needs the job's name",
                          "see stage schedule --help");
-    if (action != "add" &&
-        (operands.size() > wanted || with_ ||
-         !words_for(job_flags_.flags(), [](const auto&) { return true; }).empty()))
-      return usage_error("that is too much for schedule " + action, "see stage schedule --help");
+    const auto stray = operands.size() > wanted ? std::vector{operands[wanted]}
+                       : with_                  ? std::vector<std::string>{"--with"}
+                               : words_for(job_flags_.flags(), [](const auto&) { return true; });
+    if (action != "add" && !stray.empty())
+      return usage_error("schedule " + action + " does not take " + printable(stray[0]),
+                         "see stage schedule --help");
     STAGE_TRY(action == "add"    ? add(operands[1], {operands.begin() + 2, operands.end()}, context)
               : action == "list" ? list(context.console)
               : action == "show" ? show(operands[1], context.console)
@@ -164,9 +166,8 @@ private:
   }
 
   Status remove(const std::string& name, Context& context) {
+    STAGE_TRY(find_job(name));
     const auto job = load_job(name);
-    if (!job && (!job_files().load(name).is(ErrorKind::usage) || !cron::check_job_name(name)))
-      return job.error();
     if (dry_run_) {
       context.console.result("Would remove the job " + name + '.');
       return {};
@@ -188,7 +189,9 @@ private:
     }
     STAGE_TRY(job_files().remove(name));
     ::unlink(job_state_path(name, "history").c_str());
-    context.console.say("Removed the job " + name + '.');
+    context.console.say(
+        "Removed the job " + name +
+        (is_held(job_state_path(name, "lock")) ? "; the run that has begun goes on." : "."));
     return {};
   }
 

@@ -53,6 +53,8 @@ void ask_about(const cron::Job& job, const cron::Scheduler& scheduler, Standing&
   const auto absence = scheduler.absence(job);
   if (!absence && !absence.is(ErrorKind::not_found))
     return standing.notes.push_back("could not be looked up: " + absence.error().message);
+  if (const auto obstacle = scheduler.obstacle(); obstacle && !obstacle->fatal)
+    standing.notes.push_back("may never run: " + obstacle->reason);
   if (!absence || !absence->empty())
     standing.troubles.emplace_back(
         Trouble::vanished,
@@ -71,8 +73,13 @@ std::string job_state_path(const std::string& name, std::string_view kind) {
 }
 
 Result<cron::Job> load_job(const std::string& name) {
-  auto job = job_files().load(name);
-  if (!job.is(ErrorKind::not_found)) return job;
+  STAGE_TRY(find_job(name));
+  return job_files().load(name);
+}
+
+Status find_job(const std::string& name) {
+  STAGE_TRY(cron::check_job_name(name));
+  if (::access(job_files().path(name).c_str(), F_OK) == 0) return {};
   return usage_error(
       fmt::format("there is no job {} in {}", name, printable(parent_of(job_files().path(name)))),
       suggestion(name, job_files().names(), "see stage schedule list"));

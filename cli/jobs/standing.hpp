@@ -12,7 +12,8 @@ cron::JobFiles job_files();
 std::string job_state_folder();
 /// `kind` is "history", "lock" or "log".
 std::string job_state_path(const std::string& name, std::string_view kind);
-/// Fails as `usage` if there is none.
+/// Both fail as `usage` if there is none.
+Status find_job(const std::string& name);
 Result<cron::Job> load_job(const std::string& name);
 
 /// Schedulers go by the machine's time zone, whatever the user's TZ. Whether that differs.

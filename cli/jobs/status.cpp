@@ -25,7 +25,7 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     use_machine_time_zone();
-    for (const std::string& name : operands) STAGE_TRY(load_job(name));
+    for (const std::string& name : operands) STAGE_TRY(find_job(name));
     for (const std::string& name : operands.empty() ? job_files().names() : operands)
       jobs_.push_back(standing_of(name, true));
     if (jobs_.empty()) {

@@ -1,6 +1,7 @@
 #include "cli/jobs/vetting.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -126,6 +127,35 @@ void mind_the_interval(const cron::Job& job, const JobLine& line, Context& conte
       gap >= purge ? "files can come and go between two runs" : "one missed run can lose files"));
 }
 
+void mind_the_notices(const cron::Job& job, std::vector<std::string>& out) {
+  for (const auto* targets : {&job.notify, &job.heartbeat}) {
+    for (const std::string& target : *targets) {
+      const std::string program(split(trimmed(target), ' ')[0]);
+      if (is_url(target) || shell_quoted(program) != program) continue;
+      const auto found = run_program({{"/bin/sh", "-c", "command -v \"$0\"", program},
+                                      cron::bare_environment(job),
+                                      true,
+                                      true});
+      if (found && found->exit_code != 0)
+        out.push_back("there is no program " + program + " to notify with");
+    }
+  }
+}
+
+/// A dry run does not find this out.
+Status check_destination(const JobLine& line) {
+  if (!line.has_source() || !line.places().back().host.empty()) return {};
+  std::error_code unknown;
+  std::filesystem::path folder = std::filesystem::absolute(line.places().back().path, unknown);
+  while (!std::filesystem::is_directory(folder, unknown) && folder.has_relative_path())
+    folder = folder.parent_path();
+  const Status writable = checked(::access(folder.c_str(), W_OK));
+  return writable ? writable
+                  : usage_error(writable.error()
+                                    .within("cannot write in " + printable(folder.string()))
+                                    .message);
+}
+
 Error trial_failure(const Attempt& attempt, const cron::Job& job) {
   const bool no_link = attempt.exit_code == static_cast<int>(ExitCode::no_link);
   const bool lost_agent = no_link && !environment("SSH_AUTH_SOCK").empty() &&
@@ -183,11 +213,13 @@ std::vector<std::string> misgivings_about(const cron::Job& job, const JobLine& l
       misgivings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
   }
   mind_the_interval(job, line, context, misgivings);
+  mind_the_notices(job, misgivings);
   return misgivings;
 }
 
 Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,
                                          Context& context) {
+  STAGE_TRY(check_destination(line));
   std::vector<std::string> warnings;
   if (job.when_connected) {
     STAGE_ASSIGN(const auto waited_for, unconnected_hosts(line));
@@ -202,7 +234,8 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
   for (const auto& words : line.trials()) {
     const Attempt attempt = attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
-    if (attempt.exit_code != 0 && attempt.exit_code != 1 && attempt.exit_code != 4)
+    if (attempt.exit_code != 0 &&
+        (line.is_gdrives() || (attempt.exit_code != 1 && attempt.exit_code != 4)))
       return trial_failure(attempt, job);
     for (const std::string& said : attempt.errors)
       warnings.push_back("the trial run says: " + said);
@@ -213,7 +246,11 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
       words.erase(flag, flag + 2);
     const Attempt attempt = attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
-    if (attempt.exit_code > 1) return trial_failure(attempt, job);
+    if (attempt.exit_code <= 1) continue;
+    Error failure = trial_failure(attempt, job);
+    if (contains(failure.message, "--after"))
+      failure.hint = "that flag goes in a backup command, after the --";
+    return failure;
   }
   return warnings;
 }

@@ -102,11 +102,16 @@ private:
       if (entry.kind == Kind::file && !options_.dry_run) settling.note(entry);
     }
     STAGE_TRY(settling.wait(listed_, link_.cancel));
-    STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, link_));
     STAGE_ASSIGN(survey.source_digests,
+                 recognise_copies(store_, survey.plain, run_.request.from.path, survey.source,
+                                  options_.filter.follow_links, link_));
+    STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, link_,
+                                                      survey.source_digests));
+    STAGE_ASSIGN(ByName<Digest> hashed,
                  hash_files(link_.source, run_.request.from.path, survey.source,
                             files_to_hash(store_, survey, link_.source.capabilities()),
                             options_.filter.follow_links, link_));
+    survey.source_digests.merge(hashed);
     return {};
   }
 

@@ -166,7 +166,8 @@ std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
   std::vector<std::string> paths;
   for (const auto& [path, entry] : survey.source.entries) {
     const Version* newest = store.manifest.newest(path);
-    if (entry.kind != Kind::file || (newest != nullptr && newest->has_stamp_of(entry, source)))
+    if (entry.kind != Kind::file || survey.source_digests.contains(path) ||
+        (newest != nullptr && newest->has_stamp_of(entry, source)))
       continue;
     const Entry* plain = find_named(survey.plain.entries, path);
     const bool as_large_as_newest =

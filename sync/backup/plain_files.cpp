@@ -54,12 +54,42 @@ Result<ByName<Digest>> hash_files(Transport& place, const std::string& root, con
   return digests;
 }
 
+Result<ByName<Digest>> recognise_copies(const Store& store, const Tree& plain,
+                                        const std::string& source_root, const Tree& source,
+                                        bool follow_links, const Link& link) {
+  std::vector<std::string> paths;
+  std::vector<FingerprintRequest> copies;
+  std::vector<FingerprintRequest> originals;
+  for (const auto& [path, entry] : plain.entries) {
+    const Entry* original = find_named(source.entries, path);
+    if (entry.kind != Kind::file || original == nullptr || original->kind != Kind::file ||
+        original->stamp.size != entry.stamp.size || store.manifest.holder(path, entry) != nullptr ||
+        store.place.recorded_digest(store.at(path), entry.stamp, link.cancel))
+      continue;
+    paths.push_back(path);
+    copies.push_back({store.at(path), entry, false, true});
+    originals.push_back({join_path(source_root, path), *original, follow_links, true});
+  }
+  ByName<Digest> digests;
+  if (paths.empty() || !link.source.capabilities().local || !store.place.can_checksum(link.cancel))
+    return digests;
+  link.observer.on_phase(Phase::comparing, 2 * paths.size(), 0);
+  STAGE_ASSIGN(const auto theirs,
+               take_fingerprints(store.place, copies, link.observer, link.throttle, link.cancel));
+  STAGE_ASSIGN(const auto ours, take_fingerprints(link.source, originals, link.observer,
+                                                  link.throttle, link.cancel));
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (ours[i] && theirs[i] && ours[i]->digest && ours[i]->sha256 == theirs[i]->sha256)
+      digests.emplace(paths[i], *ours[i]->digest);
+  }
+  return digests;
+}
+
 Result<ByName<Digest>> identify_plain(const Store& store, const Tree& plain, const Tree* source,
-                                      const Link& link) {
-  ByName<Digest> known;
+                                      const Link& link, ByName<Digest> known) {
   std::vector<std::string> doubtful;
   for (const auto& [path, entry] : plain.entries) {
-    if (entry.kind != Kind::file) continue;
+    if (entry.kind != Kind::file || known.contains(path)) continue;
     if (const Version* holder = store.manifest.holder(path, entry)) {
       if (!store.is_noted_damaged(path, holder->digest))
         known.emplace_hint(known.end(), path, holder->digest);

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.cron.job_case import JobCase
 from tests.drive.stage_case import FILES, MIB, noise, wait_until
+from tests.drive.standin import FULL_SCOPE
 
 SLOW = ("push", "--bwlimit", "6M", "big", "copy")
 DAY = 86_400
@@ -34,6 +35,14 @@ class Running(JobCase):
         job = self.status()
         self.assertGreaterEqual(job["last_success"], job["last_run"])
         self.assertIn("snapshot 1", Path(job["log"]).read_text())
+
+    def test_a_gdrive_line_can_be_a_job(self) -> None:
+        self.give_login(FULL_SCOPE)
+        self.add(command=("gdrive", "sync", "upload", "results", "wrong"), code=2)
+        self.add(command=("gdrive", "sync", "upload", "results", self.browser.add_folder("saved").id))
+        self.assert_on_drive("saved", {})
+        self.assertEqual(self.said("run", "nightly"), "")
+        self.assert_on_drive("saved", FILES)
 
     def test_with_no_login_saved_it_says_where_it_looked(self) -> None:
         self.add(command=("backup", "results", "drive:saved"))

@@ -111,6 +111,18 @@ class Adding(JobCase):
             self.assertIn("job's name", self.add(name=name, code=2))
         self.assertFalse(self.table.exists() or self.job_file.exists())
 
+    def test_slips_that_would_show_only_later(self) -> None:
+        self.assertIn("no program nosuch", self.add("--notify", "nosuch now"))
+        self.assertIn("no name", self.said("schedule", "add", "--at", "2", "ls", "results", code=2))
+        self.live_in_an_awkward_place()
+        self.assertIn(self.installs("systemd")[0]["text"], self.add("-n", "--with", "systemd"))
+
+    def test_a_tool_that_leaves_its_input_unread_is_still_heard(self) -> None:
+        self.link_tools("true")
+        (self.tools / "true").rename(self.tools / "squeue")
+        self.add_tool("sbatch", "sleep 0.1; echo 17")
+        self.add("--with", "sbatch")
+
     def test_the_trial_finds_a_missing_token(self) -> None:
         (self.credentials / "drive.json").unlink()
         command = ("backup", "results", "drive:saved")
@@ -230,7 +242,7 @@ class Formats(JobCase):
         self.job_file.write_text(text.replace("version = 1", "version = 2"))
         self.assertIn("upgrade stage", self.said("run", "nightly", code=2))
         self.job_file.write_text(text.replace("retries", "retires"))
-        self.assertIn("no setting retires", self.said("status", code=1))
+        self.assertIn("no setting retires", self.said("status", "nightly", code=1))
         self.said("schedule", "remove", "nightly")
         self.assertEqual(self.table.read_text(), "")
 

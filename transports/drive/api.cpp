@@ -30,6 +30,9 @@ Result<std::string> Api::token(const Cancel& cancel) {
     if (stopped_) return *stopped_;
     if (wall_clock().seconds < token_.use_until) return token_.value;
   }
+  if (credentials_.refresh_token.empty() && !credentials_.is_service_account())
+    return stop_for_good(
+        {ErrorKind::login, "Google Drive refuses the access token", "get a new one"});
   const auto grant = refresh(http_, credentials_, cancel);
   if (grant.is(ErrorKind::login)) return stop_for_good(dead_login(grant.error()));
   STAGE_TRY(grant);
@@ -85,6 +88,7 @@ Result<bool> Api::Tries::send(Request request) {
   }
 
   Refusal refusal = read_refusal(response);
+  if (api_.word_refusal && !response.broken) refusal.error.message = api_.word_refusal(response);
   switch (refusal.remedy) {
     case Refusal::Remedy::none: break;
     case Refusal::Remedy::new_token:

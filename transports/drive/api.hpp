@@ -22,6 +22,8 @@ public:
 
   /// Hears what the user should know while a call goes on. Set it before the first.
   std::function<void(const std::string&)> note = [](const std::string&) {};
+  /// If set, words Drive's refusals.
+  std::function<std::string(const Response&)> word_refusal;
 
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.
   class Tries {

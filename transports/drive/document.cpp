@@ -43,6 +43,18 @@ std::vector<Document> Document::items(const std::string& pointer) const {
   return all;
 }
 
+std::map<std::string, std::vector<std::string>> Document::lists(const std::string& pointer) const {
+  std::map<std::string, std::vector<std::string>> all;
+  const json* found = value_->find(pointer);
+  if (found == nullptr || !found->is_object()) return all;
+  for (const auto& [key, values] : found->items()) {
+    for (const json& value : values) {
+      if (value.is_string()) all[key].push_back(value.get<std::string>());
+    }
+  }
+  return all;
+}
+
 Document& Document::set(const std::string& pointer, const std::optional<std::string>& value) {
   value_->tree[json::json_pointer(pointer)] = value ? json(*value) : json();
   return *this;

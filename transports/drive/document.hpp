@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +22,9 @@ public:
   /// Google sends large numbers as strings.
   [[nodiscard]] std::optional<std::int64_t> number(const std::string& pointer) const;
   [[nodiscard]] std::vector<Document> items(const std::string& pointer) const;
+  /// An object whose values are arrays of text.
+  [[nodiscard]] std::map<std::string, std::vector<std::string>> lists(
+      const std::string& pointer) const;
 
   /// An empty value is written as null.
   Document& set(const std::string& pointer, const std::optional<std::string>& value);

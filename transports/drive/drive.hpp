@@ -10,6 +10,9 @@ struct Drive {
   Items items;
   Folders folders{items};
   OpenUploads open_uploads;
+  /// May add to what is set on an item as it is made, or gets new content.
+  std::function<void(Metadata&, const std::string& path, Kind)> embellish =
+      [](Metadata&, const std::string&, Kind) {};
 };
 
 }  // namespace stage::drive

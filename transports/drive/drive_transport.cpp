@@ -113,7 +113,7 @@ Result<Listing> DriveTransport::list_one(const std::string& path, Folders::Since
 }
 
 Status DriveTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
-  const Folders::Since start = Steady::now();
+  const Folders::Since start = drive_.folders.start_of_listing();
   return for_each_in<ListRequest>(folders, cancel,
                                   [&](const ListRequest& request, const Cancel& stop) -> Status {
                                     auto listing = list_one(request.path, start, sink, stop);

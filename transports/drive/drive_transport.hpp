@@ -32,6 +32,12 @@ public:
   void look_closely() override { drive_.folders.look_closely(); }
 
   [[nodiscard]] bool is_shared_drive() const { return drive_.items.root_id() != "root"; }
+  [[nodiscard]] Drive& drive() { return drive_; }
+  /// Makes "/" stand for this folder, before the first call.
+  void root_at(const std::string& folder_id) {
+    identity_ = "drive folder " + folder_id;
+    drive_.folders.root_at(folder_id);
+  }
   Result<Usage> usage(const Cancel& cancel) { return drive_.items.usage(cancel); }
 
 private:
@@ -40,7 +46,7 @@ private:
                            const Cancel& cancel);
 
   const std::shared_ptr<Api> api_;
-  const std::string identity_;
+  std::string identity_;
   Drive drive_;
 };
 

@@ -32,8 +32,24 @@ void add_to(Children& children, Node node) {
 
 Error not_on_drive() { return {ErrorKind::not_found, "no such file or folder on Drive"}; }
 
-Folders::Folders(Items& items) : items_(items) {
-  followed_["/"] = {.id = items.root_id(), .entry = {.kind = Kind::folder, .mode = 0755}};
+Folders::Folders(Items& items) : items_(items) { root_at(items.root_id()); }
+
+void Folders::root_at(const std::string& folder_id) {
+  followed_ = {{"/", {.id = folder_id, .entry = {.kind = Kind::folder, .mode = 0755}}}};
+}
+
+void Folders::pin(const std::string& folder_id, std::vector<Node> nodes) {
+  root_at(folder_id);
+  Folder& folder = folders_[folder_id] = {{}, kGlanced};
+  for (Node& node : nodes) {
+    node.parent = folder_id;
+    add_to(folder.children, std::move(node));
+  }
+}
+
+bool Folders::was_just_listed(const std::string& folder_id) {
+  const std::lock_guard lock(mutex_);
+  return keeps_listings_ && folders_[folder_id].fetched > Steady::now() - 1s;
 }
 
 Result<const Children*> Folders::listed(const std::string& id, Since since,

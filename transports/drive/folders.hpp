@@ -43,6 +43,19 @@ public:
   Status glance(const std::string& folder_id, const Cancel& cancel);
   void look_closely();
 
+  /// Makes "/" stand for this folder. Not while calls are under way.
+  void root_at(const std::string& folder_id);
+  /// Likewise, and makes it seem to hold `nodes` alone, wherever they really are.
+  void pin(const std::string& folder_id, std::vector<Node> nodes);
+
+  /// For one short run: a listing stays good, so that folders can be listed ahead of their turn.
+  void keep_listings() { keeps_listings_ = true; }
+  /// Under keep_listings(), whether asking for an item again would tell little more.
+  bool was_just_listed(const std::string& folder_id);
+  [[nodiscard]] Since start_of_listing() const {
+    return keeps_listings_ ? kAnyTime : Steady::now();
+  }
+
   /// Drive would let two of our threads make one name twice. This lets one at a time try.
   class Claim {
   public:
@@ -80,6 +93,7 @@ private:
   /// The folders on typed paths, which are known without their parents' listings.
   std::map<std::string, Node> followed_;
   std::set<std::string> claimed_;
+  bool keeps_listings_ = false;
 };
 
 Error not_on_drive();

@@ -14,23 +14,33 @@ constexpr int kMostListingRestarts = 5;
 /// Google does not say how long an unused id lasts.
 constexpr std::chrono::minutes kIdLife{10};
 
-std::string api_url(std::string_view path, const Parameters& parameters) {
-  return fmt::format("{}{}?{}", kApiHost, path, encoded(parameters));
-}
-
 std::string file_url(const std::string& id, Parameters parameters, bool upload = false) {
-  parameters.emplace_back("supportsAllDrives", "true");
+  parameters.push_back(kAllDrives);
   return api_url(fmt::format("{}drive/v3/files{}{}", upload ? "upload/" : "", id.empty() ? "" : "/",
                              url_encoded(id)),
                  parameters);
+}
+
+/// Its Content-Type header, and its body.
+std::pair<std::string, std::string> multipart(const Metadata& metadata, std::string_view type,
+                                              std::string_view content) {
+  const std::string boundary = random_hex(48);
+  return {
+      "Content-Type: multipart/related; boundary=" + boundary,
+      fmt::format("--{0}\r\n{1}\r\n\r\n{2}\r\n--{0}\r\nContent-Type: {3}\r\n\r\n{4}\r\n--{0}--\r\n",
+                  boundary, kJson, metadata.dump(), type, content)};
+}
+
+}  // namespace
+
+std::string api_url(std::string_view path, const Parameters& parameters) {
+  return fmt::format("{}{}?{}", kApiHost, path, encoded(parameters));
 }
 
 Error unreadable_reply() {
   return {ErrorKind::failed, "Google Drive's answer cannot be read",
           "rerun, and check HTTPS_PROXY"};
 }
-
-}  // namespace
 
 Result<Node> node_in(const Response& response) {
   Node node = Node::from(Document::parse(response.body).value_or(Document()));
@@ -113,12 +123,7 @@ Result<Node> Items::write(const char* method, const std::string& id, const Metad
   std::string type = kJson;
   std::string body = metadata.dump();
   if (content) {
-    const std::string boundary = random_hex(48);
-    type = "Content-Type: multipart/related; boundary=" + boundary;
-    body = fmt::format(
-        "--{0}\r\n{1}\r\n\r\n{2}\r\n--{0}\r\nContent-Type: "
-        "application/octet-stream\r\n\r\n{3}\r\n--{0}--\r\n",
-        boundary, kJson, body, *content);
+    std::tie(type, body) = multipart(metadata, "application/octet-stream", *content);
     parameters.emplace_back("uploadType", "multipart");
   }
   parameters.emplace_back("fields", kNodeFields);
@@ -143,6 +148,33 @@ Result<Node> Items::create(Metadata metadata, std::optional<std::string_view> co
     // The id is in use, so an earlier try landed. libcurl may have made that one by itself.
     if (made.is(ErrorKind::changed)) return get(id, cancel);
     if (!first || !made.is(ErrorKind::failed) || !id_stayed_unused(id, cancel)) return made;
+  }
+}
+
+// A document takes no id made beforehand, so a tag shows whether a try has landed.
+Result<Node> Items::convert(const std::string& parent, Metadata metadata, const std::string& type,
+                            std::string_view content, const Cancel& cancel) {
+  const std::string tag = random_hex(24);
+  const auto [header, body] =
+      multipart(metadata.field("properties/stage-import", tag), type, content);
+  const Search tagged{fmt::format("{} and properties has {{key='stage-import' and value='{}'}}",
+                                  in_folder(parent), tag)};
+  for (Api::Tries tries(api_, cancel);;) {
+    STAGE_ASSIGN(
+        const bool answered,
+        tries.send({"POST",
+                    file_url("", {{"uploadType", "multipart"}, {"fields", kNodeFields}}, true),
+                    {header},
+                    body}));
+    // libcurl may have sent it twice by itself.
+    auto made = search(tagged, cancel);
+    if (!answered) STAGE_TRY(made);
+    if (!answered && made->empty()) continue;
+    STAGE_ASSIGN(Node kept, answered ? node_in(tries.response) : made->front());
+    for (const Node& twin : made ? *made : std::vector<Node>()) {
+      if (twin.id != kept.id) STAGE_TRY(erase(twin.id, cancel));
+    }
+    return kept;
   }
 }
 
@@ -190,7 +222,11 @@ Result<std::string> Items::start_upload(const std::string& replaced_id, const Me
 
 Result<std::string> Items::read(const std::string& id, std::uint64_t offset, std::uint64_t size,
                                 const Cancel& cancel) {
-  const std::string url = file_url(id, {{"alt", "media"}});
+  return read_from(file_url(id, {{"alt", "media"}}), offset, size, cancel);
+}
+
+Result<std::string> Items::read_from(const std::string& url, std::uint64_t offset,
+                                     std::uint64_t size, const Cancel& cancel) {
   std::string data;
   for (Api::Tries tries(api_, cancel); data.size() < size;) {
     const std::uint64_t from = offset + data.size();

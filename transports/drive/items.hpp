@@ -41,6 +41,9 @@ public:
   /// content.
   Result<Node> create(Metadata metadata, std::optional<std::string_view> content,
                       const Cancel& cancel);
+  /// Makes a Google document from `content` of the media type `type`.
+  Result<Node> convert(const std::string& parent, Metadata metadata, const std::string& type,
+                       std::string_view content, const Cancel& cancel);
   Result<Node> update(const std::string& id, const Metadata& metadata,
                       std::optional<std::string_view> content, const Cancel& cancel);
   Result<Node> move(const Node& node, const std::string& folder, const Metadata& metadata,
@@ -55,6 +58,8 @@ public:
   /// Fails as `changed` if the file ends sooner.
   Result<std::string> read(const std::string& id, std::uint64_t offset, std::uint64_t size,
                            const Cancel& cancel);
+  Result<std::string> read_from(const std::string& url, std::uint64_t offset, std::uint64_t size,
+                                const Cancel& cancel);
 
 private:
   Result<Node> write(const char* method, const std::string& id, const Metadata& metadata,
@@ -68,6 +73,11 @@ private:
   std::vector<std::string> ids_;
   Steady::time_point ids_made_;
 };
+
+inline const std::pair<std::string, std::string> kAllDrives{"supportsAllDrives", "true"};
+
+std::string api_url(std::string_view path, const Parameters& parameters);
+Error unreadable_reply();
 
 /// The item that a reply describes.
 Result<Node> node_in(const Response& response);

@@ -11,23 +11,8 @@
 namespace stage::drive {
 namespace {
 
-constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 constexpr std::string_view kGoogleTypes = "application/vnd.google-apps.";
 constexpr int kFormatVersion = 1;
-
-Time parse_moment(const std::string& text) {
-  std::tm parts{};
-  return {::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr ? 0 : ::timegm(&parts)};
-}
-
-/// With look-alikes for what no file system takes.
-std::string as_file_name(std::string_view name) {
-  if (name.empty() || name == "." || name == "..")
-    return name.empty() ? "␀" : name == "." ? "．" : "．．";
-  std::string plain;
-  for (const char c : name) plain += c == '/' ? "／" : c == '\0' ? "␀" : std::string(1, c);
-  return plain;
-}
 
 void read_content(const Document& file, Node& node) {
   Entry& entry = node.entry;
@@ -48,6 +33,19 @@ void read_content(const Document& file, Node& node) {
 }
 
 }  // namespace
+
+Time parse_moment(const std::string& text) {
+  std::tm parts{};
+  return {::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr ? 0 : ::timegm(&parts)};
+}
+
+std::string as_file_name(std::string_view name) {
+  if (name.empty() || name == "." || name == "..")
+    return name.empty() ? "␀" : name == "." ? "．" : "．．";
+  std::string plain;
+  for (const char c : name) plain += c == '/' ? "／" : c == '\0' ? "␀" : std::string(1, c);
+  return plain;
+}
 
 Node Node::from(const Document& file) {
   Node node{.id = file.text("/id"),
@@ -148,6 +146,11 @@ Metadata& Metadata::content(const std::string& md5, const std::optional<Digest>&
 
 Metadata& Metadata::trashed() {
   fields_.set_true("/trashed");
+  return *this;
+}
+
+Metadata& Metadata::field(const std::string& name, const std::string& value) {
+  if (!value.empty()) fields_.set('/' + name, value);
   return *this;
 }
 

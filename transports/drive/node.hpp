@@ -13,6 +13,8 @@ constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .checks_md5 = true,
                                      .has_trash = true};
 
+constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
+
 constexpr const char* kNodeFields =
     "id,name,mimeType,size,createdTime,modifiedTime,md5Checksum,sha256Checksum,description,"
     "properties,trashed,shortcutDetails/targetId";
@@ -53,6 +55,8 @@ public:
   /// An empty `md5` takes the record back.
   Metadata& content(const std::string& md5, const std::optional<Digest>& digest);
   Metadata& trashed();
+  /// Any other, as "description" or "appProperties/key". An empty value sets nothing.
+  Metadata& field(const std::string& name, const std::string& value);
 
   [[nodiscard]] std::string dump() const { return fields_.dump(); }
 
@@ -62,6 +66,11 @@ private:
   Document fields_;
   bool is_new_ = false;
 };
+
+/// Drive's times are in UTC.
+Time parse_moment(const std::string& text);
+/// With look-alikes for what no file system takes.
+std::string as_file_name(std::string_view name);
 
 Error written_by_a_later_stage();
 

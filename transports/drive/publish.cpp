@@ -35,7 +35,8 @@ Result<Spot> find_spot(Drive& drive, const std::string& path, const std::optiona
   STAGE_ASSIGN(spot.folder_id, drive.folders.folder_id(std::string(parent_of(path)), cancel));
   const auto now = Steady::now();
   auto there = drive.folders.find(path, cancel, std::max(Folders::kAnyTime, now - kListingLife));
-  if (there && replaces) there = drive.folders.refresh(path, *there, cancel);
+  if (there && replaces && !drive.folders.was_just_listed(spot.folder_id))
+    there = drive.folders.refresh(path, *there, cancel);
   if (there.is(ErrorKind::not_found) && replaces) there = drive.folders.find(path, cancel, now);
   if (there.is(ErrorKind::not_found)) return spot;
   STAGE_TRY(there);
@@ -61,6 +62,7 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
       metadata.link(std::nullopt);
     }
     if (kind == Kind::file) metadata.mode(target.mode);
+    drive.embellish(metadata, target.path, kind);
     return metadata.mtime(target.mtime).content(md5, Digest::of(content));
   };
 

@@ -65,9 +65,30 @@ Status follow_shortcut(Items& items, Node& node, const Cancel& cancel) {
   return {};
 }
 
+/// "id:" and something as long as Drive's shortest ids.
+bool is_an_id(std::string_view name) {
+  return name.starts_with("id:") && name.size() >= 22 && is_one_word(name.substr(3));
+}
+
+Result<std::vector<Node>> by_id(Drive& drive, const std::string& name, Folders::Since since,
+                                const Cancel& cancel) {
+  const auto folder = drive.items.get(name.substr(3), cancel);
+  if (!folder && !folder.is(ErrorKind::not_found)) return folder.error();
+  if (folder && !folder->trashed && folder->entry.kind == Kind::folder) return std::vector{*folder};
+  auto literal = drive.folders.named(drive.items.root_id(), name, since, cancel);
+  if (!literal || !literal->empty()) return literal;
+  return Error{ErrorKind::usage,
+               folder ? "that id is of a file, or of a folder in the trash"
+                      : "this login sees no folder with that id",
+               folder || drive.items.api().credentials().sees_everything()
+                   ? "check the id"
+                   : "stage login --full-access shows it everything"};
+}
+
 Result<TypedPath> by_listings(Drive& drive, const std::vector<std::string>& names,
                               Folders::Since since, const Cancel& cancel) {
   return furthest(names.size(), [&](const Chain& chain) -> Result<std::vector<Node>> {
+    if (chain.empty() && is_an_id(names[0])) return by_id(drive, names[0], since, cancel);
     const std::string folder = chain.empty() ? drive.items.root_id() : chain.back().id;
     auto next = drive.folders.named(folder, names[chain.size()], since, cancel);
     if (chain.empty() && next.is(ErrorKind::not_found)) {
@@ -85,7 +106,8 @@ Result<TypedPath> follow(Drive& drive, const std::vector<std::string>& names,
                          const Cancel& cancel) {
   if (names.empty()) return TypedPath{};
   const Folders::Since start = Steady::now();
-  STAGE_ASSIGN(TypedPath path, by_search(drive.items, names, cancel));
+  STAGE_ASSIGN(TypedPath path,
+               is_an_id(names[0]) ? TypedPath{} : by_search(drive.items, names, cancel));
   if (path.chain.size() < names.size()) {
     STAGE_ASSIGN(path, by_listings(drive, names, start, cancel));
   }

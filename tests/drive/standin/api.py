@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import fields
+from . import fields, history, sharing
 from .call import Call
 from .files import Files
 from .listing import Listings
@@ -25,6 +25,7 @@ CREATE = f"{COPY} useContentAsIndexableText"
 UPDATE = f"{WRITE} addParents removeParents useContentAsIndexableText"
 FILES = "/drive/v3/files"
 ID = "(?P<id>[^/]+)"
+PART = "(?P<part>[^/]+)"
 FILE_DEFAULT = "kind,id,name,mimeType,driveId,teamDriveId"
 
 
@@ -56,6 +57,21 @@ class Api:
             Route("POST", f"{FILES}/{ID}/copy", files.copy, COPY),
             Route("PATCH", f"{FILES}/{ID}", files.update, UPDATE),
             Route("DELETE", f"{FILES}/{ID}", files.delete, f"{ALL_DRIVES} enforceSingleParent"),
+            Route("GET", f"{FILES}/{ID}/export", files.export, "mimeType"),
+            Route("POST", f"{FILES}/{ID}/permissions", sharing.create,
+                  f"{ALL_DRIVES} transferOwnership", fields.PERMISSION, "id,type,role"),
+            Route("GET", f"{FILES}/{ID}/permissions", sharing.page, f"{ALL_DRIVES} pageToken",
+                  fields.list_of("permissions", fields.PERMISSION), "permissions(id,type,role)"),
+            Route("DELETE", f"{FILES}/{ID}/permissions/{PART}", sharing.delete, ALL_DRIVES),
+            Route("GET", f"{FILES}/{ID}/revisions", history.revisions, "pageToken",
+                  fields.list_of("revisions", fields.REVISION), "revisions(id,modifiedTime)"),
+            Route("GET", f"{FILES}/{ID}/revisions/{PART}", history.revision, "", fields.REVISION,
+                  "id,modifiedTime"),
+            Route("DELETE", f"{FILES}/{ID}/revisions/{PART}", history.delete_revision, ""),
+            Route("GET", "/drive/v3/changes/startPageToken", history.start_token, ALL_DRIVES,
+                  fields.parse_mask("kind,startPageToken"), "*"),
+            Route("GET", "/drive/v3/changes", history.changes,
+                  f"{ALL_DRIVES} pageSize pageToken restrictToMyDrive", fields.CHANGE_LIST, "*"),
             Route("POST", f"/upload{FILES}", uploads.start, f"{CREATE} uploadType"),
             # setModifiedDate belongs to v2, but rclone sends it and Drive lets it pass.
             Route("PATCH", f"/upload{FILES}/{ID}", uploads.start,
@@ -66,7 +82,7 @@ class Api:
         """`admit_write` is given the user, and raises if they write too fast."""
         if is_chunk(request):
             return self._continue_upload(request, admit_write)
-        route, target_id = self._route(request)
+        route, ids = self._route(request)
         grant = self._oauth.authenticate(request)
         wide = {FULL_SCOPE, READ_ONLY_SCOPE} if request.method == "GET" else {FULL_SCOPE}
         if not grant.scopes & {*wide, DRIVE_FILE_SCOPE}:
@@ -82,12 +98,12 @@ class Api:
             admit_write(grant.user)
         return route.answer(Call(request, self._store, self._switches, grant.user,
                                  self._oauth.app_of(grant.client), bool(grant.scopes & wide), mask,
-                                 target_id))
+                                 *ids))
 
-    def _route(self, request: Request) -> tuple[Route, str]:
+    def _route(self, request: Request) -> tuple[Route, tuple[str, ...]]:
         for route in self.routes:
             if route.method == request.method and (match := re.fullmatch(route.path, request.path)):
-                return route, match.groupdict().get("id", "")
+                return route, match.groups()
         raise ApiError(404, "notFound", f"No such method: {request.method} {request.path}")
 
     def _continue_upload(self, request: Request, admit_write: Callable[[str], None]) -> Response:

@@ -26,7 +26,8 @@ class Call:
     app: str
     sees_everything: bool  # false under drive.file
     mask: Mask
-    target_id: str  # from the path
+    target_id: str = ""  # from the path
+    part_id: str = ""  # of its permission or revision
 
     @property
     def supports_all_drives(self) -> bool:
@@ -79,6 +80,7 @@ class Call:
             "driveId": item.drive_id, "teamDriveId": item.drive_id,
             "isAppAuthorized": (self.user, self.app) in item.opened_by,
             "webViewLink": f"https://drive.google.com/file/d/{item.id}/view",
+            "shared": bool(item.permissions or item.roles),
             "capabilities": partial(self.capabilities, item),
             **item.plain_fields,
         }
@@ -87,6 +89,7 @@ class Call:
             resource["ownedByMe"] = item.owner == self.user
         if item.content:
             resource["size"] = str(item.size)
+            resource["webContentLink"] = f"https://drive.google.com/uc?id={item.id}&export=download"
             for algorithm in ["md5"] if self.switches.missing_sha else ["md5", "sha1", "sha256"]:
                 resource[f"{algorithm}Checksum"] = partial(item.content.checksum, algorithm)
         elif item.target_id:

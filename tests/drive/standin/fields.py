@@ -105,3 +105,13 @@ ABOUT = parse_mask(f"""
 DRIVE = parse_mask("""
     backgroundImageFile(*), backgroundImageLink, capabilities(*), colorRgb, createdTime, hidden,
     id, kind, name, orgUnitId, restrictions(*), themeId""")
+PERMISSION = parse_mask("allowFileDiscovery,displayName,domain,emailAddress,id,kind,role,type")
+REVISION = parse_mask("id,keepForever,kind,md5Checksum,mimeType,modifiedTime,originalFilename,size")
+
+
+def list_of(name: str, shape: Mask) -> Mask:
+    return parse_mask("kind,nextPageToken") | {name: shape}
+
+
+CHANGE_LIST = parse_mask("newStartPageToken") | list_of(
+    "changes", parse_mask("changeType,fileId,kind,removed,time") | {"file": FILE})

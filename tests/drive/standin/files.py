@@ -7,13 +7,16 @@ from collections import Counter
 
 from .call import Call, no_permission
 from .metadata import CREATABLE, UPDATABLE, apply_fields, check_fields
-from .store import BINARY, FOLDER, NATIVE_PREFIX, SHORTCUT, Content, Item, new_id, now_ms
+from .store import BINARY, DOCUMENT, FOLDER, NATIVE_PREFIX, SHORTCUT, Content, Item, new_id, now_ms
 from .times import format_time
 from .wire import ApiError, Json, Response, bad_request, invalid
 
 LARGEST_FILE = 5_497_558_138_880
 DEEPEST_FOLDER = 100
 MOST_CHILDREN = 500_000
+SHEET = NATIVE_PREFIX + "spreadsheet"
+IMPORTS = {"text/plain": [DOCUMENT], "text/csv": [SHEET]}
+EXPORTS = {DOCUMENT: ["application/pdf", "text/plain"], SHEET: ["text/csv", "application/pdf"]}
 
 
 def _second_parent() -> ApiError:
@@ -67,6 +70,24 @@ def _destination(call: Call, item: Item) -> Item | None:
     return destination
 
 
+def send_content(call: Call, content: Content, mime_type: str) -> Response:
+    response = Response(200, {"Content-Type": mime_type}, is_media=True)
+    start, end = 0, content.size
+    if match := re.fullmatch(r"bytes=(?:(\d+)-(\d*)|-(\d+))", call.request.header("range")):
+        start = int(match[1]) if match[1] else max(0, content.size - int(match[3]))
+        end = min(end, int(match[2]) + 1) if match[2] else end
+        if start >= end:
+            raise ApiError(416, "requestedRangeNotSatisfiable", "Request range not satisfiable")
+        response.status = 206
+        response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{content.size}"
+    elif call.request.header("range"):
+        raise bad_request("Invalid Range header.")
+    response.parts = content.between(start, end)
+    if end > start and call.switches.chance(call.switches.cut_downloads):
+        response.cut_after = call.switches.dice.randrange(end - start)
+    return response
+
+
 class Files:
     def __init__(self) -> None:
         self.uploaded_today: Counter[str] = Counter()  # by user
@@ -79,7 +100,7 @@ class Files:
         owned = (item for item in call.store.items.values() if item.owner == call.user)
         return call.reply({
             "kind": "drive#about", "user": call.describe_user(call.user),
-            "maxUploadSize": str(LARGEST_FILE), "exportFormats": {}, "importFormats": {},
+            "maxUploadSize": str(LARGEST_FILE), "exportFormats": EXPORTS, "importFormats": IMPORTS,
             "storageQuota": {
                 "limit": str(limit) if limit >= 0 else None, "usage": usage, "usageInDrive": usage,
                 "usageInDriveTrash": lambda: str(sum(item.size for item in owned if item.trashed)),
@@ -113,21 +134,13 @@ class Files:
         if not item.content:
             raise ApiError(403, "fileNotDownloadable",
                            "Only files with binary content can be downloaded.")
-        response = Response(200, {"Content-Type": item.mime_type}, is_media=True)
-        start, end = 0, item.size
-        if match := re.fullmatch(r"bytes=(?:(\d+)-(\d*)|-(\d+))", call.request.header("range")):
-            start = int(match[1]) if match[1] else max(0, item.size - int(match[3]))
-            end = min(end, int(match[2]) + 1) if match[2] else end
-            if start >= end:
-                raise ApiError(416, "requestedRangeNotSatisfiable", "Request range not satisfiable")
-            response.status = 206
-            response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{item.size}"
-        elif call.request.header("range"):
-            raise bad_request("Invalid Range header.")
-        response.parts = item.content.between(start, end)
-        if end > start and call.switches.chance(call.switches.cut_downloads):
-            response.cut_after = call.switches.dice.randrange(end - start)
-        return response
+        return send_content(call, item.content, item.mime_type)
+
+    def export(self, call: Call) -> Response:
+        item, wanted = call.find(call.target_id), call.request.params.get("mimeType", "")
+        if wanted not in EXPORTS.get(item.mime_type, ()):
+            raise bad_request("The requested conversion is not supported.")
+        return Response(200, {"Content-Type": wanted}, [item.text])
 
     def create(self, call: Call) -> Response:
         return call.reply(call.describe(self.add(call, call.request.json())))
@@ -174,6 +187,8 @@ class Files:
         item.opened_by.add((call.user, call.app))
         if not mime_type.startswith(NATIVE_PREFIX):
             item.content = content or Content()
+        elif content and media_type in IMPORTS and mime_type in EXPORTS:
+            item.text = content.read()
         elif content:
             raise bad_request(f"Content cannot be converted to {mime_type}.")
         if mime_type == SHORTCUT:
@@ -228,6 +243,7 @@ class Files:
             call.store.move(item, destination)
         apply_fields(call, item, body)
         item.version += 1
+        call.store.note_change(item)
         return item
 
     def check_id_free(self, call: Call, file_id: str) -> None:

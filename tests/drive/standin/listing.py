@@ -78,7 +78,10 @@ def _search(call: Call) -> list[Item]:
             return []
         if switches.chance(switches.partial_or_listings):
             found = switches.dice.sample(found, len(found) // 2)
-    switches.dice.shuffle(found)  # no order is promised unless one is asked for
+    if switches.newest_first:
+        found.reverse()
+    else:
+        switches.dice.shuffle(found)  # no order is promised unless one is asked for
     for key in reversed(call.request.params.get("orderBy", "").split(",")):
         if words := key.split():
             if words[0] not in SORT_KEYS or words[1:] not in ([], ["desc"], ["asc"]):

@@ -29,7 +29,8 @@ def _read_head(reader: BufferedReader, host: str) -> Request:
             raise Hangup
         name, value = line.decode("latin-1").split(":", 1)
         headers[name.lower()] = value.strip()
-    path, _, query = target.partition("?")
+    # gdrive sends whole URLs.
+    path, _, query = target.removeprefix(f"https://{host}").partition("?")
     return Request(method, host, path, query, headers)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .wire import Bytes
+from .wire import Bytes, Json
 
 NATIVE_PREFIX = "application/vnd.google-apps."
 FOLDER = NATIVE_PREFIX + "folder"
@@ -65,6 +65,14 @@ class Content:
 
 
 @dataclass(eq=False)
+class Revision:
+    name: str
+    content: Content
+    id: str = field(default_factory=new_id)
+    made_ms: int = field(default_factory=now_ms)
+
+
+@dataclass(eq=False)
 class Item:
     name: str
     mime_type: str
@@ -85,6 +93,9 @@ class Item:
     version: int = 1
     opened_by: set[tuple[str, str]] = field(default_factory=set)  # (user, app), for drive.file
     roles: dict[str, str] = field(default_factory=dict)  # by user; descendants inherit them
+    permissions: dict[str, Json] = field(default_factory=dict)  # listed, with no effect
+    revisions: list[Revision] = field(default_factory=list)
+    text: bytes = b""  # what a native document exports
 
     @property
     def is_folder(self) -> bool:
@@ -128,6 +139,7 @@ class Store:
         self.items: dict[str, Item] = {}
         self.deleted_ids: set[str] = set()
         self.usage: Counter[str | None] = Counter()  # by owner; shared drives pool theirs
+        self.changes: list[tuple[str, int]] = []  # id and time
         self._roots: dict[str, Item] = {}
 
     def root(self, user: str) -> Item:
@@ -141,7 +153,13 @@ class Store:
         if parent:
             item.parent = parent
             parent.children[item.id] = item
+            self.note_change(item)
+        if item.content:
+            item.revisions = [Revision(item.name, item.content)]
         return item
+
+    def note_change(self, item: Item) -> None:
+        self.changes.append((item.id, now_ms()))
 
     def move(self, item: Item, parent: Item) -> None:
         if item.parent:
@@ -157,11 +175,14 @@ class Store:
     def replace_content(self, item: Item, content: Content) -> None:
         self.usage[item.owner] += content.size - item.size
         item.content = content
+        # Only two are kept, to bound the memory of a test that replaces a large file.
+        item.revisions = [*item.revisions[-1:], Revision(item.name, content)]
 
     def delete(self, item: Item) -> None:
         for gone in item.subtree():
             del self.items[gone.id]
             self.deleted_ids.add(gone.id)
+            self.note_change(gone)
             self.usage[gone.owner] -= gone.size
         if item.parent:
             del item.parent.children[item.id]

@@ -94,6 +94,7 @@ class Switches:
     create_in_invisible_folder: bool = False
     access_survives_revocation: bool = True
     app_is: str = "client"
+    newest_first: bool = False  # in a listing that asks for no order
 
     _dice: tuple[int, random.Random] | None = field(default=None, repr=False, compare=False)
 

@@ -1,0 +1,82 @@
+#include "cli/gdrive/client.hpp"
+
+#include <set>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace stage::cli::gdrive {
+
+Client::Client(std::shared_ptr<drive::Api> api, Context& its_context)
+    : context(its_context),
+      cancel(its_context.interrupted),
+      transport(std::move(api), "", join_path(state_folder(), "uploads")) {}
+
+Error failed_to(std::string_view attempt, const Error& cause) {
+  Error error = cause.within(fmt::format("Failed to {}", attempt));
+  if (error.kind == ErrorKind::usage) error.kind = ErrorKind::failed;
+  return error;
+}
+
+std::string file_path(const std::string& id, const std::string& kind, const std::string& other) {
+  return join_path(join_path("files/" + drive::url_encoded(id), kind), drive::url_encoded(other));
+}
+
+Result<Document> Client::call(const char* method, const std::string& path,
+                              const drive::Parameters& parameters, const char* attempt,
+                              const std::optional<Document>& body) {
+  const std::string text = body ? body->dump() : "";
+  drive::Request request{method, drive::api_url("drive/v3/" + path, parameters), {}, text};
+  if (body) request.headers.emplace_back("Content-Type: application/json");
+  STAGE_ASSIGN(const drive::Response response,
+               attempting(attempt, items().api().call(request, cancel)));
+  if (request.method == "DELETE") return Document();
+  if (auto document = Document::parse(response.body)) return *document;
+  return failed_to(attempt, drive::unreadable_reply());
+}
+
+Result<std::vector<Document>> Client::pages(const std::string& path, drive::Parameters parameters,
+                                            const std::string& key, const std::string& fields,
+                                            const char* attempt, std::int64_t most) {
+  parameters.insert(parameters.end(), {{"fields", fmt::format("nextPageToken,{}({})", key, fields)},
+                                       {"pageToken", ""}});
+  std::vector<Document> all;
+  // Pages can overlap.
+  std::set<std::string> seen;
+  do {
+    STAGE_ASSIGN(const Document page, call("GET", path, parameters, attempt));
+    for (Document& item : page.items('/' + key)) {
+      if (seen.insert(item.text("/id")).second) all.push_back(std::move(item));
+      if (most > 0 && std::ssize(all) == most) return all;
+    }
+    parameters.back().second = page.text("/nextPageToken");
+  } while (!parameters.back().second.empty());
+  return all;
+}
+
+Result<Document> Client::file(const std::string& id, const std::string& fields) {
+  return call("GET", file_path(id), {{"fields", fields}, drive::kAllDrives}, "get file");
+}
+
+Result<drive::Node> Client::node(const std::string& id) {
+  return attempting("get file", items().get(id, cancel));
+}
+
+Result<std::vector<Document>> Client::search(const std::string& query, const std::string& fields,
+                                             const std::string& order, std::int64_t most) {
+  return pages("files",
+               {{"q", query},
+                {"orderBy", order},
+                {"pageSize", std::to_string(most > 0 && most < 1000 ? most : 1000)},
+                {"includeItemsFromAllDrives", "true"},
+                drive::kAllDrives},
+               "files", fields, "list files", most);
+}
+
+void Client::print(const std::string& text) {
+  context.console.status("");
+  context.console.raw(text);
+  std::fflush(stdout);
+}
+
+}  // namespace stage::cli::gdrive

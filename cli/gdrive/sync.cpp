@@ -1,0 +1,246 @@
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/gdrive/ignore_file.hpp"
+#include "cli/gdrive/sync_root.hpp"
+#include "cli/gdrive/transfer.hpp"
+#include "cli/gdrive/verbs.hpp"
+#include "sync/backup/store.hpp"
+
+namespace stage::cli::gdrive {
+namespace {
+
+std::size_t depth_of(const Step* step) {
+  return std::count(step->path.begin(), step->path.end(), '/');
+}
+
+/// Holds the engine's plan to gdrive's rules, and words it.
+class Sync {
+public:
+  Sync(bool upward, const Line& line, Client& client)
+      : upward_(upward),
+        from_(upward ? "local" : "remote"),
+        to_(upward ? "remote" : "local"),
+        line_(line),
+        client_(client),
+        root_(line.operands[upward ? 1 : 0], upward && line.has("--delete-extraneous"), client),
+        transfer_(client, line, upward ? "upload file" : "download file") {}
+
+  Status run() {
+    const auto start = Steady::now();
+    client_.say("Starting sync...");
+    if (upward_) prepare_to_write();
+    STAGE_ASSIGN(const Resolved remote, root_.open());
+    client_.say("Collecting {}file information...", upward_ ? "local and remote " : "");
+    const std::string& typed = line_.operands[upward_ ? 0 : 1];
+    STAGE_ASSIGN(const Resolved local, local_place(typed, true, client_));
+    if (local.entry->kind != Kind::folder) return failure(printable(typed) + " is not a directory");
+    destination_name_ = upward_ ? root_.name() : base_name(typed, local);
+
+    SyncOptions& options = transfer_.options;
+    STAGE_ASSIGN(options.filter.defaults,
+                 attempting("read the ignore file", read_ignore_file(local.path)));
+    options.filter.flags.exclude('/' + std::string(backup::kOwnFolder));
+    if (line_.has("--dry-run")) options.mode = SyncOptions::Mode::preview;
+    // So that all of both sides is listed. What may really go is settled in amend().
+    options.rules.delete_unknown = true;
+    options.force = true;
+    options.amend = [this](Plan& plan) { return amend(plan); };
+    Transport& here = client_.context.local;
+    STAGE_TRY(
+        upward_
+            ? transfer_.run(here, client_.transport, {{local, remote}}, client_.context.state())
+            : transfer_.run(client_.transport, here, {{remote, local}}, client_.context.state()));
+    if (marking_.valid()) STAGE_TRY(marking_.get());
+    client_.say("Sync finished in {}", duration_text(Steady::now() - start));
+    return {};
+  }
+
+private:
+  void prepare_to_write() {
+    usage_ =
+        std::async(std::launch::async, [this] { return client_.items().usage(client_.cancel); });
+    stocking_ =
+        std::async(std::launch::async, [this] { (void)client_.items().new_id(client_.cancel); });
+  }
+
+  Status amend(Plan& plan) {
+    for (Step& step : plan.steps) {
+      if (step.verdict != Verdict::dropped) STAGE_TRY(classify(step));
+    }
+    client_.say("Found {} local files and {} remote files", upward_ ? sources_ : destinations_,
+                upward_ ? destinations_ : sources_);
+    for (Step* step : in_walk_order(plan)) {
+      if (step->verdict == Verdict::create)
+        (step->source_is(Kind::folder) ? folders_ : missing_).push_back(step);
+      if (step->verdict == Verdict::replace || step->verdict == Verdict::conflict_changed)
+        changed_.push_back(step);
+      if (step->verdict == Verdict::remove) extraneous_.push_back(step);
+    }
+    STAGE_TRY(refuse_conflicts());
+    STAGE_TRY(refuse_mass_deletion());
+    if (upward_) STAGE_TRY(refuse_overflow());
+    announce();
+    if (upward_ && !line_.has("--dry-run"))
+      marking_ = std::async(std::launch::async, [this] { return root_.mark(destinations_ == 0); });
+    return {};
+  }
+
+  Status classify(Step& step) {
+    if (is_unseen(step)) {
+      leave_out(step);
+      return {};
+    }
+    if (step.parent == nullptr) return {};
+    sources_ += step.source ? 1 : 0;
+    destinations_ += step.destination ? 1 : 0;
+    source_files_ += step.source_is(Kind::file) ? 1 : 0;
+    // As with gdrive, an older file replaces a newer one on Drive only when told to.
+    if (step.verdict == Verdict::conflict_newer ||
+        (upward_ && step.verdict == Verdict::replace &&
+         step.source->stamp.mtime.seconds < step.destination->stamp.mtime.seconds))
+      step.verdict = Verdict::conflict_changed;
+    if (step.verdict == Verdict::remove) {
+      STAGE_ASSIGN(const bool goes, !line_.has("--delete-extraneous") ? false
+                                    : !upward_ || step.agreed != nullptr
+                                        ? true
+                                        : root_.is_synced(destination_path(step)));
+      if (!goes) step.verdict = Verdict::leave_extra;
+    }
+    destination_files_ +=
+        step.destination_is(Kind::file) && step.verdict != Verdict::leave_extra ? 1 : 0;
+    for (Step* above = step.parent;
+         step.verdict == Verdict::leave_extra && above != nullptr && !above->source;
+         above = above->parent)
+      above->verdict = Verdict::leave_extra;
+    return {};
+  }
+
+  Status refuse_conflicts() {
+    if (line_.has("--keep-local") || line_.has("--keep-remote") || line_.has("--keep-largest"))
+      return {};
+    Rows rows{{"Path", "Size Local", "Size Remote", "Modified Local", "Modified Remote"}};
+    for (const Step* step : changed_) {
+      const Stamp& local = (upward_ ? step->source : step->destination)->stamp;
+      const Stamp& remote = (upward_ ? step->destination : step->source)->stamp;
+      if (step->verdict == Verdict::conflict_changed)
+        rows.push_back({shortened(step->path, 60), size_text(local.size), size_text(remote.size),
+                        conflict_time_text(local.mtime), conflict_time_text(remote.mtime)});
+    }
+    if (rows.size() == 1) return {};
+    return transfer_.refuse(
+        fmt::format("Conflict detected!\nThe following files have changed and the {} file are "
+                    "newer than it's {} counterpart:\n\n{}\n"
+                    "No conflict resolution was given, aborting...",
+                    to_, from_, table_text(std::move(rows), {})));
+  }
+
+  Status refuse_mass_deletion() {
+    const auto removals =
+        std::count_if(extraneous_.begin(), extraneous_.end(),
+                      [](const Step* step) { return step->destination_is(Kind::file); });
+    const Status allowed = removals == 0 || line_.has("--force")
+                               ? Status{}
+                               : guard_deletions(removals, source_files_, destination_files_);
+    return allowed ? allowed
+                   : transfer_.refuse("Refusing to delete: " + allowed.error().sentence());
+  }
+
+  Status refuse_overflow() {
+    std::int64_t needed = 0;
+    for (const auto* steps : {&missing_, &changed_}) {
+      for (const Step* step : *steps) {
+        needed += static_cast<std::int64_t>(step->source->stamp.size -
+                                            (step->resume ? step->resume->first.length : 0));
+        if (step->destination) needed -= static_cast<std::int64_t>(step->destination->stamp.size);
+      }
+    }
+    const auto usage = usage_.get();
+    // A shared drive has room of its own.
+    if (!usage || !usage->limit || needed <= 0 || root_.is_in_a_shared_drive()) return {};
+    const std::int64_t free = std::max<std::int64_t>(0, *usage->limit - usage->used.value_or(0));
+    if (needed <= free) return {};
+    return transfer_.refuse(
+        fmt::format("Not enough free space, have {} need {}", size_text(free), size_text(needed)));
+  }
+
+  /// Why a conflict stays as it is, or nothing if the source wins.
+  [[nodiscard]] std::string reason_to_keep(const Step& step) const {
+    if (line_.has("--keep-" + to_)) return fmt::format("keeping {} file", to_);
+    const auto order = step.source->stamp.size <=> step.destination->stamp.size;
+    if (line_.has("--keep-" + from_) || std::is_gt(order)) return "";
+    return std::is_eq(order) ? "file sizes are equal, keeping " + to_
+                             : fmt::format("{0} file is largest, keeping {0}", to_);
+  }
+
+  void announce() {
+    const auto there = [&](const Step& step) {
+      return printable(join_path(destination_name_, step.path));
+    };
+    const auto copying = [&](const char* verb, const Step& step) {
+      return fmt::format("{} {} -> {}", upward_ ? verb : "Downloading", printable(step.path),
+                         there(step));
+    };
+    std::stable_sort(folders_.begin(), folders_.end(),
+                     [](const Step* a, const Step* b) { return depth_of(a) < depth_of(b); });
+    std::stable_sort(extraneous_.begin(), extraneous_.end(),
+                     [](const Step* a, const Step* b) { return depth_of(a) > depth_of(b); });
+    phase(folders_, to_ + " directories are missing",
+          [&](const Step& step) { return "Creating directory " + there(step); });
+    phase(missing_, to_ + " files are missing",
+          [&](const Step& step) { return copying("Uploading", step); });
+    phase(changed_, from_ + " files has changed", [&](Step& step) {
+      const std::string reason = step.verdict == Verdict::replace ? "" : reason_to_keep(step);
+      step.verdict = reason.empty() ? Verdict::replace : Verdict::dropped;
+      return reason.empty()
+                 ? copying("Updating", step)
+                 : fmt::format("Skipping {} (conflicting file, {})", printable(step.path), reason);
+    });
+    phase(extraneous_, to_ + " files are extraneous", [&](const Step& step) {
+      return "Deleting " + (upward_ ? there(step) : printable(destination_path(step)));
+    });
+  }
+
+  void phase(const std::vector<Step*>& steps, const std::string& heading,
+             const std::function<std::string(Step&)>& words) {
+    if (!steps.empty()) transfer_.announce(fmt::format("\n{} {}", steps.size(), heading));
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      std::string text = fmt::format("[{:04}/{:04}] {}", i + 1, steps.size(), words(*steps[i]));
+      transfer_.announce(std::move(text),
+                         steps[i]->verdict == Verdict::dropped ? nullptr : steps[i]);
+    }
+  }
+
+  const bool upward_;
+  const std::string from_;
+  const std::string to_;
+  const Line& line_;
+  Client& client_;
+  SyncRoot root_;
+  Transfer transfer_;
+  std::string destination_name_;
+  std::uint64_t sources_ = 0;
+  std::uint64_t destinations_ = 0;
+  std::uint64_t source_files_ = 0;
+  std::uint64_t destination_files_ = 0;
+  std::vector<Step*> folders_;
+  std::vector<Step*> missing_;
+  std::vector<Step*> changed_;
+  std::vector<Step*> extraneous_;
+  std::future<Result<drive::Usage>> usage_;
+  std::future<void> stocking_;
+  std::future<Status> marking_;
+};
+
+Status run_sync(bool upward, const Line& line, Client& client) {
+  if (line.has("--keep-local") + line.has("--keep-remote") + line.has("--keep-largest") > 1)
+    return usage_error("Only one conflict resolution flag can be given");
+  return Sync(upward, line, client).run();
+}
+
+}  // namespace
+
+Status sync_upload(const Line& line, Client& client) { return run_sync(true, line, client); }
+
+Status sync_download(const Line& line, Client& client) { return run_sync(false, line, client); }
+
+}  // namespace stage::cli::gdrive

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <future>
+#include <set>
+
+#include "cli/gdrive/client.hpp"
+
+namespace stage::cli::gdrive {
+
+/// A folder on Drive as one side of a sync. gdrive knows its items by marks, which another OAuth
+/// client cannot see. So the folders' own listings count here, and the marks are only kept up.
+class SyncRoot {
+public:
+  /// Makes the folder the transport's root, and starts listing all of it.
+  SyncRoot(std::string id, bool for_deleting, Client& client);
+  ~SyncRoot() { stop_.request(); }
+
+  /// Fails unless it is a folder outside the trash.
+  Result<Resolved> open();
+  [[nodiscard]] std::string name() const { return root_.text("/name"); }
+  [[nodiscard]] bool is_in_a_shared_drive() const { return !root_.text("/driveId").empty(); }
+
+  /// So that `sync list` and the real gdrive know it.
+  Status mark(bool is_empty);
+  /// Whether the item at `path` may have come from a sync, and so may be deleted by one.
+  Result<bool> is_synced(const std::string& path);
+
+private:
+  Result<std::set<std::string>> look_ahead(bool for_deleting);
+
+  const std::string id_;
+  Client& client_;
+  Document root_;
+  Cancel stop_;
+  std::shared_future<Result<std::set<std::string>>> marked_;
+  std::future<void> listing_top_;
+};
+
+}  // namespace stage::cli::gdrive
