@@ -103,7 +103,7 @@ void Console::raw(const std::string& text) { std::fwrite(text.data(), 1, text.si
 Status Console::finish() {
   // A reader that has had enough, such as `head`, is no failure.
   if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return {};
-  return error_from_errno(errno).within("cannot write the output");
+  return error_from_errno(errno == 0 ? EIO : errno).within("cannot write the output");
 }
 
 bool Console::is_watched() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "cli/context.hpp"
 #include "cli/gdrive/formats.hpp"
 #include "transports/drive/drive_transport.hpp"

@@ -30,6 +30,10 @@ public:
     client_.say("Starting sync...");
     if (upward_) prepare_to_write();
     STAGE_ASSIGN(const Resolved remote, root_.open());
+    // A sync would replace and delete what the snapshots count on.
+    if (upward_ && client_.folders().find('/' + std::string(backup::kOwnFolder), client_.cancel))
+      return failure(printable(root_.name()) +
+                     " is now a backup, which a sync would damage; use stage backup");
     client_.say("Collecting {}file information...", upward_ ? "local and remote " : "");
     const std::string& typed = line_.operands[upward_ ? 0 : 1];
     STAGE_ASSIGN(const Resolved local, local_place(typed, true, client_));
@@ -64,6 +68,9 @@ private:
   }
 
   Status amend(Plan& plan) {
+    has_common_files_ = std::any_of(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
+      return step.source_is(Kind::file) && step.verdict == Verdict::in_step;
+    });
     for (Step& step : plan.steps) {
       if (step.verdict != Verdict::dropped) STAGE_TRY(classify(step));
     }
@@ -81,13 +88,35 @@ private:
     if (upward_) STAGE_TRY(refuse_overflow());
     announce();
     if (upward_ && !line_.has("--dry-run"))
-      marking_ = std::async(std::launch::async, [this] { return root_.mark(destinations_ == 0); });
+      marking_ = std::async(std::launch::async, [this] { return root_.mark(has_common_files_); });
     return {};
+  }
+
+  Result<bool> may_delete(const Step& step) {
+    if (!line_.has("--delete-extraneous") || step.occupied) return false;
+    if (upward_)
+      return step.agreed != nullptr ? true
+                                    : root_.is_synced(destination_path(step), has_common_files_);
+    // There is no trash on this side.
+    if (step.agreed == nullptr || !step.destination_is(Kind::file)) return true;
+    const Stamp& then = step.agreed->destination.stamp;
+    if (then.size == step.destination->stamp.size && then.mtime == step.destination->stamp.mtime)
+      return true;
+    client_.context.console.note(printable(step.path) +
+                                 " is gone from Drive, but was edited here, so it stays");
+    return false;
+  }
+
+  static void keep_folders_above(const Step& step) {
+    for (Step* above = step.parent; above != nullptr && above->verdict == Verdict::remove;
+         above = above->parent)
+      above->verdict = Verdict::leave_extra;
   }
 
   Status classify(Step& step) {
     if (is_unseen(step)) {
       leave_out(step);
+      keep_folders_above(step);
       return {};
     }
     if (step.parent == nullptr) return {};
@@ -100,18 +129,13 @@ private:
          step.source->stamp.mtime.seconds < step.destination->stamp.mtime.seconds))
       step.verdict = Verdict::conflict_changed;
     if (step.verdict == Verdict::remove) {
-      STAGE_ASSIGN(const bool goes, !line_.has("--delete-extraneous") ? false
-                                    : !upward_ || step.agreed != nullptr
-                                        ? true
-                                        : root_.is_synced(destination_path(step)));
+      STAGE_ASSIGN(const bool goes, may_delete(step));
       if (!goes) step.verdict = Verdict::leave_extra;
     }
-    destination_files_ +=
-        step.destination_is(Kind::file) && step.verdict != Verdict::leave_extra ? 1 : 0;
-    for (Step* above = step.parent;
-         step.verdict == Verdict::leave_extra && above != nullptr && !above->source;
-         above = above->parent)
-      above->verdict = Verdict::leave_extra;
+    if (step.verdict == Verdict::leave_extra)
+      keep_folders_above(step);
+    else
+      destination_files_ += step.destination_is(Kind::file) ? 1 : 0;
     return {};
   }
 
@@ -218,6 +242,7 @@ private:
   SyncRoot root_;
   Transfer transfer_;
   std::string destination_name_;
+  bool has_common_files_ = false;
   std::uint64_t sources_ = 0;
   std::uint64_t destinations_ = 0;
   std::uint64_t source_files_ = 0;

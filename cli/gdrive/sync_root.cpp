@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "cli/gdrive/verbs.hpp"
 #include "cli/times.hpp"
-#include "sync/tree.hpp"
+#include "sync/backup/store.hpp"
 
 namespace stage::cli::gdrive {
 namespace {
@@ -56,16 +56,17 @@ Result<Resolved> SyncRoot::open() {
                                     drive::kAllDrives},
                                    "find root dir"));
   if (type_text(root_) != "dir") return failure("Provided root id is not a directory");
+  if (id_ == "root") return failure("Provided root id is all of My Drive; make a folder in it");
   if (root_.text("/trashed") == "true") return failure("Provided root directory is in the trash");
   STAGE_ASSIGN(const drive::Node top, client_.folders().find("/", client_.cancel));
   return Resolved{"/", top.entry, "/", top.entry};
 }
 
-Status SyncRoot::mark(bool is_empty) {
+Status SyncRoot::mark(bool adopt) {
   if (!root_.text("/appProperties/syncRoot").empty()) return {};
   drive::Metadata marks;
   marks.field("appProperties/sync", "true").field("appProperties/syncRoot", "true");
-  if (!is_empty) marks.field("appProperties/stageAdopted", std::to_string(wall_clock().seconds));
+  if (adopt) marks.field("appProperties/stageAdopted", std::to_string(wall_clock().seconds));
   const auto marked = client_.items().update(id_, marks, std::nullopt, client_.cancel);
   // A folder that was shared with us may take files and no marks.
   return marked || marked.is(ErrorKind::denied)
@@ -73,9 +74,8 @@ Status SyncRoot::mark(bool is_empty) {
              : failed_to("update root directory", marked.error());
 }
 
-Result<bool> SyncRoot::is_synced(const std::string& path) {
-  // Where the marks are hidden, all that was there before our first sync must count.
-  if (root_.text("/appProperties/syncRoot").empty()) return true;
+Result<bool> SyncRoot::is_synced(const std::string& path, bool adopt) {
+  if (root_.text("/appProperties/syncRoot").empty()) return adopt;
   STAGE_ASSIGN(const drive::Node node, client_.folders().find(path, client_.cancel));
   STAGE_TRY(marked_.get());
   return marked_.get()->contains(node.id) ||
@@ -113,7 +113,7 @@ Status list_sync_content(const Line& line, Client& client) {
   }
   std::multimap<std::pair<std::size_t, std::string>, std::vector<std::string>> sorted;
   for (const auto& [path, entry] : tree.entries) {
-    if (path.empty()) continue;
+    if (path.empty() || is_within(path, backup::kOwnFolder)) continue;
     STAGE_ASSIGN(const drive::Node node, client.folders().find('/' + path, client.cancel));
     sorted.insert({{ranks.contains(node.id) ? ranks[node.id] : ranks.size(), lowercase(path)},
                    {printable(node.id), shortened(path, line.number("--path-width", 60)),

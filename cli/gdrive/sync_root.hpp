@@ -21,9 +21,10 @@ public:
   [[nodiscard]] bool is_in_a_shared_drive() const { return !root_.text("/driveId").empty(); }
 
   /// So that `sync list` and the real gdrive know it.
-  Status mark(bool is_empty);
+  /// With `adopt`, what an unmarked folder holds now counts as synced, its marks being hidden.
+  Status mark(bool adopt);
   /// Whether the item at `path` may have come from a sync, and so may be deleted by one.
-  Result<bool> is_synced(const std::string& path);
+  Result<bool> is_synced(const std::string& path, bool adopt);
 
 private:
   Result<std::set<std::string>> look_ahead(bool for_deleting);

@@ -52,7 +52,11 @@ void Transfer::on_effect(const Effect& effect) {
 
 void Transfer::on_problem(const Problem& problem) {
   settle(problem.path);
-  const std::string text = printable(problem.path) + ": " + problem.cause.sentence();
+  // The engine's advice names flags that gdrive lacks.
+  Error cause = problem.cause;
+  if (contains(cause.hint, "--overwrite")) cause.hint = "remove or rename one of them";
+  if (contains(cause.hint, " -L")) cause.hint = "remove it";
+  const std::string text = printable(problem.path) + ": " + cause.sentence();
   // Of several items of one name on Drive, gdrive too would have fetched one.
   if (problem.what == Problem::What::skipped || problem.what == Problem::What::vanished ||
       problem.twins)

@@ -91,5 +91,5 @@ class RealSchedulers(JobCase):
         # Its build has no daemons, so the command that it parsed is run here.
         quoted = fields["Arguments"].removeprefix('"-c ').removesuffix('"').replace('\\"', '"')
         script = re.sub("'((?:''|[^'])*)'", lambda part: part[1].replace("''", "'"), quoted)
-        subprocess.run(["/bin/sh", "-c", script], env={}, cwd="/", check=True)
+        subprocess.run(["/bin/sh", "-c", script], env={"PATH": "/bin"}, cwd="/", check=True)
         self.assertTrue(self.has_succeeded())

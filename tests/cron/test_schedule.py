@@ -68,7 +68,7 @@ class Adding(JobCase):
         line = self.table.read_text().splitlines()[1].split(" ", 5)[5]
         self.assertNotRegex(line.replace("\\%", ""), r"%|\\\\")
         for command in (line, line.replace("\\%", "%")):
-            ran = subprocess.run(["/bin/sh", "-c", command], cwd="/", env={}, capture_output=True)
+            ran = subprocess.run(["/bin/sh", "-c", command], cwd="/", env={"PATH": "/bin"}, capture_output=True)
             self.assertEqual((ran.returncode, ran.stdout, ran.stderr), (0, b"", b""))
             self.assertEqual(self.tree("copy"), {k: v for k, v in FILES.items() if v})
             shutil.rmtree(self.work / "copy")

@@ -13,14 +13,14 @@ class Syncing(GdriveCase):
     def setUp(self) -> None:
         super().setUp()
         self.write("data", FILES)
-        self.id = self.made("mkdir", "saved")
+        self.folder = self.made("mkdir", "saved")
 
     def up(self, *flags: str, code: int = 0) -> str:
-        return self.gdrive("sync", "upload", *flags, "data", self.id, code=code)
+        return self.gdrive("sync", "upload", *flags, "data", self.folder, code=code)
 
     def down(self, *flags: str, code: int = 0) -> str:
         (self.work / "back").mkdir(exist_ok=True)
-        return self.gdrive("sync", "download", self.id, "back", *flags, code=code)
+        return self.gdrive("sync", "download", self.folder, "back", *flags, code=code)
 
     def test_the_lines_of_a_first_sync(self) -> None:
         self.drive.reset_counters()
@@ -86,7 +86,7 @@ class Syncing(GdriveCase):
         self.browser.rename(document := self.browser.add_document("x"), "../../doc")
         self.gdrive("export", document.id)
         self.down()
-        self.gdrive("download", "-r", "--path", "deep/all", self.id)
+        self.gdrive("download", "-r", "--path", "deep/all", self.folder)
         folders = {os.path.dirname(path) for path in self.tree("") if not path.startswith("data/")}
         self.assertEqual(folders, {"", "back", "deep/one", "deep/old", "deep/all/saved"})
         self.assertEqual([path for path in self.tree("") if "/" not in path], ["..／..／doc.pdf"])
@@ -129,15 +129,34 @@ class Syncing(GdriveCase):
         for name, data in files.items():
             self.browser.add_file(f"saved/{name}", data)
         self.drive.reset_counters()
-        self.assertEqual(self.stage("backup", "old", f"drive:id:{self.id}").json["bytes_sent"], 0)
+        self.assertEqual(self.stage("backup", "old", f"drive:id:{self.folder}").json["bytes_sent"], 0)
         self.assertLess(self.drive.counters.bytes_downloaded, 1000)
         self.stage("restore", "drive:saved", "back")
         self.assert_files(self.tree("back"), files)
-        self.stage("pull", f"drive:id:{self.id}/many", "part")
-        self.assertIn("no folder with that id",
-                      self.stage("push", "old", f"drive:id:{'x' * 33}/", code=2).text)
-        self.gdrive("sync", "upload", "--delete-extraneous", "old", self.id)
+        self.stage("pull", f"drive:id:{self.folder}/many", "part")
+        for wrong in ("x" * 33, "cut", ""):
+            self.assertIn("no folder with that id",
+                          self.stage("backup", "old", f"drive:id:{wrong}", code=2).text)
+        self.assertIn("is now a backup", self.up(code=1))
+
+    def test_a_folder_that_has_nothing_of_the_source_loses_nothing(self) -> None:
+        self.browser.add_file("saved/photo", b"only copy").created_ms -= 5000
+        for _ in range(2):
+            self.up("--delete-extraneous", "--force")
         self.assertEqual(self.in_trash(), [])
+
+    def test_a_download_deletes_no_edit_and_names_only_what_goes(self) -> None:
+        self.up()
+        self.down()
+        self.browser.trash("saved/a.txt")
+        self.write("back", {"a.txt": b"edited", ".gdriveignore": b".gdriveignore\n*.log",
+                            "logs/x.log": b""})
+        self.assertNotIn("Deleting", self.down("--delete-extraneous"))
+        self.assertEqual(self.tree("back")["a.txt"], b"edited")
+
+    def test_a_clash_of_file_and_folder_gets_advice_that_works(self) -> None:
+        self.browser.add_file("saved/sub", b"file")
+        self.assertRegex(self.up(code=1), "sub: it is a folder .*; remove or rename one of them\n$")
 
 
 class SingleFiles(GdriveCase):

@@ -65,14 +65,12 @@ Status follow_shortcut(Items& items, Node& node, const Cancel& cancel) {
   return {};
 }
 
-/// "id:" and something as long as Drive's shortest ids.
-bool is_an_id(std::string_view name) {
-  return name.starts_with("id:") && name.size() >= 22 && is_one_word(name.substr(3));
-}
+bool is_an_id(std::string_view name) { return name.starts_with("id:"); }
 
 Result<std::vector<Node>> by_id(Drive& drive, const std::string& name, Folders::Since since,
                                 const Cancel& cancel) {
-  const auto folder = drive.items.get(name.substr(3), cancel);
+  const auto folder =
+      is_one_word(name.substr(3)) ? drive.items.get(name.substr(3), cancel) : not_on_drive();
   if (!folder && !folder.is(ErrorKind::not_found)) return folder.error();
   if (folder && !folder->trashed && folder->entry.kind == Kind::folder) return std::vector{*folder};
   auto literal = drive.folders.named(drive.items.root_id(), name, since, cancel);
