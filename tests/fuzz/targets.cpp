@@ -1,0 +1,130 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/landing.hpp"
+#include "cli/times.hpp"
+#include "cluster/purge.hpp"
+#include "cluster/reports.hpp"
+#include "cron/timetable.hpp"
+#include "sync/backup/manifest.hpp"
+#include "sync/ignore.hpp"
+#include "sync/journal.hpp"
+#include "sync/ledger_rows.hpp"
+#include "transports/sftp/lane.hpp"
+
+namespace stage::fuzz {
+namespace {
+
+void require(bool holds, const char* rule) {
+  if (holds) return;
+  std::fprintf(stderr, "broken: %s\n", rule);
+  std::abort();
+}
+
+template <class T>
+void require_safe_message(const Result<T>& result) {
+  if (!result)
+    require(printable(result.error().sentence()) == result.error().sentence(),
+            "errors are safe to print");
+}
+
+void sftp_replies(std::string_view bytes) {
+  const auto post = std::make_shared<sftp::PostOffice>();
+  const auto mailbox = std::make_shared<sftp::Mailbox>();
+  post->rent(mailbox);
+  for (const bool greeted : {false, true}) {
+    sftp::Lane lane(post);
+    if (greeted) lane.on_output({"\0\0\0\5\2\0\0\0\3", 9});
+    lane.on_output(bytes.substr(0, bytes.size() / 2));
+    lane.on_output(bytes.substr(bytes.size() / 2));
+    require_safe_message(Status(lane.failure()));
+  }
+  if (bytes.size() < 5) return;
+  sftp::Reply reply{std::string(bytes)};
+  require_safe_message(reply.status());
+  require_safe_message(reply.handle());
+  require_safe_message(reply.entry());
+  require_safe_message(reply.name());
+  if (const auto entries = reply.entries())
+    require(entries->size() < bytes.size(), "a count claims no memory");
+  if (const auto data = reply.take_data())
+    require(data->size() < bytes.size(), "data lies within its packet");
+}
+
+void manifests(std::string_view bytes) {
+  backup::Manifest manifest;
+  for (const std::string_view line : split(bytes, '\n')) manifest.take_row(split(line, '\t'));
+  for (const auto& [path, history] : manifest.paths)
+    require(path.empty() || is_plain_path(path), "paths stay inside");
+  backup::Manifest again;
+  TableReader reader(std::string(backup::kManifestKind), 1,
+                     [&](const Row& row) { return again.take_row(row); });
+  require(reader.add(*manifest.bytes()) && reader.finish(), "what is written can be read");
+  require(*again.bytes() == *manifest.bytes(), "and is the same");
+  backup::SnapshotId::parse(bytes);
+  TableReader compressed("stage-snapshot", 1, [](const Row&) { return true; });
+  require_safe_message(compressed.add(bytes));
+}
+
+void ledgers(std::string_view bytes) {
+  for (const std::string_view line : split(bytes, '\n')) {
+    if (const auto record = parse_record(split(line, '\t'), false)) {
+      const std::string row = format_record(record->first, record->second, true);
+      require(parse_record(split(row, '\t'), true) == record, "a record is written as it was read");
+    }
+    if (const auto partial = parse_partial(split(line, '\t')))
+      require(is_plain_name(partial->second.temporary), "a temporary file stays in its folder");
+  }
+  require_safe_message(Journal::read_rows(bytes, [](const Row&) { return true; }));
+}
+
+void quota_reports(std::string_view bytes) {
+  for (const cluster::QuotaRow& row : cluster::read_report(bytes).rows) {
+    for (const cluster::Use& use : {row.bytes, row.files})
+      require(use.used.value_or(0) >= 0 && use.limit.value_or(1) > 0, "figures make sense");
+  }
+  cluster::listed_below(bytes, "/scratch");
+}
+
+void places(std::string_view bytes) {
+  const auto words = split(bytes, '\0');
+  const std::string first(words[0]);
+  const auto place = cli::parse_place(first);
+  require_safe_message(place);
+  if (place)
+    require(place->text() == first && !place->transport_path().empty(), "a place keeps its text");
+  require_safe_message(cli::plan_landings({first}, std::string(words.back())));
+  require_safe_message(cli::parse_moment(first, cli::Edge::end, 1'800'000'000));
+  require_safe_message(parse_size(first, 1));
+  for (const auto read :
+       {cron::Timetable::by_cron, cron::Timetable::every, cron::Timetable::daily_at}) {
+    const auto timetable = read(first, 1'800'000'000);
+    require_safe_message(timetable);
+    if (timetable)
+      require(timetable->next(1'800'000'000) > 1'800'000'000, "the next run lies ahead");
+  }
+}
+
+void ignore_rules(std::string_view bytes) {
+  const auto parts = split(bytes, '\0');
+  const std::string path = tidy_path(parts.back());
+  if (!is_plain_path(path) || contains(parts[0], "\r")) return;
+  require(IgnoreRules::parse(parts[0]).covers(path, false) ==
+              IgnoreRules::parse(replaced(parts[0], '\n', "\r\n")).covers(path, false),
+          "CRLF changes nothing");
+}
+
+}  // namespace
+
+const std::map<std::string, void (*)(std::string_view)>& targets() {
+  static const std::map<std::string, void (*)(std::string_view)> kTargets{
+      {"sftp", sftp_replies},   {"manifest", manifests}, {"ledger", ledgers},
+      {"quota", quota_reports}, {"place", places},       {"ignore", ignore_rules}};
+  return kTargets;
+}
+
+}  // namespace stage::fuzz
