@@ -1,4 +1,5 @@
 stage_library(stage_base)
+set_source_files_properties(clock.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # xxHash can pick AVX2 at run time, where it was built to.
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)

@@ -23,12 +23,7 @@ public:
   }
 
   /// False if cancelled first.
-  bool sleep_until(Steady::time_point deadline) const {
-    while (!requested() && Steady::now() < deadline) {
-      std::this_thread::sleep_until(std::min(deadline, Steady::now() + kCancelPoll));
-    }
-    return !requested();
-  }
+  bool sleep_until(Steady::time_point deadline) const;
 
 private:
   const Cancel* parent_ = nullptr;

@@ -18,12 +18,7 @@ struct Time {
   auto operator<=>(const Time&) const = default;
 };
 
-inline Time wall_clock() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(now);
-  return {seconds.count(),
-          static_cast<std::int32_t>(std::chrono::nanoseconds(now - seconds).count())};
-}
+Time wall_clock();
 
 inline double seconds_since(Steady::time_point start) {
   return std::chrono::duration<double>(Steady::now() - start).count();

@@ -26,6 +26,7 @@ std::vector<Flag> CommonFlags::flags() {
           {"-F,--ssh-config", "FILE", "SSH configuration, as for ssh -F", &ssh_config},
           {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
           {"--ssh", "CLIENT", "auto, libssh or openssh", &client},
+          {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
           {"--timeout", "SECONDS", "how long a silent link is waited for (30)", &timeout},
           {"-h,--help", "", "show this help", &help}};
 }
@@ -101,7 +102,8 @@ Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::st
                                  client.value_or(settings.client),
                                  timeout.value_or(settings.timeout),
                                  own_path(),
-                                 log};
+                                 log,
+                                 flags.compress};
   STAGE_ASSIGN(auto opened, ssh::open_host(options));
   return std::make_unique<sftp::SftpTransport>(std::move(opened), settings.tuning);
 }

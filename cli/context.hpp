@@ -20,6 +20,7 @@ namespace stage::cli {
 struct CommonFlags {
   Console::Options output;
   bool help = false;
+  bool compress = false;
   std::optional<std::string> log_file;
   std::optional<std::string> ssh_config;
   std::optional<std::string> config;

@@ -84,6 +84,12 @@ void Progress::begin(Phase phase, std::uint64_t total_files, std::uint64_t total
   samples_ = {{Steady::now(), 0, 0}};
 }
 
+void Progress::extend(std::uint64_t more_files, std::uint64_t more_bytes) {
+  const std::lock_guard lock(mutex_);
+  figures_.total_files += more_files;
+  figures_.total_bytes += more_bytes;
+}
+
 void Progress::draw() {
   const std::lock_guard lock(mutex_);
   const Sample now{Steady::now(), files_, bytes_};

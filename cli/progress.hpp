@@ -29,6 +29,7 @@ public:
   ~Progress();
 
   void begin(Phase phase, std::uint64_t total_files, std::uint64_t total_bytes);
+  void extend(std::uint64_t more_files, std::uint64_t more_bytes);
   void add_files(std::uint64_t count) { files_ += count; }
   void add_bytes(std::uint64_t count) { bytes_ += count; }
   /// Bytes that are done without having been moved, and so do not count towards the rate.

@@ -112,8 +112,10 @@ Status QuotaWatch::admit(const Resolved& root, const Demand& demand) {
 Status QuotaWatch::admit_or_force(const Resolved& root, const Demand& demand) {
   const Status fits = admit(root, demand);
   if (fits) return {};
-  return Error{ErrorKind::guard, "nothing was sent, as " + fits.error().message,
-               fits.error().hint + ", or add --force to try anyway"};
+  return Error{
+      ErrorKind::guard,
+      (demand.under_way ? "it stopped early, as " : "nothing was sent, as ") + fits.error().message,
+      fits.error().hint + ", or add --force to try anyway"};
 }
 
 /// The first folder on the way to a failed file that lies in a setgid one, and is not itself.

@@ -14,8 +14,8 @@ namespace {
 constexpr std::size_t kMostNotes = 10;
 
 const char* word_for(Effect::What what) {
-  return std::array{
-      "create", "replace", "metadata", "mkdir", "delete", "moved"}[static_cast<std::size_t>(what)];
+  return std::array{"create", "replace", "metadata", "mkdir", "delete", "moved", "rename"}
+      [static_cast<std::size_t>(what)];
 }
 
 const char* word_for(Problem::What what) {
@@ -26,8 +26,9 @@ const char* word_for(Problem::What what) {
 std::string line_for(const Effect& effect) {
   const bool has_size =
       !effect.is_folder && effect.what != Effect::What::metadata && effect.size > 0;
-  return fmt::format("{:<9}{}{}{}", word_for(effect.what), printable(effect.path),
-                     effect.is_folder ? "/" : "",
+  return fmt::format("{:<9}{}{}{}{}", word_for(effect.what),
+                     effect.from.empty() ? "" : printable(effect.from) + " -> ",
+                     printable(effect.path), effect.is_folder ? "/" : "",
                      has_size ? "  (" + format_bytes(effect.size) + ")" : "");
 }
 
@@ -63,6 +64,8 @@ void Tally::describe(Json& document) const {
       .count("bytes_copied", bytes_copied)
       .count("bytes_sent", bytes_sent)
       .count("bytes_resumed", bytes_resumed)
+      .count("bytes_spared", bytes_spared)
+      .count("files_renamed", files_renamed)
       .count("files_unchanged", files_unchanged)
       .count("files_updated", files_updated)
       .count("folders_created", folders_created)
@@ -76,10 +79,12 @@ void Tally::describe(Json& document) const {
   describe_problems(document);
   document.array("changes").array("notes");
   for (const Effect& effect : planned) {
-    document.append("changes", Json()
-                                   .text("action", word_for(effect.what))
-                                   .name("path", effect.path)
-                                   .count("size", effect.size));
+    Json change;
+    change.text("action", word_for(effect.what))
+        .name("path", effect.path)
+        .count("size", effect.size);
+    if (!effect.from.empty()) change.name("from", effect.from);
+    document.append("changes", change);
   }
   for (const std::string& note : notes) document.append_text("notes", note);
   document.number(
@@ -117,6 +122,12 @@ void Report::on_resumed(std::uint64_t bytes) {
   tally_.bytes_resumed += bytes;
 }
 
+void Report::on_spared(std::uint64_t bytes) {
+  progress_.skip_bytes(bytes);
+  const std::lock_guard lock(mutex_);
+  tally_.bytes_spared += bytes;
+}
+
 void Report::on_left_alone(std::uint64_t unchanged, std::uint64_t extra) {
   const std::lock_guard lock(mutex_);
   tally_.files_unchanged += unchanged - std::min(unchanged, std::exchange(done_before_, 0));
@@ -136,6 +147,7 @@ void Report::on_effect(const Effect& effect) {
       ++(effect.is_folder ? tally_.folders_updated : tally_.files_updated);
       break;
     case Effect::What::move: ++tally_.files_moved; break;
+    case Effect::What::rename: ++tally_.files_renamed; break;
     case Effect::What::mkdir: ++tally_.folders_created; break;
     case Effect::What::remove:
       ++(effect.is_folder ? tally_.folders_deleted : tally_.files_deleted);

@@ -14,6 +14,8 @@ struct Tally {
   std::uint64_t bytes_copied = 0;
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_resumed = 0;
+  std::uint64_t bytes_spared = 0;
+  std::uint64_t files_renamed = 0;
   std::uint64_t files_unchanged = 0;
   std::uint64_t files_updated = 0;
   std::uint64_t folders_updated = 0;
@@ -46,7 +48,13 @@ public:
   ~Report() override;
 
   void on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) override;
-  void on_examined(std::uint64_t count) override { progress_.add_files(count); }
+  void on_more_work(std::uint64_t files, std::uint64_t bytes) override {
+    progress_.extend(files, bytes);
+  }
+  void on_examined(std::uint64_t count) override {
+    if (phase_ != Phase::copying) progress_.add_files(count);
+  }
+  void on_spared(std::uint64_t bytes) override;
   void on_bytes(std::uint64_t count) override;
   void on_resumed(std::uint64_t bytes) override;
   void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override;
@@ -61,7 +69,7 @@ private:
   const bool dry_run_;
   Progress progress_;
   std::mutex mutex_;
-  Phase phase_ = Phase::scanning;
+  std::atomic<Phase> phase_ = Phase::scanning;
   /// What earlier links of this run did, which the next scan finds unchanged.
   std::uint64_t done_before_ = 0;
   std::uint64_t unshown_notes_ = 0;

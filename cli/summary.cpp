@@ -11,6 +11,7 @@ std::string rest_of(const Tally& tally, bool planned) {
   return nonzero_counts(
       {{tally.files_unchanged, "unchanged"},
        {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
+       {tally.files_renamed, planned ? "to rename" : "renamed"},
        {tally.files_moved, "removed from the source"},
        {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
@@ -35,6 +36,7 @@ std::string transfer_summary(const Tally& tally) {
   }
   if (tally.bytes_resumed > 0)
     line += fmt::format(", resuming after {}", format_bytes(tally.bytes_resumed));
+  if (tally.bytes_spared > 0) line += fmt::format(", sparing {}", format_bytes(tally.bytes_spared));
   return line + rest_of(tally, false);
 }
 

@@ -52,6 +52,7 @@ std::vector<Flag> TransferCommand::plan_flags() {
        "go ahead even if the quota seems too small, or over half of the destination would be "
        "deleted",
        &options_.force},
+      {"-H,--hard-links", "", "keep the names of one file linked", &options_.hard_links},
       times_flag(times_),
       {"--chmod", "MODES", "modes for the copies, as D755,F644 or g+rX", &chmod_}};
   for (Flag& flag : source_flags()) flags.push_back(std::move(flag));
@@ -96,6 +97,8 @@ Status TransferCommand::refuse_bad_combinations() const {
   if (!array_.sbatch.empty() && !array_.size) return usage_error("--sbatch is for --slurm");
   if (array_.size && filter_.files_from == "-")
     return usage_error("batch jobs have no standard input", "name a file for --files-from");
+  if (options_.hard_links && (pack_ || share_ || array_.size))
+    return usage_error("-H cannot go with --pack, --shard or --slurm");
   if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
   return {};
 }

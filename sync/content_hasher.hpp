@@ -30,6 +30,11 @@ public:
     return starts_.at(length / kBlockSize - 1);
   }
 
+  /// Of the block that the last byte lies in, as far as it goes.
+  [[nodiscard]] Digest last_block() const {
+    return length_ % kBlockSize == 0 ? blocks_.back() : block_ ? block_->digest() : digest();
+  }
+
   /// Empty for a file of one block.
   [[nodiscard]] std::vector<Digest> blocks() const {
     if (length_ <= kBlockSize) return {};

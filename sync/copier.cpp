@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/paths.hpp"
-#include "sync/content_hasher.hpp"
+#include "sync/sparing.hpp"
 #include "sync/temporary_names.hpp"
 #include "sync/whole_files.hpp"
 
@@ -24,7 +24,9 @@ struct Copy {
 
   // The reader's side.
   std::unique_ptr<WriteTarget> unsent_target;
-  std::string last_data;  ///< Held back, to leave together with the word to publish.
+  Piece last;  ///< Held back, to leave together with the word to publish.
+  std::optional<Sparing> sparing;
+  std::uint64_t spared = 0;
   std::uint64_t offset = 0;
 
   std::mutex mutex;
@@ -80,21 +82,27 @@ public:
                     job.mtime.value_or(opened.stamp.mtime), job.replaces, job.durable || large,
                     copy->resumable});
     copy->unsent_target->md5_of_start = copy->md5_of_start;
+    if (job.likeness) copy->unsent_target->base = job.likeness->base;
+    // Where we cannot see holes, any long run of zeros may be one.
+    const bool holes = destination_.holes &&
+                       (source_.shows_inodes ? opened.sparse : opened.stamp.size >= kWorthCopying);
+    if (holes || job.likeness)
+      copy->sparing.emplace(job.likeness ? job.likeness->blocks : std::vector<Digest>(), holes);
   }
 
   bool on_data(JobId id, std::string data) override {
     const auto copy = find(id);
-    link_.throttle.admit(data.size(), stop_reading_);
+    if (!copy->sparing || !source_.local) link_.throttle.admit(data.size(), stop_reading_);
     {
       const std::lock_guard lock(copy->mutex);
       if (copy->reported) return false;
       if (copy->hasher) copy->hasher->add(data);
     }
     copy->offset += data.size();
-    if (copy->offset < copy->content.opened.stamp.size) {
-      return send(id, *copy, std::move(data), Piece::Then::more);
-    }
-    copy->last_data = std::move(data);
+    const bool is_last = copy->offset >= copy->content.opened.stamp.size;
+    if (copy->sparing) return send_sparingly(id, *copy, std::move(data), is_last);
+    if (!is_last) return send(id, *copy, {.data = std::move(data)}, Piece::Then::more);
+    copy->last.data = std::move(data);
     return true;
   }
 
@@ -110,7 +118,7 @@ public:
       outcome = client_.before_publishing(id, copy->content);
     }
     if (outcome) {
-      send(id, *copy, std::move(copy->last_data), Piece::Then::publish);
+      send(id, *copy, std::move(copy->last), Piece::Then::publish);
     } else {
       const bool begun = !copy->temporary.empty() && !copy->unsent_target;
       if (!begun && !outcome.is(ErrorKind::denied)) forgo_resuming(id, *copy);
@@ -139,6 +147,7 @@ public:
     if (outcome) {
       failures_for_space_ = 0;
       if (copy->resumable) client_.on_partial(id, std::nullopt);
+      if (copy->spared > 0) link_.observer.on_spared(copy->spared);
       client_.on_published(id, copy->content, *outcome);
     } else if (claim_report(*copy) && !outcome.is(ErrorKind::cancelled)) {
       client_.on_write_failed(id, outcome.error());
@@ -161,11 +170,47 @@ private:
                           copy->job.follow_links};
       {
         const std::lock_guard lock(mutex_);
-        copies_.emplace(id, std::move(copy));
+        copies_.emplace(id, copy);
+      }
+      if (copy->job.likeness && copy->job.likeness->whole) {
+        copy_there(id, *copy);
+        continue;
       }
       if (stop_reading_.requested() || !requests_.push(std::move(request))) break;
     }
     requests_.close();
+  }
+
+  /// The destination makes it from its twin.
+  void copy_there(JobId id, Copy& copy) {
+    on_open(id, copy.job.seen, 0);
+    copy.resumable = copy.unsent_target->resumable = false;
+    copy.hasher.reset();
+    copy.content.digest = copy.job.likeness->whole;
+    copy.content.blocks = copy.job.likeness->blocks;
+    std::uint64_t left = copy.spared = copy.job.seen.stamp.size;
+    for (; left > kBlockSize; left -= kBlockSize)
+      send(id, copy, {.kept = kBlockSize}, Piece::Then::more);
+    copy.last.kept = left;
+    on_end(id, {});
+  }
+
+  bool send_sparingly(JobId id, Copy& copy, std::string data, bool is_last) {
+    std::vector<Piece> pieces =
+        copy.sparing->add(std::move(data), copy.hasher ? &*copy.hasher : nullptr, is_last);
+    for (Piece& piece : pieces) {
+      if (source_.local) link_.throttle.admit(piece.data.size(), stop_reading_);
+      // Zeros that were downloaded were not spared.
+      if (source_.local)
+        copy.spared += piece.hole + piece.kept;
+      else
+        link_.observer.on_bytes(piece.hole);
+      if (is_last && &piece == &pieces.back())
+        copy.last = std::move(piece);
+      else if (!send(id, copy, std::move(piece), Piece::Then::more))
+        return false;
+    }
+    return true;
   }
 
   static std::string progress_of(const CopyJob& job) {
@@ -205,15 +250,17 @@ private:
     copy.job.resume.reset();
   }
 
-  bool send(JobId id, Copy& copy, std::string data, Piece::Then then) {
+  bool send(JobId id, Copy& copy, Piece piece, Piece::Then then) {
     if (copy.unsent_target) {
       const std::lock_guard lock(copy.mutex);
       ++copy.open_ends;
     }
-    const std::size_t weight = data.size() + kPieceOverhead;
-    return pieces_.push(
-        {id, std::move(copy.unsent_target), std::move(data), then, false, copy.content.digest},
-        weight);
+    const std::size_t weight = piece.data.size() + kPieceOverhead;
+    piece.job = id;
+    piece.target = std::move(copy.unsent_target);
+    piece.then = then;
+    piece.digest = copy.content.digest;
+    return pieces_.push(std::move(piece), weight);
   }
 
   static bool claim_report(Copy& copy) {
@@ -235,6 +282,8 @@ private:
 
   const Link& link_;
   CopyClient& client_;
+  const Capabilities source_ = link_.source.capabilities();
+  const Capabilities destination_ = link_.destination.capabilities();
   Cancel stop_reading_{&link_.cancel};
   Queue<ReadRequest> requests_{kQueuedRequests};
   Queue<Piece> pieces_{kQueuedBytes};
@@ -250,6 +299,11 @@ private:
 
 std::string resumed_path(std::string_view path, const Partial& partial) {
   return join_path(parent_of(path), partial.temporary);
+}
+
+bool sends_changes_only(const Link& link) {
+  const Capabilities there = link.destination.capabilities();
+  return link.source.capabilities().shows_inodes && there.copies_parts && !there.local;
 }
 
 Status copy_files(const Link& link, CopyClient& client, std::size_t count) {

@@ -12,6 +12,17 @@ constexpr std::uint64_t kResumableSize = 2 * kBlockSize;
 /// How long a file that changed under us is given to come to rest before its second try.
 constexpr Millis kRest{300};
 
+/// A smaller file is sent sooner than a server is told to copy it.
+constexpr std::uint64_t kWorthCopying = 64 * kKiB;
+
+/// What the destination has that a copy can be made from.
+struct Likeness {
+  Base base;
+  std::vector<Digest> blocks;
+  /// If set, the source has this content too, and is not even read.
+  std::optional<Digest> whole;
+};
+
 struct CopyJob {
   std::string from;
   std::string to;
@@ -26,6 +37,7 @@ struct CopyJob {
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
   std::optional<Time> mtime;  ///< In place of the source's.
+  std::shared_ptr<const Likeness> likeness;
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -61,6 +73,9 @@ struct Link {
   Throttle& throttle;
   const Cancel& cancel;
 };
+
+/// Whether it pays to send only the blocks of a file that have changed.
+bool sends_changes_only(const Link& link);
 
 /// Streams jobs 0 to `count` from the source into the destination, hashing them on the way.
 /// Fails as `no_space` if it gave up because file after file did not fit.

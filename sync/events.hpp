@@ -13,12 +13,13 @@ enum class Phase { scanning, comparing, copying, finishing };
 
 /// Something done to the destination or, in a dry run, that would be.
 struct Effect {
-  enum class What { create, replace, metadata, mkdir, remove, move };
+  enum class What { create, replace, metadata, mkdir, remove, move, rename };
 
   What what;
   std::string path;
   std::uint64_t size = 0;
   bool is_folder = false;
+  std::string from;  ///< What it was called before a rename.
 };
 
 struct Problem {
@@ -35,6 +36,7 @@ struct Problem {
 struct Demand {
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
+  bool under_way = false;  ///< Some of it may have been sent.
 };
 
 /// Has the last word on a plan, before anything is changed.
@@ -50,10 +52,14 @@ public:
   virtual ~Observer() = default;
   /// With the work that the phase holds, where that is known.
   virtual void on_phase(Phase /*phase*/, std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}
+  /// The phase has grown.
+  virtual void on_more_work(std::uint64_t /*files*/, std::uint64_t /*bytes*/) {}
   /// Names listed or files compared, as the phase may be.
   virtual void on_examined(std::uint64_t /*count*/) {}
   virtual void on_bytes(std::uint64_t /*count*/) {}
   virtual void on_resumed(std::uint64_t /*bytes*/) {}
+  /// Bytes that got there without being sent: renamed, copied there, linked, or holes.
+  virtual void on_spared(std::uint64_t /*bytes*/) {}
   /// Files that need nothing, and files that stay although the source lacks them.
   virtual void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) {}
   virtual void on_effect(const Effect& /*effect*/) {}

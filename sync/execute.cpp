@@ -98,13 +98,13 @@ Status execute(Run& run) {
     for (Pair& pair : run.pairs) pair.ledger->begin_changes();
   }
   for (const auto stage : {open_folders, make_way, make_folders}) STAGE_TRY(stage(run));
-  if (Status sent = send_files(run); !sent) {
+  for (const auto stage : {copy_twins, rename_moved, send_files, fix_metadata, make_hard_links}) {
+    Status sent = stage(run);
     if (sent.is(ErrorKind::no_space)) STAGE_TRY(close_folders(run));
-    return sent;
+    if (!sent) return sent;
   }
   run.link.observer.on_phase(Phase::finishing, 0, 0);
-  for (const auto stage : {make_links, fix_metadata, remove_extras, close_folders})
-    STAGE_TRY(stage(run));
+  for (const auto stage : {make_links, remove_extras, close_folders}) STAGE_TRY(stage(run));
   return {};
 }
 

@@ -30,6 +30,25 @@ Status make_missing_parents(Run& run) {
   return {};
 }
 
+Status make_level(const Run& run, const std::vector<Step*>& folders, const StepResult& done) {
+  const auto change_for = [&](const Step& step) {
+    promise_mode(step);
+    return Change{.op = Change::Op::make_folder,
+                  .path = destination_path(step),
+                  .mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
+                  .mtime = step.source->stamp.mtime,
+                  .exclusive = run.options.filter.share.is_part()};
+  };
+  return apply_to(run.link.destination, folders, change_for, done, run.link.cancel);
+}
+
+void note_made(const Run& run, Step& step, const Entry& folder) {
+  run.link.observer.on_effect(effect_of(step));
+  step.destination = folder;
+  if ((folder.mode & kSetgid) != 0) step.mode |= kSetgid;
+  step.touched = true;
+}
+
 bool keeps_its_time(const Run& run, const Step& step) {
   return !step.source || run.rules.content_only || (run.rules.only_missing && !step.writes());
 }
@@ -72,31 +91,37 @@ Status open_folders(Run& run) {
 
 Status make_folders(Run& run) {
   STAGE_TRY(make_missing_parents(run));
-  const auto change_for = [&](const Step& step) {
-    promise_mode(step);
-    return Change{.op = Change::Op::make_folder,
-                  .path = destination_path(step),
-                  .mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
-                  .mtime = step.source->stamp.mtime,
-                  .exclusive = run.options.filter.share.is_part()};
-  };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
-    if (!made)
-      return run.drop(
-          step, Problem::What::failed,
-          made.error().within("cannot make the folder " + printable(destination_path(step))));
-    run.link.observer.on_effect(effect_of(step));
-    step.destination = made->entry;
-    if ((made->entry.mode & kSetgid) != 0) step.mode |= kSetgid;
-    step.touched = true;
+    if (made) return note_made(run, step, made->entry);
+    run.drop(step, Problem::What::failed,
+             made.error().within("cannot make the folder " + printable(destination_path(step))));
   };
-  const auto folders = run.plan.select(
-      [](const Step& step) { return step.writes() && step.source_is(Kind::folder); });
+  const auto folders = run.plan.select([](const Step& step) {
+    return step.writes() && step.source_is(Kind::folder) && !step.destination_is(Kind::folder);
+  });
   for (std::vector<Step*>& level : by_depth(folders)) {
     std::erase_if(level, [&](Step* step) { return lost_its_folder(run, *step); });
-    STAGE_TRY(apply_to(run.link.destination, level, change_for, done, run.link.cancel));
+    STAGE_TRY(make_level(run, level, done));
   }
   return {};
+}
+
+Result<bool> try_making_folders(const Run& run, const std::vector<Step*>& folders) {
+  bool all_made = true;
+  const auto done = [&](Step& step, const Result<Outcome>& made) {
+    if (made) note_made(run, step, made->entry);
+    all_made &= static_cast<bool>(made);
+  };
+  for (const std::vector<Step*>& level : by_depth(folders)) {
+    for (const Step* step : level) {
+      if (step->parent == nullptr)
+        STAGE_TRY(make_parents(run.link.destination, step->pair->mappings[0]->destination,
+                               run.link.cancel));
+    }
+    STAGE_TRY(make_level(run, level, done));
+    if (!all_made) break;
+  }
+  return all_made;
 }
 
 Status close_folders(Run& run) {

@@ -90,8 +90,19 @@ void Ledger::hear_from(const Ledger& other) {
 
 const FolderRecords& Ledger::folder(std::string_view path) const {
   static const FolderRecords kNone;
+  const std::lock_guard lock(mutex_);
   const auto found = folders_.find(path);
   return found == folders_.end() ? kNone : found->second;
+}
+
+void Ledger::for_each_file(
+    const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const {
+  for (const auto& [folder, records] : folders_) {
+    for (const auto& [name, record] : records.agreed) {
+      if (record.kind == Kind::file && !records.intended.contains(name))
+        visit(folder, name, record);
+    }
+  }
 }
 
 FolderRecords& Ledger::folder_of(std::string_view path, bool ours) {

@@ -36,8 +36,11 @@ public:
   [[nodiscard]] const std::string& writer() const { return writer_; }
   [[nodiscard]] const std::set<std::string, std::less<>>& writers() const { return writers_; }
 
-  /// Not while another thread makes changes.
+  /// Not while another thread makes changes in that folder.
   [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
+  /// Every record of a file, by its folder and name. Not while any changes are made.
+  void for_each_file(
+      const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
 
   void start_writing() { writing_ = true; }
   /// Call before the first temporary file is made.
@@ -77,7 +80,7 @@ private:
   const std::string ends_;
   const std::string stem_;
   const std::string writer_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Folders folders_;
   /// Intents and partials of the other direction, which are only carried along.
   Folders reverse_;

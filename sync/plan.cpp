@@ -68,6 +68,11 @@ private:
       ++plan_.unchanged;
       return;
     }
+    if (verdict == Verdict::create && source->kind == Kind::file && facts.agreed == nullptr &&
+        facts.intended == nullptr && folder_.takes_new_file &&
+        !folder_.records.partials.contains(source->name) &&
+        folder_.takes_new_file(*source, facts.wanted_mode))
+      return;
     plan_.steps.push_back({.path = join_path(folder_.path, either.name),
                            .verdict = verdict,
                            .source = copy_of(source),

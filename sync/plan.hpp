@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "sync/decide.hpp"
@@ -8,6 +9,14 @@
 namespace stage {
 
 struct Pair;
+struct Step;
+
+/// A file at the destination that has the content of a step's source.
+struct Twin {
+  std::string path;
+  Record record;
+  Step* leaving = nullptr;  ///< If it was to be deleted, and is renamed instead.
+};
 
 /// What is to be done about one path.
 struct Step {
@@ -31,12 +40,16 @@ struct Step {
   Step* parent = nullptr;
   bool touched = false;   ///< A folder in which something is to change.
   bool occupied = false;  ///< A folder in which something stays.
+  bool moves = false;     ///< A file that is renamed, in place of being deleted.
+  std::shared_ptr<const Twin> twin;
+  Step* same_file_as = nullptr;  ///< With -H.
 
   [[nodiscard]] Facts facts() const;
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool destination_is(Kind kind) const {
     return destination && destination->kind == kind;
   }
+  [[nodiscard]] bool is_renamed() const { return writes() && twin && twin->leaving != nullptr; }
   [[nodiscard]] bool writes() const {
     return verdict == Verdict::create || verdict == Verdict::replace;
   }
@@ -53,11 +66,13 @@ struct FolderView {
   bool shared = false;      ///< It is a project's folder.
   bool in_the_way = false;  ///< A file is to replace it, or a folder above it.
   std::int64_t now = 0;
+  /// May take a file that only has to be created, with its mode. That then gets no step.
+  std::function<bool(const Entry&, std::uint16_t)> takes_new_file;
 };
 
 struct FolderPlan {
   /// Every folder, and every file but those that need nothing, not even a new record.
-  std::vector<Step> steps;
+  std::deque<Step> steps;
   std::uint64_t unchanged = 0;
   std::uint64_t source_files = 0;
   std::uint64_t destination_files = 0;

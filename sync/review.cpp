@@ -73,7 +73,7 @@ Status guard_deletions(const Run& run) {
   if (!run.rules.deletes() || run.options.force) return {};
   const auto removals = static_cast<std::uint64_t>(
       std::count_if(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
-        return step.verdict == Verdict::remove && !step.in_the_way &&
+        return step.verdict == Verdict::remove && !step.in_the_way && !step.moves &&
                !step.destination_is(Kind::folder);
       }));
   return guard_deletions(removals, plan.source_files, plan.destination_files);
@@ -125,7 +125,7 @@ void review(Run& run) {
 
 void preview(Run& run) {
   std::vector<Step*> work = run.plan.select([](const Step& step) {
-    return changes_its_folder(step) || step.verdict == Verdict::fix_metadata;
+    return (changes_its_folder(step) && !step.moves) || step.verdict == Verdict::fix_metadata;
   });
   std::stable_sort(work.begin(), work.end(),
                    [](const Step* a, const Step* b) { return shown_path(*a) < shown_path(*b); });

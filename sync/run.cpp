@@ -26,14 +26,16 @@ Effect effect_of(const Step& step) {
   if (step.verdict == Verdict::replace) what = Effect::What::replace;
   if (step.writes() && is_folder) what = Effect::What::mkdir;
   if (step.verdict == Verdict::remove) what = Effect::What::remove;
-  return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder};
+  if (step.is_renamed()) what = Effect::What::rename;
+  return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder,
+          step.is_renamed() ? shown_path(*step.twin->leaving) : ""};
 }
 
 Demand demand_of(const Plan& plan) {
   Demand demand;
   std::uint64_t already_there = 0;
   for (const Step& step : plan.steps) {
-    if (!step.writes()) continue;
+    if (!step.writes() || step.is_renamed() || step.same_file_as != nullptr) continue;
     demand.files += step.destination ? 0 : 1;
     if (step.source_is(Kind::file)) demand.bytes += step.source->stamp.size;
     if (step.destination_is(Kind::file)) already_there += step.destination->stamp.size;

@@ -35,6 +35,7 @@ struct Plan {
   std::uint64_t unchanged = 0;
   std::uint64_t source_files = 0;
   std::uint64_t destination_files = 0;
+  Demand new_in_steps;  ///< What the scan alone shows will be created.
   Steady::time_point listed;
 
   template <class Predicate>
@@ -70,6 +71,10 @@ Status scan(Run& run);
 
 /// Reads what the plan is in doubt about, until every step has a final verdict.
 Status gather_evidence(Run& run);
+
+/// Marks the steps whose content the destination has already, or will have under another name.
+Status find_twins(Run& run);
+Status find_hard_links(Run& run);
 
 /// Refuses a plan whose deletions look like an accident.
 Status guard_deletions(const Run& run);

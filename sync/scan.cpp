@@ -1,5 +1,5 @@
 #include "base/paths.hpp"
-#include "sync/run.hpp"
+#include "sync/head_start.hpp"
 #include "sync/temporary_names.hpp"
 #include "sync/walk.hpp"
 #include "sync/whole_files.hpp"
@@ -13,7 +13,14 @@ struct Descent {
   Scope scope;
   bool shared;
   bool in_the_way;
+  bool is_ready = false;  ///< Files can go in with no more ado than making it.
 };
+
+bool is_ready_for_files(const Step& folder) {
+  return folder.verdict == Verdict::create ||
+         (folder.source_is(Kind::folder) && folder.destination_is(Kind::folder) &&
+          (folder.destination->mode & 0700) == 0700);
+}
 
 /// Whether copies made in this folder belong to a project.
 bool is_shared(const Step& folder, bool parent_shared) {
@@ -38,7 +45,7 @@ public:
     for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
     STAGE_TRY(walk_.run(run_.link.cancel));
     plan_.listed = Steady::now();
-    return {};
+    return head_start_.finish();
   }
 
 private:
@@ -67,7 +74,8 @@ private:
     const bool shared =
         is_shared(root, parent_shared) ||
         (run_.options.filter.share.is_part() && parent_shared && (root.mode & kSetgid) != 0);
-    list({&root, Scope(run_.options.filter, pair.source_root), shared, false});
+    list({&root, Scope(run_.options.filter, pair.source_root), shared, false,
+          head_start_.suits(pair) && is_ready_for_files(root)});
   }
 
   // Named files were looked up already. Their folder is listed only if it may hold our litter.
@@ -152,11 +160,29 @@ private:
     const auto admits = [&](std::string_view name, bool is_folder) {
       return descent.scope.admits(name, is_folder);
     };
+    // A larger one may have a twin, which only the whole plan shows.
+    const std::uint64_t largest =
+        pair.mappings[0]->destination.entry ? kWorthCopying : kResumableSize;
+    bool has_new_files = false;
+    const auto takes_new_file = [&](const Entry& file, std::uint16_t mode) {
+      if (!descent.is_ready || file.stamp.size >= largest) return false;
+      head_start_.hold(step, file, mode);
+      count_as_work(file);
+      return has_new_files = true;
+    };
     adopt(plan_folder({step.path, *source, *destination, pair.ledger->folder(step.path),
-                       pair.ledger->writers(), admits, descent.shared, descent.in_the_way, now_},
+                       pair.ledger->writers(), admits, descent.shared, descent.in_the_way, now_,
+                       takes_new_file},
                       run_.rules),
           pair, destination_path(step), descent);
+    step.touched |= has_new_files;
+    head_start_.release();
     return {};
+  }
+
+  void count_as_work(const Entry& file) {
+    ++files_to_send_;
+    bytes_to_send_ += file.stamp.size;
   }
 
   void adopt(FolderPlan planned, Pair& pair, const std::string& destination_folder,
@@ -176,8 +202,8 @@ private:
       descent.step->occupied = planned.holds_others;
       descent.step->touched = !planned.litter.empty();
     }
-    for (Step& fresh : planned.steps) {
-      Step& step = plan_.steps.emplace_back(std::move(fresh));
+    for (; !planned.steps.empty(); planned.steps.pop_front()) {
+      Step& step = plan_.steps.emplace_back(std::move(planned.steps.front()));
       step.pair = &pair;
       step.parent = descent.step;
       follow_up(step, descent);
@@ -191,9 +217,11 @@ private:
     if (run_.options.filter.follow_links && step.source_is(Kind::link)) {
       return run_.drop(step, Problem::What::failed, broken_link());
     }
-    if (step.writes() && step.source_is(Kind::file)) {
-      ++files_to_send_;
-      bytes_to_send_ += step.source->stamp.size;
+    if (step.writes() && step.source_is(Kind::file)) count_as_work(*step.source);
+    if (step.verdict == Verdict::create) {
+      ++plan_.new_in_steps.files;
+      if (step.source_is(Kind::file) && !step.resume)
+        plan_.new_in_steps.bytes += step.source->stamp.size;
     }
     const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
     const bool replaced = step.verdict == Verdict::replace;
@@ -205,12 +233,14 @@ private:
     if (!enters || (verifying && replaced)) return;
     auto scope = outer.scope.enter(step.source_is(Kind::folder) ? *step.source : *step.destination);
     if (!scope) return run_.drop(step, Problem::What::failed, scope.error());
-    list({&step, std::move(*scope), is_shared(step, outer.shared), in_the_way});
+    list({&step, std::move(*scope), is_shared(step, outer.shared), in_the_way,
+          outer.is_ready && is_ready_for_files(step)});
   }
 
   Run& run_;
   Plan& plan_;
   Walk walk_;
+  HeadStart head_start_{run_};
   const std::int64_t now_ = wall_clock().seconds;
   std::uint64_t files_to_send_ = 0;
   std::uint64_t bytes_to_send_ = 0;

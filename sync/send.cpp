@@ -28,7 +28,8 @@ public:
             .durable = run_.options.move || run_.options.durable,
             .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr),
-            .mtime = run_.rules.time_of_copies};
+            .mtime = run_.rules.time_of_copies,
+            .likeness = last_try_ ? nullptr : likeness_of(step)};
   }
 
   // Without word of the intent, a kill after the rename would make our own copy look like
@@ -80,6 +81,20 @@ public:
   }
 
 private:
+  [[nodiscard]] std::shared_ptr<const Likeness> likeness_of(const Step& step) const {
+    if (const auto& twin = step.twin)
+      return std::make_shared<Likeness>(Likeness{
+          {twin->path, twin->record.destination.stamp}, twin->record.blocks, twin->record.digest});
+    const Record* old = step.agreed;
+    if (old == nullptr || old->blocks.empty() || step.intended != nullptr ||
+        !step.destination_is(Kind::file) || !old->destination.trusted ||
+        old->destination.stamp != step.destination->stamp || run_.rules.checksum ||
+        !sends_changes_only(run_.link))
+      return nullptr;
+    return std::make_shared<Likeness>(
+        Likeness{{destination_path(step), step.destination->stamp}, old->blocks});
+  }
+
   void try_again(JobId id) {
     const std::lock_guard lock(mutex_);
     changed_.push_back(steps_[id]);
@@ -103,10 +118,22 @@ private:
 
 }  // namespace
 
+Status copy_twins(Run& run) {
+  return send_steps(run, run.plan.select([&](Step& step) {
+    return step.writes() && step.twin && !step.is_renamed() && !lost_its_folder(run, step);
+  }),
+                    true);
+}
+
 Status send_files(Run& run) {
-  std::vector<Step*> files = run.plan.select([&](Step& step) {
-    return step.writes() && step.source_is(Kind::file) && !lost_its_folder(run, step);
-  });
+  return send_steps(run, run.plan.select([&](Step& step) {
+    return step.writes() && step.source_is(Kind::file) && !step.twin &&
+           step.same_file_as == nullptr && !lost_its_folder(run, step);
+  }),
+                    true);
+}
+
+Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
   if (files.empty()) return {};
   std::uint64_t bytes = 0;
   Settling settling;
@@ -118,7 +145,7 @@ Status send_files(Run& run) {
   }
   run.link.source.expect_work(files.size(), bytes);
   run.link.destination.expect_work(files.size(), bytes);
-  run.link.observer.on_phase(Phase::copying, files.size(), bytes);
+  if (as_a_phase) run.link.observer.on_phase(Phase::copying, files.size(), bytes);
   STAGE_TRY(settling.wait(run.plan.listed, run.link.cancel));
 
   STAGE_ASSIGN(std::vector<Step*> changed, Sender(run, std::move(files), false).send());

@@ -61,6 +61,7 @@ private:
             options,
             options.rules,
             pairs_};
+    run.rules.keep_every_step |= options.hard_links;
     run.rules.source = request_.source.capabilities();
     run.rules.destination = request_.destination.capabilities();
     if (options.mode == SyncOptions::Mode::verify) run.rules.checksum = run.rules.overwrite = true;
@@ -78,6 +79,8 @@ private:
     STAGE_TRY(scan(run));
     STAGE_TRY(gather_evidence(run));
     if (options_.amend) STAGE_TRY(options_.amend(run.plan));
+    STAGE_TRY(find_twins(run));
+    STAGE_TRY(find_hard_links(run));
     Status guarded = guard_deletions(run);
     if (!guarded && run.applies()) return guarded;
     review(run);

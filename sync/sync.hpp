@@ -26,6 +26,7 @@ struct SyncOptions {
   bool force = false;
   bool move = false;  ///< Remove each source file once its copy is verified.
   std::uint64_t bytes_per_second = 0;
+  bool hard_links = false;
   bool durable = false;  ///< Even small copies reach the disk before they get their names.
   Admission admit;
   /// May change the verdicts once all are in, or refuse the plan.

@@ -14,6 +14,10 @@ constexpr std::size_t kBatchSize = 128 * kKiB;
 /// Holds the block digests of a file of 16 TiB.
 constexpr std::size_t kLongestLine = 129 * kMiB;
 
+/// Rows differ from one another, so only a crafted file compresses this well.
+constexpr std::uint64_t kMostExpansion = 4000;
+constexpr std::uint64_t kTextAllowance = 16 * kMiB;
+
 }  // namespace
 
 std::string escape_field(std::string_view bytes) {
@@ -93,7 +97,18 @@ TableReader::TableReader(std::string kind, int version, std::function<bool(const
       take_row_(std::move(take_row)),
       decompressor_([this](std::string_view text) { return take_text(text); }) {}
 
+Status TableReader::add(std::string_view compressed) {
+  for (; !compressed.empty(); compressed.remove_prefix(std::min(kKiB, compressed.size()))) {
+    compressed_bytes_ += std::min(kKiB, compressed.size());
+    STAGE_TRY(decompressor_.add(compressed.substr(0, kKiB)));
+  }
+  return {};
+}
+
 Status TableReader::take_text(std::string_view text) {
+  if ((text_bytes_ += text.size()) > kTextAllowance + compressed_bytes_ * kMostExpansion)
+    return Error{ErrorKind::damaged,
+                 fmt::format("it unpacks to over {} times its size", format_count(kMostExpansion))};
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
     partial_line_ += text.substr(0, end);
     STAGE_TRY(take_line(partial_line_));

@@ -45,7 +45,7 @@ public:
   TableReader(std::string kind, int version, std::function<bool(const Row&)> take_row);
   TableReader(const TableReader&) = delete;
 
-  Status add(std::string_view compressed) { return decompressor_.add(compressed); }
+  Status add(std::string_view compressed);
   Status finish() const;
 
 private:
@@ -58,6 +58,8 @@ private:
   Decompressor decompressor_;
   std::string partial_line_;
   std::size_t lines_ = 0;
+  std::uint64_t compressed_bytes_ = 0;
+  std::uint64_t text_bytes_ = 0;
 };
 
 /// Checks a first line against what this release can read.

@@ -9,6 +9,7 @@ find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
 add_subdirectory(drive)
 add_subdirectory(fuzz)
+add_subdirectory(simulation)
 
 # These two run inside or beside the system's sshd, which has no sanitizer runtime.
 add_library(stage_test_account MODULE support/tools/account.cpp)

@@ -40,6 +40,10 @@ Error changed_since_scan() {
 
 Error no_longer_a_file() { return {ErrorKind::failed, "it is no longer a plain file", "rerun"}; }
 
+Error base_unusable() {
+  return {ErrorKind::damaged, "it could not be copied from a file that is there", "rerun"};
+}
+
 Error not_a_folder() {
   return {ErrorKind::failed, "something that is not a folder has its name", "move that away"};
 }

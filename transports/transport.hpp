@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,7 @@ struct Entry {
   std::string target;
   /// The place's own checksum shows that the content is no longer what stage wrote.
   bool altered = false;
+  bool sparse = false;     ///< It takes less room than its size, where the place shows that.
   std::int64_t ctime = 0;  ///< Where the place shows it.
 };
 
@@ -53,6 +55,10 @@ struct Capabilities {
   bool rationed = false;    ///< Requests are slow, and only a few a second may write.
   bool checks_md5 = false;  ///< Of what it is sent, and so needs that of a resumed file's start.
   bool has_trash = false;
+  bool shows_inodes = false;  ///< In a stamp's token. It shows which files are sparse too.
+  bool holes = false;         ///< A write can leave them.
+  bool copies = false;        ///< A new file can be kept whole from a base.
+  bool copies_parts = false;  ///< Any file can keep any blocks from a base.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -144,6 +150,12 @@ public:
 /// Large files are made safe, and resume, at multiples of this.
 constexpr std::uint64_t kBlockSize = 4 * kMiB;
 
+/// A file at the destination, from which a new one takes bytes that are then not sent.
+struct Base {
+  std::string path;
+  Stamp stamp;  ///< If it no longer has this, the write fails as `damaged`.
+};
+
 struct WriteTarget {
   std::string path;
   std::string temporary;   ///< In the same folder. It must not exist, unless resuming.
@@ -157,6 +169,7 @@ struct WriteTarget {
   bool resumable = false;  ///< Report safe blocks, and keep the temporary file if stopped.
   bool exclusive = false;  ///< Another run may be making it just now, and only one may succeed.
   std::shared_ptr<Md5> md5_of_start;  ///< When resuming, for a place that checks MD5.
+  std::optional<Base> base;
 };
 
 /// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
@@ -169,6 +182,9 @@ struct Piece {
   Then then = Then::more;
   bool last_data = false;        ///< A hint that only the word to publish or discard will follow.
   std::optional<Digest> digest;  ///< Of the whole file, with the word to publish, if it is known.
+  /// Before `data` come this many zeros, and then up to a block of the base from the same offset.
+  std::uint64_t hole = 0;
+  std::uint64_t kept = 0;
 };
 
 /// A path as it was left, and why its time or mode could not be set, if so.
@@ -197,6 +213,8 @@ struct Change {
     set_metadata,   ///< `mode`, `mtime` or both, on `expected`.
     remove,         ///< A file or link.
     hard_link,      ///< Gives it the new name `target` too. Not every place can.
+    link_in_place,  ///< Makes it a hard link to `target`; replaces `expected` by way of
+                    ///< `temporary`.
     rename,         ///< To `target`, which must not exist.
     remove_folder,  ///< An empty one. Fails as `guard` if it only looks empty to us.
   };
@@ -224,6 +242,7 @@ using ChecksumSink = std::function<void(std::size_t index, std::string sha256_he
 Error changed_while_read();
 Error changed_since_scan();
 Error no_longer_a_file();
+Error base_unusable();
 Error not_a_folder();
 
 /// Files in one place. A call takes a stream of work, blocks until it is done, and reports to its
@@ -279,6 +298,12 @@ public:
   /// may lack names: they can show that all is there, and nothing else.
   virtual Status glance(const std::string& /*path*/, const Cancel& /*cancel*/) { return {}; }
   virtual void look_closely() {}
+
+  /// The files below `folder` that have several names, each with an id of its inode.
+  virtual Result<std::map<std::string, std::string>> linked_files(const std::string& /*folder*/,
+                                                                  const Cancel& /*cancel*/) {
+    return Error{ErrorKind::failed, "the source does not show them"};
+  }
 
   virtual Result<Space> space(const std::string& /*path*/, const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "its free space is not known"};

@@ -11,7 +11,7 @@ namespace stage::cli {
 std::vector<std::string> settings_words(const CommonFlags& flags) {
   CommonFlags copy = flags;
   return words_for(copy.flags(), [](const std::string& name) {
-    return is_among(name, "--ssh-config --config --ssh --timeout");
+    return is_among(name, "--ssh-config --config --ssh --compress --timeout");
   });
 }
 

@@ -164,6 +164,19 @@ bool is_hidden(std::string_view path) { return is_within(path, kOwnFolder); }
 std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
                                        const Capabilities& source) {
   std::vector<std::string> paths;
+  // A file that was renamed or copied has the size of a stored one, and mostly its time too.
+  std::set<std::pair<std::uint64_t, std::int64_t>> stored;
+  const auto looks_of = [&](const Stamp& stamp) {
+    return std::pair(stamp.size,
+                     source.local && stamp.size >= kSmallFile ? 0 : stamp.mtime.seconds);
+  };
+  const auto may_be_stored = [&](const Stamp& stamp) {
+    if (stored.empty()) {
+      for (const auto& [path, history] : store.manifest.paths)
+        stored.insert(looks_of(history.back().stamp));
+    }
+    return stored.contains(looks_of(stamp));
+  };
   for (const auto& [path, entry] : survey.source.entries) {
     const Version* newest = store.manifest.newest(path);
     if (entry.kind != Kind::file || survey.source_digests.contains(path) ||
@@ -176,7 +189,9 @@ std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
                                store.manifest.holder(path, *plain) == nullptr;
     // Over the network, reading a large file to see whether it changed costs as much as sending it.
     const bool worth_reading = source.local || entry.stamp.size < kSmallFile;
-    if (is_hidden(path) || may_be_a_copy || (as_large_as_newest && worth_reading))
+    if (is_hidden(path) || may_be_a_copy || (as_large_as_newest && worth_reading) ||
+        (may_be_stored(entry.stamp) &&
+         (source.local || (newest == nullptr && !store.place.capabilities().local))))
       paths.push_back(path);
   }
   return paths;

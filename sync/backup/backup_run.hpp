@@ -13,7 +13,7 @@ struct BackupRun {
   BackupLock& lock;
   Store& store;
   StoreWriter& writer;
-  /// Holds only the progress on large files.
+  /// Holds only the progress on large files, and the digests of their blocks.
   Ledger& ledger;
   Survey survey;
   BackupPlan plan;

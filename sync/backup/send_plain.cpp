@@ -45,6 +45,7 @@ public:
       progress_[id] = resumed_path(job.to, progress.mapped()->first);
       job.resume = std::move(progress.mapped());
     }
+    if (!last_try_) job.likeness = likeness_of(upload, job.resume == nullptr);
     return job;
   }
 
@@ -66,6 +67,9 @@ public:
     item.trusted = content.stamp_trusted;
     item.digest = *content.digest;
     const std::lock_guard lock(run_.mutex);
+    if (!content.blocks.empty())
+      run_.ledger.agree(upload.path,
+                        {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});
     if (upload.hidden_as) run_.store.versions[item.digest] = outcome.entry;
     run_.landed(upload, item,
                 upload.hidden_as ? std::nullopt : std::optional(outcome.entry.stamp.mtime.seconds));
@@ -85,6 +89,42 @@ public:
   }
 
 private:
+  /// Where the backup has this content as a file that this run leaves alone.
+  std::optional<Base> find_stored(Digest digest, std::uint64_t size) {
+    if (run_.store.has_version({.stamp = {size}, .digest = digest})) {
+      return Base{run_.store.at(version_path(digest)), run_.store.versions.at(digest).stamp};
+    }
+    if (!plain_by_digest_) {
+      plain_by_digest_.emplace();
+      for (const auto& [path, its_digest] : run_.survey.plain_digests) {
+        if (run_.survey.plain.entries.at(path).stamp.size >= kWorthCopying)
+          plain_by_digest_->emplace(its_digest, path);
+      }
+    }
+    const auto plain = plain_by_digest_->find(digest);
+    if (plain == plain_by_digest_->end() || run_.store.versions.contains(digest))
+      return std::nullopt;
+    return Base{run_.store.at(plain->second), run_.survey.plain.entries.at(plain->second).stamp};
+  }
+
+  std::shared_ptr<const Likeness> likeness_of(const Upload& upload, bool may_be_whole) {
+    const Capabilities there = run_.link.destination.capabilities();
+    const Entry& file = *upload.entry;
+    if (there.local || !there.copies || file.stamp.size < kWorthCopying) return nullptr;
+    const Digest* digest = find_named(run_.survey.source_digests, upload.path);
+    if (const auto twin = digest != nullptr && may_be_whole && !file.sparse &&
+                                  (there.copies_parts || !upload.over)
+                              ? find_stored(*digest, file.stamp.size)
+                              : std::nullopt)
+      return std::make_shared<Likeness>(Likeness{*twin, {}, *digest});
+    const Record* old =
+        find_named(run_.ledger.folder(parent_of(upload.path)).agreed, name_of(upload.path));
+    const auto base = old != nullptr && old->digest && sends_changes_only(run_.link)
+                          ? find_stored(*old->digest, old->source.stamp.size)
+                          : std::nullopt;
+    return base ? std::make_shared<Likeness>(Likeness{*base, old->blocks}) : nullptr;
+  }
+
   [[nodiscard]] std::string destination_of(const Upload& upload) const {
     return run_.store.at(upload.hidden_as ? version_path(*upload.hidden_as) : upload.path);
   }
@@ -93,6 +133,7 @@ private:
   const std::vector<Upload*> uploads_;
   const bool last_try_;
   std::map<JobId, std::string> progress_;
+  std::optional<std::map<Digest, std::string>> plain_by_digest_;
   std::atomic<bool> fitted_ = true;
 };
 

@@ -151,6 +151,20 @@ Result<Node> Items::create(Metadata metadata, std::optional<std::string_view> co
   }
 }
 
+Result<Node> Items::copy(const std::string& original, Metadata metadata, const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string id, new_id(cancel));
+  const std::string body = metadata.id(id).dump();
+  const auto copied = api_.call({"POST",
+                                 api_url("drive/v3/files/" + url_encoded(original) + "/copy",
+                                         {{"fields", kNodeFields}, kAllDrives}),
+                                 {kJson},
+                                 body},
+                                cancel);
+  if (copied.is(ErrorKind::changed)) return get(id, cancel);
+  STAGE_TRY(copied);
+  return node_in(*copied);
+}
+
 // A document takes no id made beforehand, so a tag shows whether a try has landed.
 Result<Node> Items::convert(const std::string& parent, Metadata metadata, const std::string& type,
                             std::string_view content, const Cancel& cancel) {

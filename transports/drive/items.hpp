@@ -41,6 +41,7 @@ public:
   /// content.
   Result<Node> create(Metadata metadata, std::optional<std::string_view> content,
                       const Cancel& cancel);
+  Result<Node> copy(const std::string& original, Metadata metadata, const Cancel& cancel);
   /// Makes a Google document from `content` of the media type `type`.
   Result<Node> convert(const std::string& parent, Metadata metadata, const std::string& type,
                        std::string_view content, const Cancel& cancel);

@@ -109,6 +109,11 @@ Metadata& Metadata::name(std::string_view name) {
   return *this;
 }
 
+Metadata& Metadata::for_a_copy(std::string_view name) {
+  is_new_ = false;
+  return this->name(name);
+}
+
 Metadata& Metadata::id(const std::string& id) {
   fields_.set("/id", id);
   return *this;

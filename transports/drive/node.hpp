@@ -11,7 +11,8 @@ constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .latest = 253'402'300'799,
                                      .rationed = true,
                                      .checks_md5 = true,
-                                     .has_trash = true};
+                                     .has_trash = true,
+                                     .copies = true};
 
 constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 
@@ -47,6 +48,8 @@ public:
 
   Metadata& id(const std::string& id);
   Metadata& name(std::string_view name);
+  /// A copy inherits properties, so those that it must not have are taken back.
+  Metadata& for_a_copy(std::string_view name);
   Metadata& folder();
   Metadata& mode(std::uint16_t mode);
   Metadata& mtime(Time mtime);

@@ -88,6 +88,28 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
   return published;
 }
 
+Result<Node> publish_copy(Drive& drive, const WriteTarget& target,
+                          const std::optional<Digest>& digest, const Cancel& cancel) {
+  const Folders::Claim claim(drive.folders, target.path);
+  STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, std::nullopt, cancel));
+  const auto base = drive.folders.find(target.base->path, cancel);
+  if (ends_the_run(base)) return base.error();
+  if (!base || base->entry.stamp != target.base->stamp) return base_unusable();
+  Metadata metadata = Metadata::of_new(spot.folder_id, name_of(target.path));
+  auto copy = drive.items.copy(base->id,
+                               metadata.for_a_copy(name_of(target.path))
+                                   .mode(target.mode)
+                                   .mtime(target.mtime)
+                                   .content(base->md5, digest),
+                               cancel);
+  if (!copy)
+    return ends_the_run(copy) || copy.is(ErrorKind::no_space) ? copy.error() : base_unusable();
+  if (copy->md5 == base->md5)
+    return drive.folders.add(target.path, spot.folder_id, std::move(*copy));
+  STAGE_TRY(drive.items.erase(copy->id, cancel));
+  return base_unusable();
+}
+
 Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel& cancel) {
   for (Backoff backoff(drive.items.api().timeout());;) {
     STAGE_ASSIGN(std::vector<Node> named,

@@ -19,6 +19,10 @@ Result<Spot> find_spot(Drive& drive, const std::string& path, const std::optiona
 Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_view content,
                            Kind kind, const Cancel& cancel);
 
+/// Makes a new file as Drive's own copy of the target's base.
+Result<Node> publish_copy(Drive& drive, const WriteTarget& target,
+                          const std::optional<Digest>& digest, const Cancel& cancel);
+
 /// Drive has no exclusive create. So after making an item, this lists its folder, and gives the
 /// others of its name, the one that counts first.
 Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel& cancel);

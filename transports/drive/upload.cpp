@@ -99,6 +99,10 @@ Status Upload::flush(const Cancel& cancel) {
 }
 
 Result<Outcome> Upload::publish(const std::optional<Digest>& digest, const Cancel& cancel) {
+  if (target_.base) {
+    STAGE_ASSIGN(Node copy, publish_copy(drive_, target_, digest, cancel));
+    return Outcome{std::move(copy.entry)};
+  }
   if (chunks_ || offset_ > 0 || buffer_.size() > kLargestInOneRequest)
     return publish_chunks(digest, cancel);
   STAGE_ASSIGN(Node node, publish_whole(drive_, target_, buffer_, Kind::file, cancel));

@@ -30,14 +30,24 @@ Result<Outcome> make_folder(const Change& change) {
   return made;
 }
 
+Result<Outcome> put_in_place(const Change& change) {
+  std::optional<Stamp> replaces = change.expected_stamp();
+  // Replacing one name of a file moves the ctime of its others.
+  const auto now =
+      change.op == Change::Op::link_in_place && replaces ? inspect(change.path) : Error{};
+  if (now && now->entry.stamp.size == replaces->size && now->entry.stamp.mtime == replaces->mtime)
+    replaces = now->entry.stamp;
+  const Status published = local::publish(change.temporary, change.path, replaces);
+  // A rename onto another name of the same file leaves both.
+  ::unlink(change.temporary.c_str());
+  return published ? inspect(change.path) : published.error();
+}
+
 Result<Outcome> make_link(const Change& change) {
   STAGE_TRY(checked(::symlink(change.target.c_str(), change.temporary.c_str())));
   // A link's own time is a nicety that not every file system offers.
   if (change.mtime) (void)set_mtime(change.temporary, *change.mtime);
-  const Status published = local::publish(change.temporary, change.path, change.expected_stamp());
-  if (published) return inspect(change.path);
-  ::unlink(change.temporary.c_str());
-  return published.error();
+  return put_in_place(change);
 }
 
 Result<Outcome> set_metadata(const Change& change) {
@@ -62,7 +72,12 @@ Result<Outcome> apply_one(const Change& change) {
       STAGE_TRY(
           checked(::linkat(AT_FDCWD, change.path.c_str(), AT_FDCWD, change.target.c_str(), 0)));
       return inspect(change.path);
+    case Change::Op::link_in_place:
+      STAGE_TRY(checked(
+          ::linkat(AT_FDCWD, change.target.c_str(), AT_FDCWD, change.temporary.c_str(), 0)));
+      return put_in_place(change);
     case Change::Op::rename:
+      if (change.expected) STAGE_TRY(local::confirm_stamp(change.path, change.expected->stamp));
       STAGE_TRY(local::publish(change.path, change.target, std::nullopt));
       return inspect(change.target);
     case Change::Op::remove:

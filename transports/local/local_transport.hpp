@@ -10,7 +10,10 @@ namespace stage {
 class LocalTransport final : public Transport, public Shell {
 public:
   [[nodiscard]] std::string identity() const override { return "local"; }
-  [[nodiscard]] Capabilities capabilities() const override { return {.local = true}; }
+  [[nodiscard]] Capabilities capabilities() const override {
+    return {
+        .local = true, .shows_inodes = true, .holes = true, .copies = true, .copies_parts = true};
+  }
 
   Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
                                                 const Cancel& cancel) override;
@@ -20,6 +23,8 @@ public:
   Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
                const Cancel& cancel) override;
 
+  Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
+                                                          const Cancel& cancel) override;
   Shell* shell() override { return this; }
   Result<Space> space(const std::string& path, const Cancel& cancel) override;
   Result<std::string> run(const std::string& script, bool as_login, Millis patience,

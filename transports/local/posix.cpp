@@ -1,6 +1,7 @@
 #include "transports/local/posix.hpp"
 
 #include <fcntl.h>
+#include <fmt/compile.h>
 #include <unistd.h>
 
 #include <array>
@@ -53,16 +54,18 @@ Status rename_unless_taken(const std::string& from, const std::string& to) {
 }  // namespace
 
 Entry entry_from(const struct stat& status) {
-  const std::string token = std::to_string(status.st_ino) + ' ' +
-                            std::to_string(status.st_ctim.tv_sec) + ' ' +
-                            std::to_string(status.st_ctim.tv_nsec);
+  // Stored stamps depend on this spelling.
+  fmt::basic_memory_buffer<char, 64> token;
+  fmt::format_to(std::back_inserter(token), FMT_COMPILE("{} {} {}"), status.st_ino,
+                 status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   return {.kind = kind_of(status.st_mode),
           .mode = static_cast<std::uint16_t>(status.st_mode & 07777),
           .unsettled_ms = unsettled_ms(status.st_ctim),
           .stamp = {static_cast<std::uint64_t>(status.st_size),
                     {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)},
-                    Digest::of(token).low},
+                    Digest::of({token.data(), token.size()}).low},
           .atime = status.st_atime,
+          .sparse = status.st_blocks * 512 + 4096 <= status.st_size,
           .ctime = status.st_ctime};
 }
 

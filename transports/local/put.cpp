@@ -31,7 +31,7 @@ public:
   void take(const Piece& piece) {
     if (done_) return;
     if (piece.then == Piece::Then::discard) return fail(cancelled_error());
-    if (const Status written = write(piece.data); !written) {
+    if (const Status written = write(piece); !written) {
       return fail(written.error(), target_.resumable && written.is(ErrorKind::no_space));
     }
     if (piece.then != Piece::Then::publish) return;
@@ -57,9 +57,24 @@ private:
     return checked(::lseek(file_.get(), static_cast<off_t>(length_), SEEK_SET));
   }
 
-  Status write(std::string_view data) {
+  Status keep(std::uint64_t size) {
+    const Fd base(local::open_unnoticed(target_.base->path, O_NOFOLLOW | O_NONBLOCK));
+    const auto data = read_at(base.get(), length_, size);
+    const auto after = local::entry_of(base.get());
+    if (!data || data->size() != size || !after || after->stamp != target_.base->stamp)
+      return base_unusable();
+    length_ += size;
+    return write_all(file_.get(), *data);
+  }
+
+  Status write(const Piece& piece) {
     if (!file_) STAGE_TRY(open());
     created_ = true;
+    length_ += piece.hole;
+    if (piece.hole > 0)
+      STAGE_TRY(checked(::lseek(file_.get(), static_cast<off_t>(length_), SEEK_SET)));
+    if (piece.kept > 0) STAGE_TRY(keep(piece.kept));
+    const std::string_view data = piece.data;
     STAGE_TRY(write_all(file_.get(), data));
     length_ += data.size();
     sink_.on_written(data.size());

@@ -67,6 +67,7 @@ SftpTransport::Findings SftpTransport::findings() const {
                                        {kFsync, offered.fsync},
                                        {kStatvfs, offered.statvfs},
                                        {kLsetstat, offered.lsetstat},
+                                       {kCopyData, offered.copy_data},
                                        {kLimits, offered.limits}})
     (is_there ? found.extensions : found.missing_extensions).emplace_back(split(name, '@')[0]);
   return found;

@@ -32,7 +32,8 @@ private:
       case Change::Op::remove:
         return if_as_expected(task, [this, task] { remove(task, Type::remove); });
       case Change::Op::hard_link: return hard_link(task);
-      case Change::Op::rename: return rename(task);
+      case Change::Op::link_in_place: return link_in_place(task);
+      case Change::Op::rename: return if_as_expected(task, [this, task] { rename(task); });
       case Change::Op::remove_folder: return remove(task, Type::rmdir);
     }
   }
@@ -131,13 +132,32 @@ private:
   }
 
   void hard_link(const Task& task) {
+    link(task, task.change->path, task.change->target, [this, task] { inspect(task); });
+  }
+
+  void link_in_place(const Task& task) {
+    const Change& change = *task.change;
+    const auto done = [this, task](const Status& published) {
+      // A rename onto another name of the same file leaves both.
+      pipeline_.send_and_forget(task.claim.lane, Type::remove, task.change->temporary);
+      published ? inspect(task) : report(task, published.error());
+    };
+    if (!change.expected)
+      return link(task, change.target, change.path, [this, task] { inspect(task); });
+    link(task, change.target, change.temporary, [this, task, &change, done] {
+      publish(pipeline_,
+              {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
+    });
+  }
+
+  void link(const Task& task, const std::string& file, const std::string& name,
+            const std::function<void()>& then) {
     if (!pipeline_.extensions().hardlink)
       return report(task, Error{ErrorKind::failed, "the server cannot make hard links"});
-    const auto linked = [this, task](Reply& reply) {
-      reply.status() ? inspect(task) : report(task, reply.status().error());
+    const auto linked = [this, task, then](Reply& reply) {
+      reply.status() ? then() : report(task, reply.status().error());
     };
-    pipeline_.send(task.claim.lane, Type::extended, linked, kHardlink, task.change->path,
-                   task.change->target);
+    pipeline_.send(task.claim.lane, Type::extended, linked, kHardlink, file, name);
   }
 
   void rename(const Task& task) {

@@ -1,3 +1,4 @@
+// What a shell on the host can tell of files, and SFTP cannot.
 #include <unordered_map>
 
 #include "base/digest.hpp"
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::size_t kSumDigits = 64;
 constexpr std::size_t kLongestLine = 64 * kKiB;
+constexpr std::size_t kMostLinkedFiles = 5'000'000;
 constexpr Millis kProbePatience{10'000};
 /// Long enough to hash a few hundred gigabytes. After that the files are read back.
 constexpr Millis kHashPatience{1'800'000};
@@ -16,9 +18,11 @@ constexpr Millis kHashPatience{1'800'000};
 /// A command's output, line by line.
 class Lines final : public ChannelListener {
 public:
+  explicit Lines(char end = '\n') : end_(end) {}
+
   void on_output(std::string_view bytes) override {
     for (const char c : bytes) {
-      if (c == '\n') {
+      if (c == end_) {
         lines_.push(std::exchange(partial_, {}));
       } else if (partial_.size() < kLongestLine) {
         partial_ += c;
@@ -33,6 +37,7 @@ public:
   }
 
 private:
+  const char end_;
   std::string partial_;
   Queue<std::string> lines_;
 };
@@ -105,6 +110,32 @@ Status SftpTransport::checksum(const std::vector<std::string>& paths, const Chec
     if (unanswered.empty()) break;
   }
   return cancel.requested() ? cancelled_error() : Status{};
+}
+
+Result<std::map<std::string, std::string>> SftpTransport::linked_files(const std::string& folder,
+                                                                       const Cancel& cancel) {
+  const Error unseen{ErrorKind::failed,
+                     "SFTP does not show them, and the host does not run GNU find"};
+  if (!tuning_.shell) return unseen;
+  const auto current = session();
+  const auto lines = std::make_shared<Lines>('\0');
+  const auto channel = current->run_command("sh -c " + shell_quoted(launcher(false)), lines);
+  channel->send("printf '\\0'; find " + shell_quoted(folder) +
+                " -maxdepth 0 -printf 'works\\0' && find " + shell_quoted(folder) +
+                " -type f -links +1 -printf '%D:%i %p\\0'");
+  channel->end_input();
+  std::map<std::string, std::string> inodes;
+  bool works = false;
+  while (const auto line = lines->next(works ? kHashPatience : host_->timeout(), cancel)) {
+    const std::size_t space = line->find(' ');
+    if (works && space != std::string::npos)
+      inodes.emplace(line->substr(space + 1), line->substr(0, space));
+    works |= *line == "works";
+    if (inodes.size() > kMostLinkedFiles)
+      return Error{ErrorKind::failed, "there are over " + format_count(kMostLinkedFiles)};
+  }
+  if (cancel.requested()) return cancelled_error();
+  return works ? Result(std::move(inodes)) : unseen;
 }
 
 }  // namespace stage::sftp

@@ -51,6 +51,7 @@ void Lane::take_greeting(std::string_view bytes) {
     extensions_.fsync |= name == kFsync;
     extensions_.lsetstat |= name == kLsetstat;
     extensions_.statvfs |= name == kStatvfs;
+    extensions_.copy_data |= name == kCopyData;
     extensions_.limits |= name == kLimits;
   }
   noise_ = excerpt(text.substr(0, at - 4));

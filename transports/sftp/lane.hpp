@@ -15,6 +15,7 @@ struct Extensions {
   bool lsetstat = false;
   bool limits = false;
   bool statvfs = false;
+  bool copy_data = false;
 };
 
 /// One SFTP channel: it greets the server, cuts the stream into replies, and routes each to the

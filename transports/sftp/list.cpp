@@ -11,6 +11,11 @@ constexpr int kMostReads = 256;
 constexpr int kMostFolders = 1000;
 constexpr std::uint64_t kListingWeight = 16 * kKiB;
 constexpr std::size_t kMostNames = 20'000'000;
+constexpr std::size_t kMostNameBytes = kGiB;
+/// No file system has names of more than 255 characters.
+constexpr std::size_t kLongestName = 1024;
+/// Of names that no file can have, and of replies that bring no name at all.
+constexpr std::size_t kMostOddities = 1000;
 
 struct Folder {
   ListRequest request;
@@ -20,6 +25,9 @@ struct Folder {
   std::optional<Error> failure;
   int unanswered = 0;
   std::size_t names_read = 0;
+  std::size_t name_bytes = 0;
+  std::size_t oddities = 0;
+  std::size_t next_check = 100'000;
   bool ended = false;
   bool saw_itself = false;
 };
@@ -77,23 +85,38 @@ private:
 
   Status take_names(Folder& folder, const Reply& reply) {
     STAGE_ASSIGN(std::vector<Entry> entries, reply.entries());
-    // Empty batches count too, or they could come for ever.
+    if (folder.failure) return *folder.failure;
     folder.names_read += std::max<std::size_t>(entries.size(), 100);
-    if (folder.names_read > kMostNames) {
-      return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name")};
-    }
     const std::size_t before = folder.listing.size();
     for (Entry& entry : entries) {
       folder.saw_itself |= entry.name == ".";
       if (entry.name == "." || entry.name == "..") continue;
+      folder.name_bytes += entry.name.size();
+      if (entry.name.size() > kLongestName)
+        return Error{ErrorKind::failed,
+                     "the server lists a name of over " + counted(kLongestName, "byte")};
       if (is_plain_name(entry.name)) {
         folder.listing.push_back(std::move(entry));
-      } else {
+      } else if (++folder.oddities <= kMostOddities) {
         sink_.on_bad_name(folder.request.path, entry.name);
       }
     }
     sink_.on_seen(folder.listing.size() - before);
-    return {};
+    folder.oddities += folder.listing.size() == before ? 1 : 0;
+    return check_limits(folder);
+  }
+
+  static Status check_limits(Folder& folder) {
+    const std::size_t count = folder.listing.size();
+    if (count > kMostNames || folder.name_bytes > kMostNameBytes)
+      return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name") + ", or " +
+                                          format_bytes(kMostNameBytes) + " of them"};
+    if (count >= folder.next_check) {
+      folder.next_check *= 8;
+      sort_listing(folder.listing);
+    }
+    if (folder.oddities <= kMostOddities && folder.listing.size() >= count / 2) return {};
+    return Error{ErrorKind::failed, "the server's listing of it does not end"};
   }
 
   void complete(const FolderPtr& folder) {

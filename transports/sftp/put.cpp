@@ -11,9 +11,11 @@ constexpr std::size_t kMostFiles = 8000;
 /// segment; a large one is spread over the lanes, and is safe up to its first unfinished segment.
 struct Segment {
   Claim claim;
-  std::uint64_t written_to = 0;
   std::uint64_t end = 0;
-  std::vector<std::string> waiting;  ///< Data that came before the handle.
+  /// Data that came before the handle, with its offsets.
+  std::vector<std::pair<std::uint64_t, std::string>> waiting;
+  std::uint64_t kept = 0;  ///< If not 0, the server is to copy this much from the base instead.
+  std::optional<std::string> base_handle;
   std::optional<std::string> handle;
   int unanswered = 0;
   bool open_sent = false;
@@ -77,6 +79,8 @@ private:
       unfinished_.erase(piece.job);
     }
     if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), false);
+    if (!file->failure && piece.hole > 0) add_hole(*file, piece.hole);
+    if (!file->failure && piece.kept > 0) add_kept(*file, piece.kept);
     if (!file->failure && (!piece.data.empty() || file->segments_made == 0)) {
       add_data(*file, std::move(piece.data), piece.last_data);
     }
@@ -92,12 +96,31 @@ private:
     return file;
   }
 
+  Segment& add_segment(File& file, std::uint64_t bytes) {
+    if (!file.segments.empty()) file.segments.back().sealed = true;
+    Segment& segment = file.segments.emplace_back(Segment{pipeline_.claim(bytes)});
+    file.lane = segment.claim.lane;
+    ++file.segments_made;
+    return segment;
+  }
+
+  static void add_hole(File& file, std::uint64_t size) {
+    const std::uint64_t before = std::exchange(file.length, file.length + size);
+    if (!file.segments.empty() && before / kBlockSize != file.length / kBlockSize)
+      file.segments.back().sealed = true;
+  }
+
+  void add_kept(File& file, std::uint64_t size) {
+    Segment& segment = add_segment(file, size);
+    segment.kept = size;
+    segment.end = file.length += size;
+    segment.sealed = true;
+  }
+
   void add_data(File& file, std::string data, bool last) {
     if (file.segments.empty() || file.segments.back().sealed) {
-      const std::uint64_t left = std::max(file.target.size, file.length) - file.length;
-      file.segments.push_back({pipeline_.claim(std::min(left, kBlockSize)), file.length});
-      file.lane = file.segments.back().claim.lane;
-      ++file.segments_made;
+      add_segment(file,
+                  std::min(std::max(file.target.size, file.length) - file.length, kBlockSize));
     }
     Segment& segment = file.segments.back();
     const std::uint64_t before = std::exchange(file.length, file.length + data.size());
@@ -106,7 +129,7 @@ private:
     segment.sealed =
         before / kBlockSize != file.length / kBlockSize || (last && file.segments_made > 1);
     buffered_ += data.size();
-    segment.waiting.push_back(std::move(data));
+    segment.waiting.emplace_back(before, std::move(data));
   }
 
   /// Sends whatever the file's state allows. Every answer leads back here.
@@ -116,7 +139,9 @@ private:
       if (file->failure) drop_waiting(segment);
       const bool may_open = file->exists || &segment == &file->segments.front();
       if (!segment.open_sent && may_open && !file->failure) open(file, segment);
-      if (!segment.handle || segment.closing) continue;
+      if (segment.base_handle && (segment.handle || file->failure)) copy_from_base(file, segment);
+      if (!segment.handle || segment.closing || (segment.kept > 0 && !file->failure)) continue;
+      segment.sound &= segment.kept == 0;
       write_waiting(file, segment);
       if (segment.sealed) close(file, segment);
     }
@@ -146,6 +171,37 @@ private:
                      : std::optional<std::uint16_t>((file->target.mode & 0777) | 0600)};
     ask(file, segment, Type::open, &Uploader::on_open, file->target.temporary,
         file->exists ? kOpenWrite : kOpenNew, attributes);
+    if (segment.kept > 0)
+      ask(file, segment, Type::open, &Uploader::on_base_open, file->target.base->path, kOpenRead,
+          Attributes{});
+  }
+
+  void on_base_open(File& file, Segment& segment, Reply& reply) {
+    auto handle = reply.handle();
+    if (handle)
+      segment.base_handle = std::move(*handle);
+    else
+      fail(file, base_unusable(), false);
+  }
+
+  void copy_from_base(const FilePtr& file, Segment& segment) {
+    const std::string base = *std::exchange(segment.base_handle, std::nullopt);
+    if (!file->failure) {
+      const std::uint64_t size = std::exchange(segment.kept, 0);
+      ask(file, segment, Type::extended, &Uploader::on_copied, kCopyData, base, segment.end - size,
+          size, *segment.handle, segment.end - size);
+      ask(file, segment, Type::fstat, &Uploader::on_base_seen, base);
+    }
+    pipeline_.send_and_forget(segment.claim.lane, Type::close, base);
+  }
+
+  void on_copied(File& file, Segment& /*segment*/, Reply& reply) {
+    if (!reply.status()) fail(file, base_unusable(), false);
+  }
+
+  void on_base_seen(File& file, Segment& /*segment*/, Reply& reply) {
+    const auto base = reply.entry();
+    if (!base || base->stamp != file.target.base->stamp) fail(file, base_unusable(), false);
   }
 
   void on_open(File& file, Segment& segment, Reply& reply) {
@@ -159,15 +215,16 @@ private:
   }
 
   void write_waiting(const FilePtr& file, Segment& segment) {
-    for (const std::string_view data : segment.waiting) {
+    for (const auto& [offset, data] : segment.waiting) {
       for (std::size_t at = 0; at < data.size(); at += pipeline_.request_size()) {
-        write(file, segment, data.substr(at, pipeline_.request_size()));
+        write(file, segment, offset + at,
+              std::string_view(data).substr(at, pipeline_.request_size()));
       }
     }
     segment.waiting.clear();
   }
 
-  void write(const FilePtr& file, Segment& segment, std::string_view data) {
+  void write(const FilePtr& file, Segment& segment, std::uint64_t offset, std::string_view data) {
     ++segment.unanswered;
     const auto written = [this, file, &segment, size = data.size()](Reply& reply) {
       buffered_ -= size;
@@ -179,13 +236,11 @@ private:
       }
       if (--segment.unanswered == 0 || file->failure) advance(file);
     };
-    pipeline_.send(segment.claim.lane, Type::write, written, *segment.handle, segment.written_to,
-                   data);
-    segment.written_to += data.size();
+    pipeline_.send(segment.claim.lane, Type::write, written, *segment.handle, offset, data);
   }
 
   void drop_waiting(Segment& segment) {
-    for (const std::string& data : segment.waiting) buffered_ -= data.size();
+    for (const auto& [offset, data] : segment.waiting) buffered_ -= data.size();
     segment.sound &= segment.waiting.empty();
     segment.waiting.clear();
   }

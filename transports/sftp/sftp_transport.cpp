@@ -50,7 +50,12 @@ SftpTransport::SftpTransport(std::unique_ptr<Host> host, Tuning tuning)
 
 SftpTransport::~SftpTransport() = default;
 
-Capabilities SftpTransport::capabilities() const { return kCapabilities; }
+Capabilities SftpTransport::capabilities() const {
+  Capabilities offered = kCapabilities;
+  if (const auto current = session())
+    offered.copies = offered.copies_parts = current->extensions().copy_data;
+  return offered;
+}
 
 std::shared_ptr<Session> SftpTransport::session() const {
   const std::lock_guard lock(mutex_);

@@ -37,6 +37,8 @@ public:
   bool can_checksum(const Cancel& cancel) override;
   Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
                   const Cancel& cancel) override;
+  Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
+                                                          const Cancel& cancel) override;
   void expect_work(std::uint64_t files, std::uint64_t bytes) override;
   Status reconnect(const Cancel& cancel) override;
 

@@ -47,12 +47,14 @@ constexpr std::string_view kHardlink = "hardlink@openssh.com";
 constexpr std::string_view kFsync = "fsync@openssh.com";
 constexpr std::string_view kLsetstat = "lsetstat@openssh.com";
 constexpr std::string_view kStatvfs = "statvfs@openssh.com";
+constexpr std::string_view kCopyData = "copy-data";
 constexpr std::string_view kLimits = "limits@openssh.com";
 
 /// Four times what OpenSSH will send. A longer reply is refused unread.
 constexpr std::size_t kLongestPacket = kMiB;
 
-constexpr Capabilities kCapabilities{.whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF};
+constexpr Capabilities kCapabilities{
+    .whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF, .holes = true};
 
 /// Attributes to set. The protocol sets both times or neither.
 struct Attributes {

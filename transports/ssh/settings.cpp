@@ -170,8 +170,10 @@ std::string Settings::proxy_command() const {
 }
 
 std::vector<std::string> Settings::ssh_words() const {
-  if (config_file_.empty()) return {"ssh"};
-  return {"ssh", "-F", config_file_};
+  std::vector<std::string> words{"ssh"};
+  if (!config_file_.empty()) words.insert(words.end(), {"-F", config_file_});
+  if (enabled("compression")) words.emplace_back("-C");
+  return words;
 }
 
 }  // namespace stage::ssh

@@ -30,6 +30,9 @@ public:
   /// With %h and the like filled in.
   [[nodiscard]] std::string proxy_command() const;
 
+  /// As if the configuration had asked for it.
+  void compress() { values_["compression"] = {"yes"}; }
+
   [[nodiscard]] bool ssh_installed() const { return ssh_installed_; }
   [[nodiscard]] const std::string& destination() const { return destination_; }
   /// `ssh`, with the configuration file if one was named.

@@ -61,7 +61,8 @@ private:
     std::string reason = options_.client == Client::openssh ? "--ssh openssh" : "";
     if (options_.client != Client::libssh && master_is_open(settings_)) {
       way_ = Way::users_master;
-      options_.log(name() + ": using the open ControlMaster");
+      options_.log(name() + ": using the open ControlMaster" +
+                   (options_.compress ? ", whose own Compression counts" : ""));
       return join_master(settings_);
     }
     const bool may_choose = options_.client == Client::automatic && settings_.ssh_installed();
@@ -124,6 +125,7 @@ bool is_host_alias(const std::string& name, const std::string& config_file) {
 
 Result<std::unique_ptr<Host>> open_host(HostOptions options) {
   STAGE_ASSIGN(Settings settings, Settings::resolve(options.destination, options.config_file));
+  if (options.compress) settings.compress();
   if (options.client == Client::openssh && !settings.ssh_installed()) {
     return Error{ErrorKind::usage, "there is no ssh on the PATH",
                  "install it, or use --ssh libssh"};

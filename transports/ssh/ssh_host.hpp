@@ -16,6 +16,7 @@ struct HostOptions {
   /// A program that calls run_askpass_helper(), through which `ssh` sends us its prompts.
   std::string askpass_helper;
   std::function<void(const std::string&)> log = [](const std::string&) {};
+  bool compress = false;
 };
 
 /// Reads the host's configuration. Nothing is sent until connect().

@@ -1,0 +1,129 @@
+#include "sync/head_start.hpp"
+
+#include "base/paths.hpp"
+#include "sync/execution.hpp"
+
+namespace stage {
+namespace {
+
+/// A shorter scan is worth waiting for, since a plan that cannot fit then sends nothing.
+constexpr std::size_t kFewestForAHeadStart = 10'000;
+constexpr Millis kShortScan{300};
+/// The link runs dry between two batches, so they are large.
+constexpr std::size_t kLargestBatch = 100'000;
+
+}  // namespace
+
+HeadStart::HeadStart(Run& run) : run_(run), stop_(&run.link.cancel) {}
+
+HeadStart::~HeadStart() { stop_.request(); }
+
+bool HeadStart::suits(const Pair& pair) const {
+  return run_.applies() && pair.is_tree() && !run_.options.amend && !run_.rules.keep_every_step &&
+         !run_.rules.destination.rationed &&
+         (!run_.rules.deletes() ||
+          (run_.pairs.size() == 1 && !pair.mappings[0]->destination.entry));
+}
+
+void HeadStart::hold(Step& folder, const Entry& file, std::uint16_t mode) {
+  const std::lock_guard lock(mutex_);
+  held_.push_back({&folder, mode, file});
+  ++total_.files;
+  total_.bytes += file.stamp.size;
+}
+
+void HeadStart::release() {
+  const std::lock_guard lock(mutex_);
+  released_ = held_.size();
+  if (sending_.valid()) {
+    run_.link.observer.on_more_work(total_.files - announced_.files,
+                                    total_.bytes - announced_.bytes);
+    announced_ = total_;
+    more_.notify_one();
+  } else if (released_ >= kLargestBatch ||
+             (released_ >= kFewestForAHeadStart && Steady::now() - start_ > kShortScan)) {
+    start();
+  }
+}
+
+void HeadStart::start() {
+  announced_ = total_;
+  run_.link.observer.on_phase(Phase::copying, total_.files, total_.bytes);
+  sending_ = std::async(std::launch::async, [this, so_far = total_]() -> Status {
+    STAGE_TRY(run_.options.admit ? run_.options.admit(so_far) : Status{});
+    return send_all();
+  });
+}
+
+Step HeadStart::step_for(NewFile file) {
+  return {.path = join_path(file.folder->path, file.entry.name),
+          .verdict = Verdict::create,
+          .source = std::move(file.entry),
+          .mode = file.mode,
+          .pair = file.folder->pair,
+          .parent = file.folder};
+}
+
+Result<bool> HeadStart::make_folders_for(const std::vector<Step*>& parents) {
+  std::set<Step*> missing;
+  for (Step* folder : parents) {
+    while (folder != nullptr && !folder->destination && missing.insert(folder).second)
+      folder = folder->parent;
+  }
+  const Run stoppable{
+      {run_.link.source, run_.link.destination, run_.link.observer, run_.link.throttle, stop_},
+      run_.options,
+      run_.rules,
+      run_.pairs};
+  return try_making_folders(stoppable, {missing.begin(), missing.end()});
+}
+
+Status HeadStart::send_all() {
+  for (Pair& pair : run_.pairs) pair.ledger->begin_changes();
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    while (released_ == 0 && !scan_ended_ && !stop_.requested()) more_.wait_for(lock, kCancelPoll);
+    if (stop_.requested()) return cancelled_error();
+    const std::size_t count = std::min(released_, kLargestBatch);
+    if (count == 0) return {};
+    std::vector<Step*> parents;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (parents.empty() || parents.back() != held_[i].folder) parents.push_back(held_[i].folder);
+    }
+    lock.unlock();
+    STAGE_ASSIGN(const bool made, make_folders_for(parents));
+    if (!made) return {};
+
+    Run batch{
+        {run_.link.source, run_.link.destination, run_.link.observer, run_.link.throttle, stop_},
+        run_.options,
+        run_.rules,
+        run_.pairs,
+        {.listed = Steady::now()}};
+    lock.lock();
+    for (std::size_t i = 0; i < count; ++i, --released_, held_.pop_front())
+      batch.plan.steps.push_back(step_for(std::move(held_.front())));
+    lock.unlock();
+    STAGE_TRY(send_steps(batch, batch.plan.select([](const Step&) { return true; }), false));
+  }
+}
+
+Status HeadStart::finish() {
+  if (sending_.valid()) {
+    {
+      const std::lock_guard lock(mutex_);
+      scan_ended_ = true;
+    }
+    more_.notify_one();
+    const Demand whole{total_.files + run_.plan.new_in_steps.files,
+                       total_.bytes + run_.plan.new_in_steps.bytes, true};
+    const Status fits = run_.options.admit ? run_.options.admit(whole) : Status{};
+    if (!fits) stop_.request();
+    STAGE_TRY(first_cause(sending_.get(), fits));
+  }
+  for (; !held_.empty(); held_.pop_front())
+    run_.plan.steps.push_back(step_for(std::move(held_.front())));
+  return {};
+}
+
+}  // namespace stage

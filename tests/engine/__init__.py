@@ -1,0 +1,1 @@
+"""Tests of the engine through the program, against real servers."""

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <set>
+
+#include "transports/transport.hpp"
+
+namespace stage::simulation {
+
+struct File {
+  Kind kind = Kind::file;
+  std::shared_ptr<const std::string> content = std::make_shared<std::string>();
+  std::uint16_t mode = 0644;
+  Time mtime;
+  std::uint64_t inode = 0;
+};
+
+using Disk = std::map<std::string, File>;
+using Contents = std::map<std::string, std::string>;
+
+enum class Fault { none, crash_before, crash_after, error, link_lost_after, name_left_out };
+
+/// Two machines, the state folder and a clock. Each I/O step has a name that does not depend on the
+/// timing of threads, so a seed and a step's name give one run.
+class World {
+public:
+  explicit World(std::uint64_t its_seed);
+  ~World();
+
+  struct Saved {
+    Disk near;
+    Disk far;
+    Contents state;
+    std::int64_t now;
+  };
+  [[nodiscard]] Saved save() const;
+  void go_back_to(const Saved& saved);
+
+  /// Runs `work` with a fault at one step. A crash leaves the state as it was at that moment.
+  Status run(const std::function<Status(const Cancel&)>& work, const std::string& step = "",
+             Fault fault = Fault::none);
+  /// The steps of the last run.
+  [[nodiscard]] const std::set<std::string>& steps() const { return steps_; }
+
+  /// For a place, with the mutex held: notes a step, and says what is to go wrong in it.
+  Fault reach(const std::string& step);
+  /// What ends the call after that step, if anything.
+  Status after(Fault fault);
+  [[nodiscard]] bool has_crashed() const { return state_at_crash_.has_value(); }
+
+  static void let_time_pass();
+  [[nodiscard]] std::uint64_t order_of(const std::string& name) const;
+
+  const std::uint64_t seed;
+  const std::string state_folder;
+  std::mutex mutex;
+  Disk near{{"/", {Kind::folder}}};
+  Disk far{{"/", {Kind::folder}}};
+  std::uint64_t inodes = 0;
+
+private:
+  [[nodiscard]] Contents read_state() const;
+  void write_state(const Contents& files) const;
+  void crash();
+
+  std::set<std::string> steps_;
+  std::string faulty_step_;
+  Fault fault_ = Fault::none;
+  std::optional<Cancel> cancel_;
+  std::optional<Contents> state_at_crash_;
+};
+
+}  // namespace stage::simulation
