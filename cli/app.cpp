@@ -57,7 +57,7 @@ public:
       outcome = Error{ErrorKind::cancelled, "interrupted", "rerun to continue"};
     if (!outcome) console_.error(outcome.error().sentence());
     ExitCode code = outcome ? *outcome : exit_code_for(outcome.error().kind);
-    if (line_.syntax.name == "drive" && !outcome && code != ExitCode::interrupted)
+    if (line_.command && line_.syntax.name == "drive" && !outcome && code != ExitCode::interrupted)
       code = ExitCode::incomplete;
     if (common_.output.json && !common_.help) console_.raw(document(outcome, code) + '\n');
     if (const Status written = console_.finish(); !written) {

@@ -9,8 +9,8 @@ namespace {
 /// A shorter scan is worth waiting for, since a plan that cannot fit then sends nothing.
 constexpr std::size_t kFewestForAHeadStart = 10'000;
 constexpr Millis kShortScan{300};
-/// The link runs dry between two batches, so they are large.
-constexpr std::size_t kLargestBatch = 100'000;
+constexpr std::size_t kMostHeldIdle = 100'000;
+constexpr std::size_t kLargestBatch = 25'000;
 
 }  // namespace
 
@@ -40,7 +40,7 @@ void HeadStart::release() {
                                     total_.bytes - announced_.bytes);
     announced_ = total_;
     more_.notify_one();
-  } else if (released_ >= kLargestBatch ||
+  } else if (released_ >= kMostHeldIdle ||
              (released_ >= kFewestForAHeadStart && Steady::now() - start_ > kShortScan)) {
     start();
   }
@@ -53,6 +53,14 @@ void HeadStart::start() {
     STAGE_TRY(run_.options.admit ? run_.options.admit(so_far) : Status{});
     return send_all();
   });
+}
+
+Run HeadStart::stoppable_run() const {
+  const Link& link = run_.link;
+  return {{link.source, link.destination, link.observer, link.throttle, stop_},
+          run_.options,
+          run_.rules,
+          run_.pairs};
 }
 
 Step HeadStart::step_for(NewFile file) {
@@ -70,42 +78,47 @@ Result<bool> HeadStart::make_folders_for(const std::vector<Step*>& parents) {
     while (folder != nullptr && !folder->destination && missing.insert(folder).second)
       folder = folder->parent;
   }
-  const Run stoppable{
-      {run_.link.source, run_.link.destination, run_.link.observer, run_.link.throttle, stop_},
-      run_.options,
-      run_.rules,
-      run_.pairs};
-  return try_making_folders(stoppable, {missing.begin(), missing.end()});
+  return try_making_folders(stoppable_run(), {missing.begin(), missing.end()});
 }
 
+std::vector<Step*> HeadStart::next_folders(std::size_t& count) {
+  std::unique_lock lock(mutex_);
+  while (released_ == 0 && !scan_ended_ && !stop_.requested()) more_.wait_for(lock, kCancelPoll);
+  count = stop_.requested() ? 0 : std::min(released_, kLargestBatch);
+  std::vector<Step*> folders;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (folders.empty() || folders.back() != held_[i].folder) folders.push_back(held_[i].folder);
+  }
+  return folders;
+}
+
+Status HeadStart::send(Plan batch) {
+  Run run = stoppable_run();
+  run.plan = std::move(batch);
+  Status sent = send_steps(run, run.plan.select([](const Step&) { return true; }), false);
+  if (!sent) stop_.request();
+  return sent;
+}
+
+// Two batches are under way at a time, so that the link does not run dry as one ends.
 Status HeadStart::send_all() {
   for (Pair& pair : run_.pairs) pair.ledger->begin_changes();
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    while (released_ == 0 && !scan_ended_ && !stop_.requested()) more_.wait_for(lock, kCancelPoll);
-    if (stop_.requested()) return cancelled_error();
-    const std::size_t count = std::min(released_, kLargestBatch);
-    if (count == 0) return {};
-    std::vector<Step*> parents;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (parents.empty() || parents.back() != held_[i].folder) parents.push_back(held_[i].folder);
-    }
-    lock.unlock();
-    STAGE_ASSIGN(const bool made, make_folders_for(parents));
-    if (!made) return {};
-
-    Run batch{
-        {run_.link.source, run_.link.destination, run_.link.observer, run_.link.throttle, stop_},
-        run_.options,
-        run_.rules,
-        run_.pairs,
-        {.listed = Steady::now()}};
-    lock.lock();
-    for (std::size_t i = 0; i < count; ++i, --released_, held_.pop_front())
-      batch.plan.steps.push_back(step_for(std::move(held_.front())));
-    lock.unlock();
-    STAGE_TRY(send_steps(batch, batch.plan.select([](const Step&) { return true; }), false));
+  std::deque<std::future<Status>> under_way;
+  Status status;
+  for (std::size_t count = 0; status;) {
+    const auto made = make_folders_for(next_folders(count));
+    if (!made) status = made.error();
+    if (!made || !*made || count == 0) break;
+    Plan batch{.listed = Steady::now()};
+    for (const std::lock_guard lock(mutex_); count > 0; --count, --released_, held_.pop_front())
+      batch.steps.push_back(step_for(std::move(held_.front())));
+    under_way.push_back(std::async(std::launch::async, &HeadStart::send, this, std::move(batch)));
+    if (under_way.size() == 1) continue;
+    status = under_way.front().get();
+    under_way.pop_front();
   }
+  for (auto& batch : under_way) status = first_cause(status, batch.get());
+  return status && stop_.requested() ? cancelled_error() : status;
 }
 
 Status HeadStart::finish() {

@@ -33,6 +33,10 @@ private:
 
   static Step step_for(NewFile file);
   void start();
+  [[nodiscard]] Run stoppable_run() const;
+  /// Waits for a batch, and gives the folders of its `count` files.
+  std::vector<Step*> next_folders(std::size_t& count);
+  Status send(Plan batch);
   Status send_all();
   /// False if one could not be made. The plan's own pass will say why.
   Result<bool> make_folders_for(const std::vector<Step*>& parents);

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tests.drive.stage_case import StageCase
+from tests.engine.server_case import ServerCase
 
 COUNT = 110_000
 
@@ -42,3 +43,31 @@ class ManyFiles(StageCase):
                 shown += data
         self.assertEqual(run.wait(), 0)
         self.assertRegex(shown, rb"Scanning: [1-9][\d,]+ names")
+
+
+class ManyFolders(ServerCase):
+    """So many wait to be listed that the host's find is tried."""
+
+    def listing(self, shell: bool) -> object:
+        self.configure(f"[hosts.cluster]\nshell = {str(shell).lower()}")
+        return self.stage("ls", "-R", "cluster:data").json["entries"]
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("far/data", {f"d{i:04}/ f\n{i}\udcff": b"x" * i for i in range(1500)})
+        (self.work / "far/data/d1499/link").symlink_to("a b\n")
+        os.mkfifo(self.work / "far/data/d1499/fifo")
+
+    def serve_with_find(self, script: str) -> None:
+        (self.root / "find").write_text(f'#!/bin/sh\necho >>"$0.calls"\n{script}\n')
+        (self.root / "find").chmod(0o755)
+        self.serve(f"SetEnv PATH={self.root}:/usr/bin:/bin", shell=True)
+
+    def test_find_lists_what_sftp_does(self) -> None:
+        self.serve_with_find('exec /usr/bin/find "$@"')
+        self.assertTrue(self.listing(shell=True) == self.listing(shell=False))
+        self.assertTrue((self.root / "find.calls").exists())
+
+    def test_a_find_that_fails_part_way_hides_nothing(self) -> None:
+        self.serve_with_find('/usr/bin/find "$@" | head -z -n -2; exit 1')
+        self.assertTrue(self.listing(shell=True) == self.listing(shell=False))

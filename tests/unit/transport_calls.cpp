@@ -19,6 +19,14 @@ std::vector<Backend> file_systems() {
                        .faults = SftpFaults{.no_extensions = true, .longest_read = 20'000}}}};
 }
 
+std::vector<Backend> other_servers() {
+  std::vector<Backend> all{{.name = "rclone", .other = OtherServer::Make::rclone}};
+  // Its package starts an FTP server, so only scripts/test --system installs it.
+  if (fs::exists("/usr/lib/proftpd/mod_sftp.so"))
+    all.push_back({.name = "proftpd", .other = OtherServer::Make::proftpd});
+  return all;
+}
+
 std::vector<Backend> drives() {
   std::vector<Backend> all{{.name = "faulty_drive",
                             .drive = Backend::Drive::stand_in,
@@ -30,12 +38,13 @@ std::vector<Backend> drives() {
 
 void TransportTest::SetUp() {
   if (on_drive()) return open_drive();
-  if (!GetParam().server) {
+  if (!GetParam().server && !GetParam().other) {
     place_ = std::make_unique<LocalTransport>();
     return;
   }
-  server_.emplace(*GetParam().server);
-  auto host = ssh::open_host({server_->alias(), server_->config(), GetParam().client});
+  const std::string config = GetParam().other ? other_server_.emplace(*GetParam().other).config()
+                                              : server_.emplace(*GetParam().server).config();
+  auto host = ssh::open_host({server_ ? server_->alias() : "other", config, GetParam().client});
   ASSERT_TRUE(host) << host.error().message;
   auto transport = std::make_unique<sftp::SftpTransport>(std::move(*host), sftp::Tuning{});
   const Status connected = transport->connect(cancel_);

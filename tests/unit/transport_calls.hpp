@@ -6,6 +6,7 @@
 
 #include "sync/whole_files.hpp"
 #include "tests/support/fake_drive.hpp"
+#include "tests/support/other_server.hpp"
 #include "tests/support/sshd.hpp"
 #include "tests/support/tree.hpp"
 #include "transports/ssh/ssh_host.hpp"
@@ -20,9 +21,11 @@ struct Backend {
   ssh::Client client = ssh::Client::libssh;
   Drive drive = Drive::no;
   Arguments drive_settings;
+  std::optional<OtherServer::Make> other;
 };
 
 std::vector<Backend> file_systems();
+std::vector<Backend> other_servers();
 std::vector<Backend> drives();
 inline std::string backend_name(const testing::TestParamInfo<Backend>& info) {
   return info.param.name;
@@ -86,6 +89,9 @@ protected:
   std::string at(const std::string& name) const { return name.empty() ? folder_ : folder_ / name; }
   bool on_drive() const { return GetParam().drive != Backend::Drive::no; }
 
+  /// It has no modes or links, and cannot reopen a file.
+  bool on_a_gateway() const { return GetParam().other == OtherServer::Make::rclone; }
+
   // What another program does to the folder, and sees there.
   void write(const std::string& name, const std::string& content);
   std::string read(const std::string& name);
@@ -134,6 +140,7 @@ protected:
   fs::path folder_ = fs::canonical(root_.path());
   Cancel cancel_;
   std::optional<Sshd> server_;
+  std::optional<OtherServer> other_server_;
   std::optional<FakeDrive> stand_in_;
   std::unique_ptr<Transport> place_;
 

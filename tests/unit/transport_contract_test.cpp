@@ -25,6 +25,11 @@ TEST_P(Contract, ListsFilesFoldersAndLinksByTheirExactNames) {
     EXPECT_TRUE(apply({Change::Op::make_folder, at("folder")}));
   Change link{
       .op = Change::Op::make_link, .path = at("link"), .target = "a", .temporary = at("tmp")};
+  if (on_a_gateway()) {
+    EXPECT_FALSE(apply(link));
+    EXPECT_EQ(list("")->size(), 4U);
+    return;
+  }
   EXPECT_TRUE(apply(link));
   link.target = "/else \xff";
   EXPECT_TRUE(apply(link).is(ErrorKind::changed));
@@ -44,7 +49,7 @@ TEST_P(Contract, SetsMetadataOnlyOnWhatWasSeen) {
   write("file", "x");
   const Entry before = entry("file");
   EXPECT_TRUE(apply({Change::Op::set_metadata, at("file"), before, 0640, Time{4'000'000'000, 0}}));
-  EXPECT_EQ(entry("file").mode, 0640U);
+  EXPECT_EQ(entry("file").mode, on_a_gateway() ? before.mode : 0640U);
   EXPECT_EQ(entry("file").stamp.mtime.seconds, 4'000'000'000);
   EXPECT_TRUE(apply({Change::Op::set_metadata, at("file"), before, 0600}).is(ErrorKind::changed));
 }
@@ -59,7 +64,7 @@ TEST_P(Contract, FilesOfEverySizeRoundTrip) {
     const auto written = write_whole(*place_, where, data, cancel_);
     ASSERT_TRUE(written) << written.error().message;
     EXPECT_TRUE(read(name) == data) << size;
-    EXPECT_EQ(entry(name).mode, 0460U);
+    EXPECT_EQ(entry(name).mode, on_a_gateway() ? written->entry.mode : 0460U);
     EXPECT_EQ(entry(name).stamp.mtime.seconds, 1'500'000'000);
     EXPECT_EQ(written->entry.stamp, entry(name).stamp);
     const auto back = get({0, at(name), entry(name)});
@@ -99,6 +104,13 @@ TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
   WriteTarget where = target("large");
   where.size = data.size();
   where.resumable = true;
+  if (on_a_gateway()) {
+    Writes stopped;
+    put(stopped, where, data, Piece::Then::more);
+    EXPECT_EQ(stopped.safe, 0U);
+    EXPECT_EQ(names(), Names{});
+    return;
+  }
   {
     Queue<Piece> pieces;
     Writes sink;
@@ -212,6 +224,7 @@ TEST_P(Contract, ACancelledCallReturnsAndThePlaceStaysUsable) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(file_systems()), backend_name);
+INSTANTIATE_TEST_SUITE_P(OnOthers, Contract, testing::ValuesIn(other_servers()), backend_name);
 INSTANTIATE_TEST_SUITE_P(OnDrive, Contract, testing::ValuesIn(drives()), backend_name);
 
 }  // namespace

@@ -33,7 +33,7 @@ private:
         return if_as_expected(task, [this, task] { remove(task, Type::remove); });
       case Change::Op::hard_link: return hard_link(task);
       case Change::Op::link_in_place: return link_in_place(task);
-      case Change::Op::rename: return if_as_expected(task, [this, task] { rename(task); });
+      case Change::Op::rename: return if_as_expected(task, [this, task] { rename_if_free(task); });
       case Change::Op::remove_folder: return remove(task, Type::rmdir);
     }
   }
@@ -152,12 +152,23 @@ private:
 
   void link(const Task& task, const std::string& file, const std::string& name,
             const std::function<void()>& then) {
-    if (!pipeline_.extensions().hardlink)
+    // rclone answers a request for a hard link with OK, and makes none.
+    if (!pipeline_.extensions().hardlink || pipeline_.extensions().of_a_gateway())
       return report(task, Error{ErrorKind::failed, "the server cannot make hard links"});
     const auto linked = [this, task, then](Reply& reply) {
       reply.status() ? then() : report(task, reply.status().error());
     };
     pipeline_.send(task.claim.lane, Type::extended, linked, kHardlink, file, name);
+  }
+
+  void rename_if_free(const Task& task) {
+    if (!pipeline_.extensions().of_a_gateway()) return rename(task);
+    const auto seen = [this, task](Reply& reply) {
+      const auto there = reply.entry();
+      there.is(ErrorKind::not_found) ? rename(task)
+                                     : report(task, there ? changed_since_scan() : there.error());
+    };
+    pipeline_.send(task.claim.lane, Type::lstat, seen, task.change->target);
   }
 
   void rename(const Task& task) {

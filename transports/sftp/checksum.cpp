@@ -3,44 +3,17 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "transports/sftp/lines.hpp"
 #include "transports/sftp/session.hpp"
 
 namespace stage::sftp {
 namespace {
 
 constexpr std::size_t kSumDigits = 64;
-constexpr std::size_t kLongestLine = 64 * kKiB;
 constexpr std::size_t kMostLinkedFiles = 5'000'000;
 constexpr Millis kProbePatience{10'000};
 /// Long enough to hash a few hundred gigabytes. After that the files are read back.
 constexpr Millis kHashPatience{1'800'000};
-
-/// A command's output, line by line.
-class Lines final : public ChannelListener {
-public:
-  explicit Lines(char end = '\n') : end_(end) {}
-
-  void on_output(std::string_view bytes) override {
-    for (const char c : bytes) {
-      if (c == end_) {
-        lines_.push(std::exchange(partial_, {}));
-      } else if (partial_.size() < kLongestLine) {
-        partial_ += c;
-      }
-    }
-  }
-  void on_end(ChannelEnd /*end*/) override { lines_.close(); }
-
-  /// Empty at the end, when cancelled, or after `patience` without a line.
-  std::optional<std::string> next(Millis patience, const Cancel& cancel) {
-    return lines_.pop(cancel, Steady::now() + patience);
-  }
-
-private:
-  const char end_;
-  std::string partial_;
-  Queue<std::string> lines_;
-};
 
 /// The sum and the name in a line of sha256sum, which marks escaped names with a backslash.
 std::optional<std::pair<std::string, std::string>> parse_line(std::string_view line) {

@@ -52,6 +52,7 @@ void Lane::take_greeting(std::string_view bytes) {
     extensions_.lsetstat |= name == kLsetstat;
     extensions_.statvfs |= name == kStatvfs;
     extensions_.copy_data |= name == kCopyData;
+    extensions_.fstatvfs |= name == "fstatvfs@openssh.com";
     extensions_.limits |= name == kLimits;
   }
   noise_ = excerpt(text.substr(0, at - 4));

@@ -16,6 +16,11 @@ struct Extensions {
   bool limits = false;
   bool statvfs = false;
   bool copy_data = false;
+  bool fstatvfs = false;
+
+  /// Go's server, which rclone and other gateways to object stores use, is known by this gap. A
+  /// file there is written once, from start to end, and RENAME replaces.
+  [[nodiscard]] bool of_a_gateway() const { return statvfs && !fstatvfs; }
 };
 
 /// One SFTP channel: it greets the server, cuts the stream into replies, and routes each to the

@@ -1,4 +1,8 @@
+#include <deque>
+#include <future>
+
 #include "base/paths.hpp"
+#include "transports/sftp/find.hpp"
 #include "transports/sftp/pipeline.hpp"
 
 namespace stage::sftp {
@@ -8,12 +12,12 @@ namespace {
 /// for ahead: a few at first, and one more for each that was full.
 constexpr int kFirstReads = 4;
 constexpr int kMostReads = 256;
-constexpr int kMostFolders = 1000;
+constexpr int kMostFolders = 600;
+/// Fewer folders are listed before a command has started.
+constexpr int kFoldersWorthAFind = 400;
 constexpr std::uint64_t kListingWeight = 16 * kKiB;
 constexpr std::size_t kMostNames = 20'000'000;
 constexpr std::size_t kMostNameBytes = kGiB;
-/// No file system has names of more than 255 characters.
-constexpr std::size_t kLongestName = 1024;
 /// Of names that no file can have, and of replies that bring no name at all.
 constexpr std::size_t kMostOddities = 1000;
 
@@ -36,16 +40,35 @@ using FolderPtr = std::shared_ptr<Folder>;
 
 class Lister {
 public:
-  Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink)
-      : pipeline_(pipeline), folders_(folders), sink_(sink) {}
+  /// With `shell`, what SFTP has no room for goes to that session's find.
+  Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink, Session* shell,
+         const Cancel& cancel)
+      : pipeline_(pipeline), folders_(folders), sink_(sink), shell_(shell), stop_(&cancel) {}
+  ~Lister() { stop_.request(); }
 
   bool refill() {
-    while (active_ < kMostFolders && pipeline_.can_claim()) {
-      auto request = folders_.try_pop();
-      if (!request) break;
-      open(std::make_shared<Folder>(Folder{std::move(*request), pipeline_.claim(kListingWeight)}));
+    if (finding_.valid() && finding_.wait_for(0s) == std::future_status::ready) {
+      for (ListRequest& left : finding_.get()) {
+        waiting_.push_back(std::move(left));
+        shell_ = nullptr;
+      }
     }
-    return folders_.drained();
+    while (auto request = folders_.try_pop()) {
+      if (request->follow_links) shell_ = nullptr;
+      waiting_.push_back(std::move(*request));
+    }
+    for (; !waiting_.empty() && active_ < kMostFolders && pipeline_.can_claim();
+         waiting_.pop_front())
+      open(std::make_shared<Folder>(
+          Folder{std::move(waiting_.front()), pipeline_.claim(kListingWeight)}));
+    if (shell_ != nullptr && !finding_.valid() && active_ >= kFoldersWorthAFind &&
+        std::ssize(waiting_) >= kFoldersWorthAFind) {
+      finding_ = std::async(std::launch::async, list_with_find, std::ref(*shell_),
+                            std::vector(waiting_.begin(), waiting_.end()), std::ref(sink_),
+                            std::cref(stop_));
+      waiting_.clear();
+    }
+    return folders_.drained() && waiting_.empty() && !finding_.valid();
   }
 
 private:
@@ -175,14 +198,19 @@ private:
   Pipeline& pipeline_;
   Queue<ListRequest>& folders_;
   ListSink& sink_;
+  Session* shell_;
+  Cancel stop_;
   int active_ = 0;
+  std::deque<ListRequest> waiting_;
+  std::future<std::vector<ListRequest>> finding_;
 };
 
 }  // namespace
 
 Status SftpTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
-  Pipeline pipeline(session());
-  Lister lister(pipeline, folders, sink);
+  const auto current = session();
+  Pipeline pipeline(current);
+  Lister lister(pipeline, folders, sink, tuning_.shell ? current.get() : nullptr, cancel);
   return pipeline.run(
       folders, [&] { return lister.refill(); }, cancel);
 }

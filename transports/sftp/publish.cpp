@@ -9,12 +9,17 @@ public:
       : pipeline_(pipeline), job_(std::move(publication)) {}
 
   void start() {
-    if (job_.replaces) return send(Type::lstat, &Publisher::on_old_file, job_.path);
+    if (job_.replaces || pipeline_.extensions().of_a_gateway())
+      return send(Type::lstat, &Publisher::on_old_file, job_.path);
+    add();
+  }
+
+private:
+  void add() {
     // Protocol 3's own RENAME refuses to replace, which is just what a new file needs.
     send(Type::rename, &Publisher::on_added, job_.temporary, job_.path);
   }
 
-private:
   template <class... Fields>
   void send(Type type, void (Publisher::*next)(Reply&), const Fields&... fields) {
     pipeline_.send(
@@ -38,10 +43,7 @@ private:
 
   void on_old_file(Reply& reply) {
     const auto found = reply.entry();
-    if (found.is(ErrorKind::not_found)) {
-      job_.replaces.reset();
-      return start();
-    }
+    if (found.is(ErrorKind::not_found)) return add();
     if (!found) return fail(found.error());
     if (found->stamp != job_.replaces || found->kind == Kind::folder) {
       return fail(changed_since_scan());

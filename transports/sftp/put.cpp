@@ -93,6 +93,9 @@ private:
     auto file = std::make_shared<File>(File{piece.job, std::move(*piece.target)});
     file->length = file->safe = file->target.resume_at;
     file->exists = file->target.resume_at > 0;
+    if (in_one_go_) file->target.resumable = false;
+    if (in_one_go_ && file->exists)
+      fail(*file, {ErrorKind::damaged, "this server cannot continue a file", "rerun"}, false);
     return file;
   }
 
@@ -126,8 +129,8 @@ private:
     const std::uint64_t before = std::exchange(file.length, file.length + data.size());
     segment.end = file.length;
     // Closing need not wait for the word to publish, unless metadata is to go with it.
-    segment.sealed =
-        before / kBlockSize != file.length / kBlockSize || (last && file.segments_made > 1);
+    segment.sealed = !in_one_go_ && (before / kBlockSize != file.length / kBlockSize ||
+                                     (last && file.segments_made > 1));
     buffered_ += data.size();
     segment.waiting.emplace_back(before, std::move(data));
   }
@@ -248,7 +251,8 @@ private:
   void close(const FilePtr& file, Segment& segment) {
     segment.closing = true;
     const WriteTarget& target = file->target;
-    if (file->complete && file->segments_made == 1 && !target.resumable && !file->failure) {
+    if (file->complete && file->segments_made == 1 && !in_one_go_ && !target.resumable &&
+        !file->failure) {
       file->metadata_sent = true;
       ask(file, segment, Type::fsetstat, &Uploader::on_metadata, *segment.handle, metadata(target));
     }
@@ -347,6 +351,7 @@ private:
   Pipeline& pipeline_;
   Queue<Piece>& pieces_;
   WriteSink& sink_;
+  const bool in_one_go_ = pipeline_.extensions().of_a_gateway();
   std::unordered_map<JobId, FilePtr> unfinished_;
   std::uint64_t buffered_ = 0;
   std::size_t files_ = 0;

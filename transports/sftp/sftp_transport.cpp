@@ -52,8 +52,10 @@ SftpTransport::~SftpTransport() = default;
 
 Capabilities SftpTransport::capabilities() const {
   Capabilities offered = kCapabilities;
-  if (const auto current = session())
+  if (const auto current = session()) {
     offered.copies = offered.copies_parts = current->extensions().copy_data;
+    offered.holes = !current->extensions().of_a_gateway();
+  }
   return offered;
 }
 

@@ -106,12 +106,14 @@ std::optional<Entry> Fields::entry() {
   }
   entry.kind = kind_of(mode);
   entry.mode = static_cast<std::uint16_t>(mode & 07777);
-  if (entry.stamp.mtime.seconds >= wall_clock().seconds - kClockAllowanceSeconds) {
-    entry.unsettled_ms = 1020;
-  }
+  entry.unsettled_ms = unsettled_ms_of(entry.stamp.mtime);
   const std::uint32_t needed = kHasMode | (entry.kind == Kind::file ? kHasSize | kHasTimes : 0);
   if (!ok_ || (present & needed) != needed) return std::nullopt;
   return entry;
+}
+
+std::uint16_t unsettled_ms_of(Time mtime) {
+  return mtime.seconds >= wall_clock().seconds - kClockAllowanceSeconds ? 1020 : 0;
 }
 
 Error malformed_reply() { return {ErrorKind::failed, "the server's reply is malformed"}; }

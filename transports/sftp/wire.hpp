@@ -53,6 +53,9 @@ constexpr std::string_view kLimits = "limits@openssh.com";
 /// Four times what OpenSSH will send. A longer reply is refused unread.
 constexpr std::size_t kLongestPacket = kMiB;
 
+/// No file system has names of more than 255 characters.
+constexpr std::size_t kLongestName = 1024;
+
 constexpr Capabilities kCapabilities{
     .whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF, .holes = true};
 
@@ -131,6 +134,8 @@ private:
 
   std::string packet_;
 };
+
+std::uint16_t unsettled_ms_of(Time mtime);
 
 Error malformed_reply();
 Error unasked_reply();
