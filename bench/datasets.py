@@ -56,6 +56,9 @@ DATASETS: dict[str, SmallFiles | LargeFile | Project] = {
     "few": SmallFiles(folders=20, files_per_folder=25, smallest=KIB, largest=15 * KIB),
     "images": SmallFiles(folders=500, files_per_folder=100, smallest=KIB, largest=15 * KIB),
     "million": SmallFiles(folders=5000, files_per_folder=200, smallest=64, largest=512),
+    "million-flat": SmallFiles(folders=1, files_per_folder=1_000_000, smallest=64, largest=512),
+    "tenth": SmallFiles(folders=500, files_per_folder=200, smallest=64, largest=512),
+    "tenth-flat": SmallFiles(folders=1, files_per_folder=100_000, smallest=64, largest=512),
     "model": LargeFile(256 * MIB),
     "checkpoint": LargeFile(GIB),
 }

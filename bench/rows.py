@@ -70,6 +70,4 @@ ROWS = (
     Row("few-unchanged", "few", UNCHANGED, "far-sftp"),
     Row("few-push-mfa", "few", PUSH, "far-mfa"),
     Row("few-push-jump", "few", PUSH, "behind-jump"),
-    Row("million-push", "million", PUSH, "far-sftp"),
-    Row("million-unchanged", "million", UNCHANGED, "far-sftp"),
 )

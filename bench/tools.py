@@ -44,9 +44,9 @@ def stage(binary: Path) -> Tool:
     return Tool("stage", {"push": push, "pull": pull, "backup": backup, "restore": restore})
 
 
-def _rsync() -> Tool:
+def _rsync(*flags: str) -> Tool:
     def command(job: Transfer, *places: str) -> list[str]:
-        return ["rsync", "-a", "-e", shlex.join(["ssh", "-F", str(job.ssh_config)]), *places]
+        return ["rsync", *flags, "-e", shlex.join(["ssh", "-F", str(job.ssh_config)]), *places]
 
     def push(job: Transfer) -> list[str]:
         return command(job, f"{job.source}/", f"{with_shell(job.host)}:{job.destination}")
@@ -54,7 +54,8 @@ def _rsync() -> Tool:
     def pull(job: Transfer) -> list[str]:
         return command(job, f"{with_shell(job.host)}:{job.source}/", str(job.destination))
 
-    return Tool("rsync -a", {"push": push, "pull": pull, "backup": push, "restore": pull})
+    commands = {"push": push, "pull": pull, "backup": push, "restore": pull}
+    return Tool(shlex.join(["rsync", *flags]), commands)
 
 
 def _restic() -> Tool:
@@ -77,4 +78,8 @@ def _restic() -> Tool:
     return Tool("restic", commands, {"RESTIC_PASSWORD": "benchmark"})
 
 
-PEERS = {"rsync": _rsync(), "restic": _restic()}
+PEERS = {
+    "rsync": _rsync("-a"),
+    "rsync-list-first": _rsync("-a", "--no-inc-recursive"),
+    "restic": _restic(),
+}

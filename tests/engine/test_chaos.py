@@ -69,7 +69,8 @@ class OverSftp(ServerCase):
         """The server may still be carrying out the requests of a dead run."""
         time.sleep(0.2)
 
-    def assert_old_or_new(self, found: Files, old: Files, new: Files, finished: bool) -> None:
+    def assert_old_or_new(self, found: Files, versions: list[Files], finished: bool) -> None:
+        old, new = versions[-2:]
         if finished:
             return self.assert_files({k: v for k, v in found.items() if not k.endswith(".tmp")}, new)
         self.assertEqual([name for name, data in found.items() if not name.endswith(".tmp")
@@ -80,7 +81,7 @@ class OverSftp(ServerCase):
         versions: list[Files] = [{}]
         self.torment(("push", "--delete", "data", f"{self.far}copy"),
                      lambda number: versions.append(self.set_data(number)),
-                     lambda done: self.assert_old_or_new(self.far_tree("copy"), *versions[-2:], done))
+                     lambda done: self.assert_old_or_new(self.far_tree("copy"), versions, done))
 
     def test_pull(self) -> None:
         versions: list[Files] = [{}]
@@ -90,7 +91,7 @@ class OverSftp(ServerCase):
             self.stage("push", "--delete", "data", f"{self.far}copy")
 
         self.torment(("pull", "--delete", f"{self.far}copy", "back"), prepare,
-                     lambda done: self.assert_old_or_new(self.tree("back"), *versions[-2:], done))
+                     lambda done: self.assert_old_or_new(self.tree("back"), versions, done))
 
     def back_up(self, number: int) -> None:
         self.kept |= self.set_data(number)
@@ -126,7 +127,7 @@ class OverSftp(ServerCase):
         self.back_up(0)
         self.torment(("restore", f"{self.far}saved", "back"),
                      lambda _number: shutil.rmtree(self.work / "back", ignore_errors=True),
-                     lambda done: self.assert_old_or_new(self.tree("back"), {}, self.kept, done))
+                     lambda done: self.assert_old_or_new(self.tree("back"), [{}, self.kept], done))
 
 
 class OnDrive(OverSftp):

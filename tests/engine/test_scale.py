@@ -24,7 +24,7 @@ class ManyFiles(StageCase):
     def test_sending_starts_before_the_scan_ends(self) -> None:
         deep = "data/flat/sub/" + "d/" * 1500
         subprocess.run(["mkdir", "-p", deep], cwd=self.work, check=True)
-        self.addCleanup(subprocess.run, ["rm", "-rf", self.work / "data", self.work / "copy"])
+        self.addCleanup(lambda: subprocess.run(["rm", "-rf", "data", "copy"], cwd=self.work))
         os.mknod(self.work / deep / "last")
         run = self.stage("push", "data", "copy")
         self.assertEqual(run.json["files_copied"], COUNT + 1)

@@ -53,6 +53,7 @@ void Lane::take_greeting(std::string_view bytes) {
     extensions_.statvfs |= name == kStatvfs;
     extensions_.copy_data |= name == kCopyData;
     extensions_.fstatvfs |= name == "fstatvfs@openssh.com";
+    extensions_.mixes_channels |= name == "check-file" || name == "copy-file" || name == "versions";
     extensions_.limits |= name == kLimits;
   }
   noise_ = excerpt(text.substr(0, at - 4));

@@ -17,6 +17,9 @@ struct Extensions {
   bool statvfs = false;
   bool copy_data = false;
   bool fstatvfs = false;
+  /// ProFTPD, known by extensions that OpenSSH lacks, gathers the requests of all channels of a
+  /// login in one buffer. A second channel would garble them.
+  bool mixes_channels = false;
 
   /// Go's server, which rclone and other gateways to object stores use, is known by this gap. A
   /// file there is written once, from start to end, and RENAME replaces.

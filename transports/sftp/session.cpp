@@ -56,13 +56,15 @@ void Session::open_lanes(std::size_t connection, int count) {
   }
 }
 
+int Session::lanes_per_login() const { return extensions_.mixes_channels ? 1 : tuning_.channels; }
+
 void Session::widen(std::uint64_t files, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   if (failure_) return;
   if ((files >= kFilesWorthLanes || bytes >= kBytesWorthLanes) &&
       !std::exchange(lanes_widened_, true)) {
     // Those past the server's MaxSessions are refused, and we make do with the rest.
-    open_lanes(0, tuning_.channels - 1);
+    open_lanes(0, lanes_per_login() - 1);
   }
   if (bytes >= kBytesWorthLogins && logins_.empty() && host_.allows_more_logins()) {
     logins_expected_ = tuning_.connections;
@@ -78,7 +80,7 @@ void Session::log_in_again() {
   }
   const std::lock_guard lock(mutex_);
   connections_.push_back(std::move(*connection));
-  open_lanes(connections_.size() - 1, std::min(tuning_.channels, kLanesOnExtraLogins));
+  open_lanes(connections_.size() - 1, std::min(lanes_per_login(), kLanesOnExtraLogins));
 }
 
 Status Session::refresh(std::vector<LaneLink>& known) {

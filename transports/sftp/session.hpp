@@ -71,6 +71,7 @@ private:
   };
 
   void open_lanes(std::size_t connection, int count);
+  [[nodiscard]] int lanes_per_login() const;
   void log_in_again();
   Error lose(const Error& cause);
 

@@ -1,0 +1,132 @@
+"""A million files beside rsync, the cost of each file as they grow, and the bytes spared."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from bench import tools
+from bench.datasets import GIB, MIB, dataset_in
+from bench.harness import run_main, scratch_folder
+from bench.hosts import Hosts, running_hosts
+from bench.link import LinkShape
+from bench.main import BUILT_STAGE
+from bench.sshd import client_environment
+from bench.timing import Sample, time_command
+from bench.trial import require_equal
+
+RUNS = 3
+
+
+@dataclass(frozen=True)
+class Lab:
+    program: Path
+    hosts: Hosts
+    datasets: Path
+    work: Path
+
+    def time(self, *words: str | Path) -> Sample:
+        return time_command([str(self.program), *map(str, words)], client_environment(self.work))
+
+    def push(self, tool: tools.Tool, host: str, source: Path, copy: str) -> Sample:
+        job = tools.Transfer(host, self.hosts.ssh_config, source, self.work / copy)
+        return time_command(tool.commands["push"](job), client_environment(self.work))
+
+
+def shown(*samples: Sample) -> str:
+    seconds = median(sample.seconds for sample in samples)
+    return f"{seconds:.2f} s, {max(sample.peak_bytes for sample in samples) // 10**6} MB"
+
+
+def million(lab: Lab) -> None:
+    data = dataset_in(lab.datasets, "million")
+    ours, rsync = tools.stage(lab.program), tools.PEERS["rsync"]
+    for tool, copy in ((ours, "ours"), (rsync, "theirs")):
+        print(f"first push, {tool.title}: {shown(lab.push(tool, 'far', data, copy))}", flush=True)
+    require_equal(data, lab.work / "ours", ours.title)
+    entrants = ((ours, "ours"), (rsync, "theirs"), (tools.PEERS["rsync-list-first"], "theirs"))
+    runs = [[lab.push(tool, "far", data, copy) for tool, copy in entrants] for _ in range(RUNS)]
+    for (tool, _), samples in zip(entrants, zip(*runs)):
+        print(f"unchanged, {tool.title}: {shown(*samples)}", flush=True)
+
+
+def growth(lab: Lab) -> None:
+    """Between local folders, so that the engine's own cost is what shows."""
+    for name in ("tenth", "million", "tenth-flat", "million-flat"):
+        data = dataset_in(lab.datasets, name)
+        with scratch_folder(lab.work) as scratch:
+            samples = {"push": lab.time("push", data, scratch / "copy")}
+            shutil.rmtree(scratch / "copy")
+            samples["backup"] = lab.time("backup", data, scratch / "saved")
+            samples["restore"] = lab.time("restore", scratch / "saved", scratch / "back")
+            changed = data / "changed"
+            changed.write_text("A second snapshot, so that prune has one to drop.")
+            lab.time("backup", data, scratch / "saved")
+            changed.unlink()
+            samples["prune"] = lab.time("prune", "--keep-last", "1", scratch / "saved")
+        print(f"{name}:", "; ".join(f"{k} {shown(v)}" for k, v in samples.items()), flush=True)
+
+
+def snapshots(lab: Lab) -> None:
+    data = shutil.copytree(dataset_in(lab.datasets, "few"), lab.work / "data")
+
+    def back_up(place: str, number: int) -> Sample:
+        (data / "changing").write_text("x" * number)
+        os.utime(data / "changing", (number, number))
+        return lab.time("backup", "-F", lab.hosts.ssh_config, data, place)
+
+    taken = 0
+    for count in (10, 100):
+        for number in range(taken, count):
+            back_up(str(lab.work / "saved"), number + 1)
+        samples = [back_up(f"far-sftp:{lab.work}/saved", count + 1 + run) for run in range(RUNS)]
+        taken = count + RUNS
+        print(f"a backup after {count} snapshots: {shown(*samples)}", flush=True)
+
+
+def spared(lab: Lab) -> None:
+    def sent(source: Path) -> int:
+        words = ["push", "--json", "--delete", "-F", str(lab.hosts.ssh_config), str(source)]
+        output = subprocess.check_output([lab.program, *words, f"near:{lab.work}/copies/"],
+                                         env=client_environment(lab.work))
+        require_equal(source, lab.work / "copies" / source.name, "stage")
+        return int(json.loads(output)["bytes_sent"])
+
+    sent(moving := dataset_in(lab.work / "moving", "model").parent)
+    (moving / "model").rename(moving / "renamed")
+    print(f"a folder with 256 MiB renamed: {sent(moving)} bytes of content sent", flush=True)
+    sent(edited := dataset_in(lab.work, "checkpoint"))
+    with (edited / "weights.pt").open("r+b") as file:
+        file.seek(GIB // 2 - MIB // 2)  # Across two blocks, which is the worst case.
+        file.write(os.urandom(MIB))
+    print(f"1 MiB changed in 1 GiB: {sent(edited) / GIB:.2%} sent", flush=True)
+
+
+PARTS: dict[str, Callable[[Lab], None]] = {
+    part.__name__: part for part in (million, growth, snapshots, spared)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/scale", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
+    parser.add_argument("--datasets", type=Path, metavar="DIR", help="keep them for the next run")
+    parser.add_argument("--stage", type=Path, default=BUILT_STAGE, metavar="BINARY")
+    options = parser.parse_args()
+    if not set(options.parts) <= PARTS.keys():
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    with scratch_folder(Path("/dev/shm")) as home, running_hosts(home, LinkShape()) as hosts:
+        datasets = options.datasets or home / "datasets"
+        for name in options.parts or PARTS:
+            with scratch_folder(home) as work:
+                PARTS[name](Lab(options.stage.absolute(), hosts, datasets.absolute(), work))
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)
