@@ -11,7 +11,8 @@ std::string rest_of(const Tally& tally, bool planned) {
   return nonzero_counts(
       {{tally.files_unchanged, "unchanged"},
        {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
-       {tally.files_renamed, planned ? "to rename" : "renamed"},
+       {planned || tally.files_copied > 0 ? tally.files_renamed : 0,
+        planned ? "to rename" : "renamed"},
        {tally.files_moved, "removed from the source"},
        {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
@@ -26,6 +27,7 @@ std::string transfer_summary(const Tally& tally) {
   std::string line =
       only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
       : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
+      : tally.files_renamed > 0   ? "Renamed " + counted(tally.files_renamed, "file")
       : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
                                   : "Copied nothing";
   line += " in " + format_seconds(seconds);

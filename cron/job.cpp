@@ -1,5 +1,6 @@
 #include "cron/job.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -107,7 +108,7 @@ std::vector<std::string> bare_environment(const Job& job) {
     for (const auto& [name, value] : *own) all[name] = value;
   }
   std::vector<std::string> settings;
-  for (const auto& [name, value] : all) settings.push_back(name + '=' + value);
+  for (const auto& [name, value] : all) settings.push_back(fmt::format("{}={}", name, value));
   return settings;
 }
 

@@ -35,7 +35,7 @@ Result<std::vector<std::string>> sbatch_words(const std::vector<std::string>& ty
           (option.starts_with('-') ? "" : "--") + std::string(option.substr(0, end));
       const std::string value = unquoted(trimmed(option.substr(std::min(end + 1, option.size()))));
       const bool is_long = name.starts_with("--");
-      words.push_back(name + (is_long && !value.empty() ? '=' + value : ""));
+      words.push_back(is_long && !value.empty() ? fmt::format("{}={}", name, value) : name);
       if (!is_long && !value.empty()) words.push_back(value);
       for (const std::string_view ours :
            {"--job-name", "-J", "--begin", "-b", "--dependency", "-d", "--array", "-a", "--wrap"}) {

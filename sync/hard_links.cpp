@@ -22,6 +22,22 @@ void join_group(const std::vector<Step*>& names) {
   }
 }
 
+/// A new mode or time on a copy with several names would reach them all, though the source may have
+/// parted them since. So a copy that may be such a one is made afresh.
+void unshare_metadata(Plan& plan) {
+  std::map<std::string, std::vector<Step*>> alike;
+  for (Step& step : plan.steps) {
+    if (step.destination_is(Kind::file) && step.agreed != nullptr)
+      alike[format_stamp(step.destination->stamp)].push_back(&step);
+  }
+  for (const auto& [stamp, names] : alike) {
+    for (Step* step : names) {
+      if (names.size() > 1 && step->verdict == Verdict::fix_metadata)
+        step->verdict = Verdict::replace;
+    }
+  }
+}
+
 /// A link moves the ctime of every name, so each is recorded as it is after the last.
 Status record_linked(Run& run, const std::vector<Step*>& linked) {
   std::set<Step*> all(linked.begin(), linked.end());
@@ -49,6 +65,7 @@ Status record_linked(Run& run, const std::vector<Step*>& linked) {
 
 Status find_hard_links(Run& run) {
   if (!run.options.hard_links) return {};
+  unshare_metadata(run.plan);
   std::map<std::string, std::string> inodes;
   for (const Pair& pair : run.pairs) {
     auto found = pair.is_tree() ? run.link.source.linked_files(pair.source_root, run.link.cancel)

@@ -32,8 +32,8 @@ std::vector<Piece> Sparing::add(std::string data, const ContentHasher* hasher, b
       block_.clear();
     }
   }
-  for (std::string& part : block_)
-    cut_out_holes(std::move(part), is_last && &part == &block_.back(), pieces);
+  for (std::size_t i = 0; i < block_.size(); ++i)
+    cut_out_holes(std::move(block_[i]), is_last && i + 1 == block_.size(), pieces);
   block_.clear();
   return pieces;
 }

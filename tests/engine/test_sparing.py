@@ -1,6 +1,7 @@
 """What need not be sent is not: renames, duplicates, unchanged blocks, holes and hard links."""
 
 import os
+import shutil
 import random
 
 from bench.sshd import SFTP_SERVER
@@ -175,6 +176,21 @@ class HardLinks(ServerCase):
                 (self.work / "env/c").hardlink_to(self.work / "env/b")
             else:
                 self.write("env", {"b": b"edited in place"})
+
+    def test_names_that_were_parted_keep_their_own_modes(self) -> None:
+        self.serve()
+        self.write("env", {"a": b"shared"})
+        first, second = self.work / "env/a", self.work / "env/b"
+        first.chmod(0o644)
+        second.hardlink_to(first)
+        self.stage("push", "-H", "env", "cluster:env")
+        first.unlink()
+        shutil.copy2(second, first)
+        first.chmod(0o600)
+        for _ in range(2):
+            self.stage("push", "-H", "env", "cluster:env")
+            modes = [(self.work / "far/env" / name).stat().st_mode & 0o777 for name in "ab"]
+            self.assertEqual(modes, [0o600, 0o644])
 
     def test_a_source_that_cannot_show_them_says_so(self) -> None:
         self.serve()

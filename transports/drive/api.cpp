@@ -22,7 +22,8 @@ Api::Api(Account account, Credentials credentials, Millis timeout, AccessToken t
 
 Result<std::string> Api::token(const Cancel& cancel) {
   std::unique_lock only_one(refreshing_, std::defer_lock);
-  while (!only_one.try_lock_for(kCancelPoll)) {
+  // On the steady clock, g++ 12's TSan would not see the lock being taken.
+  while (!only_one.try_lock_until(std::chrono::system_clock::now() + kCancelPoll)) {
     if (cancel.requested()) return cancelled_error();
   }
   {
