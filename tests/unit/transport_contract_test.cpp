@@ -142,7 +142,9 @@ TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
 
 TEST_P(Contract, OneFailureDoesNotStopTheStream) {
   std::vector<Piece> pieces;
-  for (JobId job = 0; job < 600; ++job) {
+  // With its cache off, rclone lists the whole folder for each request.
+  const JobId count = on_a_gateway() ? 100 : 600;
+  for (JobId job = 0; job < count; ++job) {
     const std::string name = (job == 7 ? "missing/" : "") + std::to_string(job);
     pieces.push_back(
         {job, std::make_unique<WriteTarget>(target(name)), name, Piece::Then::publish});
@@ -150,10 +152,10 @@ TEST_P(Contract, OneFailureDoesNotStopTheStream) {
   Queue<Piece> queue(std::move(pieces));
   Writes sink;
   EXPECT_TRUE(place_->put(queue, sink, cancel_));
-  ASSERT_EQ(sink.results.size(), 600U);
+  ASSERT_EQ(sink.results.size(), count);
   EXPECT_TRUE(sink.results.at(7).is(ErrorKind::not_found));
-  EXPECT_EQ(names().size(), 599U);
-  EXPECT_EQ(read("599"), "599");
+  EXPECT_EQ(names().size(), count - 1);
+  EXPECT_EQ(read(std::to_string(count - 1)), std::to_string(count - 1));
 }
 
 TEST_P(Contract, ResumesAReadOnlyOfTheVersionThatWasSeen) {
