@@ -20,8 +20,7 @@ class ServerCase(StageCase):
 
     def start(self, *arguments: str | Path, environment: Mapping[str, str | None] | None = None,
               stdin: int = -1) -> Run:
-        config: tuple[str | Path, ...]
-        config = ("-F", self.site.ssh_config) if hasattr(self, "site") else ()
+        config = ["-F", str(self.site.ssh_config)] if hasattr(self, "site") else []
         return super().start(*arguments, *config, environment=environment, stdin=stdin)
 
     def traffic_of(self, *arguments: str) -> int:

@@ -78,7 +78,8 @@ class Moves(ServerCase):
 
     def test_on_drive(self) -> None:
         self.write("data", {"a": MODEL, "b": noise(MIB)})
-        for verb, flags in {"push": ["--delete"], "backup": []}.items():
+        for verb in ("push", "backup"):
+            flags = ["--delete"] if verb == "push" else []
             self.stage(verb, "data", f"drive:{verb}")
             self.drive.reset_counters()
             self.rename(f"data/{min(os.listdir(self.work / 'data'))}", f"data/z{verb}")
