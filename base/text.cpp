@@ -68,7 +68,9 @@ bool is_one_word(std::string_view text) {
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
+  constexpr std::size_t kUsualFields = 12;
   std::vector<std::string_view> fields;
+  fields.reserve(kUsualFields);
   for (;;) {
     const std::size_t end = text.find(separator);
     fields.push_back(text.substr(0, end));

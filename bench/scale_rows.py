@@ -27,7 +27,6 @@ RUNS = 3
 class Lab:
     program: Path
     hosts: Hosts
-    datasets: Path
     work: Path
 
     def time(self, *words: str | Path) -> Sample:
@@ -44,7 +43,7 @@ def shown(*samples: Sample) -> str:
 
 
 def million(lab: Lab) -> None:
-    data = dataset_in(lab.datasets, "million")
+    data = dataset_in(lab.work, "million")
     ours, rsync = tools.stage(lab.program), tools.PEERS["rsync"]
     for tool, copy in ((ours, "ours"), (rsync, "theirs")):
         print(f"first push, {tool.title}: {shown(lab.push(tool, 'far', data, copy))}", flush=True)
@@ -58,22 +57,21 @@ def million(lab: Lab) -> None:
 def growth(lab: Lab) -> None:
     """Between local folders, so that the engine's own cost is what shows."""
     for name in ("tenth", "million", "tenth-flat", "million-flat"):
-        data = dataset_in(lab.datasets, name)
+        # One at a time, as a memory file system has room for about three million files.
         with scratch_folder(lab.work) as scratch:
+            data = dataset_in(scratch, name)
             samples = {"push": lab.time("push", data, scratch / "copy")}
             shutil.rmtree(scratch / "copy")
             samples["backup"] = lab.time("backup", data, scratch / "saved")
             samples["restore"] = lab.time("restore", scratch / "saved", scratch / "back")
-            changed = data / "changed"
-            changed.write_text("A second snapshot, so that prune has one to drop.")
+            (data / "changed").write_text("A second snapshot, so that prune has one to drop.")
             lab.time("backup", data, scratch / "saved")
-            changed.unlink()
             samples["prune"] = lab.time("prune", "--keep-last", "1", scratch / "saved")
         print(f"{name}:", "; ".join(f"{k} {shown(v)}" for k, v in samples.items()), flush=True)
 
 
 def snapshots(lab: Lab) -> None:
-    data = shutil.copytree(dataset_in(lab.datasets, "few"), lab.work / "data")
+    data = dataset_in(lab.work, "few")
 
     def back_up(place: str, number: int) -> Sample:
         (data / "changing").write_text("x" * number)
@@ -115,16 +113,14 @@ PARTS: dict[str, Callable[[Lab], None]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/scale", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
-    parser.add_argument("--datasets", type=Path, metavar="DIR", help="keep them for the next run")
     parser.add_argument("--stage", type=Path, default=BUILT_STAGE, metavar="BINARY")
     options = parser.parse_args()
     if not set(options.parts) <= PARTS.keys():
         parser.error(f"the parts are {', '.join(PARTS)}")
     with scratch_folder(Path("/dev/shm")) as home, running_hosts(home, LinkShape()) as hosts:
-        datasets = options.datasets or home / "datasets"
         for name in options.parts or PARTS:
             with scratch_folder(home) as work:
-                PARTS[name](Lab(options.stage.absolute(), hosts, datasets.absolute(), work))
+                PARTS[name](Lab(options.stage.absolute(), hosts, work))
     return 0
 
 

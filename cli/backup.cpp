@@ -114,8 +114,13 @@ public:
       document.append("packed_folders",
                       Json().name("path", path.empty() ? "." : path).count("files", files));
     }
-    for (const backup::Item& item : result_.gone)
-      document.append("gone", Json().name("path", item.path).count("size", item.stamp.size));
+    for (const backup::Item& item : result_.gone) {
+      Json gone;
+      gone.name("path", item.path).count("size", item.stamp.size);
+      if (const std::string* path = find_named(result_.moved_to, item.path))
+        gone.name("moved_to", *path);
+      document.append("gone", gone);
+    }
   }
 
 private:
@@ -165,8 +170,12 @@ private:
           fmt::format("Small files went into {}, from:", counted(result_.packs_written, "pack")));
     name_some(console, std::exchange(lines, {}));
 
+    if (!result_.moved_to.empty())
+      console.say(fmt::format("{} moved in the source; the backup keeps the old names too.",
+                              counted(result_.moved_to.size(), "file")));
     std::uint64_t bytes = 0;
     for (const backup::Item& item : result_.gone) {
+      if (result_.moved_to.contains(item.path)) continue;
       bytes += item.stamp.size;
       lines.push_back(printable(item.path));
     }

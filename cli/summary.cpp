@@ -7,11 +7,13 @@ namespace {
 
 using What = Problem::What;
 
+bool renames_lead(const Tally& tally) { return tally.files_copied == 0 && tally.files_renamed > 0; }
+
 std::string rest_of(const Tally& tally, bool planned) {
   return nonzero_counts(
       {{tally.files_unchanged, "unchanged"},
        {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
-       {planned || tally.files_copied > 0 ? tally.files_renamed : 0,
+       {!planned && renames_lead(tally) ? 0 : tally.files_renamed,
         planned ? "to rename" : "renamed"},
        {tally.files_moved, "removed from the source"},
        {tally.count(What::differs), "not the same"},
@@ -23,11 +25,12 @@ std::string rest_of(const Tally& tally, bool planned) {
 
 std::string transfer_summary(const Tally& tally) {
   const double seconds = seconds_since(tally.start);
-  const bool only_in_part = tally.files_copied + tally.files_deleted == 0 && tally.bytes_sent > 0;
+  const bool only_in_part =
+      tally.files_copied + tally.files_deleted + tally.files_renamed == 0 && tally.bytes_sent > 0;
   std::string line =
       only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
       : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
-      : tally.files_renamed > 0   ? "Renamed " + counted(tally.files_renamed, "file")
+      : renames_lead(tally)    ? "Renamed " + counted(tally.files_renamed, "file")
       : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
                                   : "Copied nothing";
   line += " in " + format_seconds(seconds);

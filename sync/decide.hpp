@@ -23,6 +23,10 @@ struct Rules {
   std::optional<Time> time_of_copies;
 
   [[nodiscard]] bool deletes() const { return delete_known || delete_unknown; }
+  /// The stamp that a copy of such a file will have.
+  [[nodiscard]] Stamp stamp_of_copy(const Stamp& file) const {
+    return {file.size, destination.stored(time_of_copies.value_or(file.mtime))};
+  }
   /// As far as both sides can tell times apart.
   [[nodiscard]] std::strong_ordering compare_times(Time of_source, Time of_destination) const;
 };

@@ -104,11 +104,7 @@ Status make_hard_links(Run& run) {
     const Stamp& stamp = step.source->stamp;
     if (step.destination)
       step.pair->ledger->intend(
-          step.path, {Kind::file,
-                      std::nullopt,
-                      {stamp},
-                      {{stamp.size, run.rules.destination.stored(
-                                        run.rules.time_of_copies.value_or(stamp.mtime))}}});
+          step.path, {Kind::file, std::nullopt, {stamp}, {run.rules.stamp_of_copy(stamp)}});
     return Change{.op = Change::Op::link_in_place,
                   .path = path,
                   .expected = step.destination,

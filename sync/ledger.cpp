@@ -107,15 +107,19 @@ void Ledger::for_each_file(
 
 FolderRecords& Ledger::folder_of(std::string_view path, bool ours) {
   Folders& folders = ours ? folders_ : reverse_;
-  const auto found = folders.find(parent_of(path));
-  return found != folders.end() ? found->second : folders[std::string(parent_of(path))];
+  const std::string_view parent = parent_of(path);
+  // A stored ledger is read in order.
+  if (!folders.empty() && folders.rbegin()->first == parent) return folders.rbegin()->second;
+  const auto found = folders.find(parent);
+  return found != folders.end() ? found->second : folders[std::string(parent)];
 }
 
 bool Ledger::take_row(const Row& row) {
   if (auto parsed = parse_record(row, flipped_)) {
     const std::string& path = parsed->first;
-    erase_named(folder_of(path).intended, name_of(path));
-    set_named(folder_of(path).agreed, path, std::move(parsed->second));
+    FolderRecords& records = folder_of(path);
+    erase_named(records.intended, name_of(path));
+    set_named(records.agreed, path, std::move(parsed->second));
     return true;
   }
   if (row.size() < 2) return false;

@@ -10,7 +10,6 @@
 namespace stage {
 namespace {
 
-constexpr std::string_view kKindLetters = "fdl";
 constexpr std::size_t kDigestDigits = 32;
 
 std::string format_digest(const std::optional<Digest>& digest) {

@@ -31,15 +31,32 @@ public:
                             : source->name.compare(destination->name);
       const Entry* from = order <= 0 ? &*source++ : nullptr;
       const Entry* to = order >= 0 ? &*destination++ : nullptr;
-      plan_name(from, to);
+      plan_name(from, to, take_record((from != nullptr ? from : to)->name));
     }
+    while (next_record_ != folder_.records.agreed.end()) pass_record();
     plan_partials();
-    plan_forgetting();
     return std::move(plan_);
   }
 
 private:
-  void plan_name(const Entry* source, const Entry* destination) {
+  /// Records are in the listings' order, so they are walked beside them.
+  const Record* take_record(const std::string& name) {
+    for (; next_record_ != folder_.records.agreed.end(); pass_record()) {
+      const int order = next_record_->first.compare(name);
+      if (order >= 0) return order == 0 ? &next_record_++->second : nullptr;
+    }
+    return nullptr;
+  }
+
+  /// Neither side has its name.
+  void pass_record() {
+    const auto& [name, record] = *next_record_++;
+    // The empty name is the record of the root itself.
+    if (!name.empty() && folder_.admits(name, record.kind == Kind::folder))
+      plan_.forgotten.push_back(name);
+  }
+
+  void plan_name(const Entry* source, const Entry* destination, const Record* record) {
     const Entry& either = source != nullptr ? *source : *destination;
     if (const auto writer = writer_of_temporary(either.name); writer && !folder_.in_the_way) {
       if (destination == nullptr || !is_abandoned_by_another(*destination, *writer)) return;
@@ -56,7 +73,7 @@ private:
       ++plan_.unchanged;
       return;
     }
-    Facts facts{source, destination, best_record(either.name, destination),
+    Facts facts{source, destination, best_record(either.name, record, destination),
                 find_named(folder_.records.intended, either.name)};
     facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
     if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
@@ -85,8 +102,8 @@ private:
   }
 
   /// Of several ledgers' records, the one that the destination still matches is the latest.
-  const Record* best_record(std::string_view name, const Entry* destination) const {
-    const Record* own = find_named(folder_.records.agreed, name);
+  const Record* best_record(std::string_view name, const Record* own,
+                            const Entry* destination) const {
     const auto* others = find_named(folder_.records.agreed_elsewhere, name);
     if (others == nullptr || destination == nullptr) return own;
     if (own != nullptr && own->destination.stamp == destination->stamp) return own;
@@ -141,19 +158,9 @@ private:
     return found != plan_.steps.end() && found->path == path ? &*found : nullptr;
   }
 
-  void plan_forgetting() {
-    for (const auto& [name, record] : folder_.records.agreed) {
-      // The empty name is the record of the root itself.
-      if (!name.empty() && find_entry(folder_.destination, name) == nullptr &&
-          find_entry(folder_.source, name) == nullptr &&
-          folder_.admits(name, record.kind == Kind::folder)) {
-        plan_.forgotten.push_back(name);
-      }
-    }
-  }
-
   const FolderView& folder_;
   const Rules& rules_;
+  ByName<Record>::const_iterator next_record_ = folder_.records.agreed.begin();
   FolderPlan plan_;
 };
 

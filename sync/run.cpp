@@ -18,6 +18,14 @@ std::string shown_path(const Step& step) {
   return path.empty() ? "." : path;
 }
 
+bool is_as_recorded(const Step& step) {
+  const Record* record = step.agreed;
+  return record != nullptr && step.intended == nullptr && step.destination_is(record->kind) &&
+         (record->kind == Kind::link ? record->digest == Digest::of(step.destination->target)
+                                     : record->destination.trusted &&
+                                           record->destination.stamp == step.destination->stamp);
+}
+
 Effect effect_of(const Step& step) {
   const Entry& entry = step.source ? *step.source : *step.destination;
   const bool is_folder = entry.kind == Kind::folder;

@@ -25,6 +25,9 @@ std::string source_path(const Step& step);
 std::string destination_path(const Step& step);
 std::string shown_path(const Step& step);
 
+/// Whether the destination is known to be as the ledger left it.
+bool is_as_recorded(const Step& step);
+
 /// What carrying the step out does.
 Effect effect_of(const Step& step);
 

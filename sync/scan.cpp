@@ -50,9 +50,6 @@ public:
 
 private:
   void start_tree(Pair& pair) {
-    // Channels take three round trips to open, and a tree nearly always has use for them.
-    for (Transport* place : {&run_.link.source, &run_.link.destination})
-      place->expect_work(kFilesInATree, 0);
     const Mapping& mapping = *pair.mappings[0];
     const bool parent_shared = is_shared_folder(mapping.destination.ancestor_entry.mode);
     const FolderRecords& records = pair.ledger->folder("");

@@ -41,11 +41,8 @@ public:
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
     if (step.agreed == nullptr && !step.destination) return {};
-    const Stamp& stamp = content.opened.stamp;
-    step.pair->ledger->intend(
-        step.path,
-        record_of(content, {{stamp.size, run_.rules.destination.stored(
-                                             run_.rules.time_of_copies.value_or(stamp.mtime))}}));
+    step.pair->ledger->intend(step.path,
+                              record_of(content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
     return {};
   }
 
@@ -85,14 +82,11 @@ private:
     if (const auto& twin = step.twin)
       return std::make_shared<Likeness>(Likeness{
           {twin->path, twin->record.destination.stamp}, twin->record.blocks, twin->record.digest});
-    const Record* old = step.agreed;
-    if (old == nullptr || old->blocks.empty() || step.intended != nullptr ||
-        !step.destination_is(Kind::file) || !old->destination.trusted ||
-        old->destination.stamp != step.destination->stamp || run_.rules.checksum ||
+    if (!is_as_recorded(step) || step.agreed->blocks.empty() || run_.rules.checksum ||
         !sends_changes_only(run_.link))
       return nullptr;
     return std::make_shared<Likeness>(
-        Likeness{{destination_path(step), step.destination->stamp}, old->blocks});
+        Likeness{{destination_path(step), step.destination->stamp}, step.agreed->blocks});
   }
 
   void try_again(JobId id) {

@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/run.hpp"
+#include "sync/walk.hpp"
 
 namespace stage {
 namespace {
@@ -46,6 +47,7 @@ public:
         throttle_(options_.bytes_per_second) {}
 
   Status run() {
+    expect_trees();
     std::vector<Ledger*> ledgers;
     for (Pair& pair : pairs_) ledgers.push_back(pair.ledger.get());
     LedgerKeeper keeper(request_.state, std::move(ledgers), observer_, stop_);
@@ -56,6 +58,13 @@ public:
   }
 
 private:
+  /// Channels take three round trips to open, and a tree nearly always has use for them.
+  void expect_trees() {
+    if (std::none_of(pairs_.begin(), pairs_.end(), std::mem_fn(&Pair::is_tree))) return;
+    for (Transport* place : {&request_.source, &request_.destination})
+      place->expect_work(kFilesInATree, 0);
+  }
+
   Run start_run(const SyncOptions& options) {
     Run run{{request_.source, request_.destination, observer_, throttle_, stop_},
             options,
@@ -69,7 +78,10 @@ private:
   }
 
   Status attempt(LedgerKeeper& keeper) {
-    if (std::exchange(attempted_, true)) STAGE_TRY(look_up_roots_again());
+    if (std::exchange(attempted_, true)) {
+      expect_trees();
+      STAGE_TRY(look_up_roots_again());
+    }
     STAGE_TRY(copy());
     return options_.move && options_.mode == SyncOptions::Mode::apply ? move(keeper) : Status{};
   }

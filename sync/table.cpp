@@ -110,8 +110,8 @@ Status TableReader::take_text(std::string_view text) {
     return Error{ErrorKind::damaged,
                  fmt::format("it unpacks to over {} times its size", format_count(kMostExpansion))};
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-    partial_line_ += text.substr(0, end);
-    STAGE_TRY(take_line(partial_line_));
+    const std::string_view rest = text.substr(0, end);
+    STAGE_TRY(take_line(partial_line_.empty() ? rest : std::string_view(partial_line_ += rest)));
     partial_line_.clear();
     text.remove_prefix(end + 1);
   }

@@ -12,6 +12,9 @@ namespace stage {
 
 using Row = std::vector<std::string_view>;
 
+/// A row's first field, in the order of Kind.
+constexpr std::string_view kKindLetters = "fdl";
+
 /// Any bytes, as a field: backslash, tab, CR and newline become \\, \t, \r and \n.
 std::string escape_field(std::string_view bytes);
 std::optional<std::string> unescape_field(std::string_view field);

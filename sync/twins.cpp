@@ -16,14 +16,6 @@ struct Known {
   Step* leaving = nullptr;  ///< If it is about to be deleted.
 };
 
-bool is_as_recorded(const Step& step) {
-  const Record* record = step.agreed;
-  return record != nullptr && step.intended == nullptr && step.destination_is(record->kind) &&
-         (record->kind == Kind::link ? record->digest == Digest::of(step.destination->target)
-                                     : record->destination.trusted &&
-                                           record->destination.stamp == step.destination->stamp);
-}
-
 class Matchmaker {
 public:
   explicit Matchmaker(Run& run) : run_(run), link_(run.link) {}

@@ -59,6 +59,7 @@ public:
         (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, link_.cancel);
       return locked;
     }
+    note_moves();
     // Even an interrupted run says what it has sent, if it is given the time.
     const Cancel unstoppable;
     return first_cause(sent, conclude(static_cast<bool>(sent), unstoppable));
@@ -194,6 +195,23 @@ private:
     for (const std::string& path : run_.plan.special)
       link_.observer.on_problem(skipped_special(path, run_.survey.source.entries.at(path).target));
     link_.observer.on_left_alone(unchanged, 0);
+  }
+
+  void note_moves() {
+    // A move keeps the time, which tells it from a new file that happens to be alike.
+    const auto looks_of = [](const Item& item) {
+      return std::tuple(item.digest, item.stamp.mtime.seconds, item.target);
+    };
+    std::multimap<decltype(looks_of({})), const Item*> gone;
+    for (const Item& item : run_.result.gone) gone.emplace(looks_of(item), &item);
+    for (const auto& [path, history] : manifest_.paths) {
+      if (gone.empty()) break;
+      const Version& now = history.back();
+      if (!now.is_live() || now.first != run_.number || now.kind == Kind::folder) continue;
+      const auto looks = looks_of(now);
+      if (const auto old = gone.lower_bound(looks); old != gone.end() && old->first == looks)
+        run_.result.moved_to[gone.extract(old).mapped()->path] = path;
+    }
   }
 
   /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
@@ -381,6 +399,7 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
   const Status outcome =
       with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
         result.gone.clear();
+        result.moved_to.clear();
         Store store{request.destination, root};
         StoreWriter writer(store, lock, observer);
         BackupRun run{{request.source, request.destination, observer, throttle, stop},

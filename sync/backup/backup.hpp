@@ -38,6 +38,8 @@ struct BackupResult {
   std::uint64_t packs_written = 0;
   ByName<std::uint64_t> packed_folders;
   std::vector<Item> gone;
+  /// Of those that are gone: the paths whose files have turned up under another.
+  ByName<std::string> moved_to;
   bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
 };

@@ -9,7 +9,6 @@
 namespace stage::backup {
 namespace {
 
-constexpr std::string_view kKindLetters = "fdl";
 constexpr int kFormatVersion = 1;
 constexpr std::size_t kLongestPath = 8192;
 

@@ -11,7 +11,12 @@ namespace {
 class PlainPass final : public CopyClient {
 public:
   PlainPass(BackupRun& run, std::vector<Upload*> uploads, bool last_try)
-      : run_(run), uploads_(std::move(uploads)), last_try_(last_try) {}
+      : run_(run), uploads_(std::move(uploads)), last_try_(last_try) {
+    if (last_try) return;
+    run.ledger.for_each_file([this](std::string_view, std::string_view, const Record& record) {
+      if (record.digest) blocks_by_digest_.emplace(*record.digest, record.blocks);
+    });
+  }
 
   /// Whether everything fitted.
   Result<bool> send() {
@@ -116,7 +121,7 @@ private:
                                   (there.copies_parts || !upload.over)
                               ? find_stored(*digest, file.stamp.size)
                               : std::nullopt)
-      return std::make_shared<Likeness>(Likeness{*twin, {}, *digest});
+      return std::make_shared<Likeness>(Likeness{*twin, blocks_by_digest_[*digest], *digest});
     const Record* old =
         find_named(run_.ledger.folder(parent_of(upload.path)).agreed, name_of(upload.path));
     const auto base = old != nullptr && old->digest && sends_changes_only(run_.link)
@@ -134,6 +139,7 @@ private:
   const bool last_try_;
   std::map<JobId, std::string> progress_;
   std::optional<std::map<Digest, std::string>> plain_by_digest_;
+  std::map<Digest, std::vector<Digest>> blocks_by_digest_;
   std::atomic<bool> fitted_ = true;
 };
 

@@ -96,6 +96,8 @@ class Moves(ServerCase):
         self.stage("backup", "data", "cluster:saved")
         self.rename("data/run", "data/done")
         self.assertLess(self.traffic_of("backup", "data", "cluster:saved"), LITTLE)
+        self.assertEqual({gone["path"]: gone["moved_to"] for gone in self.last["gone"]},
+                         {name: name.replace("run", "done") for name in [*many, "run/model"]})
         self.stage("restore", "cluster:saved", "back")
         self.assert_files(self.tree("back/done"), self.tree("data/done"))
         self.assert_files(self.tree("back/run"), self.tree("data/done"))
@@ -123,6 +125,19 @@ class ChangedBlocks(ServerCase):
         self.assertLess(self.traffic_of("push", "data", "cluster:push"), LITTLE)
         self.assert_files(self.tree("far/push"), self.tree("data"))
         self.stage("check", "--read-data", "cluster:backup")
+
+    def test_the_first_edit_after_a_move(self) -> None:
+        self.serve()
+        self.write("data", {"old": MODEL})
+        for verb in ("push", "backup"):
+            self.stage(verb, "data", f"cluster:{verb}")
+        (self.work / "data/old").rename(self.work / "data/file")
+        for verb in ("push", "backup"):
+            self.stage(verb, "data", f"cluster:{verb}")
+        self.edit(0, b"edit")
+        for verb in ("push", "backup"):
+            self.assertLess(self.traffic_of(verb, "data", f"cluster:{verb}"), 4 * MIB + LITTLE)
+            self.assertTrue(self.tree(f"far/{verb}")["file"] == self.tree("data")["file"])
 
     def test_a_server_that_cannot_copy_gets_it_whole(self) -> None:
         self.serve(f"ForceCommand {SFTP_SERVER} -P copy-data")
@@ -192,6 +207,19 @@ class HardLinks(ServerCase):
             self.stage("push", "-H", "env", "cluster:env")
             modes = [(self.work / "far/env" / name).stat().st_mode & 0o777 for name in "ab"]
             self.assertEqual(modes, [0o600, 0o644])
+
+    def test_names_of_one_local_file_are_replaced_and_deleted_side_by_side(self) -> None:
+        names = [f"n{i}" for i in range(40)]
+        self.write("env", {"a": b"shared", "b": b"other"} | {f"kept{i}": b"" for i in range(90)})
+        for name in names:
+            (self.work / "env" / name).hardlink_to(self.work / "env/a")
+            (self.work / f"env/gone-{name}").hardlink_to(self.work / "env/b")
+        self.stage("push", "-H", "env", "copy")
+        for name in names:
+            (self.work / f"env/gone-{name}").unlink()
+        self.write("env", {"a": b"edited"})
+        self.stage("push", "--delete", "env", "copy")
+        self.assert_files(self.tree("copy"), self.tree("env"))
 
     def test_a_source_that_cannot_show_them_says_so(self) -> None:
         self.serve()

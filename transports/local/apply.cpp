@@ -31,13 +31,7 @@ Result<Outcome> make_folder(const Change& change) {
 }
 
 Result<Outcome> put_in_place(const Change& change) {
-  std::optional<Stamp> replaces = change.expected_stamp();
-  // Replacing one name of a file moves the ctime of its others.
-  const auto now =
-      change.op == Change::Op::link_in_place && replaces ? inspect(change.path) : Error{};
-  if (now && now->entry.stamp.size == replaces->size && now->entry.stamp.mtime == replaces->mtime)
-    replaces = now->entry.stamp;
-  const Status published = local::publish(change.temporary, change.path, replaces);
+  const Status published = local::publish(change.temporary, change.path, change.expected_stamp());
   // A rename onto another name of the same file leaves both.
   ::unlink(change.temporary.c_str());
   return published ? inspect(change.path) : published.error();
@@ -73,8 +67,7 @@ Result<Outcome> apply_one(const Change& change) {
           checked(::linkat(AT_FDCWD, change.path.c_str(), AT_FDCWD, change.target.c_str(), 0)));
       return inspect(change.path);
     case Change::Op::link_in_place:
-      STAGE_TRY(checked(
-          ::linkat(AT_FDCWD, change.target.c_str(), AT_FDCWD, change.temporary.c_str(), 0)));
+      STAGE_TRY(local::add_name(change.target, change.temporary));
       return put_in_place(change);
     case Change::Op::rename:
       if (change.expected) STAGE_TRY(local::confirm_stamp(change.path, change.expected->stamp));

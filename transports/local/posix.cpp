@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
@@ -49,6 +50,29 @@ Status rename_unless_taken(const std::string& from, const std::string& to) {
   }
   if (errno == EEXIST || entry_at(AT_FDCWD, to)) return changed_since_scan();
   return checked(::rename(from.c_str(), to.c_str()));
+}
+
+/// Files with several names, of which this process adds, moves or takes one. That moves the ctime
+/// of the others, and is no change to them.
+class Relinked {
+public:
+  void add(const struct stat& file) {
+    const std::lock_guard lock(mutex_);
+    files_.emplace(file.st_dev, file.st_ino);
+  }
+  bool has(const struct stat& file) {
+    const std::lock_guard lock(mutex_);
+    return files_.contains({file.st_dev, file.st_ino});
+  }
+
+private:
+  std::mutex mutex_;
+  std::set<std::pair<dev_t, ino_t>> files_;
+};
+
+Relinked& relinked() {
+  static Relinked files;
+  return files;
 }
 
 }  // namespace
@@ -106,8 +130,20 @@ int open_unnoticed(const std::string& path, int flags) {
 }
 
 Status confirm_stamp(const std::string& path, const Stamp& expected) {
-  STAGE_ASSIGN(const Entry now, entry_at(AT_FDCWD, path));
-  return now.stamp == expected ? Status{} : changed_since_scan();
+  struct stat status {};
+  STAGE_TRY(checked(::lstat(path.c_str(), &status)));
+  Stamp now = entry_from(status).stamp;
+  if (now != expected && relinked().has(status)) now.token = expected.token;
+  if (now != expected) return changed_since_scan();
+  if (status.st_nlink > 1) relinked().add(status);
+  return {};
+}
+
+Status add_name(const std::string& file, const std::string& name) {
+  struct stat status {};
+  STAGE_TRY(checked(::lstat(file.c_str(), &status)));
+  relinked().add(status);
+  return checked(::linkat(AT_FDCWD, file.c_str(), AT_FDCWD, name.c_str(), 0));
 }
 
 Status publish(const std::string& temporary, const std::string& path,

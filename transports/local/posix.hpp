@@ -21,6 +21,8 @@ int open_unnoticed(const std::string& path, int flags);
 
 /// Fails as `changed` unless `path` has this stamp.
 Status confirm_stamp(const std::string& path, const Stamp& expected);
+/// A hard link, which confirm_stamp() does not hold against the file's other names.
+Status add_name(const std::string& file, const std::string& name);
 
 /// Renames `temporary` to `path`, provided that `path` holds `replaces`, or nothing if empty.
 Status publish(const std::string& temporary, const std::string& path,
