@@ -9,6 +9,7 @@
 #endif
 
 #include <cstdlib>
+#include <random>
 
 #include "base/text.hpp"
 
@@ -36,6 +37,11 @@ std::optional<Digest> Digest::parse(std::string_view hex) {
 }
 
 std::string Digest::hex() const { return fmt::format(FMT_COMPILE("{:016x}{:016x}"), high, low); }
+
+std::size_t DigestHash::operator()(Digest digest) const noexcept {
+  static const XXH64_hash_t seed = std::random_device()();
+  return XXH3_64bits_withSeed(&digest, sizeof digest, seed);
+}
 
 Hasher::Hasher() : state_(XXH3_createState()) {
   require(XXH3_128bits_reset(state_.get()) == XXH_OK);

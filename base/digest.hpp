@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 struct XXH3_state_s;
 struct evp_md_ctx_st;
@@ -22,6 +23,12 @@ struct Digest {
   [[nodiscard]] std::string hex() const;
   auto operator<=>(const Digest&) const = default;
 };
+
+/// Seeded anew in each run, so that a crafted manifest cannot fill one bucket.
+struct DigestHash {
+  std::size_t operator()(Digest digest) const noexcept;
+};
+using DigestSet = std::unordered_set<Digest, DigestHash>;
 
 class Hasher {
 public:

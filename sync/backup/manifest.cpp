@@ -130,8 +130,8 @@ bool Manifest::has(const Item& item) const {
                      [&item](const Version& version) { return same_version(version, item); });
 }
 
-std::set<Digest> Manifest::digests() const {
-  std::set<Digest> all;
+DigestSet Manifest::digests() const {
+  DigestSet all(paths.size());
   for (const auto& [path, history] : paths) {
     for (const Version& version : history) {
       if (version.is_file()) all.insert(version.digest);

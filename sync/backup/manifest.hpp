@@ -66,7 +66,7 @@ struct Manifest {
   /// The version that this plain file is, going by its size and time.
   [[nodiscard]] const Version* holder(std::string_view path, const Entry& plain) const;
   [[nodiscard]] bool has(const Item& item) const;
-  [[nodiscard]] std::set<Digest> digests() const;
+  [[nodiscard]] DigestSet digests() const;
 
   /// Makes `item` the live version in snapshot `number`.
   void record(const Item& item, std::optional<std::int64_t> copy_time, std::uint32_t number);

@@ -21,6 +21,14 @@ std::uint64_t room_for(const Member& member) {
   return kTarBlock + (member.stamp.size + kTarBlock - 1) / kTarBlock * kTarBlock;
 }
 
+using MemberKey = std::pair<Digest, std::string_view>;
+
+struct MemberKeyHash {
+  std::size_t operator()(const MemberKey& key) const noexcept {
+    return DigestHash{}(key.first) ^ std::hash<std::string_view>{}(key.second);
+  }
+};
+
 struct Rewrite {
   const Pack* pack;
   std::vector<const Member*> live;
@@ -109,7 +117,7 @@ private:
     for (const Pack& pack : store_.packs) packs.push_back(&pack);
     std::stable_sort(packs.begin(), packs.end(),
                      [](const Pack* a, const Pack* b) { return a->size < b->size; });
-    std::set<std::pair<Digest, std::string_view>> seen;
+    std::unordered_set<MemberKey, MemberKeyHash> seen(needed_.size());
     std::vector<Rewrite> rewrites;
     for (const Pack* pack : packs) {
       Rewrite rewrite{pack};
@@ -230,7 +238,7 @@ private:
   const Cancel& cancel_;
   Tree plain_;
   ByName<Digest> plain_digests_;
-  std::set<Digest> needed_;
+  DigestSet needed_;
   std::vector<std::string> manifests_;
   std::vector<std::string> data_;
 };

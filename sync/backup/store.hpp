@@ -26,10 +26,6 @@ std::uint32_t snapshot_number_of(const Pack& pack);
 /// The name of the note that says that the copy of `digest` at `path` is wrong.
 std::string damage_note(std::string_view path, Digest digest);
 
-struct DigestHash {
-  std::size_t operator()(Digest digest) const noexcept { return digest.low; }
-};
-
 struct SnapshotSummary {
   SnapshotId id;
   RunInfo run;

@@ -210,7 +210,7 @@ Result<std::size_t> StoreWriter::remove(const std::vector<std::string>& paths,
 }
 
 std::vector<std::pair<std::string, std::uint64_t>> garbage_in(const Store& store,
-                                                              const std::set<Digest>& needed) {
+                                                              const DigestSet& needed) {
   std::vector<std::pair<std::string, std::uint64_t>> garbage;
   for (const auto& [digest, entry] : store.versions) {
     if (!needed.contains(digest))

@@ -73,6 +73,6 @@ private:
 /// Full paths and sizes of the versions, and the packs with their indexes, that `needed` has no use
 /// for.
 std::vector<std::pair<std::string, std::uint64_t>> garbage_in(const Store& store,
-                                                              const std::set<Digest>& needed);
+                                                              const DigestSet& needed);
 
 }  // namespace stage::backup
