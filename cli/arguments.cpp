@@ -99,6 +99,8 @@ std::optional<std::string> take_command_name(const std::vector<Flag>& common_fla
 
 std::string suggestion(const std::string& word, const std::vector<std::string>& known,
                        std::string otherwise) {
+  // One letter in the other case is another flag altogether.
+  if (word.size() == 2 && word.starts_with('-')) return otherwise;
   std::size_t closest = word.size() < 4 ? 1 : 3;
   for (const std::string& candidate : known) {
     const std::size_t distance = edit_distance(lowercase(word).substr(0, 100), candidate);

@@ -57,6 +57,8 @@ public:
                     nonzero_counts(
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
+    if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_)
+      context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");
     if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
       context.console.say(
           "That counts against the quota until you empty Drive's trash in the browser. Next time, "

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/times.hpp"
 
 namespace stage::cli {
 namespace {
@@ -26,10 +27,11 @@ const char* word_for(Problem::What what) {
 std::string line_for(const Effect& effect) {
   const bool has_size =
       !effect.is_folder && effect.what != Effect::What::metadata && effect.size > 0;
-  return fmt::format("{:<9}{}{}{}{}", word_for(effect.what),
-                     effect.from.empty() ? "" : printable(effect.from) + " -> ",
-                     printable(effect.path), effect.is_folder ? "/" : "",
-                     has_size ? "  (" + format_bytes(effect.size) + ")" : "");
+  return fmt::format(
+      "{:<9}{}{}{}{}{}", word_for(effect.what),
+      effect.from.empty() ? "" : printable(effect.from) + " -> ", printable(effect.path),
+      effect.is_folder ? "/" : "", has_size ? "  (" + format_bytes(effect.size) + ")" : "",
+      effect.version ? "  the version of " + format_local_time(effect.version->seconds) : "");
 }
 
 Colour colour_for(Effect::What what) {

@@ -29,16 +29,7 @@ Side source_side(const Facts& facts) {
   return look_at(*facts.source, facts.agreed, &Record::source, facts.evidence.source);
 }
 
-/// Whether the destination looks like the version that a stopped run was about to publish.
-bool holds_intended(const Facts& facts) {
-  const Record* intended = facts.intended;
-  const Entry& found = *facts.destination;
-  if (intended == nullptr || intended->kind != found.kind) return false;
-  if (found.kind == Kind::link) return intended->digest == Digest::of(found.target);
-  const Stamp& meant = intended->destination.stamp;
-  return meant.size == found.stamp.size && meant.mtime.seconds == found.stamp.mtime.seconds &&
-         (meant.mtime.nanos == found.stamp.mtime.nanos || found.stamp.mtime.nanos == 0);
-}
+bool holds_intended(const Facts& facts) { return looks_like(facts.intended, *facts.destination); }
 
 Side destination_side(const Facts& facts) {
   // The old and the new version may have one stamp, so with an intent the stamp proves nothing.
@@ -116,6 +107,14 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
 }
 
 }  // namespace
+
+bool looks_like(const Record* intended, const Entry& found) {
+  if (intended == nullptr || intended->kind != found.kind) return false;
+  if (found.kind == Kind::link) return intended->digest == Digest::of(found.target);
+  const Stamp& meant = intended->destination.stamp;
+  return meant.size == found.stamp.size && meant.mtime.seconds == found.stamp.mtime.seconds &&
+         (meant.mtime.nanos == found.stamp.mtime.nanos || found.stamp.mtime.nanos == 0);
+}
 
 std::strong_ordering Rules::compare_times(Time of_source, Time of_destination) const {
   const Time stored = destination.stored(of_source);

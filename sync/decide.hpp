@@ -80,4 +80,7 @@ bool time_needs_fixing(const Facts& facts, const Rules& rules);
 /// The record for two sides that were found alike.
 Record agreement(const Facts& facts);
 
+/// Whether `found` may be the version that a stopped run was about to publish.
+bool looks_like(const Record* intended, const Entry& found);
+
 }  // namespace stage

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/clock.hpp"
@@ -19,7 +20,8 @@ struct Effect {
   std::string path;
   std::uint64_t size = 0;
   bool is_folder = false;
-  std::string from;  ///< What it was called before a rename.
+  std::string from;             ///< What it was called before a rename.
+  std::optional<Time> version;  ///< In a backup, the modification time of the version concerned.
 };
 
 struct Problem {

@@ -20,7 +20,8 @@ std::string shown_path(const Step& step) {
 
 bool is_as_recorded(const Step& step) {
   const Record* record = step.agreed;
-  return record != nullptr && step.intended == nullptr && step.destination_is(record->kind) &&
+  return record != nullptr && step.destination_is(record->kind) &&
+         !looks_like(step.intended, *step.destination) &&
          (record->kind == Kind::link ? record->digest == Digest::of(step.destination->target)
                                      : record->destination.trusted &&
                                            record->destination.stamp == step.destination->stamp);

@@ -158,7 +158,10 @@ private:
     for (const Version& version : retained.dropped) {
       if (!version.is_file()) continue;
       ++result_.versions_removed;
-      link_.observer.on_effect({Effect::What::remove, version.path, version.stamp.size});
+      link_.observer.on_effect({.what = Effect::What::remove,
+                                .path = version.path,
+                                .size = version.stamp.size,
+                                .version = version.stamp.mtime});
       const auto plain = plain_digests_.find(version.path);
       if (plain == plain_digests_.end() || plain->second != version.digest ||
           manifest_.has(version))

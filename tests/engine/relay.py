@@ -8,7 +8,7 @@ from contextlib import suppress
 class Relay:
     def __init__(self, target: int) -> None:
         self.carried = 0
-        self._target = target
+        self.target = target
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open: list[socket.socket] = []
         self._counting = threading.Lock()
@@ -29,7 +29,7 @@ class Relay:
         with suppress(OSError):
             while True:
                 ends = [self._listener.accept()[0],
-                        socket.create_connection(("127.0.0.1", self._target))]
+                        socket.create_connection(("127.0.0.1", self.target))]
                 self._open += ends
                 for pair in (ends, ends[::-1]):
                     pair[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -126,6 +126,18 @@ class ChangedBlocks(ServerCase):
         self.assert_files(self.tree("far/push"), self.tree("data"))
         self.stage("check", "--read-data", "cluster:backup")
 
+    def test_an_edit_whose_run_ended_just_before_the_rename(self) -> None:
+        self.serve()
+        refusing = self.site.start_server(["ForceCommand internal-sftp -P posix-rename,rename,remove"])
+        self.write("data", {"file": MODEL})
+        self.stage("push", "data", "cluster:")
+        self.edit(0, b"edit")
+        target, self.relay.target = self.relay.target, refusing
+        self.stage("push", "data", "cluster:", code=1)
+        self.relay.target = target
+        self.assertLess(self.traffic_of("push", "data", "cluster:"), 4 * MIB + LITTLE)
+        self.assert_files(self.tree("far/data"), self.tree("data"))
+
     def test_the_first_edit_after_a_move(self) -> None:
         self.serve()
         self.write("data", {"old": MODEL})
