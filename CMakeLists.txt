@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(stage VERSION 0.1.0 LANGUAGES CXX)
+project(stage VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Moves research data to and from clusters, and backs it up")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,6 +12,10 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(BUILD_TESTING "Build the tests and the benchmark's link" ON)
+# Most of a file's time goes into library headers, so files are compiled in batches.
+option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+option(STAGE_GDRIVE_LINK "Also install a link named gdrive" OFF)
 option(STAGE_WERROR "Treat warnings as errors" OFF)
 set(STAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -64,6 +69,7 @@ add_subdirectory(sync)
 add_subdirectory(cluster)
 add_subdirectory(cron)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,7 +1,7 @@
 #include "base/process.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,8 +10,10 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <future>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -41,6 +43,43 @@ std::vector<std::string> environment_with(const std::vector<std::string>& additi
   return all;
 }
 
+struct Launch {
+  std::vector<char*> places;
+  std::vector<char*> words;
+  std::vector<char*> environment;
+  std::array<int, 3> streams;
+  int failure_report;
+  bool new_session;
+};
+
+/// Runs in the parent's memory, so it makes system calls and nothing else.
+[[noreturn]] void become(const Launch& child) {
+  for (int number = 0; number < 3; ++number) {
+    ::dup2(child.streams[number], number);
+    ::fcntl(number, F_SETFD, 0);
+  }
+  if (child.new_session) ::setsid();
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGINT);
+  ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
+  int cause = ENOENT;
+  for (char* const* place = child.places.data(); *place != nullptr; ++place) {
+    ::execve(*place, child.words.data(), child.environment.data());
+    if (errno != ENOENT && errno != ENOTDIR) cause = errno;
+  }
+  ::send(child.failure_report, &cause, sizeof cause, 0);
+  ::_exit(127);
+}
+
+// EL7's posix_spawn can neither start a session nor report a missing program, and fork would copy
+// the page tables of a million files.
+[[gnu::noinline]] pid_t launch(const Launch& child) {
+  const pid_t pid = ::vfork();
+  if (pid == 0) become(child);
+  return pid;
+}
+
 /// A program that does not want its input is judged by its exit code.
 void give_input(const Process& process, std::string_view input) {
   (void)write_all(process.data.get(), input);
@@ -64,39 +103,35 @@ bool take_lines(int fd, std::string& pending, const std::function<void(std::stri
 
 }  // namespace
 
+std::vector<std::string> places_on_path(const std::string& name) {
+  if (contains(name, "/")) return {name};
+  const char* search_path = std::getenv("PATH");
+  std::vector<std::string> places;
+  for (const std::string_view folder :
+       split(search_path == nullptr ? "/bin:/usr/bin" : search_path, ':'))
+    places.push_back(join_path(folder, name));
+  return places;
+}
+
 Result<Process> Process::start(const Program& program) {
   STAGE_ASSIGN(auto data, socket_pair());
   STAGE_ASSIGN(auto errors, socket_pair());
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, data.second.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, data.second.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, errors.second.get(), STDERR_FILENO);
-
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGINT);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setflags(&attributes,
-                           static_cast<short>(POSIX_SPAWN_SETSIGMASK |
-                                              (program.without_terminal ? POSIX_SPAWN_SETSID : 0)));
-
+  STAGE_ASSIGN(auto failure, socket_pair());
+  const std::vector<std::string> places = places_on_path(program.words[0]);
   const std::vector<std::string> environment =
       program.bare ? program.environment : environment_with(program.environment);
-  pid_t pid = -1;
-  const int failure =
-      posix_spawnp(&pid, program.words[0].c_str(), &files, &attributes,
-                   pointers_to(program.words).data(), pointers_to(environment).data());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (failure != 0) {
-    return error_from_errno(failure).within("cannot run " + printable(program.words[0]));
-  }
+  const pid_t pid = launch({pointers_to(places),
+                            pointers_to(program.words),
+                            pointers_to(environment),
+                            {data.second.get(), data.second.get(), errors.second.get()},
+                            failure.second.get(),
+                            program.without_terminal});
+  int cause = errno;
   Process process;
   process.pid_ = pid;
+  (void)failure.second.close();
+  if (pid < 0 || ::recv(failure.first.get(), &cause, sizeof cause, MSG_WAITALL) > 0)
+    return error_from_errno(cause).within("cannot run " + printable(program.words[0]));
   process.data = std::move(data.first);
   process.errors = std::move(errors.first);
   return process;

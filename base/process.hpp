@@ -16,6 +16,9 @@ struct Program {
   bool bare = false;  ///< It gets `environment` and nothing of ours.
 };
 
+/// Where a shell would look for the program `name`, in order.
+std::vector<std::string> places_on_path(const std::string& name);
+
 /// A child process, killed when this is destroyed. Ctrl-C does not reach it, so that a link is
 /// still there while we stop.
 class Process {

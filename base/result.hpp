@@ -80,11 +80,16 @@ inline Status first_cause(const Status& a, const Status& b) {
   return a || (a.is(ErrorKind::cancelled) && !b) ? b : a;
 }
 
+/// The network failed, and may work again soon.
+template <class Outcome>
+bool lost_the_link(const Outcome& result) {
+  return result.is(ErrorKind::disconnected) || result.is(ErrorKind::unreachable);
+}
+
 /// Whether a failure is the whole run's, and not just one file's.
 template <class T>
 bool ends_the_run(const Result<T>& result) {
-  return result.is(ErrorKind::cancelled) || result.is(ErrorKind::disconnected) ||
-         result.is(ErrorKind::unreachable) || result.is(ErrorKind::login) ||
+  return result.is(ErrorKind::cancelled) || lost_the_link(result) || result.is(ErrorKind::login) ||
          result.is(ErrorKind::capped);
 }
 

@@ -53,15 +53,14 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
   if (unit.size() > 2 && unit.ends_with('s')) unit.remove_suffix(1);
   if (!count || unit.empty() || lower.size() > 100) return std::nullopt;
   const auto rest = next == lower.size() ? 0 : parse_duration(lower.substr(next));
-  for (const auto& [names, seconds] :
-       {std::pair<std::string_view, std::int64_t>{" s sec second ", 1},
-        {" m min minute ", kMinute},
-        {" h hr hour ", kHour},
-        {" d day ", kDay},
-        {" w wk week ", 7 * kDay},
-        {" mo month ", 30 * kDay},
-        {" y yr year ", 365 * kDay}}) {
-    if (rest && contains(names, ' ' + std::string(unit) + ' ')) return *count * seconds + *rest;
+  for (const auto& [names, seconds] : {std::pair<std::string_view, std::int64_t>{"s sec second", 1},
+                                       {"m min minute", kMinute},
+                                       {"h hr hour", kHour},
+                                       {"d day", kDay},
+                                       {"w wk week", 7 * kDay},
+                                       {"mo month", 30 * kDay},
+                                       {"y yr year", 365 * kDay}}) {
+    if (rest && is_among(unit, names)) return *count * seconds + *rest;
   }
   return std::nullopt;
 }

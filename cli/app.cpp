@@ -7,12 +7,15 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "cli/completion.hpp"
 #include "cli/context.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/json.hpp"
+#include "cli/manual.hpp"
 #include "cli/signals.hpp"
+#include "cli/version.hpp"
 
 namespace stage::cli {
 namespace {
@@ -66,12 +69,13 @@ public:
     }
     if (line_.command && !line_.syntax.minds_jobs && !common_.help && console_.is_watched())
       mention_failing_jobs(console_);
-    const bool may_pass = outcome.is(ErrorKind::unreachable) || outcome.is(ErrorKind::disconnected);
-    return may_pass && is_supervised() ? kPassingFailure : static_cast<int>(code);
+    return lost_the_link(outcome) && is_supervised() ? kPassingFailure : static_cast<int>(code);
   }
 
 private:
   Result<ExitCode> dispatch(std::vector<std::string> words) {
+    if (!words.empty() && words[0] == "--complete")
+      return show(completions_for({words.begin() + 1, words.end()}));
     std::optional<std::string> name = take_command_name(common_.flags(), words);
     if (name == "help") {
       name = take_command_name(common_.flags(), words);
@@ -90,9 +94,9 @@ private:
   }
 
   Result<ExitCode> without_command(const std::vector<std::string>& words) {
-    if (has_word(words, "--version")) return show("stage " STAGE_VERSION "\n");
-    std::vector<Syntax> syntaxes;
-    for (const auto& command : all_commands()) syntaxes.push_back(command->syntax());
+    if (has_word(words, "--version")) return show(version_report());
+    const std::vector<Syntax> syntaxes = all_syntaxes();
+    if (has_word(words, "--manual")) return show(manual_page(syntaxes, common_.flags()));
     if (has_word(words, "--help") || has_word(words, "-h")) return show(overview(syntaxes));
     if (words.empty()) console_.raw(overview(syntaxes) + '\n');
     return usage_error("no command was given", "see stage --help");

@@ -79,6 +79,13 @@ Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
   return operands;
 }
 
+const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::string& word) {
+  const auto found = std::find_if(flags.begin(), flags.end(), [&](const Flag& flag) {
+    return !flag.value_name.empty() && contains(',' + flag.names + ',', ',' + word + ',');
+  });
+  return found == flags.end() ? nullptr : &*found;
+}
+
 std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
                                              std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -89,10 +96,7 @@ std::optional<std::string> take_command_name(const std::vector<Flag>& common_fla
       if (name != "drive") words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
       return name;
     }
-    const auto takes_next_word = [&](const Flag& flag) {
-      return !flag.value_name.empty() && contains(',' + flag.names + ',', ',' + words[i] + ',');
-    };
-    if (std::any_of(common_flags.begin(), common_flags.end(), takes_next_word)) ++i;
+    if (find_flag_with_value(common_flags, words[i]) != nullptr) ++i;
   }
   return std::nullopt;
 }
@@ -103,7 +107,8 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
   if (word.size() == 2 && word.starts_with('-')) return otherwise;
   std::size_t closest = word.size() < 4 ? 1 : 3;
   for (const std::string& candidate : known) {
-    const std::size_t distance = edit_distance(lowercase(word).substr(0, 100), candidate);
+    const std::size_t distance =
+        edit_distance(lowercase(word).substr(0, 100), lowercase(candidate));
     if (distance >= closest) continue;
     closest = distance;
     otherwise = "did you mean " + candidate + "?";

@@ -8,6 +8,9 @@ namespace stage::cli {
 Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
                                                  std::vector<std::string> words);
 
+/// The one that `word` names, if it takes a value.
+const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::string& word);
+
 /// Splits off the command's name, which may come after flags that every command takes.
 std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
                                              std::vector<std::string>& words);

@@ -48,7 +48,8 @@ public:
     std::vector<Flag> flags{
         {"-n,--dry-run", "", "show what would be sent, and change nothing", &options_.dry_run},
         {"--pack", "WHEN",
-         "put small files into tar packs: auto (when there are many), always or never", &pack_},
+         "put small files into tar packs: auto (when there are many), always or never", &pack_,
+         "auto always never"},
         {"--plain", "GLOB", "keep what matches out of packs", &plain_},
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
     flags.push_back({"--expiring", "PERIOD",

@@ -17,6 +17,8 @@ struct Flag {
   std::string value_name;  ///< Empty for a switch.
   std::string help;
   std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
+  /// The values to offer in a shell, with spaces between them.
+  std::string choices;
 };
 
 struct Example {
@@ -27,12 +29,15 @@ struct Example {
 struct Operands {
   static constexpr std::size_t kAny = static_cast<std::size_t>(-1);
 
+  /// Its words also tell a shell what to offer; see completion.cpp.
   std::string shown;
   std::size_t least = 0;
   std::size_t most = 0;
+  std::vector<std::string> actions;  ///< What ACTION may be.
 };
 
-/// The one definition of a command's line, from which both parsing and help come.
+/// The one definition of a command's line, from which come parsing, help, the man page and
+/// completions.
 struct Syntax {
   std::string name;
   Operands operands;

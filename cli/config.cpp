@@ -1,6 +1,7 @@
 #include "cli/config.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "base/files.hpp"
@@ -8,6 +9,8 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "transports/ssh/aliases.hpp"
+#include "transports/ssh/settings.hpp"
 
 namespace stage::cli {
 namespace {
@@ -158,6 +161,22 @@ Result<Config> load_config(const std::optional<std::string>& named) {
     return usage_error(fmt::format("cannot read {}: {}", printable(path), text.error().message));
   auto config = parse_config(*text);
   return config ? std::move(config) : config.error().within(printable(path));
+}
+
+HostConfig Config::settings_for(const std::string& host) const {
+  const auto found = hosts.find(lowercase(host.substr(host.rfind('@') + 1)));
+  return found == hosts.end() ? HostConfig() : found->second;
+}
+
+std::vector<std::string> host_names(const Config& config, const std::string& ssh_config) {
+  std::vector<std::string> names = ssh::host_aliases(ssh_config);
+  for (const auto& [key, host] : config.hosts) {
+    if (ssh::is_safe_destination(host.alias)) names.push_back(host.alias);
+  }
+  std::erase_if(names, [&](const auto& name) { return config.drives.contains(lowercase(name)); });
+  std::sort(names.begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
 }
 
 Result<ssh::Client> parse_client(std::string_view text) {

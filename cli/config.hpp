@@ -12,7 +12,7 @@ namespace stage::cli {
 
 struct HostConfig {
   ssh::Client client = ssh::Client::automatic;
-  Millis timeout{30'000};
+  Millis timeout = ssh::kUsualTimeout;
   sftp::Tuning tuning;
   std::string alias;  ///< As it was written.
   std::string site;
@@ -30,10 +30,16 @@ struct Config {
   std::map<std::string, HostConfig> hosts;
   /// By name, in lower case. "drive" is always there.
   std::map<std::string, DriveConfig> drives{{"drive", {"drive"}}};
+
+  /// For `[user@]host`; the defaults if it has no section.
+  [[nodiscard]] HostConfig settings_for(const std::string& host) const;
 };
 
 /// Reads `named`, or else the usual file if there is one.
 Result<Config> load_config(const std::optional<std::string>& named);
+
+/// The hosts that this configuration or SSH's names.
+std::vector<std::string> host_names(const Config& config, const std::string& ssh_config);
 
 Result<ssh::Client> parse_client(std::string_view text);
 

@@ -1,6 +1,7 @@
 #include "cli/context.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -8,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/arguments.hpp"
 #include "cli/drives.hpp"
 
 namespace stage::cli {
@@ -25,7 +27,7 @@ std::vector<Flag> CommonFlags::flags() {
           {"--log-file", "FILE", "append all that -v would print, with times", &log_file},
           {"-F,--ssh-config", "FILE", "SSH configuration, as for ssh -F", &ssh_config},
           {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
-          {"--ssh", "CLIENT", "auto, libssh or openssh", &client},
+          {"--ssh", "CLIENT", "auto, libssh or openssh", &client, "auto libssh openssh"},
           {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
           {"--timeout", "SECONDS", "how long a silent link is waited for (30)", &timeout},
           {"-h,--help", "", "show this help", &help}};
@@ -87,15 +89,14 @@ Result<Transport*> Context::open(const Place& place) {
   STAGE_ASSIGN(auto transport, transport_to(place.host));
   const std::string account = transport->identity();
   if (!by_account.contains(account)) {
-    STAGE_TRY(transport->connect(interrupted));
+    STAGE_TRY(connect(*transport, place.host));
     by_account[account] = std::move(transport);
   }
   return by_alias[place.host] = by_account[account].get();
 }
 
 Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::string& host) const {
-  const auto configured = config.hosts.find(lowercase(host.substr(host.rfind('@') + 1)));
-  const HostConfig settings = configured == config.hosts.end() ? HostConfig() : configured->second;
+  const HostConfig settings = config.settings_for(host);
   const auto log = [this](const std::string& line) { console.detail(line); };
   const ssh::HostOptions options{host,
                                  flags.ssh_config.value_or(""),
@@ -106,6 +107,19 @@ Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::st
                                  flags.compress};
   STAGE_ASSIGN(auto opened, ssh::open_host(options));
   return std::make_unique<sftp::SftpTransport>(std::move(opened), settings.tuning);
+}
+
+Status Context::connect(sftp::SftpTransport& transport, const std::string& host) const {
+  Status connected = transport.connect(interrupted);
+  if (!connected.is(ErrorKind::unreachable) || !contains(connected.error().message, "resolve"))
+    return connected;
+  std::vector<std::string> known = host_names(config, flags.ssh_config.value_or(""));
+  const std::string typed = host.substr(host.rfind('@') + 1);
+  if (std::find(known.begin(), known.end(), typed) != known.end()) return connected;
+  for (const auto& [name, drive] : config.drives) known.push_back(name);
+  Error error = connected.error();
+  error.hint = suggestion(typed, known, error.hint);
+  return error;
 }
 
 Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist) {

@@ -54,6 +54,9 @@ struct Context {
   [[nodiscard]] Result<std::unique_ptr<sftp::SftpTransport>> transport_to(
       const std::string& host) const;
 
+  /// Logs in. If `host` is a slip away from a known name, the failure says so.
+  Status connect(sftp::SftpTransport& transport, const std::string& host) const;
+
   State state();
 
   cluster::Sites sites;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
@@ -61,7 +62,7 @@ public:
     STAGE_ASSIGN(const auto settings,
                  ssh::Settings::resolve(host, context.flags.ssh_config.value_or("")));
     STAGE_ASSIGN(const auto transport, context.transport_to(host));
-    const Status connected = transport->connect(context.interrupted);
+    const Status connected = context.connect(*transport, host);
     if (connected.is(ErrorKind::cancelled)) return connected.error();
     report_login(settings, connected);
     if (!connected) return ExitCode::no_link;
@@ -70,9 +71,10 @@ public:
     const sftp::SftpTransport::Findings found = transport->findings();
     report_link(found);
     const cluster::Site* site = site_for(context, host, *transport);
-    STAGE_ASSIGN(const cluster::Inquiry inquiry,
-                 cluster::inquire(transport->shell(), site, "", true,
-                                  2 * context.timeout.value_or(30s), context.interrupted));
+    STAGE_ASSIGN(
+        const cluster::Inquiry inquiry,
+        cluster::inquire(transport->shell(), site, "", true,
+                         2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
     report_quota(inquiry);
     STAGE_TRY(report_projects(*transport, inquiry, context.interrupted));
     found.needs_a_person.empty() ? add("unattended", Health::ok, "a login needs nobody")

@@ -34,7 +34,7 @@ Result<drive::Account> account_named(const Config& config,
 }
 
 Millis drive_timeout(const Context& context) {
-  return context.timeout.value_or(HostConfig().timeout);
+  return context.timeout.value_or(ssh::kUsualTimeout);
 }
 
 Result<std::unique_ptr<Transport>> open_drive(const DriveConfig& drive, Context& context) {

@@ -63,7 +63,8 @@ Status apply_flags(const PurgeFlags& flags, std::optional<cluster::PurgeRule>& r
 std::vector<Flag> PurgeFlags::flags() {
   return {{"--after", "AGE", "files expire at this age, as 60d, whatever the site's rule", &after},
           {"--by", "TIMES",
-           "the times that must all be that old, as atime,ctime (the site's, or atime)", &by}};
+           "the times that must all be that old, as atime,ctime (the site's, or atime)", &by,
+           "atime mtime ctime atime,ctime"}};
 }
 
 std::optional<std::int64_t> Forecast::due_within(std::string_view path, const Entry& file,

@@ -1,6 +1,7 @@
 #include "cli/help.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 
@@ -41,22 +42,18 @@ std::string flag_lines(const std::vector<Flag>& flags) {
 }  // namespace
 
 std::string overview(const std::vector<Syntax>& commands) {
-  std::string out =
-      "stage moves research data to and from clusters, over SFTP alone.\n\nCommands:\n";
+  std::string out = fmt::format("stage {}.\n\nCommands:\n", kPurpose);
   for (const Syntax& command : commands) {
     out += fmt::format("  {:<30}", command.name + ' ' + command.operands.shown) +
            wrapped(command.summary, 32);
   }
-  return out + "\n" +
-         wrapped(
-             "A place is a local path, drive:path for Google Drive, or [user@]host:path, where "
-             "host is any name that ssh knows.",
-             0) +
+  return out + "\n" + wrapped(kAboutPlaces, 0) +
          "\nExamples:\n"
          "  stage push dataset/ narval:projects/def-philg/\n"
          "  stage pull narval:scratch/run42 results/\n"
          "  stage backup narval:scratch/run42 drive:Backups/run42\n"
-         "\n`stage COMMAND --help` shows a command's flags and more examples.\n";
+         "\n`stage COMMAND --help` shows a command's flags and more examples, and\n"
+         "`man stage` all of them. `stage --version` shows the version.\n";
 }
 
 std::string command_help(const Syntax& command, const std::vector<Flag>& common_flags) {

@@ -17,6 +17,15 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
+std::vector<Syntax> all_syntaxes() {
+  std::vector<Syntax> syntaxes;
+  for (const auto& command : all_commands()) {
+    syntaxes.push_back(command->syntax());
+    for (Flag& flag : syntaxes.back().flags) flag.target = {};
+  }
+  return syntaxes;
+}
+
 Status Invocation::choose(const std::string& name, CommonFlags& common) {
   std::vector<std::string> names;
   for (std::unique_ptr<Command>& candidate : all_commands()) {

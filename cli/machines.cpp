@@ -12,10 +12,8 @@ const cluster::Site* site_for(const Context& context, const std::string& host,
                               const Transport& transport) {
   if (find_drive(context.config, host) != nullptr) return nullptr;
   const std::string alias = lowercase(host.substr(host.rfind('@') + 1));
-  const auto settings = context.config.hosts.find(alias);
-  const std::string chosen = host.empty()                             ? context.config.site
-                             : settings == context.config.hosts.end() ? ""
-                                                                      : settings->second.site;
+  const std::string chosen =
+      host.empty() ? context.config.site : context.config.settings_for(host).site;
   if (!chosen.empty()) return &context.sites.at(chosen);
   if (host.empty()) return cluster::site_of(context.sites, {host_name()}, true);
   // A host's identity starts with USER@NAME:PORT.
@@ -41,7 +39,8 @@ std::string label_of(const cluster::QuotaRow& row) {
 
 Flag times_flag(std::optional<std::string>& choice) {
   return {"--times", "keep|now",
-          "the modification time of new copies: now where a site purges by it, else keep", &choice};
+          "the modification time of new copies: now where a site purges by it, else keep", &choice,
+          "keep now"};
 }
 
 Result<std::optional<Time>> time_for_copies(const std::optional<std::string>& choice,

@@ -56,9 +56,10 @@ Status add_free_space(Transport& place, const std::string& home, QuotaAnswer& an
 
 Status ask_machine(const std::string& host, Transport& place, QuotaAnswer& answer,
                    const Context& context) {
-  STAGE_ASSIGN(const cluster::Inquiry inquiry,
-               cluster::inquire(place.shell(), site_for(context, host, place), "", true,
-                                2 * context.timeout.value_or(30s), context.interrupted));
+  STAGE_ASSIGN(
+      const cluster::Inquiry inquiry,
+      cluster::inquire(place.shell(), site_for(context, host, place), "", true,
+                       2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
   take_report(inquiry.report, inquiry.output, answer);
   if (!answer.rows.empty()) return {};
   STAGE_TRY(

@@ -1,6 +1,7 @@
 #include "cli/quota_watch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -18,6 +19,8 @@ constexpr Millis kLongestInquiry = 60s;
 constexpr Millis kInquiryAfterAFailure = 20s;
 /// On Drive, less than this fails as soon as it could be asked about.
 constexpr std::uint64_t kWorthAskingDrive = 16 * kMiB;
+
+bool is_for_room(const Problem& problem) { return problem.cause.kind == ErrorKind::no_space; }
 
 /// A second with the usual timeout, and a few hundredths of the transfer's time on a fast link.
 Millis worth_waiting(const Demand& demand, Millis timeout) {
@@ -120,9 +123,7 @@ Status QuotaWatch::admit_or_force(const Resolved& root, const Demand& demand) {
 
 /// The first folder on the way to a failed file that lies in a setgid one, and is not itself.
 std::string QuotaWatch::folder_without_setgid(const Resolved& root, const Tally& tally) {
-  const auto failed = std::find_if(
-      tally.problems.begin(), tally.problems.end(),
-      [](const Problem& problem) { return problem.cause.kind == ErrorKind::no_space; });
+  const auto failed = std::find_if(tally.problems.begin(), tally.problems.end(), is_for_room);
   std::vector<Change> looks;
   for (std::string path = join_path(root.path, failed == tally.problems.end() ? "" : failed->path);
        path.size() > 1; path = std::string(parent_of(path)))
@@ -164,9 +165,6 @@ std::string QuotaWatch::cause_of_failure(const Resolved& root, const Tally& tall
 }
 
 void QuotaWatch::explain(const Resolved& root, const Status& outcome, Tally& tally) {
-  const auto is_for_room = [](const Problem& problem) {
-    return problem.cause.kind == ErrorKind::no_space;
-  };
   if (transport_.capabilities().has_trash ||
       (!outcome.is(ErrorKind::no_space) &&
        std::none_of(tally.problems.begin(), tally.problems.end(), is_for_room)))

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <tuple>
 
+#include "base/local_time.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/exit_code.hpp"
@@ -76,8 +77,7 @@ std::int64_t take_time(std::string& text, std::tm& parts) {
 std::optional<std::int64_t> parse_date(std::string text, Edge edge, std::int64_t now) {
   std::tm parts{};
   if (const bool today = text.starts_with("today"); today || text.starts_with("yesterday")) {
-    const auto time = static_cast<std::time_t>(today ? now : now - kDay);
-    ::localtime_r(&time, &parts);
+    parts = local_parts(today ? now : now - kDay);
     parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
     text = trimmed(text.substr(today ? 5 : 9));
   } else {

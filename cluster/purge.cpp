@@ -1,9 +1,11 @@
 #include "cluster/purge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ctime>
 
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -55,9 +57,7 @@ Status PurgeRule::add_time(std::string_view name) {
 
 std::int64_t PurgeRule::next_purge(std::int64_t from) const {
   if (day_of_month == 0) return from;
-  const auto time = static_cast<std::time_t>(from);
-  std::tm parts{};
-  ::localtime_r(&time, &parts);
+  std::tm parts = local_parts(from);
   if (parts.tm_mday > day_of_month) ++parts.tm_mon;
   parts.tm_mday = day_of_month;
   parts.tm_hour = parts.tm_min = parts.tm_sec = 0;

@@ -1,10 +1,12 @@
 #include "cron/calendar.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
+#include "base/local_time.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -80,9 +82,7 @@ std::tm wall_parts(std::int64_t wall_time) {
 }  // namespace
 
 std::int64_t to_wall_time(std::int64_t time) {
-  const auto moment = static_cast<std::time_t>(time);
-  std::tm parts{};
-  ::localtime_r(&moment, &parts);
+  std::tm parts = local_parts(time);
   return ::timegm(&parts);
 }
 

@@ -1,5 +1,6 @@
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
+#include "base/local_time.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cron/scheduler.hpp"
@@ -10,13 +11,12 @@ namespace stage::cron {
 namespace {
 
 Batch next_link(const Job& job, const std::string& logs) {
-  const auto begin = static_cast<std::time_t>(job.timetable.next(wall_clock().seconds));
+  const std::int64_t begin = job.timetable.next(wall_clock().seconds);
   Batch batch{slurm_options(job, logs),
               launch_line(job, {"exec", job.program, "run", "--resubmit", job.name}),
               bare_environment(job)};
-  batch.options.insert(batch.options.end(),
-                       {"--chdir=/", "--dependency=singleton",
-                        fmt::format("--begin={:%Y-%m-%dT%H:%M:%S}", fmt::localtime(begin))});
+  batch.options.insert(batch.options.end(), {"--chdir=/", "--dependency=singleton",
+                                             local_text(begin, "--begin=%Y-%m-%dT%H:%M:%S")});
   return batch;
 }
 

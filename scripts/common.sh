@@ -65,15 +65,23 @@ install_test_packages() {
     "${listed[@]}" "$@"
 }
 
+# conda_prefix FOLDER PACKAGE...: installs them there from conda-forge, unless that is done.
+conda_prefix() {
+  local prefix=$1
+  shift
+  [[ ! -f $prefix/conda-meta/history ]] || return 0
+  command -v micromamba >/dev/null || { say "This needs micromamba on the PATH." && return 1; }
+  say "Installing into $prefix from conda-forge"
+  quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "$@" ||
+    { rm -rf "$prefix" && return 1; }
+}
+
 # Puts programs that Debian lacks at the end of the PATH. Their tests are skipped without micromamba.
 use_conda_tools() {
   local package prefix
   for package in "$@"; do
     prefix=$root/build-tools/$package
-    if [[ ! -d $prefix/bin ]] && command -v micromamba >/dev/null; then
-      say "Installing $package from conda-forge"
-      quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "$package"
-    fi
+    if command -v micromamba >/dev/null; then conda_prefix "$prefix" "$package"; fi
     PATH+=:$prefix/bin
   done
 }
@@ -84,8 +92,6 @@ configure() {
   local -a first_time=()
   shift 2
   if [[ ! -f $build/CMakeCache.txt ]]; then
-    # Most of a file's time goes into library headers, so files are compiled in batches.
-    first_time+=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12)
     if command -v ninja >/dev/null; then first_time+=(-G Ninja); fi
     if command -v ccache >/dev/null; then first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   fi

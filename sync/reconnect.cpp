@@ -34,7 +34,7 @@ Status with_reconnects(const std::vector<Transport*>& places, Observer& observer
       observer.on_link_lost(status.error(), delay);
       if (!cancel.sleep_until(Steady::now() + delay)) return cancelled_error();
       status = reconnect_all(places, cancel);
-    } while (status.is(ErrorKind::unreachable) || status.is(ErrorKind::disconnected));
+    } while (lost_the_link(status));
     if (status.is(ErrorKind::login))
       return Error{ErrorKind::login, lost.message + ", and " + status.error().message,
                    status.error().hint};

@@ -40,9 +40,8 @@ public:
     const bool is_usage = status.is(ErrorKind::usage);
     if (is_usage) std::fputs(status.error().sentence().c_str(), stderr);
     context.console.raw((is_usage ? "" : status.error().sentence()) + '\n');
-    const bool may_pass = status.is(ErrorKind::unreachable) || status.is(ErrorKind::disconnected);
-    return may_pass && is_supervised() ? static_cast<ExitCode>(kPassingFailure)
-                                       : ExitCode::incomplete;
+    return lost_the_link(status) && is_supervised() ? static_cast<ExitCode>(kPassingFailure)
+                                                    : ExitCode::incomplete;
   }
 
   void describe(Json& /*document*/) const override {}

@@ -1,8 +1,10 @@
 #include "cli/gdrive/formats.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/files.hpp"
+#include "base/local_time.hpp"
 #include "base/text.hpp"
 #include "cli/times.hpp"
 #include "transports/drive/node.hpp"
@@ -89,8 +91,8 @@ std::string time_text(const std::string& moment) {
 }
 
 std::string conflict_time_text(Time time) {
-  const std::tm parts = fmt::localtime(static_cast<std::time_t>(time.seconds));
-  return fmt::format("{:%b %e %Y %H:%M:%S}.{:03}", parts, time.nanos / 1'000'000);
+  return fmt::format("{}.{:03}", local_text(time.seconds, "%b %e %Y %H:%M:%S"),
+                     time.nanos / 1'000'000);
 }
 
 std::string duration_text(Steady::duration duration) {

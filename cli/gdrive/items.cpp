@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/verbs.hpp"

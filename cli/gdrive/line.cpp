@@ -1,6 +1,7 @@
 #include "cli/gdrive/line.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -11,13 +12,6 @@
 
 namespace stage::cli::gdrive {
 namespace {
-
-struct Option {
-  std::string_view name;
-  std::string_view letter;
-  std::string_view value;
-  std::string_view help;
-};
 
 constexpr std::string_view kEverywhere =
     "--config --refresh-token --access-token --service-account";
@@ -106,14 +100,13 @@ bool starts_with_words(const std::vector<std::string>& words, std::string_view s
   return words.size() >= wanted.size() && std::equal(wanted.begin(), wanted.end(), words.begin());
 }
 
-std::string option_lines(std::string_view names) {
+std::string option_lines(const Verb* verb) {
   Rows rows;
-  for (const std::string_view name : split(names, ' ')) {
-    if (const Option* option = find_option(std::string(name), names))
-      rows.push_back({fmt::format("  {:>3} {} {}",
-                                  option->letter.empty() ? "" : std::string(option->letter) + ',',
-                                  name, option->value),
-                      std::string(option->help)});
+  for (const Option& option : options_of(verb)) {
+    rows.push_back(
+        {fmt::format("  {:>3} {} {}", option.letter.empty() ? "" : std::string(option.letter) + ',',
+                     option.name, option.value),
+         std::string(option.help)});
   }
   return rows.empty() ? "" : fmt::format("{}\n", fmt::join(in_columns(rows, 2), "\n"));
 }
@@ -174,6 +167,26 @@ const std::vector<Verb>& verbs() {
   return kVerbs;
 }
 
+std::vector<Option> options_of(const Verb* verb) {
+  const std::string_view names = verb == nullptr ? kEverywhere : verb->flags;
+  std::vector<Option> found;
+  for (const std::string_view name : split(names, ' ')) {
+    if (const Option* option = find_option(std::string(name), names)) found.push_back(*option);
+  }
+  return found;
+}
+
+const Verb* find_verb(const std::vector<std::string>& words) {
+  const Verb* found = nullptr;
+  // "share list" must not be taken for "share" with the id "list".
+  for (const Verb& verb : verbs()) {
+    if (starts_with_words(words, verb.words) &&
+        (found == nullptr || verb.words.size() > found->words.size()))
+      found = &verb;
+  }
+  return found;
+}
+
 std::string Line::text(std::string_view flag, const std::string& otherwise) const {
   const auto found = flags.find(flag);
   return found == flags.end() ? otherwise : found->second.back();
@@ -186,12 +199,7 @@ std::int64_t Line::number(std::string_view flag, std::int64_t otherwise) const {
 Result<Line> parse_line(const std::vector<std::string>& words) {
   Line global;
   STAGE_ASSIGN(const auto own, take_flags(words, kEverywhere, global));
-  // "share list" must not be taken for "share" with the id "list".
-  for (const Verb& verb : verbs()) {
-    if (starts_with_words(own, verb.words) &&
-        (global.verb == nullptr || verb.words.size() > global.verb->words.size()))
-      global.verb = &verb;
-  }
+  global.verb = find_verb(own);
   if (global.verb == nullptr) return no_valid_arguments();
   Line line = global;
   const Verb& verb = *line.verb;
@@ -229,7 +237,7 @@ Result<std::string> help_for(const std::vector<std::string>& words) {
                     verb.operands.empty() ? "" : " ", verb.operands);
     overview.push_back({"  " + usage, std::string(verb.summary)});
     if ((std::string(verb.words) + ' ').starts_with(asked))
-      details += fmt::format("{}\n  {}\n{}\n", usage, verb.summary, option_lines(verb.flags));
+      details += fmt::format("{}\n  {}\n{}\n", usage, verb.summary, option_lines(&verb));
   }
   overview.push_back({"  gdrive version", "show the version"});
   overview.push_back({"  gdrive help [COMMAND]", "show a command's flags"});
@@ -239,7 +247,7 @@ Result<std::string> help_for(const std::vector<std::string>& words) {
     details = fmt::format(
         "The commands of gdrive 2.1, carried out by stage; also as `stage drive`.\n\n{}\n\n",
         fmt::join(in_columns(overview, 2), "\n"));
-  return details + "On every command:\n" + option_lines(kEverywhere);
+  return details + "On every command:\n" + option_lines(nullptr);
 }
 
 }  // namespace stage::cli::gdrive

@@ -12,6 +12,13 @@ namespace stage::cli::gdrive {
 class Client;
 struct Line;
 
+struct Option {
+  std::string_view name;
+  std::string_view letter;
+  std::string_view value;
+  std::string_view help;
+};
+
 struct Verb {
   std::string_view words;     ///< "sync upload"
   std::string_view operands;  ///< "PATH ID"
@@ -21,6 +28,10 @@ struct Verb {
 };
 
 const std::vector<Verb>& verbs();
+/// The verb's own, or with none those that every verb takes.
+std::vector<Option> options_of(const Verb* verb);
+/// The longest that `words` start with, if any.
+const Verb* find_verb(const std::vector<std::string>& words);
 
 struct Line {
   const Verb* verb = nullptr;

@@ -1,5 +1,7 @@
 #include "cli/gdrive/transfer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 
 #include "base/paths.hpp"

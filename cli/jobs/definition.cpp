@@ -1,6 +1,7 @@
 #include "cli/jobs/definition.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -31,11 +32,10 @@ void keep_variable(const std::string& name, cron::Variables& into) {
 /// The name that the shell found, if it is a link: an upgrade changes what that points to.
 std::string lasting_path(const Context& context) {
   std::string real = context.own_path();
-  const std::string search_path = contains(context.program, "/") ? "" : environment("PATH");
-  for (const std::string_view folder : split(search_path, ':')) {
+  if (contains(context.program, "/")) return real;
+  for (const std::string& place : places_on_path(context.program)) {
     std::error_code unusable;
-    const auto path =
-        std::filesystem::absolute(join_path(folder, context.program), unusable).lexically_normal();
+    const auto path = std::filesystem::absolute(place, unusable).lexically_normal();
     if (std::filesystem::equivalent(path, real, unusable)) return path;
   }
   return real;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "base/machine.hpp"
@@ -38,6 +39,13 @@ Status uninstall(const cron::Job& job) {
                        fmt::format("cannot take the job {} out of {}", job.name, job.scheduler));
 }
 
+std::string scheduler_names() {
+  std::vector<std::string_view> names;
+  for (const cron::Scheduler* scheduler : cron::schedulers())
+    names.push_back(scheduler->traits().name);
+  return fmt::to_string(fmt::join(names, " "));
+}
+
 class Schedule final : public Command {
 public:
   Syntax syntax() override {
@@ -45,14 +53,14 @@ public:
     flags.insert(
         flags.end(),
         {{"--with", "SCHEDULER",
-          "cron, systemd, scrontab, sbatch, launchd or condor; by default, what works here",
-          &with_},
+          "cron, systemd, scrontab, sbatch, launchd or condor; by default, what works here", &with_,
+          scheduler_names()},
          {"-n,--dry-run", "", "show what would be installed, and change nothing", &dry_run_},
          {"--force", "", "add a job whose trial run fails, or forget one that cannot be removed",
           &force_}});
     return {
         .name = "schedule",
-        .operands = {"ACTION [NAME]", 0, Operands::kAny},
+        .operands = {"ACTION [NAME]", 0, Operands::kAny, {"add", "list", "show", "remove"}},
         .summary = "add, list, show or remove scheduled jobs",
         .description =
             "add NAME FLAGS -- COMMAND... has a scheduler run one of stage's commands, after a dry "
@@ -72,7 +80,7 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     zones_differ_ = use_machine_time_zone();
     const std::string action = operands.empty() ? "list" : operands[0];
-    const std::vector<std::string> actions{"add", "list", "show", "remove"};
+    const std::vector<std::string> actions = syntax().operands.actions;
     if (std::find(actions.begin(), actions.end(), action) == actions.end())
       return usage_error("schedule has no action " + printable(action),
                          suggestion(action, actions, "there are add, list, show and remove"));

@@ -1,6 +1,7 @@
 #include "cli/jobs/standing.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "base/machine.hpp"

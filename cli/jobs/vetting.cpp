@@ -1,6 +1,7 @@
 #include "cli/jobs/vetting.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <filesystem>

@@ -20,11 +20,6 @@ constexpr Millis kPartialInterval{180'000};
 constexpr std::size_t kReserveForEachPath = 48;
 constexpr std::size_t kLeastReserve = 16 * kKiB;
 
-Effect effect_for(const Upload& upload, std::uint64_t size) {
-  return {upload.replaces_a_version ? Effect::What::replace : Effect::What::create, upload.path,
-          size};
-}
-
 /// One attempt at a backup, over one link.
 class Attempt {
 public:
@@ -42,7 +37,7 @@ public:
     STAGE_TRY(take_up_killed_run());
     STAGE_TRY(identify_files());
     run_.plan = plan_backup(store_, run_.survey, link_.source.capabilities(), options_);
-    note_all_but_uploads();
+    note_all_but_uploads(run_);
     if (options_.dry_run) {
       for (const Upload& upload : run_.plan.uploads)
         link_.observer.on_effect(effect_for(upload, upload.entry->stamp.size));
@@ -53,13 +48,13 @@ public:
       link_.observer.on_note(fits.error().message + "; what fits is sent");
     STAGE_TRY(clear_litter());
     const Status sent = run_.plan.has_work() ? send() : Status{};
-    if (sent.is(ErrorKind::disconnected) || sent.is(ErrorKind::unreachable)) return sent.error();
+    if (lost_the_link(sent)) return sent.error();
     if (const Status& locked = locked_.get(); !locked) {
       if (!reserve_.empty())
         (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, link_.cancel);
       return locked;
     }
-    note_moves();
+    note_moves(run_);
     // Even an interrupted run says what it has sent, if it is given the time.
     const Cancel unstoppable;
     return first_cause(sent, conclude(static_cast<bool>(sent), unstoppable));
@@ -164,54 +159,6 @@ private:
     run_.number = store_.next_number();
     manifest_.run.added = manifest_.run.changed = manifest_.run.vanished = 0;
     return {};
-  }
-
-  void note_all_but_uploads() {
-    for (const std::string& path : run_.plan.vanished) {
-      manifest_.mark_gone(path, run_.number);
-      const Version& gone = *manifest_.newest(path);
-      if (gone.kind != Kind::folder) run_.result.gone.push_back(gone);
-      run_.result.gone_names_reused |= run_.survey.source.entries.contains(path);
-    }
-    std::uint64_t unchanged = 0;
-    for (const auto& [item, copy_time] : run_.plan.present) {
-      const RunInfo& counts = manifest_.run;
-      const std::pair before(counts.added, counts.changed);
-      manifest_.record(item, copy_time, run_.number);
-      if (item.kind == Kind::folder) continue;
-      if (before == std::pair(counts.added, counts.changed)) {
-        ++unchanged;
-      } else if (!item.is_file()) {
-        link_.observer.on_effect(
-            {counts.added > before.first ? Effect::What::create : Effect::What::replace,
-             item.path});
-      } else if (counts.changed > before.second) {
-        link_.observer.on_effect({Effect::What::metadata, item.path});
-      } else {
-        ++unchanged;
-      }
-    }
-    run_.plan.present = {};
-    for (const std::string& path : run_.plan.special)
-      link_.observer.on_problem(skipped_special(path, run_.survey.source.entries.at(path).target));
-    link_.observer.on_left_alone(unchanged, 0);
-  }
-
-  void note_moves() {
-    // A move keeps the time, which tells it from a new file that happens to be alike.
-    const auto looks_of = [](const Item& item) {
-      return std::tuple(item.digest, item.stamp.mtime.seconds, item.target);
-    };
-    std::multimap<decltype(looks_of({})), const Item*> gone;
-    for (const Item& item : run_.result.gone) gone.emplace(looks_of(item), &item);
-    for (const auto& [path, history] : manifest_.paths) {
-      if (gone.empty()) break;
-      const Version& now = history.back();
-      if (!now.is_live() || now.first != run_.number || now.kind == Kind::folder) continue;
-      const auto looks = looks_of(now);
-      if (const auto old = gone.lower_bound(looks); old != gone.end() && old->first == looks)
-        run_.result.moved_to[gone.extract(old).mapped()->path] = path;
-    }
   }
 
   /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
@@ -351,37 +298,6 @@ private:
 };
 
 }  // namespace
-
-void BackupRun::landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time) {
-  upload.done = true;
-  store.manifest.record(item, copy_time, number);
-  link.observer.on_effect(effect_for(upload, item.stamp.size));
-}
-
-void BackupRun::fail(Upload& upload, Problem::What what, const Error& cause) {
-  const std::lock_guard guard(mutex);
-  upload.done = true;
-  link.observer.on_problem({what, upload.path, cause});
-}
-
-void BackupRun::fail_reading(Upload& upload, const Error& cause) {
-  const Problem problem = unreadable_source({}, cause);
-  fail(upload, problem.what, problem.cause);
-}
-
-void BackupRun::note_no_space(const Error& cause) {
-  const std::lock_guard guard(mutex);
-  why_out_of_space = cause.message;
-}
-
-std::vector<Upload*> BackupRun::unsent(bool packed) {
-  std::vector<Upload*> uploads;
-  for (Upload& upload : plan.uploads) {
-    if (!upload.done && upload.packed == packed && (upload.at_risk || !at_risk_only))
-      uploads.push_back(&upload);
-  }
-  return uploads;
-}
 
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel) {

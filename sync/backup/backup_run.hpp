@@ -39,6 +39,13 @@ struct BackupRun {
   [[nodiscard]] std::vector<Upload*> unsent(bool packed);
 };
 
+Effect effect_for(const Upload& upload, std::uint64_t size);
+
+/// Records and reports what vanished, and what needs no data sent.
+void note_all_but_uploads(BackupRun& run);
+/// Pairs the names that vanished with new ones of the same content.
+void note_moves(BackupRun& run);
+
 /// Keeps, or sets aside, the plain files that have to give way.
 Status displace(BackupRun& run);
 

@@ -3,10 +3,8 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/packing.hpp"
-#include "sync/backup/plain_files.hpp"
-#include "sync/backup/shards.hpp"
+#include "sync/backup/shard_plan.hpp"
 #include "sync/backup/store_writer.hpp"
-#include "sync/fingerprints.hpp"
 #include "sync/parents.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/run.hpp"
@@ -15,18 +13,6 @@
 
 namespace stage::backup {
 namespace {
-
-constexpr std::uint64_t kMemberOverhead = 768;
-
-/// One shard to be written.
-struct ShardPlan {
-  std::uint32_t number = 0;
-  const Shard* old = nullptr;
-  std::vector<std::string> from_source;
-  /// Members that the source no longer offers, and that stay.
-  std::vector<const Member*> carried;
-  std::map<std::string, Effect> effects;
-};
 
 class ShardPusher {
 public:
@@ -38,164 +24,32 @@ public:
         options_(options),
         shard_size_(shard_size),
         written_(written),
-        ledger_(ledger) {}
+        ledger_(ledger),
+        planned_(link, mapping, options, shard_size) {}
 
   Status push() {
-    STAGE_TRY(survey());
-    plan();
-    if (options_.rules.deletes() && !options_.force)
-      STAGE_TRY(guard_deletions(removals_, source_files_, members_));
-    link_.observer.on_left_alone(unchanged_, extra_);
+    STAGE_TRY(planned_.make());
     if (options_.mode != SyncOptions::Mode::apply) {
-      for (const ShardPlan& shard : plans_) report(shard);
+      for (const ShardPlan& shard : planned_.shards) report(shard);
       return {};
     }
-    if (options_.admit) STAGE_TRY(options_.admit(demand()));
+    if (options_.admit) STAGE_TRY(options_.admit(planned_.demand()));
     STAGE_TRY(prepare_folder());
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
-    for (const ShardPlan& shard : plans_) {
+    for (const ShardPlan& shard : planned_.shards) {
       files += shard.effects.size();
       for (const std::string& path : shard.from_source)
-        bytes += Item::from(path, source_.entries.at(path)).stamp.size;
+        bytes += Item::from(path, planned_.source.entries.at(path)).stamp.size;
     }
     link_.source.expect_work(files, bytes);
     link_.destination.expect_work(files, bytes);
     link_.observer.on_phase(Phase::copying, files, bytes);
-    for (ShardPlan& shard : plans_) STAGE_TRY(write(shard));
+    for (ShardPlan& shard : planned_.shards) STAGE_TRY(write(shard));
     return {};
   }
 
 private:
-  Status survey() {
-    link_.observer.on_phase(Phase::scanning, 0, 0);
-    STAGE_ASSIGN(set_, read_shards(link_.destination, folder_, link_.cancel));
-    for (const Problem& problem : set_.unreadable)
-      link_.observer.on_note(printable(problem.path) + ": " + problem.cause.message);
-    STAGE_ASSIGN(source_, scan_tree(link_.source, mapping_.source.path, *mapping_.source.entry,
-                                    options_.filter, link_.observer, link_.cancel));
-    source_.entries.erase("");
-    Settling settling;
-    std::erase_if(source_.entries, [&](const auto& named) {
-      if (named.second.kind == Kind::file) settling.note(named.second);
-      if (named.second.kind == Kind::special)
-        link_.observer.on_problem(skipped_special(named.first, named.second.target));
-      return named.second.kind == Kind::special;
-    });
-    STAGE_TRY(settling.wait(Steady::now(), link_.cancel));
-
-    std::vector<std::string> doubtful;
-    for (const auto& [number, shard] : set_.shards) {
-      for (const Member& member : shard.pack.members) {
-        const Entry* now = find_named(source_.entries, member.path);
-        if (now == nullptr || now->kind != Kind::file || now->stamp.size != member.stamp.size)
-          continue;
-        if (options_.rules.checksum || !member.has_stamp_of(*now, link_.source.capabilities()))
-          doubtful.push_back(member.path);
-      }
-    }
-    STAGE_ASSIGN(digests_, hash_files(link_.source, mapping_.source.path, source_, doubtful,
-                                      options_.filter.follow_links, link_));
-    return options_.rules.checksum ? find_damage() : Status{};
-  }
-
-  [[nodiscard]] Location location_of(const Pack& pack, const Member& member) const {
-    return {join_path(folder_, pack.name) += kTarSuffix, member.offset};
-  }
-
-  Status find_damage() {
-    Archive stored(link_.destination, folder_);
-    std::vector<const Member*> members;
-    std::vector<FingerprintRequest> requests;
-    for (const auto& [number, shard] : set_.shards) {
-      for (const Member& member : shard.pack.members) {
-        if (!digests_.contains(member.path)) continue;
-        members.push_back(&member);
-        requests.push_back(
-            {stored.add_copy(member, location_of(shard.pack, member)), Archive::entry_for(member)});
-      }
-    }
-    STAGE_ASSIGN(const auto answers,
-                 take_fingerprints(stored, requests, link_.observer, link_.throttle, link_.cancel));
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      if (!answers[i]) damaged_.insert(members[i]);
-    }
-    return {};
-  }
-
-  /// A time or mode alone is not worth a gigabyte, unless the shard is rewritten anyway.
-  [[nodiscard]] bool is_current(const Pack& pack, const Member& member, const Entry& now) const {
-    if (member.kind != now.kind || !pack.reaches(member) || damaged_.contains(&member))
-      return false;
-    if (!member.is_file()) return member.kind == Kind::folder || member.target == now.target;
-    const Digest* digest = find_named(digests_, member.path);
-    return member.mode == now.mode &&
-           (digest != nullptr ? *digest == member.digest
-                              : member.has_stamp_of(now, link_.source.capabilities()));
-  }
-
-  void plan_member(const Shard& shard, const Member& member, ShardPlan& plan) {
-    const bool is_folder = member.kind == Kind::folder;
-    members_ += is_folder ? 0 : 1;
-    if (const Entry* now = find_named(source_.entries, member.path)) {
-      plan.from_source.push_back(member.path);
-      if (is_current(shard.pack, member, *now)) {
-        unchanged_ += is_folder ? 0 : 1;
-      } else {
-        plan.effects.emplace(member.path, effect_for(member.path, *now, Effect::What::replace));
-      }
-    } else if (options_.rules.deletes() && source_.confirms_absent(member.path, is_folder)) {
-      removals_ += is_folder ? 0 : 1;
-      plan.effects.emplace(member.path,
-                           Effect{Effect::What::remove, member.path, member.stamp.size, is_folder});
-    } else {
-      plan.carried.push_back(&member);
-      extra_ += is_folder ? 0 : 1;
-    }
-  }
-
-  static Effect effect_for(const std::string& path, const Entry& entry, Effect::What what) {
-    const bool is_folder = entry.kind == Kind::folder;
-    return {is_folder ? Effect::What::mkdir : what, path, Item::from(path, entry).stamp.size,
-            is_folder};
-  }
-
-  void plan() {
-    std::set<std::string_view> placed;
-    for (const auto& [number, shard] : set_.shards) {
-      ShardPlan plan{number, &shard};
-      for (const Member& member : shard.pack.members) {
-        placed.insert(member.path);
-        plan_member(shard, member, plan);
-      }
-      if (!plan.effects.empty()) plans_.push_back(std::move(plan));
-    }
-    std::uint32_t number = set_.highest_number;
-    std::uint64_t size = shard_size_;
-    for (const auto& [path, entry] : source_.entries) {
-      source_files_ += entry.kind == Kind::folder ? 0 : 1;
-      if (placed.contains(path)) continue;
-      if (size >= shard_size_) {
-        plans_.push_back({++number});
-        size = 0;
-      }
-      size += Item::from(path, entry).stamp.size + kMemberOverhead;
-      plans_.back().from_source.push_back(path);
-      plans_.back().effects.emplace(path, effect_for(path, entry, Effect::What::create));
-    }
-  }
-
-  [[nodiscard]] Demand demand() const {
-    Demand demand;
-    for (const ShardPlan& shard : plans_) {
-      if (shard.old != nullptr) continue;
-      demand.files += 2;
-      for (const auto& [path, effect] : shard.effects)
-        demand.bytes += effect.size + kMemberOverhead;
-    }
-    return demand;
-  }
-
   Status prepare_folder() {
     const Resolved& root = mapping_.destination;
     shared_ = is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
@@ -206,17 +60,17 @@ private:
           link_.cancel));
     }
     std::vector<Change> litter;
-    for (const Entry& entry : set_.listing) {
+    for (const Entry& entry : planned_.stored.listing) {
       const auto writer = writer_of_temporary(entry.name);
       if (writer && ledger_.writers().contains(*writer))
         litter.push_back({Change::Op::remove, join_path(folder_, entry.name)});
     }
-    for (const std::string& name : orphaned_indexes(set_.listing)) {
+    for (const std::string& name : orphaned_indexes(planned_.stored.listing)) {
       if (name.starts_with("shard-"))
         litter.push_back({Change::Op::remove, join_path(folder_, name)});
     }
     STAGE_TRY(tidy_up(link_.destination, litter, link_.cancel));
-    for (const std::string& name : set_.superseded) STAGE_TRY(remove_shard(name));
+    for (const std::string& name : planned_.stored.superseded) STAGE_TRY(remove_shard(name));
     return {};
   }
 
@@ -274,7 +128,7 @@ private:
 
     std::vector<PackSource> sources;
     for (const std::string& path : shard.from_source) {
-      const Entry& entry = source_.entries.at(path);
+      const Entry& entry = planned_.source.entries.at(path);
       sources.push_back(
           {Item::from(path, entry), join_path(mapping_.source.path, path), entry.unsettled_ms});
     }
@@ -301,7 +155,8 @@ private:
     Archive old(link_.destination, folder_);
     std::vector<PackSource> sources;
     for (const Member* member : shard.carried)
-      sources.push_back({*member, old.add_copy(*member, location_of(shard.old->pack, *member))});
+      sources.push_back(
+          {*member, old.add_copy(*member, planned_.location_of(shard.old->pack, *member))});
     Status read;
     const Status packed =
         pack_in_order(old, sources, false, writer,
@@ -327,17 +182,8 @@ private:
   const std::uint64_t shard_size_;
   std::uint64_t& written_;
   const Ledger& ledger_;
-  ShardSet set_;
-  Tree source_;
-  ByName<Digest> digests_;
-  std::set<const Member*> damaged_;
-  std::vector<ShardPlan> plans_;
+  ShardPlanner planned_;
   bool shared_ = false;
-  std::uint64_t members_ = 0;
-  std::uint64_t source_files_ = 0;
-  std::uint64_t removals_ = 0;
-  std::uint64_t unchanged_ = 0;
-  std::uint64_t extra_ = 0;
 };
 
 }  // namespace

@@ -4,19 +4,13 @@
 #include <array>
 #include <ctime>
 
+#include "base/local_time.hpp"
+
 namespace stage::backup {
 namespace {
 
 using State = Version::State;
 using Numbers = std::set<std::uint32_t>;
-
-std::string period_of(std::int64_t seconds, const char* format) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::tm parts{};
-  ::localtime_r(&time, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
-}
 
 Numbers kept_by_age(const std::vector<const SnapshotSummary*>& newest_first,
                     const Retention& retention) {
@@ -30,7 +24,7 @@ Numbers kept_by_age(const std::vector<const SnapshotSummary*>& newest_first,
                                       {retention.monthly, "%Y %m"}}) {
     std::set<std::string> periods;
     for (const SnapshotSummary* snapshot : newest_first) {
-      if (periods.size() < count && periods.insert(period_of(snapshot->run.time, format)).second)
+      if (periods.size() < count && periods.insert(local_text(snapshot->run.time, format)).second)
         kept.insert(snapshot->id.number);
     }
   }

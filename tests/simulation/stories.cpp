@@ -1,6 +1,7 @@
 #include "tests/simulation/stories.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

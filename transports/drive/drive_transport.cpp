@@ -1,6 +1,7 @@
 #include "transports/drive/drive_transport.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,6 +1,7 @@
 #include "transports/drive/folders.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

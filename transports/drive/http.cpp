@@ -1,6 +1,7 @@
 #include "transports/drive/http.hpp"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <array>
 #include <condition_variable>
@@ -65,10 +66,25 @@ private:
     curl_easy_setopt(handle(), option, value);
   }
 
+  /// A libcurl that was built elsewhere does not know where this system keeps its authorities.
+  [[nodiscard]] std::string system_bundle() const {
+    char* built_in = nullptr;
+    curl_easy_getinfo(handle(), CURLINFO_CAINFO, &built_in);
+    if (built_in == nullptr || ::access(built_in, R_OK) == 0) return "";
+    for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt",                 // Debian
+                               "/etc/pki/tls/certs/ca-bundle.crt",                   // Red Hat
+                               "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+                               "/etc/ssl/ca-bundle.pem"}) {                          // SUSE
+      if (::access(bundle, R_OK) == 0) return bundle;
+    }
+    return "";
+  }
+
   // libcurl reads the proxy variables by itself, but not these.
   void trust_named_authorities() {
     std::string file = environment("CURL_CA_BUNDLE");
     if (file.empty()) file = environment("SSL_CERT_FILE");
+    if (file.empty()) file = system_bundle();
     const std::string folder = environment("SSL_CERT_DIR");
     if (!folder.empty()) set(CURLOPT_CAPATH, folder.c_str());
     if (file.empty()) return;

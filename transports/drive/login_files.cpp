@@ -1,6 +1,7 @@
 #include "transports/drive/login_files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -2,28 +2,22 @@
 
 #include <fmt/format.h>
 #include <libssh/libssh.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <future>
 
+#include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace stage::ssh {
-namespace {
-
 // `ssh` takes the home folder from the user database, not from $HOME.
 std::string expand_home(std::string_view path) {
-  static const std::string home = [] {
-    const passwd* user = ::getpwuid(::getuid());
-    return std::string(user == nullptr ? "" : user->pw_dir);
-  }();
+  static const std::string home = account_home();
   return path.starts_with("~/") ? home + std::string(path.substr(1)) : std::string(path);
 }
 
-// These reach a shell by way of ProxyCommand and Match exec.
 bool is_safe_destination(std::string_view destination) {
   const auto unsafe = [](unsigned char c) {
     return c <= ' ' || c == 127 ||
@@ -33,8 +27,6 @@ bool is_safe_destination(std::string_view destination) {
   return !host.empty() && !destination.starts_with('-') && !host.starts_with('-') &&
          std::none_of(destination.begin(), destination.end(), unsafe);
 }
-
-}  // namespace
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
@@ -87,10 +79,9 @@ Status Settings::resolve_with_libssh() {
     return Error{ErrorKind::usage,
                  "cannot read the SSH configuration: " + printable(ssh_get_error(session.get()))};
   }
-  const passwd* user = ::getpwuid(::getuid());
   unsigned port = 22;
   ssh_options_get_port(session.get(), &port);
-  defaults_ = {{"user", {user == nullptr ? "" : user->pw_name}},
+  defaults_ = {{"user", {user_name()}},
                {"port", {std::to_string(port)}},
                {"identityfile", {"~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"}},
                {"userknownhostsfile", {"~/.ssh/known_hosts"}},

@@ -53,5 +53,8 @@ private:
 };
 
 bool file_exists(const std::string& path);
+std::string expand_home(std::string_view path);
+/// A destination reaches a shell by way of ProxyCommand and Match exec.
+bool is_safe_destination(std::string_view destination);
 
 }  // namespace stage::ssh

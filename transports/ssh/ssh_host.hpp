@@ -8,11 +8,13 @@ namespace stage::ssh {
 
 enum class Client { automatic, libssh, openssh };
 
+constexpr Millis kUsualTimeout{30'000};
+
 struct HostOptions {
   std::string destination;  ///< `[user@]host`, as for `ssh`.
   std::string config_file;  ///< Empty for the usual ones.
   Client client = Client::automatic;
-  Millis timeout{30'000};
+  Millis timeout = kUsualTimeout;
   /// A program that calls run_askpass_helper(), through which `ssh` sends us its prompts.
   std::string askpass_helper;
   std::function<void(const std::string&)> log = [](const std::string&) {};

@@ -1,0 +1,3 @@
+cxx_compiler: [gxx]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]
