@@ -4,6 +4,7 @@ usage: bundle.py INSTALLED_TREE CONDA_PREFIX OUTPUT_FOLDER
 """
 
 import json
+import os
 import platform
 import re
 import shutil
@@ -51,10 +52,11 @@ def copy_licences(libraries: Iterable[Path], prefix: Path, folder: Path) -> None
         package = json.loads(record.read_text())
         if shipped.isdisjoint(package["files"]) and package["name"] not in COMPILED_IN:
             continue
-        rows.append(f"{package['name']} {package['version']} {package['build']}: {package['license']}\n")
+        rows.append("{name} {version} {build}: {license}\n".format_map(package))
         texts = Path(package["link"]["source"], "info/licenses")
         if texts.is_dir():
             shutil.copytree(texts, folder / package["name"])
+    shutil.copytree(prefix / "share/licenses", folder, dirs_exist_ok=True)  # GCC's runtime
     (folder / "README").write_text("These libraries are conda-forge's builds.\n\n" + "".join(rows))
 
 
@@ -74,6 +76,7 @@ def main(tree: Path, prefix: Path, output: Path) -> None:
     program = tree / "bin/stage"
     libraries = copy_libraries(program, prefix, tree / "lib/stage")
     point_at(program, "$ORIGIN/../lib/stage")
+    output_of(os.environ.get("STRIP", "strip"), "--strip-debug", *libraries)
     for library in libraries:
         point_at(library, "$ORIGIN/.")
     for binary in (program, *libraries):
