@@ -20,13 +20,17 @@ DATASET = FILES | {"model.pt": noise(20 * MIB)}
 class PackageCase(ServerCase):
     def setUp(self) -> None:
         super().setUp()
+        # Not the home that is searched for leaked keys: OpenSSL has the words for one.
+        self.account = self.root / "account"
+        self.account.mkdir()
         self.serve()
         self.write("dataset", DATASET)
         self.push = f"stage push -F {self.site.ssh_config} {self.work}/dataset cluster:"
 
     def shell(self, script: str, folder: Path = PACKAGES) -> str:
         """With the way to package registries, where the stand-in's proxy would be."""
-        own = {name: self.environment[name] for name in self.environment if re.match("HOME|XDG", name)}
+        own = {name: self.environment[name] for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME")}
+        own["HOME"] = str(self.account)
         done = subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | own, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.assertEqual(done.returncode, 0, done.stdout)
@@ -41,24 +45,24 @@ class PackageCase(ServerCase):
 class Tarball(PackageCase):
     def unpack(self) -> Path:
         self.shell(script_of("README.md", "Install"))
-        return (self.home / ".local").rename(self.home / "moved here")
+        return (self.account / ".local").rename(self.account / "moved here")
 
     def in_an_empty_root(self, *words: str, mounts: tuple[str | Path, ...] = ()) -> tuple[int, str]:
         """It has glibc 2.17, stage and the test's own files: no ssh, no shell, no certificates."""
-        (self.root / "passwd").write_text(f"me:x:{os.getuid()}:0::{self.home}:/bin/sh\n")
+        (self.root / "passwd").write_text(f"me:x:{os.getuid()}:0::{self.account}:/bin/sh\n")
         variables = {name: value for name, value in self.environment.items() if "CA_" not in name
                      and "SSL_" not in name}
         done = subprocess.run(
             ["bwrap", "--ro-bind", OLD_GLIBC, "/lib64", "--dev", "/dev", "--proc", "/proc",
              "--bind", self.root, self.root, "--ro-bind", self.root / "passwd", "/etc/passwd", *mounts,
-             "--chdir", self.work, self.home / "moved here/bin/stage", *words],
+             "--chdir", self.work, self.account / "moved here/bin/stage", *words],
             env=variables, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         return done.returncode, done.stdout
 
     def test_it_pushes_and_leaves_the_folders_modes_alone(self) -> None:
-        (self.home / ".local/share").mkdir(parents=True, mode=0o700)
-        self.assert_pushes(script_of("README.md", "Install"), self.home / ".local/bin/stage")
-        self.assertEqual((self.home / ".local/share").stat().st_mode & 0o777, 0o700)
+        (self.account / ".local/share").mkdir(parents=True, mode=0o700)
+        self.assert_pushes(script_of("README.md", "Install"), self.account / ".local/bin/stage")
+        self.assertEqual((self.account / ".local/share").stat().st_mode & 0o777, 0o700)
         self.assertIn("restore", self.shell("PATH=~/.local/bin:$PATH man stage"))
 
     def test_no_symbol_is_newer_than_glibc_2_17(self) -> None:
@@ -94,12 +98,12 @@ class Tarball(PackageCase):
 class Lmod(PackageCase):
     def test_it_pushes(self) -> None:
         self.assert_pushes(f"source /usr/share/lmod/lmod/init/bash\n{script_of('install.md', 'Lmod')}",
-                           self.home / "software/stage/bin/stage")
+                           self.account / "software/stage/bin/stage")
 
 
 class Conda(PackageCase):
     def test_it_pushes(self) -> None:
-        self.assert_pushes(script_of("install.md", "conda"), self.home / "envs/stage/bin/stage")
+        self.assert_pushes(script_of("install.md", "conda"), self.account / "envs/stage/bin/stage")
 
 
 class Debian(PackageCase):
@@ -117,8 +121,8 @@ class Source(PackageCase):
         self.shell(f"git clone --quiet file://{ROOT} clone && cd clone\n"
                    + script_of("install.md", "From source"), self.root)
         shutil.rmtree(self.root / "clone")
-        self.assert_pushes("PATH=~/.local/bin:$PATH", self.home / ".local/bin/stage")
-        self.assertEqual([name for name in INSTALLED if not (self.home / ".local" / name).is_file()], [])
+        self.assert_pushes("PATH=~/.local/bin:$PATH", self.account / ".local/bin/stage")
+        self.assertEqual([name for name in INSTALLED if not (self.account / ".local" / name).is_file()], [])
 
 
 if __name__ == "__main__":
