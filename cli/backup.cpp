@@ -8,6 +8,7 @@
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
 #include "cli/forecast.hpp"
+#include "cli/lookup.hpp"
 #include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
 #include "sync/walk.hpp"
@@ -26,20 +27,14 @@ Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
         *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
   };
   if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
-  Observer silent;
-  Walk walk(*to.transport, nullptr, false, silent);
-  walk.add(to.root.path, std::nullopt,
-           [&](const Result<Listing>& listing, const Result<Listing>&) -> Status {
-             const auto is_ours = [](const Entry& entry) {
-               return entry.name == backup::kOwnFolder;
-             };
-             if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
-             return Error{ErrorKind::guard,
-                          fmt::format("{} is a backup, and {} has files but is not one",
-                                      from.place.shown(), to.place.shown()),
-                          "did you mean stage restore? To back up a backup, name a new folder"};
-           });
-  return walk.run(cancel);
+  const auto listing = list_folder(*to.transport, to.root.path, cancel);
+  if (ends_the_run(listing)) return listing.error();
+  const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
+  if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
+  return Error{ErrorKind::guard,
+               fmt::format("{} is a backup, and {} has files but is not one", from.place.shown(),
+                           to.place.shown()),
+               "did you mean stage restore? To back up a backup, name a new folder"};
 }
 
 class Backup final : public Command {
@@ -74,12 +69,14 @@ public:
     STAGE_ASSIGN(source_, parse_place(operands[0]));
     STAGE_ASSIGN(destination_, parse_place(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
+    note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
     note_possible_twin(to.root, context.console);
+    note_new_parent(*to.transport, to.root, context);
     QuotaWatch quota(context, to.place, *to.transport);
     options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
     if (is_purged(to, context))

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/lookup.hpp"
 #include "sync/overlap.hpp"
 #include "sync/reconnect.hpp"
 

@@ -122,33 +122,4 @@ Status Context::connect(sftp::SftpTransport& transport, const std::string& host)
   return error;
 }
 
-Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist) {
-  if (found.is(ErrorKind::not_found) || (found && must_exist && !found->entry)) {
-    if (found && !found->may_be_hidden.empty())
-      return usage_error(place.shown() + " does not exist, or is hidden from this login",
-                         found->may_be_hidden);
-    const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
-    return usage_error(place.shown() + " does not exist",
-                       has_wildcard ? "wildcards are not expanded here, so name the folder, with "
-                                      "--exclude '*' --include PATTERN"
-                       : place.host.empty() || place.host == "drive" || place.path.starts_with('/')
-                           ? "check its spelling"
-                           : "a remote path starts at the login directory");
-  }
-  return found ? std::move(found) : found.error().within("cannot reach " + place.shown());
-}
-
-void note_possible_twin(const Resolved& root, Console& console) {
-  if (root.may_be_hidden.empty() || root.ancestor != "/") return;
-  console.note(fmt::format(
-      "{} is new here. If Drive shows a folder of that name already, it will show two: {}",
-      printable(split(root.path, '/')[1]), root.may_be_hidden));
-}
-
-Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,
-                         const Cancel& cancel) {
-  STAGE_ASSIGN(auto found, transport.resolve({place.transport_path()}, cancel));
-  return checked_lookup(std::move(found[0]), place, must_exist);
-}
-
 }  // namespace stage::cli

@@ -67,12 +67,4 @@ struct Context {
   std::map<std::string, std::shared_ptr<drive::Api>> drive_logins;
 };
 
-/// Before a folder is made at the top of a Drive where one of its name may be hidden from us.
-void note_possible_twin(const Resolved& root, Console& console);
-
-/// Looks one place up. Fails as `usage` if it does not exist and `must_exist`.
-Result<Resolved> look_up(Transport& transport, const Place& place, bool must_exist,
-                         const Cancel& cancel);
-Result<Resolved> checked_lookup(Result<Resolved> found, const Place& place, bool must_exist);
-
 }  // namespace stage::cli

@@ -152,8 +152,8 @@ private:
           printable(inquiry.tools[0]) + ", with " + counted(inquiry.report.rows.size(), "row"));
     add("quota tool", Health::warning,
         inquiry.report.rows.empty() ? why_no_quota(inquiry) : "part of its report cannot be read",
-        inquiry.shell_allowed ? "stage quota shows what it prints, and a site profile can name "
-                                "another command; transfers work without it"
+        inquiry.shell_allowed ? "see what stage quota prints; a site profile can name the command "
+                                "to use, and transfers work without one"
                               : "run stage quota on a login node; transfers work without it");
   }
 
@@ -193,7 +193,7 @@ private:
             : "; your groups are " + printable(fmt::format("{}", fmt::join(inquiry.groups, ", ")));
     if (broken.empty()) {
       add("projects", Health::ok,
-          (sound.empty() ? "none under ~/projects"
+          (sound.empty() ? "~/projects has no link to a shared one"
                          : counted(sound.size(), "folder") + " with the setgid bit") +
               groups);
     } else {

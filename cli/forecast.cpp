@@ -13,18 +13,14 @@ Result<std::string> find_site_list(Transport& place, std::string path, const Can
   const std::string user = user_on(place);
   if (const std::size_t at = path.find("$USER"); at != std::string::npos)
     return path.replace(at, 5, user);
-  Observer silent;
-  Walk walk(place, nullptr, false, silent);
-  walk.add(path, std::nullopt, [&](const Result<Listing>& listing, const Result<Listing>&) {
-    const std::string folder = path;
-    for (const Entry& entry : listing ? *listing : Listing()) {
-      if (contains('_' + entry.name + '_', '_' + user + '_')) path = join_path(folder, entry.name);
-    }
-    if (listing && path == folder) path = join_path(folder, user);
-    return Status{};
-  });
-  STAGE_TRY(walk.run(cancel));
-  return path;
+  const auto listing = list_folder(place, path, cancel);
+  if (ends_the_run(listing)) return listing.error();
+  if (!listing) return path;
+  std::string name = user;
+  for (const Entry& entry : *listing) {
+    if (contains('_' + entry.name + '_', '_' + user + '_')) name = entry.name;
+  }
+  return join_path(path, name);
 }
 
 Status read_site_list(const OpenFolder& folder, const cluster::Area& area, Forecast& forecast,

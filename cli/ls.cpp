@@ -6,6 +6,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
+#include "cli/lookup.hpp"
 #include "cli/report.hpp"
 #include "cli/times.hpp"
 #include "sync/reconnect.hpp"

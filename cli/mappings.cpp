@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "cli/lookup.hpp"
 #include "sync/overlap.hpp"
 
 namespace stage::cli {
@@ -73,14 +74,18 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
     STAGE_ASSIGN(auto sources,
                  resolve_side(*group.source, members, &Landing::source, context.interrupted));
     // A mistyped source should not cost a second factor on the destination.
-    if (landings.size() == 1) STAGE_TRY(checked_lookup(sources[0], members[0]->source, true));
+    if (landings.size() == 1)
+      STAGE_TRY(
+          checked_lookup(sources[0], group.source, members[0]->source, true, context.interrupted));
     STAGE_ASSIGN(group.destination, context.open(members[0]->destination));
     STAGE_ASSIGN(auto destinations, resolve_side(*group.destination, members, &Landing::destination,
                                                  context.interrupted));
 
     for (std::size_t i = 0; i < members.size(); ++i) {
       const Landing& landing = *members[i];
-      auto source = checked_lookup(std::move(sources[i]), landing.source, true);
+      auto source =
+          checked_lookup(std::move(sources[i]), found.problems.empty() ? group.source : nullptr,
+                         landing.source, true, context.interrupted);
       if (!source) {
         found.problems.push_back({Problem::What::failed, landing.source.name(),
                                   source.is(ErrorKind::usage)
@@ -90,7 +95,8 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       }
       Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
       STAGE_ASSIGN(mapping.destination,
-                   checked_lookup(std::move(destinations[i]), landing.destination, false));
+                   checked_lookup(std::move(destinations[i]), group.destination,
+                                  landing.destination, false, context.interrupted));
       STAGE_TRY(check_mapping(landing, mapping, group, options, context.interrupted));
       group.mappings.push_back(std::move(mapping));
     }

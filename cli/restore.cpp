@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/backup_place.hpp"
 #include "cli/filter_flags.hpp"
+#include "cli/lookup.hpp"
 #include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
 #include "cli/times.hpp"
@@ -64,12 +65,14 @@ public:
     STAGE_ASSIGN(source_, parse_place(operands[0]));
     STAGE_ASSIGN(destination_, parse_place(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
+    note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
     STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
     STAGE_ASSIGN(options_.rules.time_of_copies,
                  time_for_copies(times_, area_for(context, to.place, *to.transport, to.root.path),
                                  context.console));
+    note_new_parent(*to.transport, to.root, context);
     QuotaWatch quota(context, to.place, *to.transport);
     if (!options_.force)
       options_.admit = [&](const Demand& demand) { return quota.admit_or_force(to.root, demand); };

@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/lookup.hpp"
 #include "cli/mappings.hpp"
 #include "cli/quota_watch.hpp"
 #include "cli/summary.hpp"
@@ -25,14 +26,13 @@ void print_mappings(Console& console, const std::vector<Landing>& landings) {
   }
 }
 
-/// "narval/data" for "narval:data" makes a local copy that looks just like a success.
-void note_forgotten_colon(const Landing& landing, Context& context) {
-  const std::string first(split(landing.destination.path, '/')[0]);
-  if (!landing.source.host.empty() || !landing.destination.host.empty() || !is_plain_name(first))
-    return;
-  if (!ssh::is_host_alias(first, context.flags.ssh_config.value_or(""))) return;
-  context.console.warning(fmt::format(
-      "{0} is a folder on this machine here; for the host, write {0}:", printable(first)));
+/// Either command takes any places, so swapped ones are no error.
+void note_odd_direction(const std::string& command, const Landing& landing, Console& console) {
+  const bool outward = landing.source.host.empty();
+  if (outward == landing.destination.host.empty() || command != (outward ? "pull" : "push")) return;
+  console.warning(fmt::format(
+      "this {} copies {} this machine, as the source always comes first; Ctrl-C stops it", command,
+      outward ? "from" : "to"));
 }
 
 }  // namespace
@@ -129,7 +129,9 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
   if (options_.filter.selection && landings_.size() > 1)
     return usage_error("--files-from takes one source");
   print_mappings(context.console, landings_);
-  note_forgotten_colon(landings_[0], context);
+  note_forgotten_colon(landings_[0].source, landings_[0].destination, context);
+  if (context.console.is_watched())
+    note_odd_direction(syntax().name, landings_[0], context.console);
   if (array_.size) {
     STAGE_TRY(submit_array(operands, context));
     return ExitCode::done;
@@ -160,6 +162,7 @@ Status TransferCommand::run_landings(Context& context) {
   const Place& place = landings_[0].destination;
   Transport& destination = *found.groups[0].destination;
   const Resolved root = found.groups[0].mappings[0].destination;
+  if (options_.mode != SyncOptions::Mode::verify) note_new_parent(destination, root, context);
   const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
   STAGE_ASSIGN(
       options_.rules.time_of_copies,

@@ -46,9 +46,14 @@ std::string version_report() {
       {"CLI11", CLI11_VERSION}};
   std::string report = "stage " STAGE_VERSION "\n";
   for (const auto& [name, version] : libraries) report += fmt::format("{} {}\n", name, version);
-  // It is optional, and linked only into the program. Its numbers have no one way to be dotted.
-  if (void* version = ::dlsym(RTLD_DEFAULT, "mi_version"))
-    report += fmt::format("mimalloc {}\n", reinterpret_cast<int (*)()>(version)());
+  // It is optional, and linked only into the program. Its number has three to five digits.
+  if (void* symbol = ::dlsym(RTLD_DEFAULT, "mi_version")) {
+    const int number = reinterpret_cast<int (*)()>(symbol)();
+    report += fmt::format("mimalloc {}\n",
+                          number < 1000     ? unpacked(number, 10)
+                          : number < 10'000 ? dotted(number / 1000, number / 100 % 10, number % 100)
+                                            : unpacked(number, 100));
+  }
   return report;
 }
 

@@ -91,4 +91,16 @@ Status Walk::visit_all(const Cancel& cancel) {
   return {};
 }
 
+Result<Listing> list_folder(Transport& place, const std::string& path, const Cancel& cancel) {
+  Observer silent;
+  Walk walk(place, nullptr, false, silent);
+  Result<Listing> found = Listing();
+  walk.add(path, std::nullopt, [&](Result<Listing> listing, const Result<Listing>&) {
+    found = std::move(listing);
+    return Status{};
+  });
+  STAGE_TRY(walk.run(cancel));
+  return found;
+}
+
 }  // namespace stage

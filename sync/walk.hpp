@@ -57,4 +57,7 @@ private:
   JobId next_job_ = 0;
 };
 
+/// One folder alone.
+Result<Listing> list_folder(Transport& place, const std::string& path, const Cancel& cancel);
+
 }  // namespace stage

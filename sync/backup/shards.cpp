@@ -28,15 +28,11 @@ std::string shard_name(std::uint32_t number, std::uint32_t generation) {
 
 Result<ShardSet> read_shards(Transport& place, const std::string& folder, const Cancel& cancel) {
   ShardSet set;
-  Observer silent;
-  Walk walk(place, nullptr, false, silent);
-  walk.add(folder, std::nullopt, [&](Result<Listing> listing, const Result<Listing>&) -> Status {
-    if (listing) set.listing = std::move(*listing);
-    return listing || listing.is(ErrorKind::not_found)
-               ? Status{}
-               : listing.error().within("cannot list " + printable(folder));
-  });
-  STAGE_TRY(walk.run(cancel));
+  auto listing = list_folder(place, folder, cancel);
+  if (ends_the_run(listing)) return listing.error();
+  if (listing) set.listing = std::move(*listing);
+  if (!listing && !listing.is(ErrorKind::not_found))
+    return listing.error().within("cannot list " + printable(folder));
   place.expect_work(set.listing.size(), 0);
   STAGE_ASSIGN(std::deque<Pack> packs, read_packs(place, folder, set.listing, cancel));
   for (Pack& pack : packs) {

@@ -80,18 +80,6 @@ class Offers(CompletionCase):
         self.configure("not toml")
         self.assertEqual(self.offered("doctor", "-F", "ssh_config", "f"), ["words", "first"])
 
-    def test_a_mistyped_host_gets_the_nearest_name(self) -> None:
-        # Nothing is looked up: this is what ssh says of a name that is not in the DNS.
-        (self.tools / "ssh").unlink()
-        self.add_tool("ssh", f'case " $* " in *" -G "*) exec {shutil.which("ssh")} "$@";; esac\n'
-                             'echo "ssh: Could not resolve hostname x: Name or service not known" >&2\n'
-                             "exit 255")
-        for typed, meant in (("me@narvl", "narval"), ("gdrive", "drive")):
-            self.assertIn(f"did you mean {meant}?",
-                          self.said("ls", "--ssh", "openssh", "-F", "ssh_config", f"{typed}:", code=3))
-        self.assertNotIn("did you mean",
-                         self.said("ls", "--ssh", "openssh", "-F", "ssh_config", "narval:", code=3))
-
 
 class Shells(CompletionCase):
     def read_until(self, terminal: int, pattern: str) -> str:

@@ -115,6 +115,7 @@ class Readme(DocsCase):
         self.follow()
         self.assert_on_drive("Backups/results", FILES)
         self.assertRegex(self.table.read_text(), r"0 2 \* \* \* .* run nightly")
+        self.assert_jobs_work("nightly", "recheck")
 
 
 class Recipes(DocsCase):

@@ -1,0 +1,70 @@
+"""What a newcomer mistypes, and what stage then says."""
+
+import os
+import pty
+import shutil
+import subprocess
+
+from tests.cron.job_case import JobCase
+from tests.drive.stage_case import FILES, PATIENCE
+
+
+class Slips(JobCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.site = self.start_site()
+        self.write("", {"ssh_config": self.site.ssh_config.read_bytes() + b"Host narval\n"})
+        self.write(str(self.site.home / "projects/run42"), FILES)
+
+    def on_a_terminal(self, line: str) -> str:
+        terminal, far_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, far_end)
+        subprocess.run([self.program, "-F", "ssh_config", *line.split()], cwd=self.work, check=True,
+                       env=self.environment, stdout=far_end, stderr=far_end, timeout=PATIENCE)
+        return os.read(terminal, 1 << 16).decode()
+
+    def test_a_mistyped_host_gets_the_nearest_name(self) -> None:
+        # Nothing is looked up: this is what ssh says of a name that is not in the DNS.
+        (self.tools / "ssh").unlink()
+        self.add_tool("ssh", f'case " $* " in *" -G "*) exec {shutil.which("ssh")} "$@";; esac\n'
+                             'echo "ssh: Could not resolve hostname x: Name or service not known" >&2\n'
+                             "exit 255")
+        for typed, meant in (("me@narvl", "narval"), ("gdrive", "drive")):
+            self.assertIn(f"did you mean {meant}?",
+                          self.said("ls", "--ssh", "openssh", "-F", "ssh_config", f"{typed}:", code=3))
+        self.assertNotIn("did you mean",
+                         self.said("ls", "--ssh", "openssh", "-F", "ssh_config", "narval:", code=3))
+
+    def test_a_mistyped_path_gets_the_nearest_name(self) -> None:
+        self.said("backup", "results", "drive:Backups/results")
+        for line, advice in {
+            "pull cluster:projects/run24 .": "has no run24: did you mean run42?",
+            "ls cluster:projcts/run42": "has no projcts: did you mean projects?",
+            "ls cluster:projects/nothing": f"stage ls cluster:{self.site.home}/projects ",
+            "push Results copy": "did you mean results?",
+            "check drive:Backups/reslts": "did you mean results? If not",
+            "restore drive:Backup/results back": "did you mean Backups?",
+            "restore results back": "before any other",
+        }.items():
+            self.assertIn(advice, self.said("-F", "ssh_config", *line.split(), code=2))
+
+    def test_a_forgotten_colon(self) -> None:
+        self.said("backup", "results", "saved")
+        for command, source in (("push", "results"), ("backup", "results"), ("restore", "saved")):
+            for name in ("cluster", "drive"):
+                words = ("-F", "ssh_config", command, "-n", source)
+                self.assertIn(f"write {name}: ", self.said(*words, f"{name}/x"))
+                self.assertNotIn("colon", self.said(*words, f"./{name}/x"))
+
+    def test_a_new_parent_and_an_odd_direction_are_pointed_out_to_a_person_only(self) -> None:
+        for line, remark in {
+            "push -n results cluster:projcts/": "projcts is a new folder in",
+            "backup -n results cluster:projcts/x": "did you mean projects?",
+            "pull -n results cluster:": "this pull copies from this machine",
+            "push -n cluster:projects .": "this push copies to this machine",
+        }.items():
+            self.assertIn(remark, self.on_a_terminal(line))
+            self.assertNotIn("stage:", self.said("-F", "ssh_config", *line.split()))
+        for line in ("push -n results cluster:projects/", "pull -n cluster:projects ."):
+            self.assertNotIn("stage:", self.on_a_terminal(line))
