@@ -1,6 +1,8 @@
 """Turns an installed stage into a tarball that needs nothing but glibc 2.17.
 
 usage: bundle.py INSTALLED_TREE CONDA_PREFIX OUTPUT_FOLDER
+
+It runs in the compiler's conda environment, which has patchelf and sets READELF and STRIP.
 """
 
 import json
@@ -41,7 +43,8 @@ def point_at(binary: Path, search_path: str) -> None:
 
 
 def newest_glibc_needed(binary: Path) -> tuple[int, ...]:
-    versions = re.findall(r"GLIBC_([\d.]+)", output_of("readelf", "--version-info", binary))
+    report = output_of(os.environ["READELF"], "--version-info", binary)
+    versions = re.findall(r"GLIBC_([\d.]+)", report)
     return max((tuple(map(int, version.split("."))) for version in versions), default=())
 
 
@@ -76,7 +79,7 @@ def main(tree: Path, prefix: Path, output: Path) -> None:
     program = tree / "bin/stage"
     libraries = copy_libraries(program, prefix, tree / "lib/stage")
     point_at(program, "$ORIGIN/../lib/stage")
-    output_of(os.environ.get("STRIP", "strip"), "--strip-debug", *libraries)
+    output_of(os.environ["STRIP"], "--strip-debug", *libraries)
     for library in libraries:
         point_at(library, "$ORIGIN/.")
     for binary in (program, *libraries):
