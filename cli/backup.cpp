@@ -27,8 +27,7 @@ Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
         *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
   };
   if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
-  const auto listing = list_folder(*to.transport, to.root.path, cancel);
-  if (ends_the_run(listing)) return listing.error();
+  STAGE_ASSIGN(const auto listing, list_folder(*to.transport, to.root.path, cancel));
   const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
   if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
   return Error{ErrorKind::guard,
@@ -42,9 +41,11 @@ public:
   Syntax syntax() override {
     std::vector<Flag> flags{
         {"-n,--dry-run", "", "show what would be sent, and change nothing", &options_.dry_run},
-        {"--pack", "WHEN",
-         "put small files into tar packs: auto (when there are many), always or never", &pack_,
-         "auto always never"},
+        {"--pack",
+         "WHEN",
+         "put small files into tar packs: auto (when there are many), always or never",
+         &pack_,
+         {"auto", "always", "never"}},
         {"--plain", "GLOB", "keep what matches out of packs", &plain_},
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
     flags.push_back({"--expiring", "PERIOD",

@@ -17,8 +17,7 @@ struct Flag {
   std::string value_name;  ///< Empty for a switch.
   std::string help;
   std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
-  /// The values to offer in a shell, with spaces between them.
-  std::string choices;
+  std::vector<std::string> choices;  ///< The values to offer in a shell.
 };
 
 struct Example {

@@ -119,8 +119,7 @@ private:
     } else if (flag->choices.empty()) {
       offer_for(flag->value_name);
     } else {
-      for (const std::string_view choice : split(flag->choices, ' '))
-        offer(start + std::string(choice), "");
+      for (const std::string& choice : flag->choices) offer(start + choice, "");
     }
     return true;
   }
@@ -131,7 +130,7 @@ private:
 
   void offer_for(const std::string& placeholder) {
     const bool is_place = is_among(placeholder, "SRC DEST BACKUP DIR PLACE");
-    files_ = (is_place && !typed_is_remote()) || placeholder == "FILE";
+    files_ = (is_place && typed_is_local()) || placeholder == "FILE";
     if (local_only_) return;
     if (is_among(placeholder, "JOB NAME") && (placeholder == "JOB" || !operands_.empty())) {
       for (const std::string& job : job_files().names()) offer(job, "job");
@@ -147,7 +146,10 @@ private:
       offer(user + host + (is_place ? ":" : ""), "host");
   }
 
-  [[nodiscard]] bool typed_is_remote() const { return typed_.find(':') < typed_.find('/'); }
+  [[nodiscard]] bool typed_is_local() const {
+    const auto place = parse_place(typed_);
+    return typed_.empty() || (place && place->host.empty());
+  }
 
   /// The shell has not expanded it yet.
   [[nodiscard]] std::optional<std::string> given_file(const std::string& flag) const {

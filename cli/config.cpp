@@ -164,7 +164,7 @@ Result<Config> load_config(const std::optional<std::string>& named) {
 }
 
 HostConfig Config::settings_for(const std::string& host) const {
-  const auto found = hosts.find(lowercase(host.substr(host.rfind('@') + 1)));
+  const auto found = hosts.find(lowercase(ssh::without_user(host)));
   return found == hosts.end() ? HostConfig() : found->second;
 }
 

@@ -27,7 +27,7 @@ std::vector<Flag> CommonFlags::flags() {
           {"--log-file", "FILE", "append all that -v would print, with times", &log_file},
           {"-F,--ssh-config", "FILE", "SSH configuration, as for ssh -F", &ssh_config},
           {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
-          {"--ssh", "CLIENT", "auto, libssh or openssh", &client, "auto libssh openssh"},
+          {"--ssh", "CLIENT", "auto, libssh or openssh", &client, {"auto", "libssh", "openssh"}},
           {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
           {"--timeout", "SECONDS", "how long a silent link is waited for (30)", &timeout},
           {"-h,--help", "", "show this help", &help}};
@@ -114,7 +114,7 @@ Status Context::connect(sftp::SftpTransport& transport, const std::string& host)
   if (!connected.is(ErrorKind::unreachable) || !contains(connected.error().message, "resolve"))
     return connected;
   std::vector<std::string> known = host_names(config, flags.ssh_config.value_or(""));
-  const std::string typed = host.substr(host.rfind('@') + 1);
+  const std::string typed = ssh::without_user(host);
   if (std::find(known.begin(), known.end(), typed) != known.end()) return connected;
   for (const auto& [name, drive] : config.drives) known.push_back(name);
   Error error = connected.error();

@@ -13,8 +13,7 @@ Result<std::string> find_site_list(Transport& place, std::string path, const Can
   const std::string user = user_on(place);
   if (const std::size_t at = path.find("$USER"); at != std::string::npos)
     return path.replace(at, 5, user);
-  const auto listing = list_folder(place, path, cancel);
-  if (ends_the_run(listing)) return listing.error();
+  STAGE_ASSIGN(const auto listing, list_folder(place, path, cancel));
   if (!listing) return path;
   std::string name = user;
   for (const Entry& entry : *listing) {
@@ -58,9 +57,11 @@ Status apply_flags(const PurgeFlags& flags, std::optional<cluster::PurgeRule>& r
 
 std::vector<Flag> PurgeFlags::flags() {
   return {{"--after", "AGE", "files expire at this age, as 60d, whatever the site's rule", &after},
-          {"--by", "TIMES",
-           "the times that must all be that old, as atime,ctime (the site's, or atime)", &by,
-           "atime mtime ctime atime,ctime"}};
+          {"--by",
+           "TIMES",
+           "the times that must all be that old, as atime,ctime (the site's, or atime)",
+           &by,
+           {"atime", "mtime", "ctime", "atime,ctime"}}};
 }
 
 std::optional<std::int64_t> Forecast::due_within(std::string_view path, const Entry& file,

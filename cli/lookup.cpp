@@ -22,9 +22,9 @@ std::string first_missing(const Resolved& missing) {
 /// "did you mean X?" of what lies beside that name, or nothing.
 std::string nearest_sibling(Transport& transport, const Resolved& missing, const Cancel& cancel) {
   const auto listing = list_folder(transport, missing.ancestor, cancel);
-  if (!listing) return "";
+  if (!listing || !*listing) return "";
   std::vector<std::string> names;
-  for (const Entry& entry : *listing) names.push_back(printable(entry.name));
+  for (const Entry& entry : **listing) names.push_back(printable(entry.name));
   return suggestion(first_missing(missing), names, "");
 }
 

@@ -11,14 +11,14 @@ namespace stage::cli {
 const cluster::Site* site_for(const Context& context, const std::string& host,
                               const Transport& transport) {
   if (find_drive(context.config, host) != nullptr) return nullptr;
-  const std::string alias = lowercase(host.substr(host.rfind('@') + 1));
+  const std::string alias = lowercase(ssh::without_user(host));
   const std::string chosen =
       host.empty() ? context.config.site : context.config.settings_for(host).site;
   if (!chosen.empty()) return &context.sites.at(chosen);
   if (host.empty()) return cluster::site_of(context.sites, {host_name()}, true);
   // A host's identity starts with USER@NAME:PORT.
   const std::string account(split(transport.identity(), ':')[0]);
-  return cluster::site_of(context.sites, {alias, account.substr(account.rfind('@') + 1)}, false);
+  return cluster::site_of(context.sites, {alias, ssh::without_user(account)}, false);
 }
 
 const cluster::Area* area_for(const Context& context, const Place& place,
@@ -38,9 +38,11 @@ std::string label_of(const cluster::QuotaRow& row) {
 }
 
 Flag times_flag(std::optional<std::string>& choice) {
-  return {"--times", "keep|now",
-          "the modification time of new copies: now where a site purges by it, else keep", &choice,
-          "keep now"};
+  return {"--times",
+          "keep|now",
+          "the modification time of new copies: now where a site purges by it, else keep",
+          &choice,
+          {"keep", "now"}};
 }
 
 Result<std::optional<Time>> time_for_copies(const std::optional<std::string>& choice,

@@ -12,6 +12,12 @@ const std::vector<const Scheduler*>& schedulers() {
   return kAll;
 }
 
+std::vector<std::string> scheduler_names() {
+  std::vector<std::string> names;
+  for (const Scheduler* scheduler : schedulers()) names.emplace_back(scheduler->traits().name);
+  return names;
+}
+
 const Scheduler* find_scheduler(std::string_view name) {
   for (const Scheduler* scheduler : schedulers()) {
     if (scheduler->traits().name == name) return scheduler;

@@ -44,6 +44,7 @@ public:
 
 /// In the order in which they are preferred.
 const std::vector<const Scheduler*>& schedulers();
+std::vector<std::string> scheduler_names();
 const Scheduler* find_scheduler(std::string_view name);
 
 const Scheduler& launchd_scheduler();

@@ -91,7 +91,8 @@ Status Walk::visit_all(const Cancel& cancel) {
   return {};
 }
 
-Result<Listing> list_folder(Transport& place, const std::string& path, const Cancel& cancel) {
+Result<Result<Listing>> list_folder(Transport& place, const std::string& path,
+                                    const Cancel& cancel) {
   Observer silent;
   Walk walk(place, nullptr, false, silent);
   Result<Listing> found = Listing();

@@ -57,7 +57,8 @@ private:
   JobId next_job_ = 0;
 };
 
-/// One folder alone.
-Result<Listing> list_folder(Transport& place, const std::string& path, const Cancel& cancel);
+/// One folder alone. The outer failure is the walk's, and the inner one the folder's own.
+Result<Result<Listing>> list_folder(Transport& place, const std::string& path,
+                                    const Cancel& cancel);
 
 }  // namespace stage

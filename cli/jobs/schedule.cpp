@@ -39,13 +39,6 @@ Status uninstall(const cron::Job& job) {
                        fmt::format("cannot take the job {} out of {}", job.name, job.scheduler));
 }
 
-std::string scheduler_names() {
-  std::vector<std::string_view> names;
-  for (const cron::Scheduler* scheduler : cron::schedulers())
-    names.push_back(scheduler->traits().name);
-  return fmt::to_string(fmt::join(names, " "));
-}
-
 class Schedule final : public Command {
 public:
   Syntax syntax() override {
@@ -54,7 +47,7 @@ public:
         flags.end(),
         {{"--with", "SCHEDULER",
           "cron, systemd, scrontab, sbatch, launchd or condor; by default, what works here", &with_,
-          scheduler_names()},
+          cron::scheduler_names()},
          {"-n,--dry-run", "", "show what would be installed, and change nothing", &dry_run_},
          {"--force", "", "add a job whose trial run fails, or forget one that cannot be removed",
           &force_}});

@@ -48,9 +48,7 @@ Result<Choice> named_scheduler(const std::string& typed, const cron::Job& job, b
                                const cluster::Site* site) {
   const cron::Scheduler* scheduler = cron::find_scheduler(lowercase(trimmed(typed)));
   if (scheduler == nullptr) {
-    std::vector<std::string> names;
-    for (const cron::Scheduler* known : cron::schedulers())
-      names.emplace_back(known->traits().name);
+    const std::vector<std::string> names = cron::scheduler_names();
     return usage_error(
         "there is no scheduler " + printable(typed),
         suggestion(typed, names, fmt::format("there are {}", fmt::join(names, ", "))));

@@ -1,8 +1,6 @@
 #include "sync/backup/retention.hpp"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
 #include "base/local_time.hpp"
 

@@ -28,8 +28,7 @@ std::string shard_name(std::uint32_t number, std::uint32_t generation) {
 
 Result<ShardSet> read_shards(Transport& place, const std::string& folder, const Cancel& cancel) {
   ShardSet set;
-  auto listing = list_folder(place, folder, cancel);
-  if (ends_the_run(listing)) return listing.error();
+  STAGE_ASSIGN(auto listing, list_folder(place, folder, cancel));
   if (listing) set.listing = std::move(*listing);
   if (!listing && !listing.is(ErrorKind::not_found))
     return listing.error().within("cannot list " + printable(folder));

@@ -23,7 +23,7 @@ bool is_safe_destination(std::string_view destination) {
     return c <= ' ' || c == 127 ||
            contains("'\"`$;&<>|(){}*?!", std::string(1, static_cast<char>(c)));
   };
-  const std::string_view host = destination.substr(destination.rfind('@') + 1);
+  const std::string host = without_user(destination);
   return !host.empty() && !destination.starts_with('-') && !host.starts_with('-') &&
          std::none_of(destination.begin(), destination.end(), unsafe);
 }
@@ -147,7 +147,7 @@ std::string Settings::proxy_command() const {
                                            {'h', get("hostname")},
                                            {'p', get("port")},
                                            {'r', get("user")},
-                                           {'n', destination_.substr(destination_.rfind('@') + 1)}};
+                                           {'n', without_user(destination_)}};
   const std::string pattern = get("proxycommand");
   std::string command;
   for (std::size_t i = 0; i < pattern.size(); ++i) {

@@ -120,7 +120,7 @@ private:
 
 bool is_host_alias(const std::string& name, const std::string& config_file) {
   const auto settings = Settings::resolve(name, config_file);
-  return settings && settings->get("hostname") != lowercase(name.substr(name.rfind('@') + 1));
+  return settings && settings->get("hostname") != lowercase(without_user(name));
 }
 
 Result<std::unique_ptr<Host>> open_host(HostOptions options) {

@@ -21,6 +21,11 @@ struct HostOptions {
   bool compress = false;
 };
 
+/// "host", of "[user@]host".
+inline std::string without_user(std::string_view destination) {
+  return std::string(destination.substr(destination.rfind('@') + 1));
+}
+
 /// Reads the host's configuration. Nothing is sent until connect().
 Result<std::unique_ptr<Host>> open_host(HostOptions options);
 
