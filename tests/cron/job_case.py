@@ -33,7 +33,6 @@ class JobCase(StageCase):
         super().setUp()
         self.tools = self.root / "tools"
         self.tools.mkdir()
-        self.program = os.path.abspath(os.environ["STAGE_PROGRAM"])
         self.environment["PATH"] = str(self.tools)
         self.link_tools("sh", "cat", "ssh", "sleep", "df")
         self.add_tool("crontab", TABLE_TOOL)

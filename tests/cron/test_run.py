@@ -2,8 +2,6 @@
 
 import http.server
 import json
-import os
-import pty
 import signal
 import socket
 import subprocess
@@ -158,15 +156,6 @@ class Running(JobCase):
 
 
 class Status(JobCase):
-    def on_a_terminal(self, *words: str) -> str:
-        ours, theirs = pty.openpty()
-        subprocess.run([self.program, *words], cwd=self.work, env=self.environment, check=True,
-                       stdout=theirs, stderr=theirs)
-        said = os.read(ours, MIB).decode()
-        os.close(ours)
-        os.close(theirs)
-        return said
-
     def test_overdue_and_vanished(self) -> None:
         self.add()
         self.turn_back(2 * DAY)

@@ -1,7 +1,6 @@
 """Runs stage under the name gdrive, and the real gdrive where it is installed."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -29,7 +28,7 @@ class GdriveCase(StageCase):
     def setUp(self) -> None:
         super().setUp()
         self.link = self.root / "gdrive"
-        self.link.symlink_to(os.path.abspath(os.environ["STAGE_PROGRAM"]))
+        self.link.symlink_to(self.program)
         self.errors = ""
 
     def gdrive(self, *words: str | Path, code: int = 0, stdin: bytes = b"",

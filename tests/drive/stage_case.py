@@ -2,13 +2,16 @@
 
 import json
 import os
+import pty
 import random
 import re
+import select
 import subprocess
 import tempfile
 import time
 import unittest
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -108,6 +111,7 @@ class StageCase(unittest.TestCase):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="stage-case-")))
         self.drive = self.enterContext(StandIn(self.root / "stand-in"))
         self.browser = self.drive.browser
+        self.program = os.path.abspath(os.environ["STAGE_PROGRAM"])
         self.home, self.work = self.root / "home", self.root / "work"
         self.credentials = self.home / "config/stage/credentials"
         self.state = self.home / "state/stage"
@@ -161,8 +165,8 @@ class StageCase(unittest.TestCase):
         folder.mkdir()
         variables = dict([*self.environment.items(), *(environment or {}).items()])
         # The timeout sets the back-off's step too.
-        command = [os.path.abspath(os.environ["STAGE_PROGRAM"]), *map(str, arguments), "--json",
-                   "--timeout", "3", "--log-file", str(folder / "log")]
+        command = [self.program, *map(str, arguments), "--json", "--timeout", "3",
+                   "--log-file", str(folder / "log")]
         with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
             process = subprocess.Popen(
                 command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=self.work, umask=0,
@@ -174,6 +178,22 @@ class StageCase(unittest.TestCase):
     def stage(self, *arguments: str | Path, code: int = 0,
               environment: Mapping[str, str | None] | None = None) -> Run:
         return self.start(*arguments, environment=environment).finish(code)
+
+    def on_a_terminal(self, *arguments: str) -> str:
+        """All that a run shows. A terminal hands it over in pieces, even after the run's end."""
+        terminal, far_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        process = subprocess.Popen([self.program, *arguments], cwd=self.work, env=self.environment,
+                                   stdin=subprocess.DEVNULL, stdout=far_end, stderr=far_end)
+        os.close(far_end)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        shown = b""
+        with suppress(OSError):  # how Linux marks the end
+            while select.select([terminal], [], [], PATIENCE)[0] and (data := os.read(terminal, MIB)):
+                shown += data
+        self.assertEqual(process.wait(PATIENCE), 0, shown)
+        return shown.decode()
 
     def write(self, folder: str, files: Mapping[str, bytes]) -> None:
         """Dates them in the past, each call later than the last, so that stage need not wait."""

@@ -1,10 +1,8 @@
 """Trees large enough for a head start, and for progress to show."""
 
 import os
-import pty
 import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from tests.drive.stage_case import StageCase
@@ -33,16 +31,7 @@ class ManyFiles(StageCase):
         self.assertEqual(self.stage("diff", "data", "copy").json["files_unchanged"], COUNT + 1)
 
     def test_one_huge_folder_shows_progress_while_it_is_listed(self) -> None:
-        ours, theirs = pty.openpty()
-        run = subprocess.Popen([os.path.abspath(os.environ["STAGE_PROGRAM"]), "push", "data", "copy"],
-                               cwd=self.work, env=self.environment, stdout=theirs, stderr=theirs)
-        os.close(theirs)
-        shown = b""
-        with open(ours, "rb", 0) as terminal, suppress(OSError):
-            while data := terminal.read(4096):
-                shown += data
-        self.assertEqual(run.wait(), 0)
-        self.assertRegex(shown, rb"Scanning: [1-9][\d,]+ names")
+        self.assertRegex(self.on_a_terminal("push", "data", "copy"), r"Scanning: [1-9][\d,]+ names")
 
 
 class ManyFolders(ServerCase):

@@ -1,12 +1,9 @@
 """What a newcomer mistypes, and what stage then says."""
 
-import os
-import pty
 import shutil
-import subprocess
 
 from tests.cron.job_case import JobCase
-from tests.drive.stage_case import FILES, PATIENCE
+from tests.drive.stage_case import FILES
 
 
 class Slips(JobCase):
@@ -15,14 +12,6 @@ class Slips(JobCase):
         self.site = self.start_site()
         self.write("", {"ssh_config": self.site.ssh_config.read_bytes() + b"Host narval\n"})
         self.write(str(self.site.home / "projects/run42"), FILES)
-
-    def on_a_terminal(self, line: str) -> str:
-        terminal, far_end = pty.openpty()
-        self.addCleanup(os.close, terminal)
-        self.addCleanup(os.close, far_end)
-        subprocess.run([self.program, "-F", "ssh_config", *line.split()], cwd=self.work, check=True,
-                       env=self.environment, stdout=far_end, stderr=far_end, timeout=PATIENCE)
-        return os.read(terminal, 1 << 16).decode()
 
     def test_a_mistyped_host_gets_the_nearest_name(self) -> None:
         # Nothing is looked up: this is what ssh says of a name that is not in the DNS.
@@ -64,7 +53,8 @@ class Slips(JobCase):
             "pull -n results cluster:": "this pull copies from this machine",
             "push -n cluster:projects .": "this push copies to this machine",
         }.items():
-            self.assertIn(remark, self.on_a_terminal(line))
-            self.assertNotIn("stage:", self.said("-F", "ssh_config", *line.split()))
+            words = ["-F", "ssh_config", *line.split()]
+            self.assertIn(remark, self.on_a_terminal(*words))
+            self.assertNotIn("stage:", self.said(*words))
         for line in ("push -n results cluster:projects/", "pull -n cluster:projects ."):
-            self.assertNotIn("stage:", self.on_a_terminal(line))
+            self.assertNotIn("stage:", self.on_a_terminal("-F", "ssh_config", *line.split()))
