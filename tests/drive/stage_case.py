@@ -179,7 +179,8 @@ class StageCase(unittest.TestCase):
               environment: Mapping[str, str | None] | None = None) -> Run:
         return self.start(*arguments, environment=environment).finish(code)
 
-    def on_a_terminal(self, *arguments: str) -> str:
+    def on_a_terminal(self, *arguments: str,
+                      at_start: Callable[[subprocess.Popen[bytes]], None] | None = None) -> str:
         """All that a run shows. A terminal hands it over in pieces, even after the run's end."""
         terminal, far_end = pty.openpty()
         self.addCleanup(os.close, terminal)
@@ -188,6 +189,8 @@ class StageCase(unittest.TestCase):
         os.close(far_end)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
+        if at_start:
+            at_start(process)
         shown = b""
         with suppress(OSError):  # how Linux marks the end
             while select.select([terminal], [], [], PATIENCE)[0] and (data := os.read(terminal, MIB)):

@@ -1,14 +1,26 @@
 """Trees large enough for a head start, and for progress to show."""
 
 import os
+import re
+import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from tests.drive.stage_case import StageCase
 from tests.engine.server_case import ServerCase
 
 COUNT = 110_000
+
+
+def run_in_slow_motion(process: subprocess.Popen[bytes]) -> None:
+    """Each pause outlasts a redraw, so that progress shows however fast the machine is."""
+    for _ in range(20):
+        time.sleep(0.01)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.12)
+        process.send_signal(signal.SIGCONT)
 
 
 class ManyFiles(StageCase):
@@ -31,7 +43,9 @@ class ManyFiles(StageCase):
         self.assertEqual(self.stage("diff", "data", "copy").json["files_unchanged"], COUNT + 1)
 
     def test_one_huge_folder_shows_progress_while_it_is_listed(self) -> None:
-        self.assertRegex(self.on_a_terminal("push", "data", "copy"), r"Scanning: [1-9][\d,]+ names")
+        shown = self.on_a_terminal("push", "data", "copy", at_start=run_in_slow_motion)
+        counts = [int(count.replace(",", "")) for count in re.findall(r"Scanning: ([\d,]+) names", shown)]
+        self.assertTrue(any(10 < count < COUNT for count in counts), counts)
 
 
 class ManyFolders(ServerCase):
