@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/arguments.hpp"
 #include "sync/walk.hpp"
+#include "transports/ssh/aliases.hpp"
 
 namespace stage::cli {
 namespace {
@@ -50,6 +53,12 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
   return usage_error(place.shown() + " does not exist", hint);
 }
 
+/// Not by `ssh -G`, which would run Match exec, and perhaps ask the DNS, about a local folder.
+bool is_host_alias(std::string_view name, const Context& context) {
+  const auto aliases = ssh::host_aliases(context.flags.ssh_config.value_or(""));
+  return std::find(aliases.begin(), aliases.end(), ssh::without_user(name)) != aliases.end();
+}
+
 }  // namespace
 
 Result<Resolved> checked_lookup(Result<Resolved> found, Transport* transport, const Place& place,
@@ -71,7 +80,7 @@ void note_forgotten_colon(const Place& source, const Place& destination, Context
   // In Colab, drive/ really is a folder.
   const bool like_a_drive =
       context.config.drives.contains(first) && ::access(first.c_str(), F_OK) != 0;
-  if (!like_a_drive && !ssh::is_host_alias(first, context.flags.ssh_config.value_or(""))) return;
+  if (!like_a_drive && !is_host_alias(first, context)) return;
   context.console.warning(
       fmt::format("without a colon, {0} is a folder on this machine; write {0}: if you meant the "
                   "other, and ./{0} if not",

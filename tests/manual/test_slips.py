@@ -41,10 +41,16 @@ class Slips(JobCase):
     def test_a_forgotten_colon(self) -> None:
         self.said("backup", "results", "saved")
         for command, source in (("push", "results"), ("backup", "results"), ("restore", "saved")):
-            for name in ("cluster", "drive"):
+            for name in ("cluster", "me@narval", "drive"):
                 words = ("-F", "ssh_config", command, "-n", source)
                 self.assertIn(f"write {name}: ", self.said(*words, f"{name}/x"))
                 self.assertNotIn("colon", self.said(*words, f"./{name}/x"))
+
+    def test_a_local_copy_runs_nothing_of_the_ssh_configuration(self) -> None:
+        self.write("", {"ssh_config": b'Match exec "echo >ran"\n'})
+        for line in ("push results copy", "backup results saved", "restore saved back"):
+            self.said("-F", "ssh_config", *line.split())
+            self.assertFalse((self.work / "ran").exists(), line)
 
     def test_a_new_parent_and_an_odd_direction_are_pointed_out_to_a_person_only(self) -> None:
         for line, remark in {

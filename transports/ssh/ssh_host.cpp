@@ -118,11 +118,6 @@ private:
 
 }  // namespace
 
-bool is_host_alias(const std::string& name, const std::string& config_file) {
-  const auto settings = Settings::resolve(name, config_file);
-  return settings && settings->get("hostname") != lowercase(without_user(name));
-}
-
 Result<std::unique_ptr<Host>> open_host(HostOptions options) {
   STAGE_ASSIGN(Settings settings, Settings::resolve(options.destination, options.config_file));
   if (options.compress) settings.compress();

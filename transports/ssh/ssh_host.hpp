@@ -29,9 +29,6 @@ inline std::string without_user(std::string_view destination) {
 /// Reads the host's configuration. Nothing is sent until connect().
 Result<std::unique_ptr<Host>> open_host(HostOptions options);
 
-/// Whether the SSH configuration gives `name` a HostName of its own.
-bool is_host_alias(const std::string& name, const std::string& config_file);
-
 /// If `ssh` started this process to ask something, relays that and gives the exit code.
 std::optional<int> run_askpass_helper(int argc, char** argv);
 
