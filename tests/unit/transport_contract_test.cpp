@@ -1,6 +1,7 @@
 // What every transport must do, whatever lies behind it.
 #include <future>
 
+#include "sync/walk.hpp"
 #include "tests/unit/transport_calls.hpp"
 
 namespace stage::test {
@@ -211,6 +212,15 @@ TEST_P(Contract, AChecksumIsRightOrNotGiven) {
   };
   EXPECT_TRUE(place_->checksum(paths, check, cancel_));
   EXPECT_EQ(answers, place_->can_checksum(cancel_) ? odd_names.size() : 0);
+}
+
+TEST_P(Contract, AStoppedWalkIsNotTakenForAFolderThatCannotBeListed) {
+  const auto missing = list_folder(*place_, at("missing"), cancel_);
+  ASSERT_TRUE(missing);
+  EXPECT_TRUE(missing->is(ErrorKind::not_found));
+  Cancel cancelled;
+  cancelled.request();
+  EXPECT_TRUE(list_folder(*place_, at("missing"), cancelled).is(ErrorKind::cancelled));
 }
 
 TEST_P(Contract, ACancelledCallReturnsAndThePlaceStaysUsable) {
