@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
@@ -54,20 +54,32 @@ def million(lab: Lab) -> None:
         print(f"unchanged, {tool.title}: {shown(*samples)}", flush=True)
 
 
+def costs_of(lab: Lab, name: str) -> dict[str, Sample]:
+    # Each copy goes at once, as a memory file system has room for about three million files.
+    data, copy, saved = dataset_in(lab.work, name), lab.work / "copy", lab.work / "saved"
+    samples = {"cp -a": time_command(["cp", "-a", str(data), str(copy)], os.environ)}
+    shutil.rmtree(copy)
+    samples["push"] = lab.time("push", data, copy)
+    shutil.rmtree(copy)
+    samples["backup"] = lab.time("backup", data, saved)
+    samples["restore"] = lab.time("restore", saved, lab.work / "back")
+    (data / "changed").write_text("A second snapshot, so that prune has one to drop.")
+    lab.time("backup", data, saved)
+    samples["prune"] = lab.time("prune", "--keep-last", "1", saved)
+    return samples
+
+
 def growth(lab: Lab) -> None:
-    """Between local folders, so that the engine's own cost is what shows."""
+    """Between local folders, so that no link hides a cost. `cp` shows the file system's share."""
     for name in ("tenth", "million", "tenth-flat", "million-flat"):
-        # One at a time, as a memory file system has room for about three million files.
-        with scratch_folder(lab.work) as scratch:
-            data = dataset_in(scratch, name)
-            samples = {"push": lab.time("push", data, scratch / "copy")}
-            shutil.rmtree(scratch / "copy")
-            samples["backup"] = lab.time("backup", data, scratch / "saved")
-            samples["restore"] = lab.time("restore", scratch / "saved", scratch / "back")
-            (data / "changed").write_text("A second snapshot, so that prune has one to drop.")
-            lab.time("backup", data, scratch / "saved")
-            samples["prune"] = lab.time("prune", "--keep-last", "1", scratch / "saved")
-        print(f"{name}:", "; ".join(f"{k} {shown(v)}" for k, v in samples.items()), flush=True)
+        runs = []
+        for _ in range(RUNS):
+            with scratch_folder(lab.work) as home:
+                runs.append(costs_of(replace(lab, work=home), name))
+        for work in runs[0]:
+            samples = [run[work] for run in runs]
+            own = median(sample.user_seconds for sample in samples)
+            print(f"{name}, {work}: {shown(*samples)}, {own:.2f} s outside the kernel", flush=True)
 
 
 def snapshots(lab: Lab) -> None:

@@ -22,14 +22,16 @@ class Sample:
     seconds: float
     # Of the largest single process: the command, or a child that it waited for.
     peak_bytes: int
+    # Processor time outside the kernel.
+    user_seconds: float
 
 
 def time_command(command: Sequence[str], environment: Mapping[str, str]) -> Sample:
-    with tempfile.NamedTemporaryFile() as peak_kib, tempfile.TemporaryFile() as output:
+    with tempfile.NamedTemporaryFile() as usage, tempfile.TemporaryFile() as output:
         started = time.perf_counter()
         # A direct child would inherit this interpreter's peak memory, so GNU time measures it.
         process = subprocess.Popen(
-            ["time", "--format=%M", f"--output={peak_kib.name}", *command],
+            ["time", "--format=%M %U", f"--output={usage.name}", *command],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -43,7 +45,8 @@ def time_command(command: Sequence[str], environment: Mapping[str, str]) -> Samp
             said = output.read()[-OUTPUT_SHOWN:].decode(errors="replace")
             ending = f"exited {status}" if status > 0 else f"was killed after {seconds:.0f} s"
             raise Failure(f"{shlex.join(command)} {ending}\n{said}".strip())
-        return Sample(seconds, int(peak_kib.read()) * 1024)
+        peak_kib, user_seconds = usage.read().split()
+        return Sample(seconds, int(peak_kib) * 1024, float(user_seconds))
 
 
 def _wait_or_kill(process: subprocess.Popen[bytes]) -> int:
