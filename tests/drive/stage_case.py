@@ -13,6 +13,7 @@ import unittest
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -107,11 +108,15 @@ class StageCase(unittest.TestCase):
     scope: str | None = DRIVE_FILE_SCOPE  # of the login that a test starts with
     maxDiff = None
 
+    @cached_property
+    def program(self) -> str:
+        """Looked up late: the tests of packages bring their own."""
+        return os.path.abspath(os.environ["STAGE_PROGRAM"])
+
     def setUp(self) -> None:
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="stage-case-")))
         self.drive = self.enterContext(StandIn(self.root / "stand-in"))
         self.browser = self.drive.browser
-        self.program = os.path.abspath(os.environ["STAGE_PROGRAM"])
         self.home, self.work = self.root / "home", self.root / "work"
         self.credentials = self.home / "config/stage/credentials"
         self.state = self.home / "state/stage"
