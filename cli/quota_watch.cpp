@@ -76,8 +76,8 @@ std::vector<QuotaRow> QuotaWatch::rows_now(const Resolved& root, const Demand& d
   if (auto* drive = dynamic_cast<drive::DriveTransport*>(&transport_)) {
     if (demand.bytes < kWorthAskingDrive || drive->is_shared_drive()) return {};
     const auto usage = drive->usage(stop_);
-    return usage ? std::vector<QuotaRow>{{"Google Drive", "", "", {usage->used, usage->limit}}}
-                 : std::vector<QuotaRow>();
+    if (!usage) return {};
+    return {QuotaRow{"Google Drive", "", "", {usage->used, usage->limit}}};
   }
   if (!answer_.valid() || demand.files + demand.bytes == 0) return {};
   if (answer_.wait_until(start_ + worth_waiting(demand, context_.timeout.value_or(0s))) !=

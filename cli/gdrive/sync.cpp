@@ -50,10 +50,11 @@ public:
     options.force = true;
     options.amend = [this](Plan& plan) { return amend(plan); };
     Transport& here = client_.context.local;
-    STAGE_TRY(
-        upward_
-            ? transfer_.run(here, client_.transport, {{local, remote}}, client_.context.state())
-            : transfer_.run(client_.transport, here, {{remote, local}}, client_.context.state()));
+    if (upward_) {
+      STAGE_TRY(transfer_.run(here, client_.transport, {{local, remote}}, client_.context.state()));
+    } else {
+      STAGE_TRY(transfer_.run(client_.transport, here, {{remote, local}}, client_.context.state()));
+    }
     if (marking_.valid()) STAGE_TRY(marking_.get());
     client_.say("Sync finished in {}", duration_text(Steady::now() - start));
     return {};
