@@ -69,8 +69,9 @@ Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
   for (const std::string& word : operands) {
     if (word.size() < 2 || !word.starts_with('-')) continue;
     if (word[1] != '-' && word.find_first_of("ar") != std::string::npos) {
-      return usage_error("there is no flag " + printable(word),
-                         "folders, times, modes and links are always copied, so leave it out");
+      return usage_error(
+          "there is no flag " + printable(word),
+          "folders, times, modes and links are always copied, so leave out -a and -r");
     }
     return usage_error("there is no flag " + printable(word),
                        suggestion(word.substr(0, word.find('=')), known, ""));
@@ -105,7 +106,7 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
                        std::string otherwise) {
   // One letter in the other case is another flag altogether.
   if (word.size() == 2 && word.starts_with('-')) return otherwise;
-  std::size_t closest = word.size() < 4 ? 1 : 3;
+  std::size_t closest = std::clamp<std::size_t>(word.size(), 2, 4) - 1;
   for (const std::string& candidate : known) {
     const std::size_t distance =
         edit_distance(lowercase(word).substr(0, 100), lowercase(candidate));

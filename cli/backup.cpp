@@ -71,13 +71,13 @@ public:
     STAGE_ASSIGN(destination_, parse_place(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
-    STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
+    STAGE_ASSIGN(const OpenFolder from, open_source(context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
     note_possible_twin(to.root, context.console);
-    note_new_parent(*to.transport, to.root, context);
+    note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.place, *to.transport);
     options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
     if (is_purged(to, context))
@@ -135,6 +135,18 @@ private:
     if (pack != "auto")
       options_.packing = pack == "always" ? backup::Packing::always : backup::Packing::never;
     return {};
+  }
+
+  Result<OpenFolder> open_source(Context& context) const {
+    STAGE_ASSIGN(OpenFolder from, open_folder(source_.text(), false, context));
+    const auto there = checked_lookup(from.root, from.transport, from.place, true, context);
+    if (there) return from;
+    // Whether there is a backup is not looked up, as that could cost a second factor.
+    Error missing = there.error();
+    missing.hint += fmt::format("{} If it was purged, run stage restore {} {}",
+                                missing.hint.ends_with('?') ? "" : ".", destination_.as_typed(),
+                                source_.as_typed());
+    return missing;
   }
 
   Status mind_the_purge(const OpenFolder& from, Context& context) {

@@ -14,8 +14,7 @@ Result<OpenFolder> open_folder(const std::string& text, bool must_exist, Context
   STAGE_ASSIGN(folder.place, parse_place(text));
   folder.place = folder.place.without_trailing_slash();
   STAGE_ASSIGN(folder.transport, context.open(folder.place));
-  STAGE_ASSIGN(folder.root,
-               look_up(*folder.transport, folder.place, must_exist, context.interrupted));
+  STAGE_ASSIGN(folder.root, look_up(*folder.transport, folder.place, must_exist, context));
   if (folder.root.entry && folder.root.entry->kind != Kind::folder)
     return usage_error(folder.place.shown() + " is not a folder");
   return folder;

@@ -8,11 +8,6 @@
 #include "cli/exit_code.hpp"
 
 namespace stage::cli {
-namespace {
-
-std::string as_typed(const Place& place) { return printable(shell_quoted(place.text())); }
-
-}  // namespace
 
 Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sources,
                                            const std::string& destination) {
@@ -20,7 +15,7 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
   const bool inside = into.ends_like_a_folder();
   if (sources.size() > 1 && !inside) {
     return usage_error("several sources cannot all become " + into.shown(),
-                       fmt::format("write {}/ to put them inside it", as_typed(into)));
+                       fmt::format("write {}/ to put them inside it", into.as_typed()));
   }
   std::vector<Landing> landings;
   std::map<std::string, std::string> taken;
@@ -32,7 +27,7 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
       return usage_error(
           fmt::format("this would mean {}", into.inside(name).shown()),
           fmt::format("write {} for the copy itself, or {} if you do mean that",
-                      as_typed(into.without_trailing_slash()), as_typed(into.inside(name))));
+                      into.without_trailing_slash().as_typed(), into.inside(name).as_typed()));
     }
     if (const auto [other, is_new] = taken.emplace(name, source.text()); !is_new) {
       if (other->second == source.text()) continue;
@@ -52,8 +47,8 @@ Error file_aimed_at_folder(const Landing& landing) {
   const Place& folder = landing.destination;
   return usage_error(
       fmt::format("{} is a file, and {} is a folder", landing.source.shown(), folder.shown()),
-      fmt::format("write {}/ to put it inside, or {} to name the copy", as_typed(folder),
-                  as_typed(folder.inside(landing.source.name()))));
+      fmt::format("write {}/ to put it inside, or {} to name the copy", folder.as_typed(),
+                  folder.inside(landing.source.name()).as_typed()));
 }
 
 }  // namespace stage::cli

@@ -42,7 +42,7 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const Place place, parse_place(operands[0]));
     STAGE_ASSIGN(Transport* const transport, context.open(place));
-    STAGE_ASSIGN(const Resolved root, look_up(*transport, place, true, context.interrupted));
+    STAGE_ASSIGN(const Resolved root, look_up(*transport, place, true, context));
     if (root.entry->kind == Kind::folder) {
       STAGE_TRY(list_tree(*transport, root.path, context));
     } else {

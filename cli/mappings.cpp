@@ -75,8 +75,7 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
                  resolve_side(*group.source, members, &Landing::source, context.interrupted));
     // A mistyped source should not cost a second factor on the destination.
     if (landings.size() == 1)
-      STAGE_TRY(
-          checked_lookup(sources[0], group.source, members[0]->source, true, context.interrupted));
+      STAGE_TRY(checked_lookup(sources[0], group.source, members[0]->source, true, context));
     STAGE_ASSIGN(group.destination, context.open(members[0]->destination));
     STAGE_ASSIGN(auto destinations, resolve_side(*group.destination, members, &Landing::destination,
                                                  context.interrupted));
@@ -85,7 +84,7 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       const Landing& landing = *members[i];
       auto source =
           checked_lookup(std::move(sources[i]), found.problems.empty() ? group.source : nullptr,
-                         landing.source, true, context.interrupted);
+                         landing.source, true, context);
       if (!source) {
         found.problems.push_back({Problem::What::failed, landing.source.name(),
                                   source.is(ErrorKind::usage)
@@ -96,7 +95,7 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
       STAGE_ASSIGN(mapping.destination,
                    checked_lookup(std::move(destinations[i]), group.destination,
-                                  landing.destination, false, context.interrupted));
+                                  landing.destination, false, context));
       STAGE_TRY(check_mapping(landing, mapping, group, options, context.interrupted));
       group.mappings.push_back(std::move(mapping));
     }

@@ -61,4 +61,6 @@ Place Place::inside(const std::string& child) const {
 
 std::string Place::shown() const { return printable(text()); }
 
+std::string Place::as_typed() const { return printable(shell_quoted(text())); }
+
 }  // namespace stage::cli

@@ -23,6 +23,8 @@ struct Place {
   [[nodiscard]] Place without_trailing_slash() const;
   [[nodiscard]] std::string text() const { return prefix + path; }
   [[nodiscard]] std::string shown() const;
+  /// Quoted for a shell, where that is needed.
+  [[nodiscard]] std::string as_typed() const;
 };
 
 Result<Place> parse_place(const std::string& text);

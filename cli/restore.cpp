@@ -72,7 +72,7 @@ public:
     STAGE_ASSIGN(options_.rules.time_of_copies,
                  time_for_copies(times_, area_for(context, to.place, *to.transport, to.root.path),
                                  context.console));
-    note_new_parent(*to.transport, to.root, context);
+    note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.place, *to.transport);
     if (!options_.force)
       options_.admit = [&](const Demand& demand) { return quota.admit_or_force(to.root, demand); };

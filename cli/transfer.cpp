@@ -162,7 +162,8 @@ Status TransferCommand::run_landings(Context& context) {
   const Place& place = landings_[0].destination;
   Transport& destination = *found.groups[0].destination;
   const Resolved root = found.groups[0].mappings[0].destination;
-  if (options_.mode != SyncOptions::Mode::verify) note_new_parent(destination, root, context);
+  if (options_.mode != SyncOptions::Mode::verify)
+    note_new_parent(destination, place, root, context);
   const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
   STAGE_ASSIGN(
       options_.rules.time_of_copies,

@@ -226,7 +226,7 @@ Result<Tree> Store::scan_plain(Observer& observer, const Cancel& cancel) const {
 Status require_backup(const Store& store, const std::string& shown) {
   if (!store.manifest_files.empty() || store.may_hold_strays()) return {};
   return Error{ErrorKind::usage, shown + " is not a backup: it has no snapshots",
-               "name the folder that `stage backup` wrote to, before any other"};
+               "name the folder that `stage backup` wrote to (`restore` takes it first)"};
 }
 
 }  // namespace stage::backup

@@ -34,7 +34,13 @@ class Slips(JobCase):
             "push Results copy": "did you mean results?",
             "check drive:Backups/reslts": "did you mean results? If not",
             "restore drive:Backup/results back": "did you mean Backups?",
-            "restore results back": "before any other",
+            "restore results back": "`restore` takes it first",
+            "ls results/su": "check its spelling",
+            "ls results/syb": "did you mean sub?",
+            "pull cluster:/run42 .": "without its first slash",
+            "push -avz results copy": "leave out -a and -r",
+            "backup cluster:projects/run43 it's": "run42? If it was purged, run stage restore "
+                                                  "'it'\\''s' cluster:projects/run43\n",
         }.items():
             self.assertIn(advice, self.said("-F", "ssh_config", *line.split(), code=2))
 
@@ -43,8 +49,20 @@ class Slips(JobCase):
         for command, source in (("push", "results"), ("backup", "results"), ("restore", "saved")):
             for name in ("cluster", "me@narval", "drive"):
                 words = ("-F", "ssh_config", command, "-n", source)
-                self.assertIn(f"write {name}: ", self.said(*words, f"{name}/x"))
+                self.assertIn(f"did you mean {name}:x? If not, write ./{name}/x", self.said(*words, f"{name}/x"))
                 self.assertNotIn("colon", self.said(*words, f"./{name}/x"))
+
+    def test_a_forgotten_colon_in_what_is_read(self) -> None:
+        for line in ("pull {} .", "push results {} copy/", "backup {} saved", "restore {} back", "ls {}",
+                     "check {}", "snapshots {}", "prune --keep-last 1 {}", "verify {} results"):
+            for typed, meant in (("me@narval/a/b", "me@narval:a/b"), ("drive", "drive:")):
+                self.assertIn(f"did you mean {meant}, with a colon?",
+                              self.said("-F", "ssh_config", *line.format(typed).split(),
+                                        code=1 if line.startswith("push") else 2))
+
+    def test_a_forgotten_colon_in_a_job(self) -> None:
+        self.assertIn("did you mean cluster:x?",
+                      self.add(command=("backup", "-F", "ssh_config", "results", "cluster/x")))
 
     def test_a_local_copy_runs_nothing_of_the_ssh_configuration(self) -> None:
         self.write("", {"ssh_config": b'Match exec "echo >ran"\n'})
@@ -56,6 +74,7 @@ class Slips(JobCase):
         for line, remark in {
             "push -n results cluster:projcts/": "projcts is a new folder in",
             "backup -n results cluster:projcts/x": "did you mean projects?",
+            "push -n results cluster:/run42/": "without its first slash",
             "pull -n results cluster:": "this pull copies from this machine",
             "push -n cluster:projects .": "this push copies to this machine",
         }.items():
@@ -64,3 +83,8 @@ class Slips(JobCase):
             self.assertNotIn("stage:", self.said(*words))
         for line in ("push -n results cluster:projects/", "pull -n cluster:projects ."):
             self.assertNotIn("stage:", self.on_a_terminal("-F", "ssh_config", *line.split()))
+
+    def test_the_next_numbered_folder_is_no_slip(self) -> None:
+        shown = self.on_a_terminal("-F", "ssh_config", "push", "results", "cluster:projects/run43/")
+        self.assertIn("run43 is a new folder", shown)
+        self.assertNotIn("did you mean", shown)
