@@ -195,13 +195,12 @@ private:
           files_and_bytes(lines.size(), bytes) + " vanished from the source; the backup keeps:",
           Colour::yellow);
       name_some(console, lines);
-      console.say(fmt::format("To get them back: stage restore {} {}",
-                              printable(shell_quoted(destination_.text())),
-                              printable(shell_quoted(source_.text()))));
+      console.say(fmt::format("To get them back: stage restore {} {}", destination_.as_typed(),
+                              source_.as_typed()));
       if (result_.gone_names_reused)
-        console.say(fmt::format(
-            "Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
-            result_.snapshot.value_or(1) - 1, printable(shell_quoted(destination_.text()))));
+        console.say(
+            fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
+                        result_.snapshot.value_or(1) - 1, destination_.as_typed()));
     }
     if (result_.versions_dropped > 0)
       console.say(fmt::format("Dropped {}.", counted(result_.versions_dropped, "old version")));

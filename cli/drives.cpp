@@ -15,6 +15,10 @@ const DriveConfig* find_drive(const Config& config, const std::string& host) {
   return &found->second;
 }
 
+bool is_ssh_host(const Config& config, const std::string& host) {
+  return !host.empty() && find_drive(config, host) == nullptr;
+}
+
 drive::Account account_of(const DriveConfig& drive) {
   return {join_path(config_folder(), "credentials"), drive.account,
           drive.account == "drive" ? "stage login" : "stage login " + drive.account};

@@ -7,6 +7,8 @@ namespace stage::cli {
 
 /// The drive that a place's `host` names, if it names one.
 const DriveConfig* find_drive(const Config& config, const std::string& host);
+/// Neither this machine nor a drive.
+bool is_ssh_host(const Config& config, const std::string& host);
 
 /// The login behind "drive", "lab" or "lab:", as an operand of login or logout.
 Result<drive::Account> account_named(const Config& config,

@@ -55,13 +55,10 @@ std::string with_colon(const Place& place, const Context& context) {
   return printable(std::string(place.path).replace(first.size(), 1, ":"));
 }
 
-bool is_on_a_server(const Place& place, const Context& context) {
-  return !place.host.empty() && find_drive(context.config, place.host) == nullptr;
-}
-
 /// For "narval:/projects", where the root of the server has no such name.
 std::string slash_advice(const Place& place, const Resolved& missing, const Context& context) {
-  if (!is_on_a_server(place, context) || !place.path.starts_with('/') || missing.ancestor != "/")
+  if (!is_ssh_host(context.config, place.host) || !place.path.starts_with('/') ||
+      missing.ancestor != "/")
     return "";
   return " (without its first slash, the path would start at the login directory)";
 }
@@ -71,21 +68,22 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
   if (const std::string meant = with_colon(place, context); !meant.empty())
     return usage_error(place.shown() + " does not exist on this machine",
                        fmt::format("did you mean {}, with a colon?", meant));
+  const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
   const std::string nearest =
-      found && transport != nullptr
+      found && transport != nullptr && !has_wildcard
           ? suggestion(first_missing(*found), siblings(*transport, *found, context.interrupted), "")
           : "";
   std::string hint = nearest.empty() ? "check its spelling"
                                      : fmt::format("{} has no {}: {}", printable(found->ancestor),
                                                    printable(first_missing(*found)), nearest);
-  if (place.path.find_first_of("*?") != std::string::npos) {
+  if (has_wildcard) {
     hint =
         "wildcards are not expanded here, so name the folder, with --exclude '*' --include PATTERN";
   } else if (found && !found->may_be_hidden.empty()) {
     return usage_error(
         place.shown() + " does not exist, or is hidden from this login",
         hint + (nearest.empty() ? ". If it is right, " : " If not, ") + found->may_be_hidden);
-  } else if (nearest.empty() && is_on_a_server(place, context)) {
+  } else if (nearest.empty() && is_ssh_host(context.config, place.host)) {
     hint +=
         fmt::format(" with stage ls {}", printable(place.prefix + (found ? found->ancestor : "")));
     if (!place.path.starts_with('/')) hint += " (a remote path starts at the login directory)";

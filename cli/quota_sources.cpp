@@ -109,7 +109,7 @@ std::vector<QuotaAnswer> ask_for_quotas(const std::vector<std::string>& names, C
     QuotaAnswer& answer = answers[i];
     answer.where = name.empty() ? "this machine" : name;
     // Opening these makes no request, and is for one thread only.
-    const bool is_host = !name.empty() && find_drive(context.config, name) == nullptr;
+    const bool is_host = is_ssh_host(context.config, name);
     const Result<Transport*> opened = is_host ? nullptr : context.open({name});
     asking.push_back(
         std::async(std::launch::async, [&name, &answer, &context, is_host, opened]() -> Status {
