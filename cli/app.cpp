@@ -6,16 +6,16 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
-#include "cli/completion.hpp"
 #include "cli/context.hpp"
-#include "cli/help.hpp"
-#include "cli/invocation.hpp"
 #include "cli/jobs/standing.hpp"
-#include "cli/json.hpp"
-#include "cli/manual.hpp"
+#include "cli/output/json.hpp"
+#include "cli/output/version.hpp"
 #include "cli/signals.hpp"
-#include "cli/version.hpp"
+#include "cli/syntax/arguments.hpp"
+#include "cli/syntax/completion.hpp"
+#include "cli/syntax/help.hpp"
+#include "cli/syntax/invocation.hpp"
+#include "cli/syntax/manual.hpp"
 
 namespace stage::cli {
 namespace {

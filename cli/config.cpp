@@ -8,7 +8,7 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
+#include "cli/syntax/arguments.hpp"
 #include "transports/ssh/aliases.hpp"
 #include "transports/ssh/settings.hpp"
 

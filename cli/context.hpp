@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "cli/command.hpp"
 #include "cli/config.hpp"
-#include "cli/console.hpp"
+#include "cli/output/console.hpp"
 #include "cli/place.hpp"
+#include "cli/syntax/command.hpp"
 #include "cluster/sites.hpp"
-#include "sync/ledger_keeper.hpp"
+#include "sync/state/ledger_keeper.hpp"
 #include "transports/local/local_transport.hpp"
 
 namespace stage::drive {

@@ -2,8 +2,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/walk.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/scan/walk.hpp"
 
 namespace stage::cli {
 namespace {

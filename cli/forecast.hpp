@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/backup_place.hpp"
+#include "cli/commands/backup_place.hpp"
 #include "cli/machines.hpp"
 
 namespace stage::cli {

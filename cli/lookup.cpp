@@ -7,9 +7,9 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
 #include "cli/drives.hpp"
-#include "sync/walk.hpp"
+#include "cli/syntax/arguments.hpp"
+#include "sync/scan/walk.hpp"
 #include "transports/ssh/aliases.hpp"
 
 namespace stage::cli {

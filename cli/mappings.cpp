@@ -6,7 +6,7 @@
 
 #include "base/paths.hpp"
 #include "cli/lookup.hpp"
-#include "sync/overlap.hpp"
+#include "sync/scan/overlap.hpp"
 
 namespace stage::cli {
 namespace {

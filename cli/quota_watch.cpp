@@ -5,7 +5,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/modes.hpp"
+#include "sync/plan/modes.hpp"
 #include "transports/drive/drive_transport.hpp"
 
 namespace stage::cli {

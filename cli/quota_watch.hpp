@@ -3,7 +3,7 @@
 #include <future>
 
 #include "cli/machines.hpp"
-#include "cli/report.hpp"
+#include "cli/output/report.hpp"
 
 namespace stage::cli {
 

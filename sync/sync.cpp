@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/paths.hpp"
+#include "sync/plan/run.hpp"
 #include "sync/reconnect.hpp"
-#include "sync/run.hpp"
-#include "sync/walk.hpp"
+#include "sync/scan/walk.hpp"
 
 namespace stage {
 namespace {

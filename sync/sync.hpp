@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sync/decide.hpp"
 #include "sync/events.hpp"
-#include "sync/ledger_keeper.hpp"
-#include "sync/scope.hpp"
+#include "sync/plan/decide.hpp"
+#include "sync/scan/scope.hpp"
+#include "sync/state/ledger_keeper.hpp"
 
 // The engine's front door: scan both sides, plan, carry the plan out, record it.
 namespace stage {

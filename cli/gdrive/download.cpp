@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
 #include "cli/gdrive/verbs.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/copy/whole_files.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "base/local_time.hpp"
 #include "base/text.hpp"
-#include "cli/times.hpp"
+#include "cli/syntax/times.hpp"
 #include "transports/drive/node.hpp"
 
 namespace stage::cli::gdrive {

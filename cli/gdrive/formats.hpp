@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/clock.hpp"
-#include "cli/columns.hpp"
 #include "cli/gdrive/line.hpp"
+#include "cli/output/columns.hpp"
 #include "transports/drive/document.hpp"
 
 // Sizes, times and tables as gdrive prints them, since scripts parse them.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.hpp"
-#include "sync/ignore.hpp"
+#include "sync/scan/ignore.hpp"
 
 namespace stage::cli::gdrive {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/columns.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/gdrive/verbs.hpp"
+#include "cli/output/columns.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/verbs.hpp"
-#include "cli/times.hpp"
+#include "cli/syntax/times.hpp"
 #include "sync/backup/store.hpp"
 
 namespace stage::cli::gdrive {

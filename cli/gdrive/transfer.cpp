@@ -6,9 +6,9 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/parents.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/apply/parents.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
 
 namespace stage::cli::gdrive {
 

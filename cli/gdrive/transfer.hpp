@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/gdrive/client.hpp"
-#include "cli/progress.hpp"
-#include "sync/run.hpp"
+#include "cli/output/progress.hpp"
+#include "sync/plan/run.hpp"
 
 namespace stage::cli::gdrive {
 

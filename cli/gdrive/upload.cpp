@@ -7,8 +7,8 @@
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
 #include "cli/gdrive/verbs.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

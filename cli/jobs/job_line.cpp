@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
 #include "cli/gdrive/line.hpp"
+#include "cli/syntax/arguments.hpp"
 
 namespace stage::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/invocation.hpp"
+#include "cli/syntax/invocation.hpp"
 #include "cron/job.hpp"
 
 namespace stage::cli {

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "cli/exit_code.hpp"
 #include "transports/drive/document.hpp"
-#include "transports/drive/http.hpp"
+#include "transports/http/http.hpp"
 
 namespace stage::cli {
 namespace {

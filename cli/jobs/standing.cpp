@@ -7,9 +7,9 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
-#include "cli/times.hpp"
-#include "sync/locks.hpp"
+#include "cli/syntax/arguments.hpp"
+#include "cli/syntax/times.hpp"
+#include "sync/state/locks.hpp"
 
 namespace stage::cli {
 namespace {

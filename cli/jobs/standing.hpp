@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/context.hpp"
-#include "cli/json.hpp"
+#include "cli/output/json.hpp"
 #include "cron/health.hpp"
 #include "cron/scheduler.hpp"
 

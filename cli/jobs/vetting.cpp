@@ -9,12 +9,12 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
 #include "cli/drives.hpp"
 #include "cli/jobs/attempt.hpp"
 #include "cli/jobs/notify.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/machines.hpp"
+#include "cli/syntax/arguments.hpp"
 
 namespace stage::cli {
 namespace {

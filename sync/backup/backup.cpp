@@ -7,10 +7,10 @@
 #include "sync/backup/backup_run.hpp"
 #include "sync/backup/glance.hpp"
 #include "sync/backup/plain_files.hpp"
-#include "sync/fingerprints.hpp"
+#include "sync/copy/fingerprints.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
 #include "sync/reconnect.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/whole_files.hpp"
 
 namespace stage::backup {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sync/backup/manifest.hpp"
-#include "sync/ledger_keeper.hpp"
-#include "sync/scope.hpp"
+#include "sync/scan/scope.hpp"
+#include "sync/state/ledger_keeper.hpp"
 
 namespace stage::backup {
 

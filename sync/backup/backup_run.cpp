@@ -1,6 +1,6 @@
 #include "sync/backup/backup_run.hpp"
 
-#include "sync/run.hpp"
+#include "sync/plan/run.hpp"
 
 namespace stage::backup {
 

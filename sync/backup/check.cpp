@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
-#include "sync/backup/pack_writer.hpp"
 #include "sync/backup/plain_files.hpp"
-#include "sync/fingerprints.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/copy/fingerprints.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/packs/pack_writer.hpp"
 
 namespace stage::backup {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sync/backup/backup_plan.hpp"
-#include "sync/copier.hpp"
+#include "sync/copy/copier.hpp"
 
 namespace stage::backup {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "sync/backup/item.hpp"
-#include "sync/record.hpp"
+#include "sync/packs/item.hpp"
+#include "sync/state/record.hpp"
 
 namespace stage::backup {
 

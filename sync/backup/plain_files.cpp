@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "sync/fingerprints.hpp"
+#include "sync/copy/fingerprints.hpp"
 
 namespace stage::backup {
 namespace {

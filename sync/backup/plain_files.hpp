@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sync/backup/store.hpp"
-#include "sync/copier.hpp"
+#include "sync/copy/copier.hpp"
 
 // Working out what the files under their own names are.
 namespace stage::backup {

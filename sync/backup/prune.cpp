@@ -6,11 +6,11 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/backup/packing.hpp"
 #include "sync/backup/plain_files.hpp"
 #include "sync/backup/store_writer.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/packs/packing.hpp"
 #include "sync/reconnect.hpp"
-#include "sync/whole_files.hpp"
 
 namespace stage::backup {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/backup_run.hpp"
-#include "sync/backup/packing.hpp"
+#include "sync/packs/packing.hpp"
 
 namespace stage::backup {
 namespace {

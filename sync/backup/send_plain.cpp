@@ -2,7 +2,7 @@
 
 #include "base/paths.hpp"
 #include "sync/backup/backup_run.hpp"
-#include "sync/modes.hpp"
+#include "sync/plan/modes.hpp"
 
 namespace stage::backup {
 namespace {

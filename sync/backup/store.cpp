@@ -7,8 +7,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/walk.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/scan/walk.hpp"
 
 namespace stage::backup {
 namespace {

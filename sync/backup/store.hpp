@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
-#include "sync/backup/archive.hpp"
 #include "sync/backup/manifest.hpp"
-#include "sync/backup/packs.hpp"
-#include "sync/tree.hpp"
+#include "sync/packs/archive.hpp"
+#include "sync/packs/packs.hpp"
+#include "sync/scan/tree.hpp"
 
 namespace stage::backup {
 

@@ -5,10 +5,10 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/modes.hpp"
-#include "sync/parents.hpp"
-#include "sync/temporary_names.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/apply/parents.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/plan/modes.hpp"
 
 namespace stage::backup {
 namespace {

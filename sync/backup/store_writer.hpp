@@ -1,9 +1,9 @@
 #pragma once
 
-#include "sync/backup/pack_writer.hpp"
 #include "sync/backup/store.hpp"
-#include "sync/locks.hpp"
-#include "sync/whole_files.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/packs/pack_writer.hpp"
+#include "sync/state/locks.hpp"
 
 namespace stage::backup {
 

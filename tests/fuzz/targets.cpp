@@ -6,14 +6,14 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/landing.hpp"
-#include "cli/times.hpp"
+#include "cli/syntax/times.hpp"
 #include "cluster/purge.hpp"
 #include "cluster/reports.hpp"
 #include "cron/timetable.hpp"
 #include "sync/backup/manifest.hpp"
-#include "sync/ignore.hpp"
-#include "sync/journal.hpp"
-#include "sync/ledger_rows.hpp"
+#include "sync/scan/ignore.hpp"
+#include "sync/state/journal.hpp"
+#include "sync/state/ledger_rows.hpp"
 #include "transports/sftp/lane.hpp"
 
 namespace stage::fuzz {

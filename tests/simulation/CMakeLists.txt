@@ -26,10 +26,10 @@ function(plant_bug name file right wrong broken)
 endfunction()
 
 if(NOT STAGE_SANITIZE)
-  plant_bug(publishing_a_fragment sync/copier.cpp "Piece::Then::discard" "Piece::Then::publish"
+  plant_bug(publishing_a_fragment sync/copy/copier.cpp "Piece::Then::discard" "Piece::Then::publish"
             "no fragment has a final name")
-  plant_bug(trusting_a_listing sync/removals.cpp "if (found.is(ErrorKind::not_found)) return"
+  plant_bug(trusting_a_listing sync/apply/removals.cpp "if (found.is(ErrorKind::not_found)) return"
             "if (true) return" "nothing is destroyed on a guess")
-  plant_bug(forgetting_the_intent sync/send.cpp "if (step.agreed == nullptr && !step.destination)"
+  plant_bug(forgetting_the_intent sync/apply/send.cpp "if (step.agreed == nullptr && !step.destination)"
             "if (true)" "a rerun finishes the job")
 endif()

@@ -1,10 +1,10 @@
 // What users type, and what servers send.
 #include "base/text.hpp"
-#include "cli/arguments.hpp"
 #include "cli/landing.hpp"
-#include "cli/progress.hpp"
-#include "sync/ignore.hpp"
-#include "sync/modes.hpp"
+#include "cli/output/progress.hpp"
+#include "cli/syntax/arguments.hpp"
+#include "sync/plan/modes.hpp"
+#include "sync/scan/ignore.hpp"
 #include "tests/unit/property.hpp"
 #include "transports/sftp/wire.hpp"
 

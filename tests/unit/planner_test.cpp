@@ -1,6 +1,6 @@
 // The planner against a model: one folder, edited at random on both sides between runs.
 #include "base/paths.hpp"
-#include "sync/plan.hpp"
+#include "sync/plan/plan.hpp"
 #include "tests/unit/property.hpp"
 
 namespace stage::test {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "cli/times.hpp"
+#include "cli/syntax/times.hpp"
 
 namespace stage::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "sync/whole_files.hpp"
+#include "sync/copy/whole_files.hpp"
 #include "tests/support/fake_drive.hpp"
 #include "tests/support/other_server.hpp"
 #include "tests/support/sshd.hpp"

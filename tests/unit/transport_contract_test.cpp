@@ -1,7 +1,7 @@
 // What every transport must do, whatever lies behind it.
 #include <future>
 
-#include "sync/walk.hpp"
+#include "sync/scan/walk.hpp"
 #include "tests/unit/transport_calls.hpp"
 
 namespace stage::test {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "transports/drive/backoff.hpp"
 #include "transports/drive/credentials.hpp"
-#include "transports/drive/http.hpp"
+#include "transports/http/backoff.hpp"
+#include "transports/http/http.hpp"
 
 namespace stage::drive {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transports/drive/drive.hpp"
-#include "transports/drive/workers.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 

@@ -6,7 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "transports/drive/http.hpp"
+#include "transports/http/http.hpp"
 
 namespace stage::drive {
 namespace {

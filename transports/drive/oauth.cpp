@@ -5,8 +5,8 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "transports/drive/backoff.hpp"
 #include "transports/drive/signing.hpp"
+#include "transports/http/backoff.hpp"
 
 namespace stage::drive {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transports/drive/credentials.hpp"
-#include "transports/drive/http.hpp"
+#include "transports/http/http.hpp"
 
 // Google's OAuth endpoints. A refusal fails as `login`, and is never tried again.
 namespace stage::drive {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transports/drive/http.hpp"
+#include "transports/http/http.hpp"
 
 namespace stage::drive {
 

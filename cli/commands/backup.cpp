@@ -1,0 +1,235 @@
+#include "sync/backup/backup.hpp"
+
+#include <fmt/format.h>
+
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/commands/backup_place.hpp"
+#include "cli/forecast.hpp"
+#include "cli/lookup.hpp"
+#include "cli/output/summary.hpp"
+#include "cli/quota_watch.hpp"
+#include "cli/syntax/filter_flags.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/scan/walk.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr std::size_t kMostNamed = 5;
+
+/// `restore` takes the same two words the other way round, so this is an easy slip.
+Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
+                                const Cancel& cancel) {
+  const auto has = [&cancel](const OpenFolder& folder, std::string_view path) {
+    return static_cast<bool>(apply_one(
+        *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
+  };
+  if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
+  STAGE_ASSIGN(const auto listing, list_folder(*to.transport, to.root.path, cancel));
+  const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
+  if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
+  return Error{ErrorKind::guard,
+               fmt::format("{} is a backup, and {} has files but is not one", from.place.shown(),
+                           to.place.shown()),
+               "did you mean stage restore? To back up a backup, name a new folder"};
+}
+
+class Backup final : public Command {
+public:
+  Syntax syntax() override {
+    std::vector<Flag> flags{
+        {"-n,--dry-run", "", "show what would be sent, and change nothing", &options_.dry_run},
+        {"--pack",
+         "WHEN",
+         "put small files into tar packs: auto (when there are many), always or never",
+         &pack_,
+         {"auto", "always", "never"}},
+        {"--plain", "GLOB", "keep what matches out of packs", &plain_},
+        {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
+    flags.push_back({"--expiring", "PERIOD",
+                     "save only what the purge will take within PERIOD, as 14d", &expiring_});
+    for (Flag& flag : purge_.flags()) flags.push_back(std::move(flag));
+    for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
+    return {.name = "backup",
+            .operands = {"SRC BACKUP", 2, 2},
+            .summary = "save what changed, and keep what vanishes",
+            .description =
+                "Sends what changed to the folder BACKUP, and keeps the versions that it replaces. "
+                "A file that vanishes from SRC stays restorable until you tell prune to forget it.",
+            .flags = std::move(flags),
+            .examples = {{"stage backup narval:scratch/run42 ~/backups/run42",
+                          "every night, so that a purge takes nothing for good"},
+                         {"stage backup --keep-versions 3 results narval:backups/results",
+                          "for a checkpoint that changes every night"}}};
+  }
+
+  Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
+    STAGE_TRY(read_options(context));
+    STAGE_ASSIGN(source_, parse_place(operands[0]));
+    STAGE_ASSIGN(destination_, parse_place(operands[1]));
+    context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
+    note_forgotten_colon(source_, destination_, context);
+    STAGE_ASSIGN(const OpenFolder from, open_source(context));
+    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
+    STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
+
+    STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
+    note_possible_twin(to.root, context.console);
+    note_new_parent(*to.transport, to.place, to.root, context);
+    QuotaWatch quota(context, to.place, *to.transport);
+    options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
+    if (is_purged(to, context))
+      context.console.warning(to.place.shown() +
+                              " is in an area that is purged, and a backup there will be too");
+    STAGE_TRY(mind_the_purge(from, context));
+
+    const std::string source_name =
+        (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;
+    const Status status = [&] {
+      Report report(context.console, tally_, options_.dry_run);
+      return backup::back_up({*from.transport, from.root, source_name, *to.transport, to.root,
+                              options_, context.state()},
+                             result_, report, context.interrupted);
+    }();
+    quota.explain(to.root, status, tally_);
+    summarize(context.console, static_cast<bool>(status));
+    STAGE_TRY(status);
+    return tally_.exit_code();
+  }
+
+  void describe(Json& document) const override {
+    document.flag("dry_run", options_.dry_run).array("mappings");
+    document.append("mappings",
+                    Json().name("source", source_.text()).name("destination", destination_.text()));
+    tally_.describe(document);
+    document.integer("snapshot", result_.snapshot)
+        .count("packs_written", result_.packs_written)
+        .count("versions_dropped", result_.versions_dropped)
+        .array("packed_folders")
+        .array("gone");
+    for (const auto& [path, files] : result_.packed_folders) {
+      document.append("packed_folders",
+                      Json().name("path", path.empty() ? "." : path).count("files", files));
+    }
+    for (const backup::Item& item : result_.gone) {
+      Json gone;
+      gone.name("path", item.path).count("size", item.stamp.size);
+      if (const std::string* path = find_named(result_.moved_to, item.path))
+        gone.name("moved_to", *path);
+      document.append("gone", gone);
+    }
+  }
+
+private:
+  Status read_options(const Context& context) {
+    STAGE_ASSIGN(options_.filter, filter_.filter(context.config));
+    STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
+    STAGE_ASSIGN(const std::size_t versions, parse_count(keep_versions_, "--keep-versions"));
+    if (versions > 0) options_.keep_versions = versions;
+    for (const std::string& glob : plain_) options_.plain.exclude(glob);
+    const std::string pack = lowercase(pack_.value_or("auto"));
+    if (pack != "auto" && pack != "always" && pack != "never")
+      return usage_error("--pack must be auto, always or never, not " + printable(pack));
+    if (pack != "auto")
+      options_.packing = pack == "always" ? backup::Packing::always : backup::Packing::never;
+    return {};
+  }
+
+  Result<OpenFolder> open_source(Context& context) const {
+    STAGE_ASSIGN(OpenFolder from, open_folder(source_.text(), false, context));
+    const auto there = checked_lookup(from.root, from.transport, from.place, true, context);
+    if (there) return from;
+    // Whether there is a backup is not looked up, as that could cost a second factor.
+    Error missing = there.error();
+    missing.hint += fmt::format("{} If it was purged, run stage restore {} {}",
+                                missing.hint.ends_with('?') ? "" : ".", destination_.as_typed(),
+                                source_.as_typed());
+    return missing;
+  }
+
+  Status mind_the_purge(const OpenFolder& from, Context& context) {
+    const auto period = cluster::parse_period(expiring_.value_or("14d"));
+    if (!period) return period.error().within("--expiring");
+    STAGE_ASSIGN(Forecast forecast, forecast_for(from, purge_, expiring_.has_value(), context));
+    for (const std::string& note : forecast.notes)
+      expiring_ ? context.console.note(note) : context.console.detail(note);
+    options_.only_at_risk = expiring_.has_value();
+    options_.is_at_risk = [forecast = std::move(forecast), period = *period](std::string_view path,
+                                                                             const Entry& file) {
+      return forecast.due_within(path, file, period).has_value();
+    };
+    return {};
+  }
+
+  static void name_some(Console& console, const std::vector<std::string>& lines) {
+    for (std::size_t i = 0; i < lines.size(); ++i)
+      i < kMostNamed ? console.say("  " + lines[i]) : console.detail("  " + lines[i]);
+    if (lines.size() > kMostNamed)
+      console.say(
+          fmt::format("  ({} in all; -v or --json names each)", format_count(lines.size())));
+  }
+
+  void summarize(Console& console, bool finished) const {
+    std::vector<std::string> lines;
+    for (const auto& [path, files] : result_.packed_folders)
+      lines.push_back(
+          fmt::format("{}/ ({})", printable(path.empty() ? "." : path), counted(files, "file")));
+    if (!lines.empty())
+      console.say(
+          fmt::format("Small files went into {}, from:", counted(result_.packs_written, "pack")));
+    name_some(console, std::exchange(lines, {}));
+
+    if (!result_.moved_to.empty())
+      console.say(fmt::format("{} moved in the source; the backup keeps the old names too.",
+                              counted(result_.moved_to.size(), "file")));
+    std::uint64_t bytes = 0;
+    for (const backup::Item& item : result_.gone) {
+      if (result_.moved_to.contains(item.path)) continue;
+      bytes += item.stamp.size;
+      lines.push_back(printable(item.path));
+    }
+    if (!lines.empty() && finished) {
+      console.say(
+          files_and_bytes(lines.size(), bytes) + " vanished from the source; the backup keeps:",
+          Colour::yellow);
+      name_some(console, lines);
+      console.say(fmt::format("To get them back: stage restore {} {}", destination_.as_typed(),
+                              source_.as_typed()));
+      if (result_.gone_names_reused)
+        console.say(
+            fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
+                        result_.snapshot.value_or(1) - 1, destination_.as_typed()));
+    }
+    if (result_.versions_dropped > 0)
+      console.say(fmt::format("Dropped {}.", counted(result_.versions_dropped, "old version")));
+    print_summary(
+        console, tally_,
+        {.mode = options_.dry_run ? SyncOptions::Mode::preview : SyncOptions::Mode::apply},
+        finished);
+    if (result_.snapshot) {
+      console.say(fmt::format("This is snapshot {}.", *result_.snapshot));
+    } else if (finished && !options_.dry_run) {
+      console.say("No new snapshot was needed.");
+    }
+  }
+
+  FilterFlags filter_;
+  PurgeFlags purge_;
+  std::optional<std::string> expiring_;
+  std::optional<std::string> pack_;
+  std::vector<std::string> plain_;
+  std::optional<std::string> keep_versions_;
+  backup::BackupOptions options_;
+  Place source_;
+  Place destination_;
+  Tally tally_;
+  backup::BackupResult result_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_backup() { return std::make_unique<Backup>(); }
+
+}  // namespace stage::cli

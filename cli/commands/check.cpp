@@ -1,0 +1,63 @@
+#include "sync/backup/check.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/commands/backup_place.hpp"
+#include "cli/output/summary.hpp"
+
+namespace stage::cli {
+namespace {
+
+class Check final : public Command {
+public:
+  Syntax syntax() override {
+    return {.name = "check",
+            .operands = {"BACKUP", 1, 1},
+            .summary = "confirm that a backup is whole",
+            .description =
+                "Confirms that every snapshot can be read and every version is there. Exits 1 if "
+                "not; the next backup sends again what the source still has.",
+            .flags = {{"--read-data", "", "also read and hash every version", &read_data_}},
+            .examples = {{"stage check ~/backups/run42", "a quick look"},
+                         {"stage check --read-data ~/backups/run42", "every byte"}}};
+  }
+
+  Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
+    STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
+    {
+      Report report(context.console, tally_, false);
+      STAGE_TRY(with_store(backup, report, context.interrupted, [&](const backup::Store& store) {
+        return backup::check(store, read_data_, result_, report, context.interrupted);
+      }));
+    }
+    const std::string trouble =
+        nonzero_counts({{tally_.count(Problem::What::missing), "missing"},
+                        {tally_.count(Problem::What::damaged), "damaged"},
+                        {tally_.count(Problem::What::failed), "unreadable"}});
+    context.console.say(
+        fmt::format("Checked {} and {}{}{}.", counted(result_.snapshots, "snapshot"),
+                    counted(result_.versions, "version"),
+                    read_data_ ? ", reading " + format_bytes(result_.bytes_read) : "",
+                    trouble.empty() ? "; all is there" : trouble),
+        trouble.empty() ? Colour::green : Colour::red);
+    return tally_.exit_code();
+  }
+
+  void describe(Json& document) const override {
+    document.count("snapshots_checked", result_.snapshots)
+        .count("versions_checked", result_.versions)
+        .count("bytes_read", result_.bytes_read);
+    tally_.describe_problems(document);
+  }
+
+private:
+  bool read_data_ = false;
+  backup::CheckResult result_;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() { return std::make_unique<Check>(); }
+
+}  // namespace stage::cli

@@ -1,0 +1,234 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/drives.hpp"
+#include "cli/output/json.hpp"
+#include "cli/quota_sources.hpp"
+#include "sync/plan/modes.hpp"
+#include "sync/scan/walk.hpp"
+#include "transports/ssh/dialog.hpp"
+#include "transports/ssh/settings.hpp"
+
+namespace stage::cli {
+namespace {
+
+enum class Health { ok, warning, failed };
+
+struct Finding {
+  std::string check;
+  Health health;
+  std::string detail;
+  std::string fix;
+
+  [[nodiscard]] const char* word() const {
+    return std::array{"ok", "warning", "failed"}[static_cast<std::size_t>(health)];
+  }
+};
+
+constexpr std::array kLoginSteps{"name", "route", "host key", "login", "sftp"};
+
+/// Sites ban after a few failed logins, so one is made, and its failure tells how far it got.
+std::size_t step_of(const Error& failure) {
+  if (contains(failure.message, "resolve")) return 0;
+  if (contains(failure.message, "SFTP")) return 4;
+  if (contains(failure.message, "jump host") || failure.kind == ErrorKind::unreachable) return 1;
+  const bool about_key = contains(failure.message, ssh::host_key_changed().message) ||
+                         contains(failure.message, ssh::host_key_unknown().message);
+  return about_key ? 2 : 3;
+}
+
+class Doctor final : public Command {
+public:
+  Syntax syntax() override {
+    return {.name = "doctor",
+            .operands = {"HOST", 1, 1},
+            .summary = "find out what is wrong with a host",
+            .description =
+                "Logs in once, tries all that stage needs there, and gives the fix for each "
+                "failure. It changes nothing.",
+            .examples = {{"stage doctor narval", "before the first transfer, or when one fails"}}};
+  }
+
+  Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
+    console_ = &context.console;
+    const auto place = parse_place(operands[0]);
+    const std::string host = place && !place->host.empty() ? place->host : operands[0];
+    if (find_drive(context.config, host) != nullptr)
+      return usage_error("doctor is for SSH hosts", "stage quota drive: tries a login to Drive");
+    STAGE_ASSIGN(const auto settings,
+                 ssh::Settings::resolve(host, context.flags.ssh_config.value_or("")));
+    STAGE_ASSIGN(const auto transport, context.transport_to(host));
+    const Status connected = context.connect(*transport, host);
+    if (connected.is(ErrorKind::cancelled)) return connected.error();
+    report_login(settings, connected);
+    if (!connected) return ExitCode::no_link;
+
+    STAGE_ASSIGN(const auto homes, transport->resolve({"."}, context.interrupted));
+    const sftp::SftpTransport::Findings found = transport->findings();
+    report_link(found);
+    const cluster::Site* site = site_for(context, host, *transport);
+    STAGE_ASSIGN(
+        const cluster::Inquiry inquiry,
+        cluster::inquire(transport->shell(), site, "", true,
+                         2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
+    report_quota(inquiry);
+    STAGE_TRY(report_projects(*transport, inquiry, context.interrupted));
+    found.needs_a_person.empty() ? add("unattended", Health::ok, "a login needs nobody")
+                                 : add("unattended", Health::warning, found.needs_a_person,
+                                       "for scheduled runs, ask the site for an automation key or "
+                                       "node, or keep a ControlMaster open");
+    report_site(site);
+    const auto has_failed = [](const Finding& finding) { return finding.health == Health::failed; };
+    return std::any_of(findings_.begin(), findings_.end(), has_failed) ? ExitCode::incomplete
+                                                                       : ExitCode::done;
+  }
+
+  void describe(Json& document) const override {
+    document.array("checks");
+    for (const Finding& finding : findings_) {
+      Json item;
+      item.text("name", finding.check)
+          .text("status", finding.word())
+          .text("detail", finding.detail);
+      document.append("checks",
+                      finding.fix.empty() ? item.null("fix") : item.text("fix", finding.fix));
+    }
+  }
+
+private:
+  void add(const std::string& check, Health health, const std::string& detail,
+           const std::string& fix = "") {
+    const Finding& finding = findings_.emplace_back(Finding{check, health, detail, fix});
+    const std::string line = fmt::format("{:<9}{:<13}{}", finding.word(), check, detail);
+    if (health == Health::ok) return console_->say(line);
+    console_->result(line, health == Health::failed ? Colour::red : Colour::yellow);
+    console_->result(fmt::format("{:<22}fix: {}", "", fix));
+  }
+
+  void report_login(const ssh::Settings& settings, const Status& connected) {
+    const std::string proxy = settings.get("proxyjump") + settings.proxy_command();
+    const std::array<std::string, 4> details{
+        printable(settings.get("hostname")),
+        fmt::format("port {}, {}", printable(settings.get("port")),
+                    proxy.empty() ? "directly" : "by way of " + printable(proxy)),
+        "accepted", "as " + printable(settings.get("user"))};
+    const std::size_t reached = connected ? details.size() : step_of(connected.error());
+    for (std::size_t step = 0; step < reached; ++step)
+      add(kLoginSteps[step], Health::ok, details[step]);
+    if (connected) return;
+    const Error& failure = connected.error();
+    add(kLoginSteps[reached], Health::failed, failure.message,
+        failure.hint.empty() ? "see what ssh -v says" : failure.hint);
+  }
+
+  void report_link(const sftp::SftpTransport::Findings& found) {
+    const std::string offered = found.extensions.empty()
+                                    ? "no extensions"
+                                    : fmt::format("{}", fmt::join(found.extensions, ", "));
+    const bool replaces_in_one_step = contains(offered, "posix-rename");
+    add("sftp", replaces_in_one_step ? Health::ok : Health::warning,
+        found.missing_extensions.empty() ? "with " + offered
+                                         : fmt::format("with {}; without {}", offered,
+                                                       fmt::join(found.missing_extensions, ", ")),
+        replaces_in_one_step
+            ? ""
+            : "stage works without them; a node with OpenSSH would replace files in one step");
+    found.noise.empty()
+        ? add("shell noise", Health::ok, "none")
+        : add("shell noise", Health::warning, "a start-up file prints " + found.noise,
+              "stage skips it, but scp and rsync fail; start ~/.bashrc with [[ $- == *i* ]] || "
+              "return");
+    add("round trip", Health::ok, fmt::format("{} ms", found.round_trip.count()));
+  }
+
+  void report_quota(const cluster::Inquiry& inquiry) {
+    if (!inquiry.report.rows.empty() && inquiry.report.unread.empty())
+      return add(
+          "quota tool", Health::ok,
+          printable(inquiry.tools[0]) + ", with " + counted(inquiry.report.rows.size(), "row"));
+    add("quota tool", Health::warning,
+        inquiry.report.rows.empty() ? why_no_quota(inquiry) : "part of its report cannot be read",
+        inquiry.shell_allowed ? "see what stage quota prints; a site profile can name the command "
+                                "to use, and transfers work without one"
+                              : "run stage quota on a login node; transfers work without it");
+  }
+
+  Status report_projects(Transport& place, const cluster::Inquiry& inquiry, const Cancel& cancel) {
+    std::vector<std::string> sound;
+    std::vector<std::string> broken;
+    Observer silent;
+    Walk walk(place, nullptr, true, silent);
+    const auto judge = [&](const std::string& path, const Entry& entry) {
+      if (entry.kind == Kind::folder)
+        ((entry.mode & kSetgid) != 0 ? sound : broken).push_back(printable(shell_quoted(path)));
+    };
+    const auto look_for_own_folder = [&](const std::string& project) {
+      walk.add(project, std::nullopt,
+               [&, project](const Result<Listing>& listing, const Result<Listing>&) {
+                 if (const Entry* own = listing ? find_entry(*listing, user_on(place)) : nullptr)
+                   judge(join_path(project, own->name), *own);
+                 return Status{};
+               });
+    };
+    for (const std::string top : {"projects", "links/projects"}) {
+      walk.add(top, std::nullopt, [&, top](const Result<Listing>& listing, const Result<Listing>&) {
+        for (const Entry& entry : listing ? *listing : Listing()) {
+          // A project is reached by a link; a plain folder there is the user's own.
+          if (entry.kind != Kind::folder || (entry.target.empty() && (entry.mode & kSetgid) == 0))
+            continue;
+          judge(join_path(top, entry.name), entry);
+          look_for_own_folder(join_path(top, entry.name));
+        }
+        return Status{};
+      });
+    }
+    STAGE_TRY(walk.run(cancel));
+    const std::string groups =
+        inquiry.groups.empty()
+            ? ""
+            : "; your groups are " + printable(fmt::format("{}", fmt::join(inquiry.groups, ", ")));
+    if (broken.empty()) {
+      add("projects", Health::ok,
+          (sound.empty() ? "~/projects has no link to a shared one"
+                         : counted(sound.size(), "folder") + " with the setgid bit") +
+              groups);
+    } else {
+      add("projects", Health::failed,
+          fmt::format(
+              "without the setgid bit, so new files count against your personal group: {}{}",
+              fmt::join(broken, ", "), groups),
+          fmt::format("chmod g+s {}, and chgrp to the project's group", fmt::join(broken, " ")));
+    }
+    return {};
+  }
+
+  void report_site(const cluster::Site* site) {
+    if (site == nullptr)
+      return add("site", Health::ok, "no profile matches, so no purge rule is known");
+    std::string detail = printable(site->title);
+    for (const auto& [name, area] : site->areas) {
+      if (area.purge)
+        detail += fmt::format("; in {}, {}{}", printable(name), area.purge->described(),
+                              area.confirmed ? "" : " (unconfirmed)");
+      if (!area.limits.empty())
+        console_->detail(
+            fmt::format("{} allows {} by default", printable(name), printable(area.limits)));
+    }
+    if (!site->scheduler.empty()) detail += "; runs " + printable(site->scheduler);
+    add("site", Health::ok,
+        detail + (site->policy.empty() ? "" : "; see " + printable(site->policy)));
+  }
+
+  Console* console_ = nullptr;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_doctor() { return std::make_unique<Doctor>(); }
+
+}  // namespace stage::cli

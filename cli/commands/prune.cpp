@@ -1,0 +1,117 @@
+#include "sync/backup/prune.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/commands/backup_place.hpp"
+#include "cli/output/summary.hpp"
+#include "cli/syntax/filter_flags.hpp"
+#include "cli/syntax/times.hpp"
+
+namespace stage::cli {
+namespace {
+
+class Prune final : public Command {
+public:
+  Syntax syntax() override {
+    return {
+        .name = "prune",
+        .operands = {"BACKUP", 1, 1},
+        .summary = "thin a backup's old versions",
+        .description =
+            "Drops the snapshots that no --keep flag wants, and the versions that only they "
+            "had. The last version of a path, and any version that vanished, go only with "
+            "--forget or --forget-gone.",
+        .flags = {{"--keep-last", "N", "the N newest snapshots", &last_},
+                  {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
+                  {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
+                  {"--keep-monthly", "N", "likewise of N months", &monthly_},
+                  {"--forget", "GLOB", "drop every version of what matches", &forget_},
+                  {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
+                   &forget_gone_},
+                  {"--permanent", "",
+                   "on Drive, delete outright: the trash counts against the quota", &permanent_},
+                  {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
+                  {"--bwlimit", "RATE", "for rewriting packs: 500K, 20M", &rate_.bwlimit}},
+        .examples = {{"stage prune --keep-daily 7 --keep-monthly 6 ~/backups/run42",
+                      "a week of nights, and half a year of months"},
+                     {"stage prune -n --forget 'epoch_*.pt' ~/backups/run42",
+                      "what forgetting those would free"}}};
+  }
+
+  Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
+    STAGE_ASSIGN(const backup::Retention retention, read_retention());
+    STAGE_ASSIGN(const std::uint64_t rate, rate_.bytes_per_second());
+    STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
+    {
+      Report report(context.console, tally_, dry_run_);
+      STAGE_TRY(backup::prune({*backup.transport, backup.root, backup.place.shown(), retention,
+                               dry_run_, rate, permanent_},
+                              result_, report, context.interrupted));
+    }
+    context.console.say(
+        fmt::format("{} {} and {}, {} {}{}.", dry_run_ ? "Would remove" : "Removed",
+                    counted(result_.snapshots_removed, "snapshot"),
+                    counted(result_.versions_removed, "version"),
+                    dry_run_ ? "freeing" : "which freed", format_bytes(result_.bytes_freed),
+                    nonzero_counts(
+                        {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
+        Colour::green);
+    if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_)
+      context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");
+    if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
+      context.console.say(
+          "That counts against the quota until you empty Drive's trash in the browser. Next time, "
+          "--permanent skips the trash.");
+    return tally_.exit_code();
+  }
+
+  void describe(Json& document) const override {
+    document.flag("dry_run", dry_run_)
+        .count("snapshots_kept", result_.snapshots_kept)
+        .count("snapshots_removed", result_.snapshots_removed)
+        .count("versions_removed", result_.versions_removed)
+        .count("packs_rewritten", result_.packs_rewritten)
+        .count("bytes_freed", result_.bytes_freed);
+    tally_.describe_problems(document);
+  }
+
+private:
+  [[nodiscard]] Result<backup::Retention> read_retention() const {
+    backup::Retention retention;
+    STAGE_ASSIGN(retention.last, parse_count(last_, "--keep-last"));
+    STAGE_ASSIGN(retention.daily, parse_count(daily_, "--keep-daily"));
+    STAGE_ASSIGN(retention.weekly, parse_count(weekly_, "--keep-weekly"));
+    STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
+    for (const std::string& glob : forget_) retention.forget.exclude(glob);
+    if (forget_gone_) {
+      const std::string age = lowercase(trimmed(*forget_gone_));
+      if (age.ends_with('m') && parse_integer<int>(trimmed(age.substr(0, age.size() - 1)))) {
+        return usage_error("--forget-gone " + age + " could mean minutes or months",
+                           "write min or mo");
+      }
+      const auto moment = parse_moment(*forget_gone_, Edge::start, wall_clock().seconds);
+      if (!moment) return moment.error().within("--forget-gone");
+      retention.forget_gone_before = *moment;
+    }
+    return retention;
+  }
+
+  std::optional<std::string> last_;
+  std::optional<std::string> daily_;
+  std::optional<std::string> weekly_;
+  std::optional<std::string> monthly_;
+  std::vector<std::string> forget_;
+  std::optional<std::string> forget_gone_;
+  bool dry_run_ = false;
+  bool permanent_ = false;
+  FilterFlags rate_;
+  backup::PruneResult result_;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_prune() { return std::make_unique<Prune>(); }
+
+}  // namespace stage::cli

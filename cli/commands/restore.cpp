@@ -1,0 +1,147 @@
+#include "sync/restore/choose.hpp"
+
+#include <fmt/format.h>
+
+#include "base/background.hpp"
+#include "base/text.hpp"
+#include "cli/commands/backup_place.hpp"
+#include "cli/lookup.hpp"
+#include "cli/output/summary.hpp"
+#include "cli/quota_watch.hpp"
+#include "cli/syntax/filter_flags.hpp"
+#include "cli/syntax/times.hpp"
+
+namespace stage::cli {
+namespace {
+
+Result<std::optional<backup::When>> parse_when(const std::optional<std::string>& text, Edge edge,
+                                               const std::string& flag) {
+  if (!text) return {std::nullopt};
+  // Eight digits are a date.
+  if (const auto number = parse_integer<std::uint32_t>(trimmed(*text));
+      number && trimmed(*text).size() < 8) {
+    return {backup::SnapshotNumber{*number}};
+  }
+  const auto moment = parse_moment(*text, edge, wall_clock().seconds);
+  if (!moment) return moment.error().within(flag);
+  return {*moment};
+}
+
+class Restore final : public Command {
+public:
+  Syntax syntax() override {
+    std::vector<Flag> flags{
+        {"--at", "WHEN",
+         "the tree as it was then: a snapshot's number, a date such as 2026-12-01, or an age such "
+         "as 3d",
+         &at_},
+        {"--newest", "", "only the newest match of each GLOB", &choice_.newest},
+        {"--gone-since", "WHEN", "only what vanished after WHEN", &gone_since_},
+        {"--overwrite", "", "also replace files that differ", &overwrite_},
+        {"--force", "", "go ahead even if the quota seems too small", &options_.force},
+        times_flag(times_),
+        {"-n,--dry-run", "", "show what would come back, and change nothing", &dry_run_}};
+    for (Flag& flag : filter_.flags()) {
+      if (flag.names == "--exclude" || flag.names == "--include" || flag.names == "--bwlimit")
+        flags.push_back(std::move(flag));
+    }
+    return {
+        .name = "restore",
+        .operands = {"BACKUP DIR [GLOB...]", 2, Operands::kAny},
+        .summary = "bring back what is missing",
+        .description =
+            "Brings back the newest version of every file that DIR lacks, those that vanished "
+            "included, and leaves existing files alone. Each is checked against its digest first.",
+        .flags = std::move(flags),
+        .examples = {
+            {"stage restore ~/backups/run42 narval:scratch/run42", "after a purge"},
+            {"stage restore --newest ~/backups/run42 run42 '*.ckpt'", "only the last checkpoint"},
+            {"stage restore --at 2026-12-01 ~/backups/run42 december",
+             "the whole tree as it was that day"}}};
+  }
+
+  Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
+    STAGE_TRY(read_options(operands));
+    STAGE_ASSIGN(source_, parse_place(operands[0]));
+    STAGE_ASSIGN(destination_, parse_place(operands[1]));
+    context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
+    note_forgotten_colon(source_, destination_, context);
+    STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
+    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
+    STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
+    STAGE_ASSIGN(options_.rules.time_of_copies,
+                 time_for_copies(times_, area_for(context, to.place, *to.transport, to.root.path),
+                                 context.console));
+    note_new_parent(*to.transport, to.place, to.root, context);
+    QuotaWatch quota(context, to.place, *to.transport);
+    if (!options_.force)
+      options_.admit = [&](const Demand& demand) { return quota.admit_or_force(to.root, demand); };
+    const Status status = restore(from, to, context);
+    quota.explain(to.root, status, tally_);
+    print_summary(context.console, tally_, options_, static_cast<bool>(status));
+    STAGE_TRY(status);
+    return tally_.exit_code();
+  }
+
+  void describe(Json& document) const override {
+    document.flag("dry_run", dry_run_).array("mappings");
+    document.append("mappings",
+                    Json().name("source", source_.text()).name("destination", destination_.text()));
+    tally_.describe(document);
+    document.integer("snapshot", snapshot_);
+  }
+
+private:
+  Status read_options(const std::vector<std::string>& operands) {
+    choice_.globs.assign(operands.begin() + 2, operands.end());
+    STAGE_ASSIGN(choice_.at, parse_when(at_, Edge::end, "--at"));
+    STAGE_ASSIGN(choice_.gone_since, parse_when(gone_since_, Edge::start, "--gone-since"));
+    // What is in a backup was chosen when it was made: only this command's own flags filter it.
+    STAGE_ASSIGN(options_.filter, filter_.filter({}));
+    options_.filter.read_ignore_files = false;
+    STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
+    options_.mode = dry_run_ ? SyncOptions::Mode::preview : SyncOptions::Mode::apply;
+    options_.rules = {.checksum = overwrite_, .overwrite = overwrite_, .only_missing = !overwrite_};
+    return {};
+  }
+
+  Status restore(const OpenFolder& from, const OpenFolder& to, Context& context) {
+    Report report(context.console, tally_, dry_run_);
+    backup::Chosen chosen;
+    std::future<void> freeing;
+    const auto choose = [&](backup::Store& store) -> Status {
+      STAGE_ASSIGN(chosen, backup::choose_for_restore(store, choice_, report, context.interrupted));
+      freeing = free_in_background(std::move(store));
+      return {};
+    };
+    const bool needs_everything = !to.root.entry && choice_.globs.empty() && !dry_run_;
+    STAGE_TRY(with_store(from, report, context.interrupted, choose, needs_everything));
+    snapshot_ = chosen.snapshot;
+    if (chosen.items.empty()) return {};
+    backup::Archive archive(*from.transport, from.root.path, std::move(chosen.items));
+    STAGE_TRY(synchronize(
+        {archive, *to.transport, {{archive.root(), to.root}}, options_, context.state()}, report,
+        context.interrupted));
+    tally_.files_extra = 0;
+    return {};
+  }
+
+  FilterFlags filter_;
+  std::optional<std::string> at_;
+  std::optional<std::string> times_;
+  std::optional<std::string> gone_since_;
+  bool overwrite_ = false;
+  bool dry_run_ = false;
+  backup::Choice choice_;
+  SyncOptions options_;
+  Place source_;
+  Place destination_;
+  std::optional<std::int64_t> snapshot_;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_restore() { return std::make_unique<Restore>(); }
+
+}  // namespace stage::cli

@@ -1,0 +1,242 @@
+#include "cli/commands/transfer.hpp"
+
+#include <fmt/format.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/lookup.hpp"
+#include "cli/mappings.hpp"
+#include "cli/output/summary.hpp"
+#include "cli/quota_watch.hpp"
+#include "sync/shards/shards.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr std::size_t kMostMappingsShown = 5;
+
+void print_mappings(Console& console, const std::vector<Landing>& landings) {
+  for (std::size_t i = 0; i < landings.size(); ++i) {
+    const std::string line =
+        fmt::format("{} -> {}", landings[i].source.shown(), landings[i].destination.shown());
+    i < kMostMappingsShown ? console.say(line) : console.detail(line);
+  }
+  if (landings.size() > kMostMappingsShown) {
+    console.say(fmt::format("({} in all)", counted(landings.size(), "source")));
+  }
+}
+
+/// Either command takes any places, so swapped ones are no error.
+void note_odd_direction(const std::string& command, const Landing& landing, Console& console) {
+  const bool outward = landing.source.host.empty();
+  if (outward == landing.destination.host.empty() || command != (outward ? "pull" : "push")) return;
+  console.warning(fmt::format(
+      "this {} copies {} this machine, as the source always comes first; Ctrl-C stops it", command,
+      outward ? "from" : "to"));
+}
+
+}  // namespace
+
+std::vector<Flag> TransferCommand::plan_flags() {
+  Rules& rules = options_.rules;
+  std::vector<Flag> flags{
+      {"-n,--dry-run", "", "show the plan, and change nothing", &dry_run_},
+      {"-c,--checksum", "", "compare content even where size and time agree", &rules.checksum},
+      {"--overwrite", "", "replace destination files that changed there, or are newer",
+       &rules.overwrite},
+      {"--delete", "", "delete what was copied before, is unchanged, and is gone from the source",
+       &rules.delete_known},
+      {"--delete-unknown", "", "also delete every other file that the source lacks",
+       &rules.delete_unknown},
+      {"--force", "",
+       "go ahead even if the quota seems too small, or over half of the destination would be "
+       "deleted",
+       &options_.force},
+      {"-H,--hard-links", "", "keep the names of one file linked", &options_.hard_links},
+      times_flag(times_),
+      {"--chmod", "MODES", "modes for the copies, as D755,F644 or g+rX", &chmod_}};
+  for (Flag& flag : source_flags()) flags.push_back(std::move(flag));
+  return flags;
+}
+
+std::vector<Flag> TransferCommand::source_flags() {
+  std::vector<Flag> flags = filter_.flags();
+  flags.insert(
+      flags.end(),
+      {{"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_},
+       {"--shard", "I/N", "take only the Ith of N fixed shares of the files", &share_}});
+  return flags;
+}
+
+std::vector<Flag> TransferCommand::copy_flags() {
+  std::vector<Flag> flags = plan_flags();
+  flags.insert(
+      flags.end(),
+      {{"--pack", "", "write a folder as a few large tar shards with an index", &pack_},
+       {"--shard-size", "SIZE", "for --pack (1G)", &shard_size_text_},
+       {"--move", "", "remove each source file once its copy is verified", &options_.move}});
+  for (Flag& flag : array_.flags()) flags.push_back(std::move(flag));
+  return flags;
+}
+
+Status TransferCommand::refuse_bad_combinations() const {
+  if (options_.move && (pack_ || unpack_))
+    return usage_error("--move cannot go with --pack or --unpack",
+                       "copy, verify --unpack, then remove the source yourself");
+  if (options_.move && options_.filter.follow_links)
+    return usage_error("--move cannot go with -L, which would remove files outside the source");
+  if (options_.move && options_.rules.deletes())
+    return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
+  if (pack_ && (unpack_ || chmod_)) return usage_error("--pack cannot go with --unpack or --chmod");
+  if (share_ && (options_.move || options_.rules.deletes()))
+    return usage_error("--shard cannot go with --delete or --move, which must see the whole",
+                       "run once more without --shard when all have finished");
+  if ((share_ || array_.size) && pack_)
+    return usage_error("--pack cannot be split by --shard or --slurm");
+  if (share_ && array_.size) return usage_error("--slurm gives each job its --shard");
+  if (!array_.sbatch.empty() && !array_.size) return usage_error("--sbatch is for --slurm");
+  if (array_.size && filter_.files_from == "-")
+    return usage_error("batch jobs have no standard input", "name a file for --files-from");
+  if (options_.hard_links && (pack_ || share_ || array_.size))
+    return usage_error("-H cannot go with --pack, --shard or --slurm");
+  if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
+  return {};
+}
+
+Status TransferCommand::read_options(const Context& context) {
+  STAGE_ASSIGN(options_.filter, filter_.filter(context.config));
+  STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
+  if (chmod_) {
+    STAGE_ASSIGN(options_.rules.modes, ModeRules::parse(*chmod_));
+  }
+  if (shard_size_text_) {
+    STAGE_ASSIGN(shard_size_, parse_size(*shard_size_text_, 1));
+    if (shard_size_ == 0) return usage_error("--shard-size must be more than 0");
+  }
+  if (share_) {
+    STAGE_ASSIGN(options_.filter.share, parse_share(*share_));
+  }
+  // The ignore files in shards have had their say when those were packed.
+  options_.filter.read_ignore_files = !unpack_;
+  return refuse_bad_combinations();
+}
+
+Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& operands,
+                                           SyncOptions::Mode mode, Context& context) {
+  options_.mode = mode;
+  STAGE_TRY(read_options(context));
+  STAGE_ASSIGN(landings_, plan_landings({operands.begin(), operands.end() - 1}, operands.back()));
+  if (options_.filter.selection && landings_.size() > 1)
+    return usage_error("--files-from takes one source");
+  print_mappings(context.console, landings_);
+  note_forgotten_colon(landings_[0].source, landings_[0].destination, context);
+  if (context.console.is_watched())
+    note_odd_direction(syntax().name, landings_[0], context.console);
+  if (array_.size) {
+    STAGE_TRY(submit_array(operands, context));
+    return ExitCode::done;
+  }
+
+  const Status status = run_landings(context);
+  if (shards_written_ > 0)
+    context.console.say(fmt::format("Wrote {}.", counted(shards_written_, "shard")));
+  print_summary(context.console, tally_, options_, static_cast<bool>(status));
+  STAGE_TRY(status);
+  return tally_.exit_code();
+}
+
+Status TransferCommand::submit_array(const std::vector<std::string>& operands, Context& context) {
+  // A slip in a path should not wait in the queue to be found.
+  STAGE_ASSIGN(const LookedUp found, look_up_landings(landings_, options_, context));
+  if (!found.problems.empty())
+    return found.problems[0].cause.within(printable(found.problems[0].path));
+  if (!landings_[0].source.host.empty() || !landings_[0].destination.host.empty())
+    context.console.warning(
+        "each job logs in by itself from a compute node, which takes a route from there and no "
+        "second factor");
+  return array_.submit(syntax(), operands, dry_run_, context);
+}
+
+Status TransferCommand::run_landings(Context& context) {
+  STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context));
+  const Place& place = landings_[0].destination;
+  Transport& destination = *found.groups[0].destination;
+  const Resolved root = found.groups[0].mappings[0].destination;
+  if (options_.mode != SyncOptions::Mode::verify)
+    note_new_parent(destination, place, root, context);
+  const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
+  STAGE_ASSIGN(
+      options_.rules.time_of_copies,
+      time_for_copies(times_,
+                      times_matter ? area_for(context, place, destination, root.path) : nullptr,
+                      context.console));
+  if (options_.mode != SyncOptions::Mode::apply && !dry_run_) return run_groups(found, context);
+  QuotaWatch quota(context, place, destination);
+  if (!options_.force)
+    options_.admit = [&](const Demand& demand) { return quota.admit_or_force(root, demand); };
+  Status status = run_groups(found, context);
+  quota.explain(root, status, tally_);
+  return status;
+}
+
+Status TransferCommand::run_groups(LookedUp& found, Context& context) {
+  Report report(context.console, tally_, options_.mode == SyncOptions::Mode::preview);
+  for (const Problem& problem : found.problems) report.on_problem(problem);
+  if (options_.mode == SyncOptions::Mode::apply &&
+      found.groups[0].mappings[0].source.entry->kind == Kind::folder)
+    note_possible_twin(found.groups[0].mappings[0].destination, context.console);
+  for (MappingGroup& group : found.groups) {
+    for (const Mapping& mapping : group.mappings) {
+      if ((pack_ || unpack_) && (mapping.source.entry->kind != Kind::folder ||
+                                 (pack_ && mapping.destination.entry &&
+                                  mapping.destination.entry->kind != Kind::folder))) {
+        return usage_error("--pack and --unpack take folders on both sides");
+      }
+    }
+    const SyncRequest request{*group.source, *group.destination, std::move(group.mappings),
+                              options_, context.state()};
+    STAGE_TRY(pack_     ? backup::push_shards(request, shard_size_, shards_written_, report,
+                                              context.interrupted)
+              : unpack_ ? unpack(request, report, context.interrupted)
+                        : synchronize(request, report, context.interrupted));
+  }
+  return {};
+}
+
+Status TransferCommand::unpack(const SyncRequest& request, Observer& observer,
+                               const Cancel& cancel) {
+  for (const Mapping& mapping : request.mappings) {
+    const std::string& folder = mapping.source.path;
+    STAGE_ASSIGN(const backup::ShardSet set, backup::read_shards(request.source, folder, cancel));
+    if (set.shards.empty() && set.unreadable.empty())
+      return usage_error(printable(folder) + " holds no shards", "leave out --unpack");
+    // Files of a shard that cannot be read would look as if they had been removed.
+    if (!set.unreadable.empty() && options_.rules.deletes())
+      return set.unreadable[0].cause.within(printable(set.unreadable[0].path));
+    for (const Problem& problem : set.unreadable) observer.on_problem(problem);
+    backup::Archive archive(request.source, folder, backup::shard_items(set, folder, observer));
+    STAGE_TRY(synchronize({archive,
+                           request.destination,
+                           {{archive.root(), mapping.destination, mapping.label}},
+                           options_,
+                           request.state},
+                          observer, cancel));
+  }
+  return {};
+}
+
+void TransferCommand::describe(Json& document) const {
+  document.flag("dry_run", dry_run_ || options_.mode != SyncOptions::Mode::apply).array("mappings");
+  for (const Landing& landing : landings_) {
+    document.append("mappings", Json()
+                                    .name("source", landing.source.text())
+                                    .name("destination", landing.destination.text()));
+  }
+  tally_.describe(document);
+  if (options_.move) document.count("files_moved", tally_.files_moved);
+  if (!array_.final_job.empty())
+    document.text("array_job", array_.array_job).text("verify_job", array_.final_job);
+  if (pack_) document.count("shards_written", shards_written_);
+}
+
+}  // namespace stage::cli

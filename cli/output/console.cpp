@@ -1,0 +1,127 @@
+#include "cli/output/console.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/rotating_file_sink.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "cli/exit_code.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr const char* kClearLine = "\r\033[K";
+constexpr std::size_t kLargestLog = std::size_t{1} << 20;
+constexpr std::size_t kOlderLogs = 3;
+
+bool is_terminal(std::FILE* stream) {
+  static const bool capable = environment("TERM") != "dumb";
+  static const bool out = ::isatty(STDOUT_FILENO) != 0;
+  static const bool err = ::isatty(STDERR_FILENO) != 0;
+  return capable && (stream == stdout ? out : err);
+}
+
+std::string painted(std::FILE* stream, const std::string& text, Colour colour) {
+  if (colour == Colour::none || !is_terminal(stream) || !environment("NO_COLOR").empty())
+    return text;
+  return fmt::format("\033[3{}m{}\033[0m", static_cast<int>(colour), text);
+}
+
+}  // namespace
+
+Status Console::open_log(const std::string& path, bool rotating) {
+  try {
+    spdlog::sink_ptr sink;
+    if (rotating)
+      sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, kLargestLog, kOlderLogs);
+    else
+      sink = std::make_shared<spdlog::sinks::basic_file_sink_mt>(path);
+    log_ = std::make_shared<spdlog::logger>("stage", std::move(sink));
+  } catch (const spdlog::spdlog_ex& failure) {
+    return usage_error("cannot write the log file: " + printable(failure.what()));
+  }
+  log_->set_pattern("%Y-%m-%d %H:%M:%S.%e %l %v");
+  log_->flush_on(spdlog::level::info);
+  return {};
+}
+
+void Console::log(const std::string& line, bool is_error) {
+  if (log_)
+    log_->log(is_error ? spdlog::level::err : spdlog::level::info, spdlog::string_view_t(line));
+}
+
+void Console::print(std::FILE* stream, const std::string& lead, Colour colour,
+                    const std::string& rest) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(status_shown_, false)) std::fputs(kClearLine, stderr);
+  // Where both streams go to one file, lines must keep their order.
+  if (stream == stderr) std::fflush(stdout);
+  const std::string line = painted(stream, lead, colour) + rest + '\n';
+  std::fwrite(line.data(), 1, line.size(), stream);
+}
+
+void Console::result(const std::string& line, Colour colour) {
+  log(line, false);
+  if (!options_.json) print(stdout, line, colour, "");
+}
+
+void Console::say(const std::string& line, Colour colour) {
+  if (options_.quiet) return log(line, false);
+  result(line, colour);
+  std::fflush(stdout);
+}
+
+void Console::detail(const std::string& line) {
+  log(line, false);
+  if (options_.verbose) print(options_.json ? stderr : stdout, line, Colour::none, "");
+}
+
+void Console::error(const std::string& text) {
+  log(text, true);
+  print(stderr, "stage:", Colour::red, ' ' + text);
+}
+
+void Console::warning(const std::string& text) {
+  log(text, false);
+  print(stderr, "stage:", Colour::yellow, ' ' + text);
+}
+
+void Console::note(const std::string& text) { options_.quiet ? log(text, false) : warning(text); }
+
+void Console::ask(const std::string& text) {
+  print(options_.json ? stderr : stdout, text, Colour::none, "");
+  std::fflush(stdout);
+}
+
+void Console::raw(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+Status Console::finish() {
+  // A reader that has had enough, such as `head`, is no failure.
+  if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return {};
+  return error_from_errno(errno == 0 ? EIO : errno).within("cannot write the output");
+}
+
+bool Console::is_watched() const {
+  return !options_.quiet && !options_.json && ::isatty(STDERR_FILENO) != 0;
+}
+
+bool Console::shows_progress() const { return !options_.quiet && is_terminal(stderr); }
+
+std::size_t Console::columns() {
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void Console::status(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  if (line.empty() && !status_shown_) return;
+  status_shown_ = !line.empty();
+  std::fputs(('\r' + line + "\033[K").c_str(), stderr);
+}
+
+}  // namespace stage::cli

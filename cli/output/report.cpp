@@ -1,0 +1,211 @@
+#include "cli/output/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "cli/syntax/times.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr std::size_t kMostNotes = 10;
+
+const char* word_for(Effect::What what) {
+  return std::array{"create", "replace", "metadata", "mkdir", "delete", "moved", "rename"}
+      [static_cast<std::size_t>(what)];
+}
+
+const char* word_for(Problem::What what) {
+  return std::array{"failed", "conflict", "differs", "missing", "vanished", "skipped", "damaged"}
+      [static_cast<std::size_t>(what)];
+}
+
+std::string line_for(const Effect& effect) {
+  const bool has_size =
+      !effect.is_folder && effect.what != Effect::What::metadata && effect.size > 0;
+  return fmt::format(
+      "{:<9}{}{}{}{}{}", word_for(effect.what),
+      effect.from.empty() ? "" : printable(effect.from) + " -> ", printable(effect.path),
+      effect.is_folder ? "/" : "", has_size ? "  (" + format_bytes(effect.size) + ")" : "",
+      effect.version ? "  the version of " + format_local_time(effect.version->seconds) : "");
+}
+
+Colour colour_for(Effect::What what) {
+  if (what == Effect::What::remove) return Colour::red;
+  if (what == Effect::What::replace) return Colour::yellow;
+  return what == Effect::What::metadata ? Colour::none : Colour::green;
+}
+
+}  // namespace
+
+std::uint64_t Tally::count(Problem::What what) const {
+  return std::count_if(problems.begin(), problems.end(),
+                       [what](const Problem& problem) { return problem.what == what; });
+}
+
+bool Tally::has_failures() const {
+  return problems.size() > count(Problem::What::vanished) + count(Problem::What::skipped);
+}
+
+void Tally::describe_problems(Json& document) const {
+  document.array("problems");
+  for (const Problem& problem : problems) {
+    document.append("problems", Json()
+                                    .text("kind", word_for(problem.what))
+                                    .name("path", problem.path)
+                                    .text("message", problem.cause.sentence()));
+  }
+}
+
+void Tally::describe(Json& document) const {
+  document.count("files_copied", files_copied)
+      .count("bytes_copied", bytes_copied)
+      .count("bytes_sent", bytes_sent)
+      .count("bytes_resumed", bytes_resumed)
+      .count("bytes_spared", bytes_spared)
+      .count("files_renamed", files_renamed)
+      .count("files_unchanged", files_unchanged)
+      .count("files_updated", files_updated)
+      .count("folders_created", folders_created)
+      .count("files_deleted", files_deleted)
+      .count("files_extra", files_extra)
+      .count("files_failed", count(Problem::What::failed))
+      .count("conflicts", count(Problem::What::conflict))
+      .count("differences", count(Problem::What::differs) + count(Problem::What::missing))
+      .count("files_vanished", count(Problem::What::vanished))
+      .count("files_skipped", count(Problem::What::skipped));
+  describe_problems(document);
+  document.array("changes").array("notes");
+  for (const Effect& effect : planned) {
+    Json change;
+    change.text("action", word_for(effect.what))
+        .name("path", effect.path)
+        .count("size", effect.size);
+    if (!effect.from.empty()) change.name("from", effect.from);
+    document.append("changes", change);
+  }
+  for (const std::string& note : notes) document.append_text("notes", note);
+  document.number(
+      "seconds",
+      static_cast<double>(static_cast<std::int64_t>(seconds_since(start) * 1000)) / 1000);
+}
+
+Report::~Report() {
+  if (unshown_notes_ > 0)
+    console_.note(fmt::format("and {}; -v shows them", counted(unshown_notes_, "more note")));
+}
+
+void Report::on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  phase_ = phase;
+  progress_.begin(phase, files, bytes);
+  if (phase != Phase::scanning) return;
+  // A run that starts over meets its problems again, if they are still there.
+  if (std::exchange(relinked_, false)) {
+    tally_.problems.resize(problems_before_scan_);
+    counted_.clear();
+  }
+  problems_before_scan_ = tally_.problems.size();
+}
+
+void Report::on_bytes(std::uint64_t count) {
+  progress_.add_bytes(count);
+  const std::lock_guard lock(mutex_);
+  if (phase_ == Phase::copying) tally_.bytes_sent += count;
+}
+
+void Report::on_resumed(std::uint64_t bytes) {
+  progress_.skip_bytes(bytes);
+  const std::lock_guard lock(mutex_);
+  tally_.bytes_resumed += bytes;
+}
+
+void Report::on_spared(std::uint64_t bytes) {
+  progress_.skip_bytes(bytes);
+  const std::lock_guard lock(mutex_);
+  tally_.bytes_spared += bytes;
+}
+
+void Report::on_left_alone(std::uint64_t unchanged, std::uint64_t extra) {
+  const std::lock_guard lock(mutex_);
+  tally_.files_unchanged += unchanged - std::min(unchanged, std::exchange(done_before_, 0));
+  tally_.files_extra += extra;
+}
+
+void Report::on_effect(const Effect& effect) {
+  const std::lock_guard lock(mutex_);
+  switch (effect.what) {
+    case Effect::What::create:
+    case Effect::What::replace:
+      ++tally_.files_copied;
+      tally_.bytes_copied += effect.size;
+      progress_.add_files(1);
+      break;
+    case Effect::What::metadata:
+      ++(effect.is_folder ? tally_.folders_updated : tally_.files_updated);
+      break;
+    case Effect::What::move: ++tally_.files_moved; break;
+    case Effect::What::rename: ++tally_.files_renamed; break;
+    case Effect::What::mkdir: ++tally_.folders_created; break;
+    case Effect::What::remove:
+      ++(effect.is_folder ? tally_.folders_deleted : tally_.files_deleted);
+      break;
+  }
+  if (dry_run_) {
+    tally_.planned.push_back(effect);
+    if (!console_.is_quiet()) console_.result(line_for(effect), colour_for(effect.what));
+  } else if (console_.wants_detail()) {
+    console_.detail(line_for(effect));
+  }
+}
+
+void Report::on_problem(const Problem& problem) {
+  const std::lock_guard lock(mutex_);
+  const std::string path = printable(problem.path);
+  // A move looks at each file twice.
+  if (counted_.insert(word_for(problem.what) + path).second) tally_.problems.push_back(problem);
+  if (!shown_.insert(word_for(problem.what) + path).second) return;
+  const std::string cause = problem.cause.sentence();
+  if (problem.follows) return console_.detail(fmt::format("{}: {}", path, cause));
+  switch (problem.what) {
+    case Problem::What::damaged:
+    case Problem::What::failed: return console_.error(fmt::format("{}: {}", path, cause));
+    case Problem::What::conflict:
+      return console_.error(fmt::format("conflict at {}: {}", path, cause));
+    case Problem::What::missing:
+      return console_.result(
+          "missing  " + path + (problem.cause.kind == ErrorKind::damaged ? ": " + cause : ""),
+          Colour::red);
+    case Problem::What::differs:
+      return console_.result(fmt::format("differs  {}: {}", path, cause), Colour::red);
+    case Problem::What::vanished:
+    case Problem::What::skipped:
+      return console_.warning(fmt::format("skipped {}: {}", path, cause));
+  }
+}
+
+void Report::on_note(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (!shown_.insert(text).second) return;
+  tally_.notes.push_back(text);
+  if (tally_.notes.size() <= kMostNotes) return console_.note(text);
+  ++unshown_notes_;
+  console_.detail(text);
+}
+
+void Report::on_link_lost(const Error& cause, Millis delay) {
+  const std::lock_guard lock(mutex_);
+  const std::string text = fmt::format("{}; trying again in {}", cause.message,
+                                       format_seconds(static_cast<double>(delay.count()) / 1000));
+  tally_.notes.push_back(text);
+  console_.note(text);
+  relinked_ = true;
+  done_before_ = tally_.files_copied + tally_.files_updated + tally_.files_unchanged;
+  tally_.files_extra = 0;
+}
+
+}  // namespace stage::cli

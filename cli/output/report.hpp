@@ -1,0 +1,82 @@
+#pragma once
+
+#include <set>
+
+#include "cli/exit_code.hpp"
+#include "cli/output/json.hpp"
+#include "cli/output/progress.hpp"
+
+namespace stage::cli {
+
+/// What a run has done, counted.
+struct Tally {
+  std::uint64_t files_copied = 0;
+  std::uint64_t bytes_copied = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_resumed = 0;
+  std::uint64_t bytes_spared = 0;
+  std::uint64_t files_renamed = 0;
+  std::uint64_t files_unchanged = 0;
+  std::uint64_t files_updated = 0;
+  std::uint64_t folders_updated = 0;
+  std::uint64_t folders_created = 0;
+  std::uint64_t files_deleted = 0;
+  std::uint64_t folders_deleted = 0;
+  std::uint64_t files_moved = 0;
+  std::uint64_t files_extra = 0;
+  std::vector<Problem> problems;
+  std::vector<Effect> planned;
+  std::vector<std::string> notes;
+  Steady::time_point start = Steady::now();
+
+  [[nodiscard]] std::uint64_t count(Problem::What what) const;
+  /// Whether anything failed, conflicts or differs.
+  [[nodiscard]] bool has_failures() const;
+  [[nodiscard]] ExitCode exit_code() const {
+    return has_failures() ? ExitCode::incomplete : ExitCode::done;
+  }
+  void describe_problems(Json& document) const;
+  void describe(Json& document) const;
+};
+
+/// Puts the engine's events into words and into a Tally, with live progress while it exists.
+class Report final : public Observer {
+public:
+  /// In a dry run, effects are the output.
+  Report(Console& console, Tally& tally, bool dry_run)
+      : console_(console), tally_(tally), dry_run_(dry_run), progress_(console) {}
+  ~Report() override;
+
+  void on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) override;
+  void on_more_work(std::uint64_t files, std::uint64_t bytes) override {
+    progress_.extend(files, bytes);
+  }
+  void on_examined(std::uint64_t count) override {
+    if (phase_ != Phase::copying) progress_.add_files(count);
+  }
+  void on_spared(std::uint64_t bytes) override;
+  void on_bytes(std::uint64_t count) override;
+  void on_resumed(std::uint64_t bytes) override;
+  void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override;
+  void on_effect(const Effect& effect) override;
+  void on_problem(const Problem& problem) override;
+  void on_note(const std::string& text) override;
+  void on_link_lost(const Error& cause, Millis delay) override;
+
+private:
+  Console& console_;
+  Tally& tally_;
+  const bool dry_run_;
+  Progress progress_;
+  std::mutex mutex_;
+  std::atomic<Phase> phase_ = Phase::scanning;
+  /// What earlier links of this run did, which the next scan finds unchanged.
+  std::uint64_t done_before_ = 0;
+  std::uint64_t unshown_notes_ = 0;
+  std::size_t problems_before_scan_ = 0;
+  bool relinked_ = false;
+  std::set<std::string> shown_;
+  std::set<std::string> counted_;
+};
+
+}  // namespace stage::cli

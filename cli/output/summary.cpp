@@ -1,0 +1,101 @@
+#include "cli/output/summary.hpp"
+
+#include <fmt/format.h>
+
+namespace stage::cli {
+namespace {
+
+using What = Problem::What;
+
+bool renames_lead(const Tally& tally) { return tally.files_copied == 0 && tally.files_renamed > 0; }
+
+std::string rest_of(const Tally& tally, bool planned) {
+  return nonzero_counts(
+      {{tally.files_unchanged, "unchanged"},
+       {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
+       {!planned && renames_lead(tally) ? 0 : tally.files_renamed,
+        planned ? "to rename" : "renamed"},
+       {tally.files_moved, "removed from the source"},
+       {tally.count(What::differs), "not the same"},
+       {tally.files_deleted, planned ? "to delete" : "deleted"},
+       {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+       {tally.count(What::conflict), "in conflict"},
+       {tally.count(What::failed), "failed"}});
+}
+
+std::string transfer_summary(const Tally& tally) {
+  const double seconds = seconds_since(tally.start);
+  const bool only_in_part =
+      tally.files_copied + tally.files_deleted + tally.files_renamed == 0 && tally.bytes_sent > 0;
+  std::string line =
+      only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
+      : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
+      : renames_lead(tally)    ? "Renamed " + counted(tally.files_renamed, "file")
+      : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
+                                  : "Copied nothing";
+  line += " in " + format_seconds(seconds);
+  if (tally.bytes_sent >= kMiB) {
+    line += fmt::format(
+        ", {}/s",
+        format_bytes(static_cast<std::uint64_t>(static_cast<double>(tally.bytes_sent) / seconds)));
+  }
+  if (tally.bytes_resumed > 0)
+    line += fmt::format(", resuming after {}", format_bytes(tally.bytes_resumed));
+  if (tally.bytes_spared > 0) line += fmt::format(", sparing {}", format_bytes(tally.bytes_spared));
+  return line + rest_of(tally, false);
+}
+
+std::string preview_summary(const Tally& tally) {
+  const std::string lead =
+      tally.planned.empty()
+          ? "Nothing to change"
+          : "Would copy " + files_and_bytes(tally.files_copied, tally.bytes_copied);
+  return lead + rest_of(tally, true);
+}
+
+std::string verify_summary(const Tally& tally) {
+  return fmt::format(
+      "{} the same on both sides{}", counted(tally.files_unchanged, "file"),
+      nonzero_counts({{tally.count(What::differs), "different"},
+                      {tally.count(What::missing), "missing"},
+                      {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+                      {tally.count(What::failed), "could not be compared"}}));
+}
+
+}  // namespace
+
+std::string nonzero_counts(std::initializer_list<std::pair<std::uint64_t, const char*>> counts) {
+  std::string text;
+  for (const auto& [count, label] : counts) {
+    if (count > 0)
+      text += fmt::format("{} {} {}", text.empty() ? ";" : ",", format_count(count), label);
+  }
+  return text;
+}
+
+std::string files_and_bytes(std::uint64_t files, std::uint64_t bytes) {
+  return fmt::format("{} ({})", counted(files, "file"), format_bytes(bytes));
+}
+
+void print_summary(Console& console, const Tally& tally, const SyncOptions& options,
+                   bool finished) {
+  if (!finished &&
+      (options.mode != SyncOptions::Mode::apply || tally.files_copied + tally.bytes_sent == 0))
+    return;
+  if (tally.files_extra > 0) {
+    console.say(fmt::format(
+        "{} only at the destination{}.",
+        counted(tally.files_extra, options.rules.deletes() ? "file" : "name"),
+        options.rules.deletes() ? " kept: new or changed (see --delete-unknown)" : ", left alone"));
+  }
+  const std::string line = options.mode == SyncOptions::Mode::apply     ? transfer_summary(tally)
+                           : options.mode == SyncOptions::Mode::preview ? preview_summary(tally)
+                                                                        : verify_summary(tally);
+  if (options.move && options.mode == SyncOptions::Mode::preview)
+    console.say("Each file would be removed from the source once its copy is verified.");
+  if (options.move && !finished && tally.files_moved == 0)
+    console.say("Nothing was removed from the source.");
+  console.say(line + '.', finished && !tally.has_failures() ? Colour::green : Colour::yellow);
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,120 @@
+#include "cli/syntax/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.hpp"
+
+namespace stage::cli {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i <= b.size(); ++i) {
+      const std::size_t best =
+          std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == b[i - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[i], best);
+    }
+  }
+  return row.back();
+}
+
+void add_flag(CLI::App& app, const Flag& flag) {
+  if (bool* const* on = std::get_if<bool*>(&flag.target)) {
+    app.add_flag(flag.names, **on);
+    return;
+  }
+  // CLI11's own vectors would split "[a,b]", which is also a pattern.
+  const auto take = [target = flag.target](const std::string& value) {
+    if (const auto* many = std::get_if<std::vector<std::string>*>(&target))
+      return (*many)->push_back(value);
+    *std::get<std::optional<std::string>*>(target) = value;
+  };
+  app.add_option(flag.names)
+      ->expected(1)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each(take);
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
+                                                 std::vector<std::string> words) {
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  const std::vector<std::string> literal(dashes == words.end() ? dashes : dashes + 1, words.end());
+  words.erase(dashes, words.end());
+
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::vector<std::string> known;
+  for (const Flag& flag : flags) {
+    add_flag(app, flag);
+    for (const std::string_view name : split(flag.names, ',')) known.emplace_back(name);
+  }
+  std::reverse(words.begin(), words.end());
+  try {
+    app.parse(words);
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string text = error.what();
+    return usage_error(printable(text.substr(0, text.find(':'))) + " needs a value");
+  } catch (const CLI::Error& error) {
+    return usage_error(printable(error.what()));
+  }
+  std::vector<std::string> operands = app.remaining();
+  for (const std::string& word : operands) {
+    if (word.size() < 2 || !word.starts_with('-')) continue;
+    if (word[1] != '-' && word.find_first_of("ar") != std::string::npos) {
+      return usage_error(
+          "there is no flag " + printable(word),
+          "folders, times, modes and links are always copied, so leave out -a and -r");
+    }
+    return usage_error("there is no flag " + printable(word),
+                       suggestion(word.substr(0, word.find('=')), known, ""));
+  }
+  operands.insert(operands.end(), literal.begin(), literal.end());
+  return operands;
+}
+
+const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::string& word) {
+  const auto found = std::find_if(flags.begin(), flags.end(), [&](const Flag& flag) {
+    return !flag.value_name.empty() && contains(',' + flag.names + ',', ',' + word + ',');
+  });
+  return found == flags.end() ? nullptr : &*found;
+}
+
+std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
+                                             std::vector<std::string>& words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].starts_with('-')) {
+      std::string name = std::move(words[i]);
+      // What follows this one is in gdrive's grammar.
+      words[i] = "--";
+      if (name != "drive") words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
+      return name;
+    }
+    if (find_flag_with_value(common_flags, words[i]) != nullptr) ++i;
+  }
+  return std::nullopt;
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known,
+                       std::string otherwise) {
+  // One letter in the other case is another flag altogether.
+  if (word.size() == 2 && word.starts_with('-')) return otherwise;
+  std::size_t closest = std::clamp<std::size_t>(word.size(), 2, 4) - 1;
+  for (const std::string& candidate : known) {
+    const std::size_t distance =
+        edit_distance(lowercase(word).substr(0, 100), lowercase(candidate));
+    if (distance >= closest) continue;
+    closest = distance;
+    otherwise = "did you mean " + candidate + "?";
+  }
+  return otherwise;
+}
+
+}  // namespace stage::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/syntax/command.hpp"
+
+namespace stage::cli {
+
+/// Sets the flags' targets from `words`, and gives the operands.
+Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
+                                                 std::vector<std::string> words);
+
+/// The one that `word` names, if it takes a value.
+const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::string& word);
+
+/// Splits off the command's name, which may come after flags that every command takes.
+std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
+                                             std::vector<std::string>& words);
+
+/// "did you mean X?" if `word` is a slip away from one of `known`, else `otherwise`.
+std::string suggestion(const std::string& word, const std::vector<std::string>& known,
+                       std::string otherwise);
+
+}  // namespace stage::cli

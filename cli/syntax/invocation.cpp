@@ -1,0 +1,89 @@
+#include "cli/syntax/invocation.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/syntax/arguments.hpp"
+
+namespace stage::cli {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make :
+       {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
+        make_snapshots, make_check, make_prune, make_quota, make_expiring, make_doctor,
+        make_schedule, make_run, make_status, make_login, make_logout, make_drive})
+    commands.push_back(make());
+  return commands;
+}
+
+std::vector<Syntax> all_syntaxes() {
+  std::vector<Syntax> syntaxes;
+  for (const auto& command : all_commands()) {
+    syntaxes.push_back(command->syntax());
+    for (Flag& flag : syntaxes.back().flags) flag.target = {};
+  }
+  return syntaxes;
+}
+
+Status Invocation::choose(const std::string& name, CommonFlags& common) {
+  std::vector<std::string> names;
+  for (std::unique_ptr<Command>& candidate : all_commands()) {
+    syntax = candidate->syntax();
+    names.push_back(syntax.name);
+    if (syntax.name != name) continue;
+    command = std::move(candidate);
+    flags = common.flags();
+    flags.insert(flags.end(), syntax.flags.begin(), syntax.flags.end());
+    return {};
+  }
+  return usage_error("there is no command " + printable(name),
+                     suggestion(name, names, "see stage --help"));
+}
+
+Status Invocation::parse(std::vector<std::string> words) {
+  const std::string see_help = "see stage " + syntax.name + " --help";
+  auto parsed = parse_arguments(flags, std::move(words));
+  if (!parsed)
+    return usage_error(parsed.error().message,
+                       parsed.error().hint.empty() ? see_help : parsed.error().hint);
+  operands = std::move(*parsed);
+  if (operands.size() >= syntax.operands.least && operands.size() <= syntax.operands.most)
+    return {};
+  return usage_error(
+      fmt::format("{} takes {}, so there are too {} arguments", syntax.name, syntax.operands.shown,
+                  operands.size() < syntax.operands.least ? "few" : "many"),
+      see_help);
+}
+
+const Flag* Invocation::find_flag(std::string_view long_name) const {
+  for (const Flag& flag : flags) {
+    if (long_name_of(flag) == long_name) return &flag;
+  }
+  return nullptr;
+}
+
+std::string long_name_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
+
+std::vector<std::string> values_of(const Flag& flag) {
+  if (const auto* many = std::get_if<std::vector<std::string>*>(&flag.target)) return **many;
+  if (const auto* on = std::get_if<bool*>(&flag.target))
+    return std::vector<std::string>(**on ? 1 : 0);
+  const auto& one = *std::get<std::optional<std::string>*>(flag.target);
+  return std::vector<std::string>(one ? 1 : 0, one.value_or(""));
+}
+
+std::vector<std::string> words_for(const std::vector<Flag>& flags,
+                                   const std::function<bool(const std::string&)>& wanted) {
+  std::vector<std::string> words;
+  for (const Flag& flag : flags) {
+    if (!wanted(long_name_of(flag))) continue;
+    for (std::string& value : values_of(flag)) {
+      words.push_back(long_name_of(flag));
+      if (!flag.value_name.empty()) words.push_back(std::move(value));
+    }
+  }
+  return words;
+}
+
+}  // namespace stage::cli

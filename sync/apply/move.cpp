@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "sync/apply/execution.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/scan/overlap.hpp"
+
+namespace stage {
+namespace {
+
+/// A file compared with itself is equal too, and removing it would remove the only copy.
+Status refuse_moving_onto_itself(Run& run) {
+  for (const Pair& pair : run.pairs) {
+    const Mapping& mapping = *pair.mappings[0];
+    const std::string from(pair.is_tree() ? mapping.source.path : parent_of(mapping.source.path));
+    const std::string to(pair.is_tree() ? mapping.destination.path
+                                        : parent_of(mapping.destination.path));
+    if (!pair.is_tree() && name_of(mapping.source.path) != name_of(mapping.destination.path))
+      continue;
+    const auto folder = apply_one(run.link.destination, {Change::Op::inspect, to}, run.link.cancel);
+    if (folder.is(ErrorKind::not_found)) continue;
+    STAGE_TRY(folder);
+    STAGE_ASSIGN(const bool same, same_folder(run.link.source, from, run.link.destination, to,
+                                              folder->entry, run.link.cancel));
+    if (same)
+      return Error{ErrorKind::usage,
+                   "the source and the destination are one folder, so nothing was removed"};
+  }
+  return {};
+}
+
+bool is_verified(const Step& step) {
+  return step.source && (step.verdict == Verdict::in_step || step.verdict == Verdict::fix_metadata);
+}
+
+/// With their ordinary records, a later run would delete or replace the only copies.
+Status protect_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
+  std::map<const Ledger*, std::vector<std::string>> moved;
+  for (Step* step : files) {
+    step->agreed = step->intended = nullptr;
+    step->pair->ledger->agree(step->path, Record::of_moved(step->source->kind));
+    moved[step->pair->ledger.get()].push_back(step->path);
+  }
+  for (const auto& [ledger, paths] : moved) {
+    if (const Status noted = keeper.forget_elsewhere(*ledger, paths); !noted)
+      return noted.error().within("nothing was removed, as the move cannot be recorded");
+  }
+  return {};
+}
+
+}  // namespace
+
+Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
+  STAGE_TRY(refuse_moving_onto_itself(run));
+  run.link.observer.on_phase(Phase::finishing, 0, 0);
+  for (Step& step : run.plan.steps) {
+    if (!step.writes() || step.source_is(Kind::folder)) continue;
+    run.drop(step, Problem::What::differs,
+             {ErrorKind::changed, "its copy is not the same, so it stays in the source"});
+  }
+  const auto files = run.plan.select(
+      [](const Step& step) { return is_verified(step) && !step.source_is(Kind::folder); });
+  STAGE_TRY(protect_copies(files, keeper));
+  const auto remove_file = [](const Step& step) {
+    return Change{Change::Op::remove, source_path(step), step.source};
+  };
+  const auto removed = [&](Step& step, const Result<Outcome>& outcome) {
+    if (!outcome) {
+      step.pair->ledger->agree(step.path, agreement(step.facts()));
+      return run.drop(
+          step, Problem::What::failed,
+          outcome.is(ErrorKind::changed)
+              ? Error{ErrorKind::changed, "it changed after it was verified, so it stays", "rerun"}
+              : outcome.error().within("it was copied, but cannot be removed from the source"));
+    }
+    run.link.observer.on_effect({Effect::What::move, shown_path(step), step.source->stamp.size});
+  };
+  STAGE_TRY(apply_to(run.link.source, files, remove_file, removed, run.link.cancel));
+
+  // Only an empty folder can be removed, so one that still holds something simply stays.
+  auto levels = by_depth(run.plan.select([](const Step& step) {
+    return is_verified(step) && step.source_is(Kind::folder) && step.parent != nullptr;
+  }));
+  const auto remove_folder = [](const Step& step) {
+    return Change{Change::Op::remove_folder, source_path(step)};
+  };
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+    STAGE_TRY(apply_to(
+        run.link.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {},
+        run.link.cancel));
+  }
+  return {};
+}
+
+}  // namespace stage

@@ -1,0 +1,152 @@
+#include "sync/apply/execution.hpp"
+#include "sync/copy/fingerprints.hpp"
+
+namespace stage {
+namespace {
+
+/// Copies the files of a plan, and keeps the ledger up with them.
+class Sender final : public CopyClient {
+public:
+  Sender(Run& run, std::vector<Step*> steps, bool last_try)
+      : run_(run), steps_(std::move(steps)), last_try_(last_try) {}
+
+  /// The steps whose source changed while it was read, or whose upload was spoiled.
+  Result<std::vector<Step*>> send() {
+    STAGE_TRY(copy_files(run_.link, *this, steps_.size()));
+    return std::move(changed_);
+  }
+
+  CopyJob job(JobId id) override {
+    Step& step = *steps_[id];
+    return {.from = source_path(step),
+            .to = destination_path(step),
+            .seen = *step.source,
+            .replaces = step.destination ? std::optional(step.destination->stamp) : std::nullopt,
+            .mode = step.mode,
+            .writer = step.pair->ledger->writer(),
+            .follow_links = run_.options.filter.follow_links,
+            .durable = run_.options.move || run_.options.durable,
+            .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
+            .resume = std::exchange(step.resume, nullptr),
+            .mtime = run_.rules.time_of_copies,
+            .likeness = last_try_ ? nullptr : likeness_of(step)};
+  }
+
+  // Without word of the intent, a kill after the rename would make our own copy look like
+  // someone's edit. A new file needs none: it matches the source in size and time.
+  Status before_publishing(JobId id, const Content& content) override {
+    const Step& step = *steps_[id];
+    if (const auto expected = run_.link.source.digest_of(source_path(step));
+        expected && expected != content.digest) {
+      return Error{ErrorKind::damaged, "its stored copy is damaged"};
+    }
+    if (step.agreed == nullptr && !step.destination) return {};
+    step.pair->ledger->intend(step.path,
+                              record_of(content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
+    return {};
+  }
+
+  void on_partial(JobId id, const std::optional<Partial>& partial) override {
+    steps_[id]->pair->ledger->set_partial(steps_[id]->path, partial);
+    const std::lock_guard lock(mutex_);
+    progress_[id] = partial ? partial->temporary : "";
+  }
+
+  void on_published(JobId id, const Content& content, const Outcome& outcome) override {
+    Step& step = *steps_[id];
+    // A run that never replaces a file has no use for a record of it.
+    if (!run_.rules.only_missing)
+      step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
+    step.source->stamp = content.opened.stamp;
+    note_refusal(run_, step, outcome);
+    run_.link.observer.on_effect(effect_of(step));
+  }
+
+  void on_read_failed(JobId id, const Error& error) override {
+    if (error.kind != ErrorKind::changed) return run_.drop_unreadable(*steps_[id], error);
+    if (last_try_) return run_.drop(*steps_[id], Problem::What::failed, error);
+    try_again(id);
+  }
+
+  void on_write_failed(JobId id, const Error& error) override {
+    if (error.kind == ErrorKind::damaged && !last_try_) return try_again(id);
+    Error cause = error;
+    if (const std::lock_guard lock(mutex_); !progress_[id].empty()) {
+      cause.hint += " (the part that was sent waits in " + progress_[id] + ")";
+    }
+    run_.drop_unwritable(*steps_[id], cause);
+  }
+
+private:
+  [[nodiscard]] std::shared_ptr<const Likeness> likeness_of(const Step& step) const {
+    if (const auto& twin = step.twin)
+      return std::make_shared<Likeness>(Likeness{
+          {twin->path, twin->record.destination.stamp}, twin->record.blocks, twin->record.digest});
+    if (!is_as_recorded(step) || step.agreed->blocks.empty() || run_.rules.checksum ||
+        !sends_changes_only(run_.link))
+      return nullptr;
+    return std::make_shared<Likeness>(
+        Likeness{{destination_path(step), step.destination->stamp}, step.agreed->blocks});
+  }
+
+  void try_again(JobId id) {
+    const std::lock_guard lock(mutex_);
+    changed_.push_back(steps_[id]);
+  }
+
+  static Record record_of(const Content& content, const SideRecord& destination) {
+    return {Kind::file,
+            content.digest,
+            {content.opened.stamp, content.opened.mode, content.stamp_trusted},
+            destination,
+            content.blocks};
+  }
+
+  Run& run_;
+  const std::vector<Step*> steps_;
+  const bool last_try_;
+  std::mutex mutex_;
+  std::vector<Step*> changed_;
+  std::map<JobId, std::string> progress_;
+};
+
+}  // namespace
+
+Status copy_twins(Run& run) {
+  return send_steps(run, run.plan.select([&](Step& step) {
+    return step.writes() && step.twin && !step.is_renamed() && !lost_its_folder(run, step);
+  }),
+                    true);
+}
+
+Status send_files(Run& run) {
+  return send_steps(run, run.plan.select([&](Step& step) {
+    return step.writes() && step.source_is(Kind::file) && !step.twin &&
+           step.same_file_as == nullptr && !lost_its_folder(run, step);
+  }),
+                    true);
+}
+
+Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
+  if (files.empty()) return {};
+  std::uint64_t bytes = 0;
+  Settling settling;
+  for (const Step* step : files) {
+    bytes += step->source->stamp.size;
+    run.rules.destination.whole_seconds && !run.rules.content_only
+        ? settling.note_for_whole_seconds(*step->source)
+        : settling.note(*step->source);
+  }
+  run.link.source.expect_work(files.size(), bytes);
+  run.link.destination.expect_work(files.size(), bytes);
+  if (as_a_phase) run.link.observer.on_phase(Phase::copying, files.size(), bytes);
+  STAGE_TRY(settling.wait(run.plan.listed, run.link.cancel));
+
+  STAGE_ASSIGN(std::vector<Step*> changed, Sender(run, std::move(files), false).send());
+  if (changed.empty()) return {};
+  if (!run.link.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+  STAGE_TRY(Sender(run, std::move(changed), true).send());
+  return {};
+}
+
+}  // namespace stage

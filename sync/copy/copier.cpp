@@ -1,0 +1,313 @@
+#include "sync/copy/copier.hpp"
+
+#include <future>
+#include <unordered_map>
+
+#include "base/paths.hpp"
+#include "sync/copy/delta_encoder.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::size_t kQueuedRequests = 2048;
+constexpr std::size_t kQueuedBytes = 4 * kMiB;
+constexpr std::size_t kPieceOverhead = 512;
+/// One file may be too large while the rest fit. This many in a row mean that nothing does.
+constexpr int kFailuresMeaningFull = 8;
+
+struct Copy {
+  CopyJob job;
+  std::uint64_t resume_at = 0;
+  std::shared_ptr<Md5> md5_of_start;
+
+  // The reader's side.
+  std::unique_ptr<WriteTarget> unsent_target;
+  Piece last;  ///< Held back, to leave together with the word to publish.
+  std::optional<Sparing> sparing;
+  std::uint64_t spared = 0;
+  std::uint64_t offset = 0;
+
+  std::mutex mutex;
+  std::optional<ContentHasher> hasher;
+  Content content;
+  std::string temporary;
+  bool resumable = false;
+  bool reported = false;
+  int open_ends = 1;
+};
+
+class Copier final : public ReadSink, public WriteSink {
+public:
+  Copier(const Link& link, CopyClient& client) : link_(link), client_(client) {}
+
+  Status run(std::size_t count) {
+    auto writing = std::async(std::launch::async, [this] {
+      Status status = link_.destination.put(pieces_, *this, link_.cancel);
+      if (!status) stop_reading_.request();
+      pieces_.close();
+      return status;
+    });
+    auto feeding = std::async(std::launch::async, [this, count] { feed(count); });
+    const Status reading = link_.source.get(requests_, *this, stop_reading_);
+    stop_reading_.request();
+    requests_.close();
+    pieces_.close();
+    feeding.get();
+    Status status = first_cause(writing.get(), reading);
+    if (!status && (!full_ || !status.is(ErrorKind::cancelled) || link_.cancel.requested()))
+      return status;
+    STAGE_TRY(tidy_up(link_.destination, orphans_, link_.cancel));
+    if (!full_) return {};
+    return why_full_.within("the destination seems to be out of space or quota");
+  }
+
+  void on_open(JobId id, const Entry& opened, std::uint64_t offset) override {
+    const auto copy = find(id);
+    const CopyJob& job = copy->job;
+    if (offset == 0) forgo_resuming(id, *copy);
+    link_.observer.on_resumed(offset);
+    const bool trusted = opened.unsettled_ms == 0 || opened.stamp == job.seen.stamp;
+    const bool large = opened.stamp.size >= kResumableSize;
+
+    const std::lock_guard lock(copy->mutex);
+    if (offset == 0) copy->hasher.emplace();
+    copy->offset = offset;
+    copy->content = {opened, trusted};
+    copy->resumable = large && trusted;
+    copy->temporary = offset == 0 ? temporary_beside(job.to, job.writer) : progress_of(job);
+    copy->unsent_target = std::make_unique<WriteTarget>(
+        WriteTarget{job.to, copy->temporary, opened.stamp.size, offset, job.mode,
+                    job.mtime.value_or(opened.stamp.mtime), job.replaces, job.durable || large,
+                    copy->resumable});
+    copy->unsent_target->md5_of_start = copy->md5_of_start;
+    if (job.likeness) copy->unsent_target->base = job.likeness->base;
+    // Where we cannot see holes, any long run of zeros may be one.
+    const bool holes = destination_.holes &&
+                       (source_.shows_inodes ? opened.sparse : opened.stamp.size >= kWorthCopying);
+    if (holes || job.likeness)
+      copy->sparing.emplace(job.likeness ? job.likeness->blocks : std::vector<Digest>(), holes);
+  }
+
+  bool on_data(JobId id, std::string data) override {
+    const auto copy = find(id);
+    if (!copy->sparing || !source_.local) link_.throttle.admit(data.size(), stop_reading_);
+    {
+      const std::lock_guard lock(copy->mutex);
+      if (copy->reported) return false;
+      if (copy->hasher) copy->hasher->add(data);
+    }
+    copy->offset += data.size();
+    const bool is_last = copy->offset >= copy->content.opened.stamp.size;
+    if (copy->sparing) return send_sparingly(id, *copy, std::move(data), is_last);
+    if (!is_last) return send(id, *copy, {.data = std::move(data)}, Piece::Then::more);
+    copy->last.data = std::move(data);
+    return true;
+  }
+
+  void on_end(JobId id, Status outcome) override {
+    const auto copy = find(id);
+    // A run that is stopping says no more, and the destination keeps what is safe.
+    if (outcome.is(ErrorKind::cancelled) && stop_reading_.requested()) return;
+    if (outcome) {
+      if (copy->hasher) {
+        copy->content.digest = copy->hasher->digest();
+        copy->content.blocks = copy->hasher->blocks();
+      }
+      outcome = client_.before_publishing(id, copy->content);
+    }
+    if (outcome) {
+      send(id, *copy, std::move(copy->last), Piece::Then::publish);
+    } else {
+      const bool begun = !copy->temporary.empty() && !copy->unsent_target;
+      if (!begun && !outcome.is(ErrorKind::denied)) forgo_resuming(id, *copy);
+      if (claim_report(*copy)) client_.on_read_failed(id, outcome.error());
+      if (begun) send(id, *copy, {}, Piece::Then::discard);
+    }
+    close_end(id, *copy);
+  }
+
+  [[nodiscard]] std::uint64_t read_ahead() const override { return link_.throttle.read_ahead(); }
+
+  void on_written(std::uint64_t bytes) override { link_.observer.on_bytes(bytes); }
+
+  void on_safe(JobId id, std::uint64_t length) override {
+    const auto copy = find(id);
+    if (length == 0) return client_.on_partial(id, std::nullopt);
+    std::unique_lock lock(copy->mutex);
+    Partial partial{std::string(name_of(copy->temporary)), copy->content.opened.stamp, length};
+    if (copy->hasher) partial.digest = copy->hasher->digest_of_start(length);
+    lock.unlock();
+    client_.on_partial(id, partial);
+  }
+
+  void on_done(JobId id, Result<Outcome> outcome) override {
+    const auto copy = find(id);
+    if (outcome) {
+      failures_for_space_ = 0;
+      if (copy->resumable) client_.on_partial(id, std::nullopt);
+      if (copy->spared > 0) link_.observer.on_spared(copy->spared);
+      client_.on_published(id, copy->content, *outcome);
+    } else if (claim_report(*copy) && !outcome.is(ErrorKind::cancelled)) {
+      client_.on_write_failed(id, outcome.error());
+      if (outcome.is(ErrorKind::no_space) && ++failures_for_space_ >= kFailuresMeaningFull) {
+        if (!full_.exchange(true)) why_full_ = outcome.error();
+        stop_reading_.request();
+      }
+    }
+    close_end(id, *copy);
+  }
+
+private:
+  void feed(std::size_t count) {
+    for (JobId id = 0; id < count && !stop_reading_.requested(); ++id) {
+      auto copy = std::make_shared<Copy>();
+      copy->job = client_.job(id);
+      if (copy->job.resume && take_up_progress(*copy))
+        copy->resume_at = copy->job.resume->first.length;
+      ReadRequest request{id, copy->job.from, copy->job.seen, copy->resume_at,
+                          copy->job.follow_links};
+      {
+        const std::lock_guard lock(mutex_);
+        copies_.emplace(id, copy);
+      }
+      if (copy->job.likeness && copy->job.likeness->whole) {
+        copy_there(id, *copy);
+        continue;
+      }
+      if (stop_reading_.requested() || !requests_.push(std::move(request))) break;
+    }
+    requests_.close();
+  }
+
+  /// The destination makes it from its twin.
+  void copy_there(JobId id, Copy& copy) {
+    on_open(id, copy.job.seen, 0);
+    copy.resumable = copy.unsent_target->resumable = false;
+    copy.hasher.reset();
+    copy.content.digest = copy.job.likeness->whole;
+    copy.content.blocks = copy.job.likeness->blocks;
+    std::uint64_t left = copy.spared = copy.job.seen.stamp.size;
+    for (; left > kBlockSize; left -= kBlockSize)
+      send(id, copy, {.kept = kBlockSize}, Piece::Then::more);
+    copy.last.kept = left;
+    on_end(id, {});
+  }
+
+  bool send_sparingly(JobId id, Copy& copy, std::string data, bool is_last) {
+    std::vector<Piece> pieces =
+        copy.sparing->add(std::move(data), copy.hasher ? &*copy.hasher : nullptr, is_last);
+    for (Piece& piece : pieces) {
+      if (source_.local) link_.throttle.admit(piece.data.size(), stop_reading_);
+      // Zeros that were downloaded were not spared.
+      if (source_.local)
+        copy.spared += piece.hole + piece.kept;
+      else
+        link_.observer.on_bytes(piece.hole);
+      if (is_last && &piece == &pieces.back())
+        copy.last = std::move(piece);
+      else if (!send(id, copy, std::move(piece), Piece::Then::more))
+        return false;
+    }
+    return true;
+  }
+
+  static std::string progress_of(const CopyJob& job) {
+    return resumed_path(job.to, job.resume->first);
+  }
+
+  /// Hashes the part already sent, from whichever side has it on this machine.
+  bool take_up_progress(Copy& copy) {
+    const auto& [partial, temporary] = *copy.job.resume;
+    const bool from_destination = link_.destination.capabilities().local;
+    if (link_.destination.capabilities().checks_md5) copy.md5_of_start = std::make_shared<Md5>();
+    if (!from_destination && !copy.md5_of_start && !link_.source.capabilities().local &&
+        !copy.job.needs_digest)
+      return true;
+    ContentHasher& hasher = copy.hasher.emplace();
+    const auto take = [&, length = partial.length](std::string_view data) {
+      data = data.substr(0, length - hasher.length());
+      hasher.add(data);
+      if (copy.md5_of_start) copy.md5_of_start->add(data);
+      return hasher.length() < length;
+    };
+    (void)(from_destination
+               ? read_through(link_.destination, {0, progress_of(copy.job), temporary}, take,
+                              stop_reading_)
+               : read_through(link_.source,
+                              {0, copy.job.from, copy.job.seen, 0, copy.job.follow_links}, take,
+                              stop_reading_));
+    return hasher.length() == partial.length &&
+           hasher.digest() == partial.digest.value_or(hasher.digest());
+  }
+
+  void forgo_resuming(JobId id, Copy& copy) {
+    if (!copy.job.resume) return;
+    client_.on_partial(id, std::nullopt);
+    const std::lock_guard lock(mutex_);
+    orphans_.push_back({Change::Op::remove, progress_of(copy.job)});
+    copy.job.resume.reset();
+  }
+
+  bool send(JobId id, Copy& copy, Piece piece, Piece::Then then) {
+    if (copy.unsent_target) {
+      const std::lock_guard lock(copy.mutex);
+      ++copy.open_ends;
+    }
+    const std::size_t weight = piece.data.size() + kPieceOverhead;
+    piece.job = id;
+    piece.target = std::move(copy.unsent_target);
+    piece.then = then;
+    piece.digest = copy.content.digest;
+    return pieces_.push(std::move(piece), weight);
+  }
+
+  static bool claim_report(Copy& copy) {
+    const std::lock_guard lock(copy.mutex);
+    return !std::exchange(copy.reported, true);
+  }
+
+  std::shared_ptr<Copy> find(JobId id) {
+    const std::lock_guard lock(mutex_);
+    return copies_.at(id);
+  }
+
+  /// A copy is forgotten when both the reader and the writer are done with it.
+  void close_end(JobId id, Copy& copy) {
+    if (const std::lock_guard lock(copy.mutex); --copy.open_ends > 0) return;
+    const std::lock_guard lock(mutex_);
+    copies_.erase(id);
+  }
+
+  const Link& link_;
+  CopyClient& client_;
+  const Capabilities source_ = link_.source.capabilities();
+  const Capabilities destination_ = link_.destination.capabilities();
+  Cancel stop_reading_{&link_.cancel};
+  Queue<ReadRequest> requests_{kQueuedRequests};
+  Queue<Piece> pieces_{kQueuedBytes};
+  std::atomic<int> failures_for_space_ = 0;
+  std::atomic<bool> full_ = false;
+  Error why_full_;
+  std::mutex mutex_;
+  std::unordered_map<JobId, std::shared_ptr<Copy>> copies_;
+  std::vector<Change> orphans_;
+};
+
+}  // namespace
+
+std::string resumed_path(std::string_view path, const Partial& partial) {
+  return join_path(parent_of(path), partial.temporary);
+}
+
+bool sends_changes_only(const Link& link) {
+  const Capabilities there = link.destination.capabilities();
+  return link.source.capabilities().shows_inodes && there.copies_parts && !there.local;
+}
+
+Status copy_files(const Link& link, CopyClient& client, std::size_t count) {
+  return count == 0 ? Status{} : Copier(link, client).run(count);
+}
+
+}  // namespace stage

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "sync/copy/throttle.hpp"
+#include "sync/events.hpp"
+#include "sync/state/record.hpp"
+
+namespace stage {
+
+/// Files of this size and more resume where they were stopped.
+constexpr std::uint64_t kResumableSize = 2 * kBlockSize;
+
+/// How long a file that changed under us is given to come to rest before its second try.
+constexpr Millis kRest{300};
+
+/// A smaller file is sent sooner than a server is told to copy it.
+constexpr std::uint64_t kWorthCopying = 64 * kKiB;
+
+/// What the destination has that a copy can be made from.
+struct Likeness {
+  Base base;
+  std::vector<Digest> blocks;
+  /// If set, the source has this content too, and is not even read.
+  std::optional<Digest> whole;
+};
+
+struct CopyJob {
+  std::string from;
+  std::string to;
+  Entry seen;  ///< The source, as listed.
+  std::optional<Stamp> replaces;
+  std::uint16_t mode = 0644;
+  std::string writer;
+  bool follow_links = false;
+  bool durable = false;
+  /// The digest is needed even if that means reading a resumed file's start over the network.
+  bool needs_digest = false;
+  /// Where a stopped run got to, and its temporary file as listed.
+  std::shared_ptr<const std::pair<Partial, Entry>> resume;
+  std::optional<Time> mtime;  ///< In place of the source's.
+  std::shared_ptr<const Likeness> likeness;
+};
+
+/// Where the progress on a copy to `path` lies.
+std::string resumed_path(std::string_view path, const Partial& partial);
+
+/// The version of a source file that was read.
+struct Content {
+  Entry opened;
+  bool stamp_trusted = true;
+  /// Empty only after resuming between two hosts, where its start was not read again.
+  std::optional<Digest> digest;
+  std::vector<Digest> blocks;
+};
+
+/// Supplies a copy's jobs, and hears how they go. Called from several threads.
+class CopyClient {
+public:
+  virtual ~CopyClient() = default;
+  virtual CopyJob job(JobId id) = 0;
+  /// The file has been read whole. It is published next, unless this fails.
+  virtual Status before_publishing(JobId id, const Content& content) = 0;
+  virtual void on_partial(JobId id, const std::optional<Partial>& partial) = 0;
+  virtual void on_published(JobId id, const Content& content, const Outcome& outcome) = 0;
+  virtual void on_read_failed(JobId id, const Error& error) = 0;
+  virtual void on_write_failed(JobId id, const Error& error) = 0;
+};
+
+/// The two ends of a run, and what watches and paces it.
+struct Link {
+  Transport& source;
+  Transport& destination;
+  Observer& observer;
+  Throttle& throttle;
+  const Cancel& cancel;
+};
+
+/// Whether it pays to send only the blocks of a file that have changed.
+bool sends_changes_only(const Link& link);
+
+/// Streams jobs 0 to `count` from the source into the destination, hashing them on the way.
+/// Fails as `no_space` if it gave up because file after file did not fit.
+Status copy_files(const Link& link, CopyClient& client, std::size_t count);
+
+}  // namespace stage

@@ -1,0 +1,134 @@
+#include "sync/copy/fingerprints.hpp"
+
+#include <unordered_map>
+
+namespace stage {
+namespace {
+
+class HashingSink final : public ReadSink {
+public:
+  HashingSink(const std::vector<FingerprintRequest>& requests,
+              std::vector<Result<Fingerprint>>& answers, Observer& observer, Throttle& throttle,
+              const Cancel& cancel)
+      : requests_(requests),
+        answers_(answers),
+        observer_(observer),
+        throttle_(throttle),
+        cancel_(cancel) {}
+
+  void on_open(JobId job, const Entry& opened, std::uint64_t /*offset*/) override {
+    Reading& reading = reading_of(job);
+    reading.as_seen = opened.stamp == requests_[job].seen.stamp;
+    if (requests_[job].sha256) reading.sha256.emplace();
+  }
+
+  bool on_data(JobId job, std::string data) override {
+    throttle_.admit(data.size(), cancel_);
+    Reading& reading = reading_of(job);
+    reading.hasher.add(data);
+    if (reading.sha256) reading.sha256->add(data);
+    observer_.on_bytes(data.size());
+    return reading.as_seen;
+  }
+
+  void on_end(JobId job, Status outcome) override {
+    Reading& reading = reading_of(job);
+    if (!reading.as_seen) outcome = changed_while_read();
+    if (outcome) {
+      answers_[job] =
+          Fingerprint{reading.hasher.digest(), reading.sha256 ? reading.sha256->finish_hex() : ""};
+    } else {
+      answers_[job] = outcome.error();
+    }
+    observer_.on_examined(1);
+    const std::lock_guard lock(mutex_);
+    readings_.erase(job);
+  }
+
+  [[nodiscard]] std::uint64_t read_ahead() const override { return throttle_.read_ahead(); }
+
+private:
+  struct Reading {
+    Hasher hasher;
+    std::optional<Sha256> sha256;
+    bool as_seen = true;
+  };
+
+  Reading& reading_of(JobId job) {
+    const std::lock_guard lock(mutex_);
+    return readings_[job];
+  }
+
+  const std::vector<FingerprintRequest>& requests_;
+  std::vector<Result<Fingerprint>>& answers_;
+  Observer& observer_;
+  Throttle& throttle_;
+  const Cancel& cancel_;
+  std::mutex mutex_;
+  std::unordered_map<JobId, Reading> readings_;
+};
+
+Status ask_host(Transport& place, const std::vector<FingerprintRequest>& requests,
+                std::vector<Result<Fingerprint>>& answers, Observer& observer,
+                const Cancel& cancel) {
+  std::vector<std::string> paths;
+  std::vector<std::size_t> asked;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!requests[i].sha256) continue;
+    paths.push_back(requests[i].path);
+    asked.push_back(i);
+  }
+  const auto take = [&](std::size_t index, std::string sha256) {
+    answers[asked[index]] = Fingerprint{std::nullopt, std::move(sha256)};
+    observer.on_bytes(requests[asked[index]].seen.stamp.size);
+    observer.on_examined(1);
+  };
+  return place.checksum(paths, take, cancel);
+}
+
+}  // namespace
+
+Result<std::vector<Result<Fingerprint>>> take_fingerprints(
+    Transport& place, const std::vector<FingerprintRequest>& requests, Observer& observer,
+    Throttle& throttle, const Cancel& cancel) {
+  std::vector<Result<Fingerprint>> answers(requests.size(), cancelled_error());
+  STAGE_TRY(ask_host(place, requests, answers, observer, cancel));
+
+  std::vector<ReadRequest> reads;
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!requests[i].sha256) {
+      if (const auto digest =
+              place.recorded_digest(requests[i].path, requests[i].seen.stamp, cancel))
+        answers[i] = Fingerprint{digest};
+    }
+    if (answers[i]) continue;
+    reads.push_back({i, requests[i].path, requests[i].seen, 0, requests[i].follow_links});
+    bytes += requests[i].seen.stamp.size;
+  }
+  if (reads.empty()) return answers;
+  place.expect_work(reads.size(), bytes);
+  Queue<ReadRequest> queue(std::move(reads));
+  Throttle unlimited(0);
+  HashingSink sink(requests, answers, observer, place.capabilities().local ? unlimited : throttle,
+                   cancel);
+  STAGE_TRY(place.get(queue, sink, cancel));
+  return answers;
+}
+
+void Settling::note(const Entry& entry) {
+  after_listing_ = std::max(after_listing_, Millis(entry.unsettled_ms));
+}
+
+void Settling::note_for_whole_seconds(const Entry& entry) {
+  note(entry);
+  if (entry.stamp.mtime.seconds != now_.seconds) return;
+  until_ = Steady::now() + 1020ms - std::chrono::nanoseconds(now_.nanos);
+}
+
+Status Settling::wait(Steady::time_point listed, const Cancel& cancel) const {
+  return cancel.sleep_until(std::max(until_, listed + after_listing_)) ? Status{}
+                                                                       : cancelled_error();
+}
+
+}  // namespace stage

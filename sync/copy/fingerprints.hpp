@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/digest.hpp"
+#include "sync/copy/throttle.hpp"
+#include "sync/events.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+struct FingerprintRequest {
+  std::string path;
+  Entry seen;
+  bool follow_links = false;
+  /// Wants a SHA-256, to hold against a host's own. That spares the reading if this host has one.
+  bool sha256 = false;
+};
+
+struct Fingerprint {
+  std::optional<Digest> digest;  ///< If the file was read.
+  std::string sha256;            ///< If it was asked for.
+};
+
+/// One answer for each request. A file that is no longer as it was seen fails as `changed`.
+Result<std::vector<Result<Fingerprint>>> take_fingerprints(
+    Transport& place, const std::vector<FingerprintRequest>& requests, Observer& observer,
+    Throttle& throttle, const Cancel& cancel);
+
+/// Waits until a further change to any of the noted files would show in its stamp.
+class Settling {
+public:
+  void note(const Entry& entry);
+  /// Also waits out the second of the file's mtime, which is all that its copy's stamp will hold.
+  void note_for_whole_seconds(const Entry& entry);
+  /// `listed` is when the last of them was listed.
+  Status wait(Steady::time_point listed, const Cancel& cancel) const;
+
+private:
+  Millis after_listing_{0};
+  Steady::time_point until_;
+  Time now_ = wall_clock();
+};
+
+}  // namespace stage

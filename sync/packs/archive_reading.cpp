@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <future>
+#include <unordered_map>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/packs/archive.hpp"
+
+namespace stage::backup {
+namespace {
+
+constexpr std::size_t kBatchSize = 4096;
+constexpr std::size_t kQueuedReads = 32;
+/// Neighbours in a pack share one ranged read, if no more than this lies unused between them.
+constexpr std::uint64_t kLargestGap = 32 * kKiB;
+constexpr std::uint64_t kLongestSharedRead = 2 * kMiB;
+
+struct Part {
+  JobId job;
+  ArchivedItem* archived;
+  Location location;
+  std::uint64_t skipped;  ///< Of its start, when resuming.
+
+  [[nodiscard]] std::uint64_t begin() const { return location.offset + skipped; }
+  [[nodiscard]] std::uint64_t end() const { return location.offset + archived->item.stamp.size; }
+};
+
+struct RangedRead {
+  std::vector<Part> parts;
+  std::size_t current = 0;
+  std::uint64_t position = 0;
+  std::optional<Hasher> hasher;
+  bool dropped = false;  ///< The current part, by its reader.
+};
+
+}  // namespace
+
+class Archive::Reading final : public ReadSink {
+public:
+  Reading(Archive& archive, ReadSink& sink) : archive_(archive), sink_(sink) {}
+
+  Status run(Queue<ReadRequest>& files, const Cancel& cancel) {
+    Cancel stop(&cancel);
+    auto feeding = std::async(std::launch::async, [&] {
+      while (auto first = files.pop(stop)) feed(std::move(*first), files);
+      requests_.close();
+    });
+    Status status = archive_.place_.get(requests_, *this, cancel);
+    stop.request();
+    requests_.close();
+    return status;
+  }
+
+  void on_open(JobId /*job*/, const Entry& /*opened*/, std::uint64_t /*offset*/) override {}
+
+  bool on_data(JobId job, std::string data) override {
+    RangedRead& read = find(job);
+    const std::uint64_t start = std::exchange(read.position, read.position + data.size());
+    while (read.current < read.parts.size() && read.parts[read.current].begin() < read.position) {
+      const Part& part = read.parts[read.current];
+      const std::uint64_t from = std::max(start, part.begin());
+      const std::uint64_t to = std::min(read.position, part.end());
+      if (from == part.begin()) {
+        read.hasher.emplace();
+        sink_.on_open(part.job, entry_for(part.archived->item), part.skipped);
+      }
+      std::string bytes =
+          to - from == data.size() ? std::exchange(data, {}) : data.substr(from - start, to - from);
+      read.hasher->add(bytes);
+      read.dropped = read.dropped || !sink_.on_data(part.job, std::move(bytes));
+      if (to < part.end()) return !read.dropped || read.parts.size() > 1;
+      // The whole of a resumed file is for the copier to check, which has its start.
+      const bool sound = part.skipped > 0 || read.hasher->digest() == part.archived->item.digest;
+      sink_.on_end(part.job, std::exchange(read.dropped, false) ? cancelled_error()
+                             : sound                            ? Status{}
+                                                                : bad_copy(part, "is damaged"));
+      ++read.current;
+    }
+    return true;
+  }
+
+  void on_end(JobId job, Status outcome) override {
+    RangedRead& read = find(job);
+    for (; read.current < read.parts.size(); ++read.current) {
+      const Part& part = read.parts[read.current];
+      if (outcome.is(ErrorKind::not_found) || outcome.is(ErrorKind::changed)) {
+        sink_.on_end(part.job,
+                     bad_copy(part, outcome.is(ErrorKind::changed) ? "is damaged: it is cut short"
+                                                                   : "is missing"));
+      } else {
+        sink_.on_end(part.job, outcome);
+      }
+    }
+    const std::lock_guard lock(mutex_);
+    reads_.erase(job);
+  }
+
+  [[nodiscard]] std::uint64_t read_ahead() const override { return sink_.read_ahead(); }
+
+private:
+  void feed(ReadRequest first, Queue<ReadRequest>& files) {
+    std::vector<Part> parts;
+    for (std::optional request = std::move(first); request;
+         request = parts.size() < kBatchSize ? files.try_pop() : std::nullopt) {
+      if (auto part = part_for(*request)) parts.push_back(std::move(*part));
+    }
+    std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
+      return std::tie(a.location.path, a.location.offset) <
+             std::tie(b.location.path, b.location.offset);
+    });
+    RangedRead read;
+    for (Part& part : parts) {
+      if (!read.parts.empty() && !joins(read, part)) send(std::exchange(read, {}));
+      read.parts.push_back(std::move(part));
+    }
+    if (!read.parts.empty()) send(std::move(read));
+  }
+
+  /// Answers by itself where there is nothing to read.
+  std::optional<Part> part_for(const ReadRequest& request) {
+    ArchivedItem& archived = archive_.items_.find(std::string_view(request.path).substr(1))->second;
+    const Entry entry = entry_for(archived.item);
+    const std::uint64_t skipped = entry.stamp == request.seen.stamp ? request.resume_at : 0;
+    if (skipped >= entry.stamp.size) {
+      sink_.on_open(request.job, entry, skipped);
+      sink_.on_end(request.job, {});
+      return std::nullopt;
+    }
+    if (const std::lock_guard lock(archive_.mutex_); !archived.locations.empty()) {
+      return Part{request.job, &archived, archived.locations.front(), skipped};
+    }
+    sink_.on_end(request.job, Error{ErrorKind::damaged, "its stored copy is missing or damaged"});
+    return std::nullopt;
+  }
+
+  static bool joins(const RangedRead& read, const Part& part) {
+    const Part& last = read.parts.back();
+    return part.location.path == last.location.path && part.begin() >= last.end() &&
+           part.begin() - last.end() <= kLargestGap &&
+           part.end() - read.parts.front().begin() <= kLongestSharedRead;
+  }
+
+  void send(RangedRead read) {
+    read.position = read.parts.front().begin();
+    ReadRequest request{.job = next_job_++,
+                        .path = read.parts.front().location.path,
+                        .resume_at = read.position,
+                        .length = read.parts.back().end() - read.position};
+    {
+      const std::lock_guard lock(mutex_);
+      reads_.emplace(request.job, std::move(read));
+    }
+    requests_.push(std::move(request));
+  }
+
+  RangedRead& find(JobId job) {
+    const std::lock_guard lock(mutex_);
+    return reads_.at(job);
+  }
+
+  Error bad_copy(const Part& part, const std::string& how) {
+    const std::lock_guard lock(archive_.mutex_);
+    std::vector<Location>& locations = part.archived->locations;
+    if (!locations.empty()) locations.erase(locations.begin());
+    return {locations.empty() ? ErrorKind::damaged : ErrorKind::changed,
+            "its stored copy in " + printable(part.location.path) + ' ' + how};
+  }
+
+  Archive& archive_;
+  ReadSink& sink_;
+  Queue<ReadRequest> requests_{kQueuedReads};
+  JobId next_job_ = 0;
+  std::mutex mutex_;
+  std::unordered_map<JobId, RangedRead> reads_;
+};
+
+Status Archive::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+  return Reading(*this, sink).run(files, cancel);
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <future>
+
+#include "sync/copy/copier.hpp"
+#include "sync/packs/packs.hpp"
+
+struct archive;
+
+namespace stage::backup {
+
+/// How a run's own files are written: whose temporary names they have, and their mode.
+struct FileStyle {
+  std::string writer;
+  std::uint16_t mode = 0644;
+
+  /// Flushed, and never over another file.
+  [[nodiscard]] WriteTarget target(const std::string& path) const;
+};
+
+/// Streams tars to a destination, one after another, without a pause between them and without
+/// touching the local disk. Each one's index is published before it.
+class PackWriter final : private WriteSink {
+public:
+  /// Called from another thread, with the members, when a sealed pack has landed or failed.
+  using Landed = std::function<void(const std::vector<Member>&, const Status&)>;
+
+  /// Nothing is published before `may_publish` has succeeded.
+  PackWriter(const Link& link, FileStyle style, Landed landed,
+             std::function<Status()> may_publish = {});
+  ~PackWriter() override { (void)finish(); }
+
+  /// `stem` is the pack's path without a suffix.
+  void open(std::string stem, std::uint64_t likely_size);
+  [[nodiscard]] bool is_open() const { return tar_ != nullptr; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  /// A file's data must follow, and then its digest.
+  Status begin_member(const Item& item);
+  void add_data(std::string_view data);
+  void set_digest(Digest digest) { members_.back().digest = digest; }
+
+  void seal();
+  void discard();
+  /// Discards an open pack, and waits for the sealed ones.
+  Status finish();
+  /// Whether the destination is lost, or a pack has failed for want of space.
+  [[nodiscard]] bool stopped() const { return stopped_; }
+
+private:
+  void push(Piece::Then then);
+  void publish(JobId job, const std::string& stem, const std::vector<Member>& members);
+  void on_written(std::uint64_t /*bytes*/) override {}
+  void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
+  void on_done(JobId job, Result<Outcome> outcome) override;
+
+  const Link& link_;
+  const FileStyle style_;
+  const Landed landed_;
+  const std::function<Status()> may_publish_;
+  Queue<Piece> pieces_{4 * kMiB};
+  std::atomic<bool> stopped_ = false;
+
+  std::shared_ptr<archive> tar_;
+  std::string stem_;
+  JobId job_ = 0;
+  std::unique_ptr<WriteTarget> unsent_target_;
+  std::string buffer_;
+  std::uint64_t size_ = 0;
+  std::vector<Member> members_;
+
+  std::mutex mutex_;
+  std::condition_variable done_;
+  std::map<JobId, Status> outcomes_;
+  bool put_ended_ = false;
+  Status run_failure_;
+  std::vector<std::future<void>> publishing_;
+  std::future<Status> putting_;
+};
+
+}  // namespace stage::backup

@@ -1,0 +1,137 @@
+#include <future>
+
+#include "sync/copy/fingerprints.hpp"
+#include "sync/plan/run.hpp"
+
+namespace stage {
+namespace {
+
+/// The files to be read on one side.
+struct Readings {
+  std::vector<FingerprintRequest> requests;
+  std::vector<Result<Fingerprint>> answers;
+
+  std::size_t add(FingerprintRequest request) {
+    requests.push_back(std::move(request));
+    return requests.size() - 1;
+  }
+  Status take(Transport& place, const Link& link, const Cancel& cancel) {
+    STAGE_ASSIGN(answers, take_fingerprints(place, requests, link.observer, link.throttle, cancel));
+    return {};
+  }
+};
+
+struct Question {
+  Step* step;
+  std::optional<std::size_t> source;
+  std::optional<std::size_t> destination;
+};
+
+/// Reads once for every step in doubt. A step may need a second round.
+class Round {
+public:
+  explicit Round(Run& run) : run_(run), link_(run.link) {}
+
+  Status settle(const std::vector<Step*>& doubtful) {
+    for (Step* step : doubtful) ask(*step);
+    link_.observer.on_phase(Phase::comparing,
+                            source_.requests.size() + destination_.requests.size(), bytes_);
+    STAGE_TRY(settling_.wait(run_.plan.listed, link_.cancel));
+    Cancel stop(&link_.cancel);
+    const auto take = [&](Readings& readings, Transport& place) {
+      Status status = readings.take(place, link_, stop);
+      if (!status) stop.request();
+      return status;
+    };
+    auto far =
+        std::async(std::launch::async, take, std::ref(destination_), std::ref(link_.destination));
+    const Status near = take(source_, link_.source);
+    STAGE_TRY(first_cause(near, far.get()));
+    for (const Question& question : questions_) answer(question);
+    return {};
+  }
+
+private:
+  void ask(Step& step) {
+    Verdict need = step.verdict;
+    if (need == Verdict::need_source_digest && !run_.rules.source.local) {
+      if (link_.source.can_checksum(link_.cancel)) {
+        need = Verdict::need_comparison;
+      } else if (run_.applies() && run_.rules.destination.local &&
+                 step.source->stamp.size >= kResumableSize) {
+        // Reading it to see whether it changed would cost as much as fetching it.
+        step.verdict = Verdict::replace;
+        return;
+      }
+    }
+    const bool sha256 =
+        need == Verdict::need_comparison &&
+        (link_.source.can_checksum(link_.cancel) || link_.destination.can_checksum(link_.cancel));
+    Question& question = questions_.emplace_back(Question{&step});
+    if (need != Verdict::need_destination_digest) {
+      question.source = source_.add(
+          {source_path(step), note(*step.source), run_.options.filter.follow_links, sha256});
+    }
+    if (need != Verdict::need_source_digest) {
+      question.destination =
+          destination_.add({destination_path(step), note(*step.destination), false, sha256});
+    }
+  }
+
+  const Entry& note(const Entry& entry) {
+    // A verification records nothing, so no stamp needs to be trusted afterwards.
+    if (run_.applies() || run_.options.move) settling_.note(entry);
+    bytes_ += entry.stamp.size;
+    return entry;
+  }
+
+  void answer(const Question& question) {
+    Step& step = *question.step;
+    const Result<Fingerprint> unasked = Fingerprint{};
+    const auto& source = question.source ? source_.answers[*question.source] : unasked;
+    const auto& destination =
+        question.destination ? destination_.answers[*question.destination] : unasked;
+    const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
+    if (source.is(ErrorKind::changed) && !verifying) {
+      // It is being written, so it is not what the destination has; the copy will judge it afresh.
+      step.evidence.same = false;
+      step.source->stamp.token = ~step.source->stamp.token;
+    } else if (!source) {
+      return run_.drop_unreadable(step, source.error());
+    } else if (!destination && run_.rules.overwrite && step.source && !verifying) {
+      step.evidence.same = false;
+    } else if (!destination) {
+      return run_.drop(step, Problem::What::failed,
+                       destination.error().within("cannot read the destination to compare it"));
+    } else {
+      if (source->digest) step.evidence.source = source->digest;
+      if (destination->digest) step.evidence.destination = destination->digest;
+      if (question.source && question.destination) {
+        step.evidence.same = source->sha256.empty() ? source->digest == destination->digest
+                                                    : source->sha256 == destination->sha256;
+      }
+    }
+    step.verdict = decide(step.facts(), run_.rules);
+  }
+
+  Run& run_;
+  const Link& link_;
+  Readings source_;
+  Readings destination_;
+  std::vector<Question> questions_;
+  Settling settling_;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+Status gather_evidence(Run& run) {
+  for (;;) {
+    const auto doubtful =
+        run.plan.select([](const Step& step) { return needs_evidence(step.verdict); });
+    if (doubtful.empty()) return {};
+    STAGE_TRY(Round(run).settle(doubtful));
+  }
+}
+
+}  // namespace stage

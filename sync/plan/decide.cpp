@@ -1,0 +1,193 @@
+#include "sync/plan/decide.hpp"
+
+#include <algorithm>
+
+namespace stage {
+namespace {
+
+/// One side of a path, held against the ledger.
+struct Side {
+  bool as_left = false;
+  std::optional<Digest> digest;
+};
+
+Side look_at(const Entry& entry, const Record* agreed, SideRecord Record::*which,
+             const std::optional<Digest>& read) {
+  const bool known = agreed != nullptr && agreed->kind == entry.kind;
+  if (entry.kind == Kind::link) {
+    const Digest text = Digest::of(entry.target);
+    return {known && agreed->digest == text, text};
+  }
+  if (!known) return {false, read};
+  if (read && agreed->digest) return {read == agreed->digest, read};
+  const SideRecord& left = agreed->*which;
+  const bool as_left = left.trusted && left.stamp == entry.stamp;
+  return {as_left, as_left && !read ? agreed->digest : read};
+}
+
+Side source_side(const Facts& facts) {
+  return look_at(*facts.source, facts.agreed, &Record::source, facts.evidence.source);
+}
+
+bool holds_intended(const Facts& facts) { return looks_like(facts.intended, *facts.destination); }
+
+Side destination_side(const Facts& facts) {
+  // The old and the new version may have one stamp, so with an intent the stamp proves nothing.
+  return look_at(*facts.destination, holds_intended(facts) ? nullptr : facts.agreed,
+                 &Record::destination, facts.evidence.destination);
+}
+
+/// Whether reading the destination could show that only its stamp has changed.
+bool may_be_as_left(const Facts& facts) {
+  return !facts.evidence.destination && facts.agreed != nullptr && facts.agreed->digest &&
+         facts.agreed->kind == Kind::file && facts.destination->kind == Kind::file &&
+         facts.agreed->destination.stamp.size == facts.destination->stamp.size;
+}
+
+/// Whether the destination was seen before, beside another source, and is no longer as it was then.
+bool changed_since_seen_elsewhere(const Facts& facts) {
+  const Stamp& now = facts.destination->stamp;
+  const auto alike = [&now](const Stamp& then) {
+    return then.size == now.size && then.mtime == now.mtime;
+  };
+  return facts.seen_elsewhere != nullptr &&
+         std::none_of(facts.seen_elsewhere->begin(), facts.seen_elsewhere->end(), alike);
+}
+
+Verdict decide_extra(const Facts& facts, const Rules& rules) {
+  if (rules.delete_unknown) return Verdict::remove;
+  if (!rules.delete_known || facts.agreed == nullptr) return Verdict::leave_extra;
+  if (facts.destination->kind == Kind::folder) {
+    return facts.agreed->kind == Kind::folder ? Verdict::remove : Verdict::leave_extra;
+  }
+  if (destination_side(facts).as_left || holds_intended(facts)) return Verdict::remove;
+  return may_be_as_left(facts) ? Verdict::need_destination_digest : Verdict::leave_extra;
+}
+
+Verdict decide_alike(const Facts& facts, const Rules& rules) {
+  return mode_needs_fixing(facts, rules) || time_needs_fixing(facts, rules) ? Verdict::fix_metadata
+                                                                            : Verdict::in_step;
+}
+
+Verdict decide_different(const Facts& facts, const Rules& rules) {
+  if (rules.overwrite || holds_intended(facts)) return Verdict::replace;
+  if (facts.agreed == nullptr) {
+    if (facts.destination->altered || changed_since_seen_elsewhere(facts))
+      return Verdict::conflict_changed;
+    const auto order =
+        rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime);
+    return std::is_lt(order) ? Verdict::conflict_newer : Verdict::replace;
+  }
+  // The source holds what was agreed, so it is the destination that moved, whatever its stamp.
+  if (facts.agreed->digest && source_side(facts).as_left) return Verdict::conflict_changed;
+  if (destination_side(facts).as_left) return Verdict::replace;
+  return may_be_as_left(facts) ? Verdict::need_destination_digest : Verdict::conflict_changed;
+}
+
+Verdict decide_same_size(const Facts& facts, const Rules& rules) {
+  const auto settle = [&](bool same) {
+    return same ? decide_alike(facts, rules) : decide_different(facts, rules);
+  };
+  if (facts.evidence.same) return settle(*facts.evidence.same);
+  if (facts.source->stamp.size == 0) return settle(true);
+  if (rules.checksum) return Verdict::need_comparison;
+
+  const Side source = source_side(facts);
+  const Side destination = destination_side(facts);
+  if (source.as_left && destination.as_left) return settle(true);
+  if (source.digest && destination.digest) return settle(source.digest == destination.digest);
+  if (destination.digest) return Verdict::need_source_digest;
+  const bool same_time =
+      std::is_eq(rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime));
+  // A copy known to have come from another file may match this one in size and time by chance.
+  const bool unknown =
+      facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr;
+  const bool altered = facts.source->altered || facts.destination->altered;
+  return unknown && same_time && !altered ? settle(true) : Verdict::need_comparison;
+}
+
+}  // namespace
+
+bool looks_like(const Record* intended, const Entry& found) {
+  if (intended == nullptr || intended->kind != found.kind) return false;
+  if (found.kind == Kind::link) return intended->digest == Digest::of(found.target);
+  const Stamp& meant = intended->destination.stamp;
+  return meant.size == found.stamp.size && meant.mtime.seconds == found.stamp.mtime.seconds &&
+         (meant.mtime.nanos == found.stamp.mtime.nanos || found.stamp.mtime.nanos == 0);
+}
+
+std::strong_ordering Rules::compare_times(Time of_source, Time of_destination) const {
+  const Time stored = destination.stored(of_source);
+  // Lustre drops nanoseconds, though it is a local file system to us.
+  const bool coarse = source.whole_seconds || of_source.nanos == 0 || of_destination.nanos == 0;
+  return coarse ? stored.seconds <=> of_destination.seconds : stored <=> of_destination;
+}
+
+Verdict decide(const Facts& facts, const Rules& rules) {
+  if (facts.source == nullptr) return decide_extra(facts, rules);
+  const Entry& source = *facts.source;
+  if (source.kind == Kind::special) return Verdict::skip_special;
+  if (facts.destination == nullptr) return Verdict::create;
+  const Entry& destination = *facts.destination;
+
+  if (source.kind == Kind::folder && destination.kind == Kind::folder) {
+    return !rules.only_missing && mode_needs_fixing(facts, rules) ? Verdict::fix_metadata
+                                                                  : Verdict::in_step;
+  }
+  if (source.kind == Kind::folder || destination.kind == Kind::folder ||
+      destination.kind == Kind::special) {
+    return rules.overwrite ? Verdict::replace : Verdict::conflict_kind;
+  }
+  if (rules.only_names) return Verdict::replace;
+  if (source.kind != destination.kind) return decide_different(facts, rules);
+  if (source.kind == Kind::link) {
+    return source.target == destination.target ? Verdict::in_step : decide_different(facts, rules);
+  }
+  return source.stamp.size == destination.stamp.size ? decide_same_size(facts, rules)
+                                                     : decide_different(facts, rules);
+}
+
+// A difference that the ledger has seen is left alone: it was refused, or is the other
+// direction's doing, like the group's write bit on a project's copy.
+bool mode_needs_fixing(const Facts& facts, const Rules& rules) {
+  if (rules.content_only || facts.destination->mode == facts.wanted_mode) return false;
+  return rules.modes.given() || facts.agreed == nullptr || facts.intended != nullptr ||
+         facts.agreed->source.mode != facts.source->mode ||
+         facts.agreed->destination.mode != facts.destination->mode;
+}
+
+bool time_needs_fixing(const Facts& facts, const Rules& rules) {
+  if (rules.content_only || (rules.time_of_copies && facts.source->kind == Kind::file))
+    return false;
+  const Time source = facts.source->stamp.mtime;
+  const Time destination = facts.destination->stamp.mtime;
+  if (std::is_eq(rules.compare_times(source, destination))) return false;
+  return facts.agreed == nullptr || facts.agreed->source.stamp.mtime != source ||
+         facts.agreed->destination.stamp.mtime != destination;
+}
+
+Record agreement(const Facts& facts) {
+  const Entry& source = *facts.source;
+  const Entry& destination = *facts.destination;
+  Record record{source.kind,
+                std::nullopt,
+                {source.stamp, source.mode},
+                {destination.stamp, destination.mode}};
+  if (source.kind == Kind::folder) return record;
+
+  const Side from = source_side(facts);
+  const Side to = destination_side(facts);
+  record.digest = from.digest ? from.digest : to.digest;
+  if (record.digest && facts.agreed != nullptr && facts.agreed->digest == record.digest) {
+    record.blocks = facts.agreed->blocks;
+  }
+  // Content is read only after the stamps have settled. Without that, a fresh stamp is a guess.
+  if (!facts.evidence.same && !facts.evidence.source && source.kind == Kind::file) {
+    record.source.trusted = from.as_left || source.unsettled_ms == 0 || source.stamp.size == 0;
+    record.destination.trusted =
+        to.as_left || destination.unsettled_ms == 0 || source.stamp.size == 0;
+  }
+  return record;
+}
+
+}  // namespace stage

@@ -1,0 +1,255 @@
+// Finds content that the destination has already, under another name.
+#include <list>
+#include <unordered_map>
+
+#include "base/paths.hpp"
+#include "sync/apply/execution.hpp"
+#include "sync/copy/fingerprints.hpp"
+
+namespace stage {
+namespace {
+
+/// A file at the destination whose content the ledger knows.
+struct Known {
+  std::string path;
+  const Record* record;
+  Step* leaving = nullptr;  ///< If it is about to be deleted.
+};
+
+class Matchmaker {
+public:
+  explicit Matchmaker(Run& run) : run_(run), link_(run.link) {}
+
+  Status match() {
+    gather_known();
+    if (known_.empty()) return {};
+    for (Step& step : run_.plan.steps) {
+      if (may_have_a_twin(step)) consider(step);
+    }
+    STAGE_TRY(read_candidates());
+    spare_what_is_replaced();
+    return {};
+  }
+
+private:
+  [[nodiscard]] bool may_be_copied(const Step& step) const {
+    const Capabilities& there = run_.rules.destination;
+    // A copy made there would fill the holes, and one on this machine would spare nothing.
+    return step.source_is(Kind::file) && step.source->stamp.size >= kWorthCopying &&
+           !step.source->sparse && (step.destination ? there.copies_parts : there.copies) &&
+           !(there.local && run_.rules.source.local);
+  }
+
+  static bool may_have_a_twin(const Step& step) {
+    return step.writes() && !step.resume && !step.source_is(Kind::folder) &&
+           !step.destination_is(Kind::folder);
+  }
+
+  /// What a file shares with its twin before either is read. Where reading costs as much as
+  /// sending, the time must agree too, as it does after a rename.
+  [[nodiscard]] std::string looks_of(Kind kind, const Stamp& stamp) const {
+    return kind == Kind::link        ? "link"
+           : run_.rules.source.local ? std::to_string(stamp.size)
+                                     : format_stamp({stamp.size, stamp.mtime});
+  }
+
+  void gather_known() {
+    std::set<std::uint64_t> sizes;
+    std::set<const Record*> passed_over;
+    for (Step& step : run_.plan.steps) {
+      if (may_have_a_twin(step) && may_be_copied(step)) sizes.insert(step.source->stamp.size);
+      const bool leaves =
+          step.verdict == Verdict::remove && !step.in_the_way && !step.destination_is(Kind::folder);
+      if (step.agreed != nullptr && (leaves || !is_as_recorded(step)))
+        passed_over.insert(step.agreed);
+      if (leaves && is_as_recorded(step)) add({destination_path(step), step.agreed, &step});
+    }
+    for (const Pair& pair : run_.pairs) {
+      if (sizes.empty()) break;
+      pair.ledger->for_each_file(
+          [&](std::string_view folder, std::string_view name, const Record& record) {
+            if (record.destination.trusted && sizes.contains(record.destination.stamp.size) &&
+                !passed_over.contains(&record))
+              add({join_path(join_path(pair.destination_root, folder), name), &record});
+          });
+    }
+  }
+
+  void add(Known file) {
+    const Known& kept = known_.emplace_back(std::move(file));
+    const Record& record = *kept.record;
+    by_looks_[looks_of(record.kind, record.source.stamp)].push_back(&kept);
+    if (record.digest) file_under(content_key(record.kind, *record.digest), kept);
+    // When a folder is renamed, its files keep their inodes and times.
+    if (record.source.trusted && record.source.stamp.token != 0 && run_.rules.source.shows_inodes)
+      file_under(format_stamp(record.source.stamp), kept);
+  }
+
+  static std::string content_key(Kind kind, Digest digest) {
+    return (kind == Kind::link ? "l" : "f") + digest.hex();
+  }
+
+  void file_under(const std::string& key, const Known& file) {
+    auto& files = by_content_[key];
+    file.leaving != nullptr ? files.push_front(&file) : files.push_back(&file);
+  }
+
+  void consider(Step& step) {
+    const Entry& source = *step.source;
+    const auto alike = by_looks_.find(looks_of(source.kind, source.stamp));
+    // Those that are leaving come first.
+    if (alike == by_looks_.end() ||
+        !(may_be_copied(step) || (!step.destination && alike->second[0]->leaving != nullptr)))
+      return;
+    if (alike->second.size() == 1 && alike->second[0]->record == step.agreed) return;
+    if (run_.rules.source.shows_inodes && pair_up(step, format_stamp(source.stamp))) return;
+    const auto digest = source.kind == Kind::link ? Digest::of(source.target)
+                        : step.evidence.source    ? step.evidence.source
+                                                  : link_.source.digest_of(source_path(step));
+    if (digest)
+      pair_up(step, content_key(source.kind, *digest));
+    else
+      unread_.push_back(&step);
+  }
+
+  bool pair_up(Step& step, const std::string& key) {
+    const auto found = by_content_.find(key);
+    if (found == by_content_.end()) return false;
+    auto& files = found->second;
+    const auto is_taken = [](const Known* file) {
+      return file->leaving != nullptr && file->leaving->moves;
+    };
+    while (files.size() > 1 && is_taken(files.front())) files.pop_front();
+    const Known& file = *files.front();
+    const bool renames = file.leaving != nullptr && !is_taken(&file) && !step.destination;
+    if (!renames && (!may_be_copied(step) || file.record == step.agreed || !file.record->digest))
+      return false;
+    if (renames) file.leaving->moves = true;
+    step.twin =
+        std::make_shared<Twin>(Twin{file.path, *file.record, renames ? file.leaving : nullptr});
+    return true;
+  }
+
+  Status read_candidates() {
+    if (unread_.empty()) return {};
+    const bool by_checksum =
+        !run_.rules.source.local && link_.source.can_checksum(link_.cancel) &&
+        (run_.rules.destination.local || link_.destination.can_checksum(link_.cancel));
+    // Reading it here spares nothing then, but it tells a move from a deletion.
+    if (!run_.rules.source.local && !by_checksum && !run_.rules.deletes()) return {};
+    std::vector<FingerprintRequest> requests;
+    Settling settling;
+    std::uint64_t bytes = 0;
+    for (const Step* step : unread_) {
+      requests.push_back(
+          {source_path(*step), *step->source, run_.options.filter.follow_links, by_checksum});
+      settling.note(*step->source);
+      bytes += step->source->stamp.size;
+    }
+    link_.observer.on_phase(Phase::comparing, requests.size(), bytes);
+    STAGE_TRY(settling.wait(run_.plan.listed, link_.cancel));
+    if (by_checksum) STAGE_TRY(checksum_known());
+    STAGE_ASSIGN(const auto prints, take_fingerprints(link_.source, requests, link_.observer,
+                                                      link_.throttle, link_.cancel));
+    for (std::size_t i = 0; i < prints.size(); ++i) {
+      if (prints[i])
+        pair_up(*unread_[i],
+                by_checksum ? prints[i]->sha256 : content_key(Kind::file, *prints[i]->digest));
+    }
+    return {};
+  }
+
+  Status checksum_known() {
+    std::vector<const Known*> files;
+    std::vector<FingerprintRequest> requests;
+    for (const Step* step : unread_) {
+      for (const Known* file :
+           std::exchange(by_looks_[looks_of(Kind::file, step->source->stamp)], {})) {
+        files.push_back(file);
+        requests.push_back({file->path, {.stamp = file->record->destination.stamp}, false, true});
+      }
+    }
+    STAGE_ASSIGN(const auto prints, take_fingerprints(link_.destination, requests, link_.observer,
+                                                      link_.throttle, link_.cancel));
+    for (std::size_t i = 0; i < prints.size(); ++i) {
+      if (prints[i]) file_under(prints[i]->sha256, *files[i]);
+    }
+    return {};
+  }
+
+  /// Copies are made side by side, so a file that is copied from must be replaced only afterwards.
+  void spare_what_is_replaced() {
+    std::set<std::string> copied_from;
+    for (const Step& step : run_.plan.steps) {
+      if (step.twin) copied_from.insert(step.twin->path);
+    }
+    for (Step& step : run_.plan.steps) {
+      if (step.twin && step.destination && copied_from.contains(destination_path(step)))
+        step.twin.reset();
+    }
+  }
+
+  Run& run_;
+  const Link& link_;
+  std::deque<Known> known_;
+  std::unordered_map<std::string, std::vector<const Known*>> by_looks_;
+  std::unordered_map<std::string, std::list<const Known*>> by_content_;
+  std::vector<Step*> unread_;
+};
+
+void take_over(Run& run, Step& step, const Outcome& renamed) {
+  Step& origin = *step.twin->leaving;
+  run.link.observer.on_effect(effect_of(step));
+  run.link.observer.on_spared(step.source_is(Kind::file) ? step.source->stamp.size : 0);
+  // SFTP does not say what a rename has left, and changes nothing of a stamp by one.
+  step.destination = renamed.entry.stamp == Stamp() ? *origin.destination : renamed.entry;
+  step.agreed = step.intended = origin.agreed = nullptr;
+  step.evidence = {step.twin->record.digest, std::nullopt, true};
+  origin.pair->ledger->forget(origin.path);
+  origin.verdict = Verdict::dropped;
+  const bool as_wanted =
+      step.source_is(Kind::link) ||
+      (!mode_needs_fixing(step.facts(), run.rules) && !time_needs_fixing(step.facts(), run.rules));
+  step.verdict = as_wanted ? Verdict::in_step : Verdict::fix_metadata;
+  Record record = agreement(step.facts());
+  record.blocks = step.twin->record.blocks;
+  if (as_wanted) step.pair->ledger->agree(step.path, std::move(record));
+}
+
+}  // namespace
+
+Status find_twins(Run& run) {
+  // With --checksum, as in a verification, no stamp is taken on trust.
+  if (run.rules.only_missing || run.rules.content_only || run.rules.checksum) return {};
+  return Matchmaker(run).match();
+}
+
+// One that cannot be renamed is sent, and its old name deleted, like any other.
+Status rename_moved(Run& run) {
+  const auto moved =
+      run.plan.select([&](Step& step) { return step.is_renamed() && !lost_its_folder(run, step); });
+  std::vector<Step*> confirmed;
+  STAGE_TRY(apply_to(
+      run.link.source, moved,
+      [](const Step& step) {
+        return Change{Change::Op::inspect, source_path(*step.twin->leaving)};
+      },
+      [&](Step& step, const Result<Outcome>& found) {
+        if (found.is(ErrorKind::not_found)) confirmed.push_back(&step);
+      },
+      run.link.cancel));
+  const auto change_for = [](const Step& step) {
+    return Change{.op = Change::Op::rename,
+                  .path = step.twin->path,
+                  .expected = step.twin->leaving->destination,
+                  .target = destination_path(step)};
+  };
+  const auto done = [&](Step& step, const Result<Outcome>& renamed) {
+    if (renamed) take_over(run, step, *renamed);
+  };
+  STAGE_TRY(apply_to(run.link.destination, confirmed, change_for, done, run.link.cancel));
+  for (Step* step : moved) step->twin.reset();
+  return {};
+}
+
+}  // namespace stage

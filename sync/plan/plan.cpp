@@ -1,0 +1,183 @@
+#include "sync/plan/plan.hpp"
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "sync/copy/temporary_names.hpp"
+
+namespace stage {
+namespace {
+
+/// Another writer's temporary file may be in use until it is this old.
+constexpr std::int64_t kAbandonedAfterSeconds = 24 * 3600;
+
+bool is_folder(const Entry* entry) { return entry != nullptr && entry->kind == Kind::folder; }
+
+std::optional<Entry> copy_of(const Entry* entry) {
+  return entry == nullptr ? std::nullopt : std::optional(*entry);
+}
+
+class FolderPlanner {
+public:
+  FolderPlanner(const FolderView& folder, const Rules& rules) : folder_(folder), rules_(rules) {}
+
+  FolderPlan run() && {
+    auto source = folder_.source.begin();
+    auto destination = folder_.destination.begin();
+    while (source != folder_.source.end() || destination != folder_.destination.end()) {
+      const int order = source == folder_.source.end() ? 1
+                        : destination == folder_.destination.end()
+                            ? -1
+                            : source->name.compare(destination->name);
+      const Entry* from = order <= 0 ? &*source++ : nullptr;
+      const Entry* to = order >= 0 ? &*destination++ : nullptr;
+      plan_name(from, to, take_record((from != nullptr ? from : to)->name));
+    }
+    while (next_record_ != folder_.records.agreed.end()) pass_record();
+    plan_partials();
+    return std::move(plan_);
+  }
+
+private:
+  /// Records are in the listings' order, so they are walked beside them.
+  const Record* take_record(const std::string& name) {
+    for (; next_record_ != folder_.records.agreed.end(); pass_record()) {
+      const int order = next_record_->first.compare(name);
+      if (order >= 0) return order == 0 ? &next_record_++->second : nullptr;
+    }
+    return nullptr;
+  }
+
+  /// Neither side has its name.
+  void pass_record() {
+    const auto& [name, record] = *next_record_++;
+    // The empty name is the record of the root itself.
+    if (!name.empty() && folder_.admits(name, record.kind == Kind::folder))
+      plan_.forgotten.push_back(name);
+  }
+
+  void plan_name(const Entry* source, const Entry* destination, const Record* record) {
+    const Entry& either = source != nullptr ? *source : *destination;
+    if (const auto writer = writer_of_temporary(either.name); writer && !folder_.in_the_way) {
+      if (destination == nullptr || !is_abandoned_by_another(*destination, *writer)) return;
+      source = nullptr;
+    }
+    if (!folder_.admits(either.name, is_folder(&either))) {
+      plan_.holds_others |= destination != nullptr;
+      return;
+    }
+    plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
+    plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
+
+    if (rules_.only_missing && source != nullptr && destination != nullptr && !is_folder(source)) {
+      ++plan_.unchanged;
+      return;
+    }
+    Facts facts{source, destination, best_record(either.name, record, destination),
+                find_named(folder_.records.intended, either.name)};
+    facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
+    if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
+    if (is_folder(source) && is_folder(destination))
+      facts.wanted_mode |= destination->mode & kSetgid;
+    const Verdict verdict = folder_.in_the_way ? Verdict::remove : decide(facts, rules_);
+    if (verdict == Verdict::in_step && !is_folder(source) && !rules_.keep_every_step &&
+        is_recorded(facts)) {
+      ++plan_.unchanged;
+      return;
+    }
+    if (verdict == Verdict::create && source->kind == Kind::file && facts.agreed == nullptr &&
+        facts.intended == nullptr && folder_.takes_new_file &&
+        !folder_.records.partials.contains(source->name) &&
+        folder_.takes_new_file(*source, facts.wanted_mode))
+      return;
+    plan_.steps.push_back({.path = join_path(folder_.path, either.name),
+                           .verdict = verdict,
+                           .source = copy_of(source),
+                           .destination = copy_of(destination),
+                           .agreed = facts.agreed,
+                           .intended = facts.intended,
+                           .seen_elsewhere = facts.seen_elsewhere,
+                           .mode = facts.wanted_mode,
+                           .in_the_way = folder_.in_the_way});
+  }
+
+  /// Of several ledgers' records, the one that the destination still matches is the latest.
+  const Record* best_record(std::string_view name, const Record* own,
+                            const Entry* destination) const {
+    const auto* others = find_named(folder_.records.agreed_elsewhere, name);
+    if (others == nullptr || destination == nullptr) return own;
+    if (own != nullptr && own->destination.stamp == destination->stamp) return own;
+    for (const Record& other : *others) {
+      if (other.destination.stamp == destination->stamp) return &other;
+    }
+    return own != nullptr ? own : &others->front();
+  }
+
+  /// Our own temporary files are noted for plan_partials().
+  bool is_abandoned_by_another(const Entry& temporary, std::string_view writer) {
+    if (folder_.our_writers.contains(writer) && temporary.kind != Kind::folder) {
+      plan_.litter.push_back(temporary.name);
+      return false;
+    }
+    const bool abandoned = folder_.now - temporary.stamp.mtime.seconds > kAbandonedAfterSeconds;
+    plan_.holds_others |= !abandoned;
+    return abandoned;
+  }
+
+  static bool is_recorded(const Facts& facts) {
+    if (facts.agreed == nullptr || facts.intended != nullptr) return false;
+    const auto matches = [](const SideRecord& side, const Entry& entry) {
+      return side == SideRecord{entry.stamp, entry.mode};
+    };
+    return facts.agreed->kind == facts.source->kind &&
+           matches(facts.agreed->source, *facts.source) &&
+           matches(facts.agreed->destination, *facts.destination);
+  }
+
+  void plan_partials() {
+    for (const auto& [name, partial] : folder_.records.partials) {
+      const Entry* temporary = find_entry(folder_.destination, partial.temporary);
+      const bool intact = temporary != nullptr && partial.is_intact(*temporary);
+      Step* step = find_step(join_path(folder_.path, name));
+      const bool resumes = intact && step != nullptr && step->source_is(Kind::file) &&
+                           step->source->stamp == partial.source &&
+                           (step->writes() || needs_evidence(step->verdict));
+      if (resumes) step->resume = std::make_shared<std::pair<Partial, Entry>>(partial, *temporary);
+      // A run that leaves the file out also leaves its progress for a later one.
+      if (resumes || (intact && !folder_.in_the_way && !folder_.admits(name, false))) {
+        std::erase(plan_.litter, partial.temporary);
+      } else {
+        plan_.stale_partials.push_back(name);
+      }
+    }
+  }
+
+  Step* find_step(const std::string& path) {
+    const auto found = std::partition_point(plan_.steps.begin(), plan_.steps.end(),
+                                            [&](const Step& step) { return step.path < path; });
+    return found != plan_.steps.end() && found->path == path ? &*found : nullptr;
+  }
+
+  const FolderView& folder_;
+  const Rules& rules_;
+  ByName<Record>::const_iterator next_record_ = folder_.records.agreed.begin();
+  FolderPlan plan_;
+};
+
+}  // namespace
+
+Facts Step::facts() const {
+  return {source ? &*source : nullptr,
+          destination ? &*destination : nullptr,
+          agreed,
+          intended,
+          mode,
+          evidence,
+          seen_elsewhere};
+}
+
+FolderPlan plan_folder(const FolderView& folder, const Rules& rules) {
+  return FolderPlanner(folder, rules).run();
+}
+
+}  // namespace stage

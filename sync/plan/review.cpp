@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sync/plan/run.hpp"
+
+namespace stage {
+namespace {
+
+std::string_view noun_for(const Entry& entry) {
+  switch (entry.kind) {
+    case Kind::file: return "a file";
+    case Kind::folder: return "a folder";
+    case Kind::link: return "a link";
+    case Kind::special: break;
+  }
+  return entry.target.empty() ? std::string_view("a FIFO, socket or device") : entry.target;
+}
+
+std::string kinds_differ(const Step& step) {
+  return fmt::format("it is {} in the source and {} at the destination", noun_for(*step.source),
+                     noun_for(*step.destination));
+}
+
+std::optional<std::string> conflict_of(const Step& step) {
+  if (step.verdict == Verdict::conflict_changed && step.agreed != nullptr &&
+      *step.agreed == Record::of_moved(step.agreed->kind))
+    return "an earlier file of this name was moved there, and that may be its only copy";
+  switch (step.verdict) {
+    case Verdict::conflict_changed: return "it changed at the destination since the last run";
+    case Verdict::conflict_newer: return "the destination's copy differs and is newer";
+    case Verdict::conflict_kind: return kinds_differ(step);
+    default: return std::nullopt;
+  }
+}
+
+bool changes_its_folder(const Step& step) {
+  return step.writes() || step.verdict == Verdict::remove;
+}
+
+/// A folder can go only if everything in it does.
+void spare_occupied_folders(Plan& plan) {
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    if (step->verdict == Verdict::remove && step->occupied) step->verdict = Verdict::leave_extra;
+    if (step->parent == nullptr) continue;
+    step->parent->occupied |= step->verdict != Verdict::remove;
+    step->parent->touched |= changes_its_folder(*step);
+  }
+}
+
+void report_difference(const Run& run, Step& step) {
+  if (step.verdict == Verdict::create) {
+    return run.drop(step, Problem::What::missing,
+                    {ErrorKind::not_found, "it is not at the destination"});
+  }
+  std::string how =
+      step.source_is(Kind::link) ? "the links point to different places" : "the content differs";
+  if (step.source->kind != step.destination->kind) {
+    how = kinds_differ(step);
+  } else if (step.source_is(Kind::file) &&
+             step.source->stamp.size != step.destination->stamp.size) {
+    how = fmt::format("it has {} in the source and {} at the destination",
+                      counted(step.source->stamp.size, "byte"),
+                      format_count(step.destination->stamp.size));
+  }
+  run.drop(step, Problem::What::differs, {ErrorKind::changed, how});
+}
+
+}  // namespace
+
+Status guard_deletions(const Run& run) {
+  const Plan& plan = run.plan;
+  if (!run.rules.deletes() || run.options.force) return {};
+  const auto removals = static_cast<std::uint64_t>(
+      std::count_if(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
+        return step.verdict == Verdict::remove && !step.in_the_way && !step.moves &&
+               !step.destination_is(Kind::folder);
+      }));
+  return guard_deletions(removals, plan.source_files, plan.destination_files);
+}
+
+Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
+                       std::uint64_t destination_files) {
+  const bool emptied = source_files == 0 && destination_files > 0;
+  if (!emptied && removals * 2 <= destination_files) return {};
+  return Error{ErrorKind::guard,
+               fmt::format("{}this would delete {} of the destination's {}, so nothing was changed",
+                           emptied ? "the source is empty: " : "", format_count(removals),
+                           counted(destination_files, "file")),
+               "check the source, or add --force to go ahead"};
+}
+
+void review(Run& run) {
+  spare_occupied_folders(run.plan);
+  const bool verifying = run.options.mode == SyncOptions::Mode::verify;
+  std::uint64_t unchanged = run.plan.unchanged;
+  std::uint64_t extra = 0;
+  for (Step& step : run.plan.steps) {
+    if (verifying && step.verdict == Verdict::fix_metadata) step.verdict = Verdict::in_step;
+    const bool whole_folder = step.destination_is(Kind::folder);
+    if (step.in_the_way && step.parent->verdict == Verdict::dropped) {
+      step.verdict = Verdict::dropped;
+    } else if (step.verdict == Verdict::replace && whole_folder && step.occupied) {
+      run.drop(
+          step, Problem::What::conflict,
+          {ErrorKind::changed, kinds_differ(step) + ", which holds excluded or unreadable files",
+           "move them away"});
+    } else if (const auto conflict = conflict_of(step)) {
+      run.drop(step, Problem::What::conflict,
+               {ErrorKind::changed, *conflict + ", so it was kept",
+                whole_folder ? "use --overwrite to delete it with all that it holds"
+                             : "use --overwrite to replace it"});
+    } else if (step.verdict == Verdict::skip_special) {
+      run.drop(step, Problem::What::skipped, skipped_special({}, step.source->target).cause);
+    } else if (step.verdict == Verdict::leave_extra) {
+      // Where the folder was listed, its files are counted instead.
+      extra += step.destination_is(Kind::folder) && run.rules.deletes() ? 0 : 1;
+    } else if (step.verdict == Verdict::in_step && !step.source_is(Kind::folder)) {
+      ++unchanged;
+      if (run.applies()) step.pair->ledger->agree(step.path, agreement(step.facts()));
+    }
+  }
+  run.link.observer.on_left_alone(unchanged, extra);
+}
+
+void preview(Run& run) {
+  std::vector<Step*> work = run.plan.select([](const Step& step) {
+    return (changes_its_folder(step) && !step.moves) || step.verdict == Verdict::fix_metadata;
+  });
+  std::stable_sort(work.begin(), work.end(),
+                   [](const Step* a, const Step* b) { return shown_path(*a) < shown_path(*b); });
+  for (Step* step : work) {
+    if (run.options.mode == SyncOptions::Mode::verify) {
+      report_difference(run, *step);
+    } else {
+      run.link.observer.on_effect(effect_of(*step));
+    }
+  }
+}
+
+}  // namespace stage

@@ -1,0 +1,75 @@
+#include "sync/plan/run.hpp"
+
+#include "base/paths.hpp"
+
+namespace stage {
+
+std::string source_path(const Step& step) { return join_path(step.pair->source_root, step.path); }
+
+std::string destination_path(const Step& step) {
+  return join_path(step.pair->destination_root, step.path);
+}
+
+std::string shown_path(const Step& step) {
+  const Pair& pair = *step.pair;
+  if (!pair.is_tree())
+    return step.path.empty() ? std::string(name_of(pair.source_root)) : step.path;
+  const std::string path = join_path(pair.mappings[0]->label, step.path);
+  return path.empty() ? "." : path;
+}
+
+bool is_as_recorded(const Step& step) {
+  const Record* record = step.agreed;
+  return record != nullptr && step.destination_is(record->kind) &&
+         !looks_like(step.intended, *step.destination) &&
+         (record->kind == Kind::link ? record->digest == Digest::of(step.destination->target)
+                                     : record->destination.trusted &&
+                                           record->destination.stamp == step.destination->stamp);
+}
+
+Effect effect_of(const Step& step) {
+  const Entry& entry = step.source ? *step.source : *step.destination;
+  const bool is_folder = entry.kind == Kind::folder;
+  Effect::What what = Effect::What::metadata;
+  if (step.verdict == Verdict::create) what = Effect::What::create;
+  if (step.verdict == Verdict::replace) what = Effect::What::replace;
+  if (step.writes() && is_folder) what = Effect::What::mkdir;
+  if (step.verdict == Verdict::remove) what = Effect::What::remove;
+  if (step.is_renamed()) what = Effect::What::rename;
+  return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder,
+          step.is_renamed() ? shown_path(*step.twin->leaving) : ""};
+}
+
+Demand demand_of(const Plan& plan) {
+  Demand demand;
+  std::uint64_t already_there = 0;
+  for (const Step& step : plan.steps) {
+    if (!step.writes() || step.is_renamed() || step.same_file_as != nullptr) continue;
+    demand.files += step.destination ? 0 : 1;
+    if (step.source_is(Kind::file)) demand.bytes += step.source->stamp.size;
+    if (step.destination_is(Kind::file)) already_there += step.destination->stamp.size;
+    if (step.resume) already_there += step.resume->first.length;
+  }
+  demand.bytes -= std::min(demand.bytes, already_there);
+  return demand;
+}
+
+void Run::drop(Step& step, Problem::What what, Error cause) const {
+  step.verdict = Verdict::dropped;
+  if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
+  const bool follows = step.parent != nullptr && step.parent->verdict == Verdict::dropped &&
+                       what == Problem::What::failed;
+  link.observer.on_problem({what, shown_path(step), std::move(cause), follows});
+}
+
+void Run::drop_unreadable(Step& step, const Error& cause) const {
+  Problem problem = unreadable_source({}, cause);
+  drop(step, problem.what, std::move(problem.cause));
+}
+
+void Run::drop_unwritable(Step& step, const Error& cause) const {
+  drop(step, Problem::What::failed,
+       cause.kind == ErrorKind::changed ? cause : cause.within("cannot write the destination"));
+}
+
+}  // namespace stage

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <deque>
+
+#include "sync/copy/copier.hpp"
+#include "sync/plan/plan.hpp"
+#include "sync/state/ledger.hpp"
+#include "sync/sync.hpp"
+
+// What the stages of one run share.
+namespace stage {
+
+/// Two roots and their ledger. The roots are folders, or one file and its differently named copy.
+struct Pair {
+  std::string source_root;
+  std::string destination_root;
+  /// One folder, or any number of files that lie directly in the roots or are the roots.
+  std::vector<const Mapping*> mappings;
+  std::unique_ptr<Ledger> ledger;
+
+  [[nodiscard]] bool is_tree() const { return mappings[0]->source.entry->kind == Kind::folder; }
+};
+
+std::string source_path(const Step& step);
+std::string destination_path(const Step& step);
+std::string shown_path(const Step& step);
+
+/// Whether the destination is known to be as the ledger left it.
+bool is_as_recorded(const Step& step);
+
+/// What carrying the step out does.
+Effect effect_of(const Step& step);
+
+struct Plan {
+  /// A folder's step comes before those of its contents. Steps never move.
+  std::deque<Step> steps;
+  std::vector<Change> litter;
+  std::uint64_t unchanged = 0;
+  std::uint64_t source_files = 0;
+  std::uint64_t destination_files = 0;
+  Demand new_in_steps;  ///< What the scan alone shows will be created.
+  Steady::time_point listed;
+
+  template <class Predicate>
+  std::vector<Step*> select(Predicate wanted) {
+    std::vector<Step*> chosen;
+    for (Step& step : steps) {
+      if (wanted(step)) chosen.push_back(&step);
+    }
+    return chosen;
+  }
+};
+
+Demand demand_of(const Plan& plan);
+
+struct Run {
+  Link link;
+  const SyncOptions& options;
+  Rules rules;
+  std::deque<Pair>& pairs;
+  Plan plan;
+
+  [[nodiscard]] bool applies() const { return options.mode == SyncOptions::Mode::apply; }
+
+  /// Reports the step as a problem, and takes it out of the plan.
+  void drop(Step& step, Problem::What what, Error cause) const;
+  /// A source that has gone is not an error; any other failure is.
+  void drop_unreadable(Step& step, const Error& cause) const;
+  void drop_unwritable(Step& step, const Error& cause) const;
+};
+
+/// Lists both sides and fills the plan.
+Status scan(Run& run);
+
+/// Reads what the plan is in doubt about, until every step has a final verdict.
+Status gather_evidence(Run& run);
+
+/// Marks the steps whose content the destination has already, or will have under another name.
+Status find_twins(Run& run);
+Status find_hard_links(Run& run);
+
+/// Refuses a plan whose deletions look like an accident.
+Status guard_deletions(const Run& run);
+Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
+                       std::uint64_t destination_files);
+
+/// Reports conflicts and what needs nothing. Returns with only the work left to do.
+void review(Run& run);
+
+/// Reports the plan as a dry run or a verification.
+void preview(Run& run);
+
+Status execute(Run& run);
+
+/// For a plan made by comparing content: removes the source files that were found equal.
+Status remove_verified_sources(Run& run, LedgerKeeper& keeper);
+
+}  // namespace stage

@@ -1,0 +1,253 @@
+#include "base/paths.hpp"
+#include "sync/apply/head_start.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/scan/walk.hpp"
+
+namespace stage {
+namespace {
+
+/// A folder whose listings are on their way.
+struct Descent {
+  Step* step;
+  Scope scope;
+  bool shared;
+  bool in_the_way;
+  bool is_ready = false;  ///< Files can go in with no more ado than making it.
+};
+
+bool is_ready_for_files(const Step& folder) {
+  return folder.verdict == Verdict::create ||
+         (folder.source_is(Kind::folder) && folder.destination_is(Kind::folder) &&
+          (folder.destination->mode & 0700) == 0700);
+}
+
+/// Whether copies made in this folder belong to a project.
+bool is_shared(const Step& folder, bool parent_shared) {
+  if (!folder.destination_is(Kind::folder)) return parent_shared;
+  const std::uint16_t mode = folder.destination->mode;
+  // A mode that only mirrors the source's says nothing about the destination.
+  if (!parent_shared)
+    return is_shared_folder(mode) && !(folder.source && is_shared_folder(folder.source->mode));
+  return folder.parent == nullptr ? is_shared_folder(mode) : (mode & kSetgid) != 0;
+}
+
+class Scanner {
+public:
+  explicit Scanner(Run& run)
+      : run_(run),
+        plan_(run.plan),
+        walk_(run.link.source, &run.link.destination, run.options.filter.follow_links,
+              run.link.observer) {}
+
+  Status scan() {
+    walk_.first_side_is_copied();
+    for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
+    STAGE_TRY(walk_.run(run_.link.cancel));
+    plan_.listed = Steady::now();
+    return head_start_.finish();
+  }
+
+private:
+  void start_tree(Pair& pair) {
+    const Mapping& mapping = *pair.mappings[0];
+    const bool parent_shared = is_shared_folder(mapping.destination.ancestor_entry.mode);
+    const FolderRecords& records = pair.ledger->folder("");
+    Step& root = plan_.steps.emplace_back(Step{.source = mapping.source.entry,
+                                               .destination = mapping.destination.entry,
+                                               .agreed = find_named(records.agreed, ""),
+                                               .intended = find_named(records.intended, ""),
+                                               .pair = &pair});
+    root.mode = run_.rules.modes.mode_for(*root.source, parent_shared);
+    // A root that exists keeps its mode, unless a stopped run of ours still owes it one.
+    if (root.destination_is(Kind::folder)) {
+      root.mode = root.intended == nullptr
+                      ? root.destination->mode
+                      : root.intended->destination.mode | (root.destination->mode & kSetgid);
+    }
+    root.verdict = decide(root.facts(), run_.rules);
+    if (root.verdict == Verdict::conflict_kind) return;
+    // Another share may have made the root a moment ago, and not yet opened it to the group.
+    const bool shared =
+        is_shared(root, parent_shared) ||
+        (run_.options.filter.share.is_part() && parent_shared && (root.mode & kSetgid) != 0);
+    list({&root, Scope(run_.options.filter, pair.source_root), shared, false,
+          head_start_.suits(pair) && is_ready_for_files(root)});
+  }
+
+  // Named files were looked up already. Their folder is listed only if it may hold our litter.
+  void start_files(Pair& pair) {
+    const Resolved& first = pair.mappings[0]->destination;
+    const std::string folder(parent_of(first.path));
+    const bool search = first.ancestor == folder && (!pair.ledger->last_run_finished() ||
+                                                     !pair.ledger->folder("").partials.empty());
+    walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
+              [this, &pair](const Result<Listing>&, Result<Listing> found) {
+                plan_files(pair, found ? std::move(*found) : Listing());
+                return Status{};
+              });
+  }
+
+  void plan_files(Pair& pair, Listing destination) {
+    std::erase_if(destination, [](const Entry& entry) { return !writer_of_temporary(entry.name); });
+    const Scope scope(run_.options.filter, pair.source_root);
+    Listing source;
+    for (const Mapping* mapping : pair.mappings) {
+      if (!scope.admits(mapping->source.entry->name, false)) continue;
+      const std::string name =
+          mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
+      source.emplace_back(*mapping->source.entry).name = name;
+      if (mapping->destination.entry)
+        destination.emplace_back(*mapping->destination.entry).name = name;
+    }
+    sort_listing(source);
+    sort_listing(destination);
+    // Progress on a file that was not named this time is kept, unless that file is gone.
+    const auto named = [&](std::string_view name, bool) {
+      if (find_entry(source, name) != nullptr) return true;
+      const Change look{Change::Op::inspect, join_path(pair.source_root, name)};
+      return pair.ledger->folder("").partials.contains(name) &&
+             apply_one(run_.link.source, look, run_.link.cancel).is(ErrorKind::not_found);
+    };
+    const Resolved& first = pair.mappings[0]->destination;
+    const bool shared = is_shared_folder(first.ancestor_entry.mode);
+    FolderPlan planned = plan_folder({"", source, destination, pair.ledger->folder(""),
+                                      pair.ledger->writers(), named, shared, false, now_},
+                                     run_.rules);
+    adopt(std::move(planned), pair, std::string(parent_of(first.path)),
+          {nullptr, scope, shared, false});
+  }
+
+  void list(Descent descent) {
+    const Step& step = *descent.step;
+    const auto side = [](bool wanted, std::string path) {
+      return wanted ? std::optional(std::move(path)) : std::nullopt;
+    };
+    walk_.add(side(step.source_is(Kind::folder), source_path(step)),
+              side(step.destination_is(Kind::folder), destination_path(step)),
+              [this, descent = std::move(descent)](const Result<Listing>& source,
+                                                   const Result<Listing>& destination) mutable {
+                return visit(descent, source, destination);
+              });
+  }
+
+  // A folder that cannot be listed on either side is left whole as it is, --delete or not.
+  Status visit(Descent& descent, const Result<Listing>& source,
+               const Result<Listing>& destination) {
+    Step& step = *descent.step;
+    Status readable = source ? descent.scope.read_ignore_file(run_.link.source, source_path(step),
+                                                              *source, run_.link.cancel)
+                             : source.error();
+    if (ends_the_run(readable)) return readable;
+    if (!readable) {
+      run_.drop_unreadable(step, readable.error());
+      return {};
+    }
+    if (!destination) {
+      run_.drop(step, Problem::What::failed,
+                destination.error().within("cannot list the destination"));
+      return {};
+    }
+    Pair& pair = *step.pair;
+    for (std::string& path : descent.scope.absent_selections(*source)) {
+      if (run_.rules.deletes() && find_entry(*destination, name_of(path)) != nullptr) continue;
+      Step absent{.path = std::move(path), .pair = &pair};
+      run_.drop(absent, Problem::What::failed, not_in_the_source());
+    }
+    const auto admits = [&](std::string_view name, bool is_folder) {
+      return descent.scope.admits(name, is_folder);
+    };
+    // A larger one may have a twin, which only the whole plan shows.
+    const std::uint64_t largest =
+        pair.mappings[0]->destination.entry ? kWorthCopying : kResumableSize;
+    bool has_new_files = false;
+    const auto takes_new_file = [&](const Entry& file, std::uint16_t mode) {
+      if (!descent.is_ready || file.stamp.size >= largest) return false;
+      head_start_.hold(step, file, mode);
+      count_as_work(file);
+      return has_new_files = true;
+    };
+    adopt(plan_folder({step.path, *source, *destination, pair.ledger->folder(step.path),
+                       pair.ledger->writers(), admits, descent.shared, descent.in_the_way, now_,
+                       takes_new_file},
+                      run_.rules),
+          pair, destination_path(step), descent);
+    step.touched |= has_new_files;
+    head_start_.release();
+    return {};
+  }
+
+  void count_as_work(const Entry& file) {
+    ++files_to_send_;
+    bytes_to_send_ += file.stamp.size;
+  }
+
+  void adopt(FolderPlan planned, Pair& pair, const std::string& destination_folder,
+             const Descent& descent) {
+    const std::string path = descent.step == nullptr ? "" : descent.step->path;
+    plan_.unchanged += planned.unchanged;
+    plan_.source_files += planned.source_files;
+    plan_.destination_files += planned.destination_files;
+    for (const std::string& name : planned.forgotten) pair.ledger->forget(join_path(path, name));
+    for (const std::string& name : planned.stale_partials) {
+      pair.ledger->set_partial(join_path(path, name), std::nullopt);
+    }
+    for (const std::string& name : planned.litter) {
+      plan_.litter.push_back({Change::Op::remove, join_path(destination_folder, name)});
+    }
+    if (descent.step != nullptr) {
+      descent.step->occupied = planned.holds_others;
+      descent.step->touched = !planned.litter.empty();
+    }
+    for (; !planned.steps.empty(); planned.steps.pop_front()) {
+      Step& step = plan_.steps.emplace_back(std::move(planned.steps.front()));
+      step.pair = &pair;
+      step.parent = descent.step;
+      follow_up(step, descent);
+    }
+    if (!run_.applies()) return;
+    run_.link.source.expect_work(files_to_send_, bytes_to_send_);
+    run_.link.destination.expect_work(files_to_send_, bytes_to_send_);
+  }
+
+  void follow_up(Step& step, const Descent& outer) {
+    if (run_.options.filter.follow_links && step.source_is(Kind::link)) {
+      return run_.drop(step, Problem::What::failed, broken_link());
+    }
+    if (step.writes() && step.source_is(Kind::file)) count_as_work(*step.source);
+    if (step.verdict == Verdict::create) {
+      ++plan_.new_in_steps.files;
+      if (step.source_is(Kind::file) && !step.resume)
+        plan_.new_in_steps.bytes += step.source->stamp.size;
+    }
+    const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
+    const bool replaced = step.verdict == Verdict::replace;
+    const bool in_the_way = outer.in_the_way || (replaced && step.destination_is(Kind::folder));
+    const bool enters = step.source_is(Kind::folder)
+                            ? step.verdict != Verdict::conflict_kind
+                            : step.destination_is(Kind::folder) &&
+                                  (in_the_way || (!step.source && run_.rules.deletes()));
+    if (!enters || (verifying && replaced)) return;
+    auto scope = outer.scope.enter(step.source_is(Kind::folder) ? *step.source : *step.destination);
+    if (!scope) return run_.drop(step, Problem::What::failed, scope.error());
+    list({&step, std::move(*scope), is_shared(step, outer.shared), in_the_way,
+          outer.is_ready && is_ready_for_files(step)});
+  }
+
+  Run& run_;
+  Plan& plan_;
+  Walk walk_;
+  HeadStart head_start_{run_};
+  const std::int64_t now_ = wall_clock().seconds;
+  std::uint64_t files_to_send_ = 0;
+  std::uint64_t bytes_to_send_ = 0;
+};
+
+}  // namespace
+
+Status scan(Run& run) {
+  run.link.observer.on_phase(Phase::scanning, 0, 0);
+  return Scanner(run).scan();
+}
+
+}  // namespace stage

@@ -1,0 +1,78 @@
+#include "sync/scan/ignore.hpp"
+
+#include <fnmatch.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+
+namespace stage {
+namespace {
+
+bool name_matches(const std::string& pattern, std::string_view name) {
+  return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+}  // namespace
+
+Pattern::Pattern(std::string_view text) {
+  folders_only_ = text.ends_with('/');
+  while (text.ends_with('/')) text.remove_suffix(1);
+  anchored_ = contains(text, "/");
+  for (const std::string_view part : split(text, '/')) {
+    if (!part.empty() && part != ".") parts_.emplace_back(part);
+  }
+  // "a/**" is everything inside a, and not a itself.
+  if (anchored_ && !parts_.empty() && parts_.back() == "**") parts_.emplace_back("*");
+}
+
+bool Pattern::matches(std::string_view path, bool is_folder) const {
+  if (parts_.empty() || (folders_only_ && !is_folder)) return false;
+  if (!anchored_) return name_matches(parts_[0], name_of(path));
+
+  // Only the latest "**" is ever stretched, which keeps this quadratic at worst.
+  const std::vector<std::string_view> names = split(path, '/');
+  std::size_t part = 0;
+  std::optional<std::pair<std::size_t, std::size_t>> retry;
+  for (std::size_t name = 0; name < names.size();) {
+    if (part < parts_.size() && parts_[part] == "**") {
+      retry = {++part, name};
+    } else if (part < parts_.size() && name_matches(parts_[part], names[name])) {
+      ++part;
+      ++name;
+    } else if (retry) {
+      part = retry->first;
+      name = ++retry->second;
+    } else {
+      return false;
+    }
+  }
+  return part == parts_.size();
+}
+
+IgnoreRules IgnoreRules::parse(std::string_view file_text) {
+  IgnoreRules rules;
+  for (const std::string_view saved : saved_lines(file_text)) {
+    std::string_view line = without_trailing_blanks(saved);
+    // A backslash keeps the space after it.
+    if (line.ends_with('\\')) line = saved.substr(0, line.size() + 1);
+    if (line.empty() || line.starts_with('#')) continue;
+    line.starts_with('!') ? rules.include(line.substr(1)) : rules.exclude(line);
+  }
+  return rules;
+}
+
+bool IgnoreRules::covers(std::string_view path, bool is_folder) const {
+  for (; !path.empty(); path = parent_of(path), is_folder = true) {
+    if (excludes(path, is_folder).value_or(false)) return true;
+  }
+  return false;
+}
+
+std::optional<bool> IgnoreRules::excludes(std::string_view path, bool is_folder) const {
+  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
+    if (rule->pattern.matches(path, is_folder)) return rule->excludes;
+  }
+  return std::nullopt;
+}
+
+}  // namespace stage

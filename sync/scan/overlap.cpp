@@ -1,0 +1,46 @@
+#include "sync/scan/overlap.hpp"
+
+#include "base/paths.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+
+namespace stage {
+
+Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& destination,
+                            const Resolved& to, bool may_write, const Cancel& cancel) {
+  if (!is_within(to.path, from.path) && !is_within(from.path, to.path)) return false;
+  if (source.identity() == destination.identity()) return true;
+  if (!may_write) return false;
+
+  const bool exists = to.entry && to.entry->kind == Kind::folder;
+  const std::string folder = exists ? to.path : to.ancestor;
+  const Entry& there = exists ? *to.entry : to.ancestor_entry;
+  const auto here = apply_one(source, {Change::Op::inspect, folder}, cancel);
+  if (ends_the_run(here)) return here.error();
+  if (!here || here->entry.stamp.mtime.seconds != there.stamp.mtime.seconds) return false;
+  return same_folder(source, folder, destination, folder, there, cancel);
+}
+
+Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
+                         const std::string& to, const Entry& to_entry, const Cancel& cancel) {
+  const auto here = apply_one(source, {Change::Op::inspect, from}, cancel);
+  if (ends_the_run(here)) return here.error();
+  if (!here) return false;
+
+  // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
+  const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
+  if (!apply_one(destination, {Change::Op::make_folder, join_path(to, name)}, cancel)) {
+    // Without the proof, equal times are reason enough to take them for one.
+    return here->entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
+  }
+  const Cancel unstoppable;
+  const auto seen = apply_one(source, {Change::Op::inspect, join_path(from, name)}, unstoppable);
+  STAGE_TRY(apply_one(destination, {Change::Op::remove_folder, join_path(to, name)}, unstoppable));
+  const Time before = (seen ? here->entry : to_entry).stamp.mtime;
+  STAGE_TRY(apply_one(destination, {Change::Op::set_metadata, to, to_entry, std::nullopt, before},
+                      unstoppable));
+  if (!seen && !seen.is(ErrorKind::not_found)) return seen.error();
+  return static_cast<bool>(seen);
+}
+
+}  // namespace stage

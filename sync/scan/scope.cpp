@@ -1,0 +1,132 @@
+#include "sync/scan/scope.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/copy/whole_files.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::string_view kIgnoreFile = ".stageignore";
+constexpr std::size_t kLargestIgnoreFile = kMiB;
+/// No path that a system call takes can be deeper.
+constexpr std::size_t kLongestPath = 4096;
+
+void add_leaves(const Selection& selection, const std::string& path,
+                std::vector<std::string>& out) {
+  if (selection.whole) return out.push_back(path);
+  for (const auto& [name, child] : selection.children)
+    add_leaves(child, join_path(path, name), out);
+}
+
+}  // namespace
+
+Error broken_link() {
+  return {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L"};
+}
+
+Error not_in_the_source() {
+  return {ErrorKind::not_found, "it is not in the source", "check the --files-from list"};
+}
+
+bool Share::holds(std::string_view path) const {
+  return parse_integer<std::uint32_t>(Digest::of(path).hex().substr(0, 8), 16).value_or(0) %
+             count ==
+         index;
+}
+
+std::string Share::label() const { return is_part() ? fmt::format("-{}of{}", index, count) : ""; }
+
+Status Selection::add(std::string_view path) {
+  const std::string tidy = tidy_path(path);
+  if (!tidy.empty() && (!is_plain_path(tidy) || tidy.size() > kLongestPath)) {
+    return Error{ErrorKind::usage,
+                 printable(path.substr(0, 200)) + " is not a path inside the source",
+                 "give paths relative to SRC, without '..'"};
+  }
+  Selection* node = this;
+  for (const std::string_view name : split(tidy, '/')) {
+    if (!name.empty()) node = &node->children[std::string(name)];
+  }
+  node->whole = true;
+  return {};
+}
+
+Scope::Scope(const Filter& filter, const std::string& real_path) : filter_(&filter) {
+  if (filter.selection && !filter.selection->whole) selection_ = &*filter.selection;
+  if (filter.follow_links) real_paths_.push_back(real_path);
+}
+
+Status Scope::read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
+                               const Cancel& cancel) {
+  const Entry* file = find_entry(listing, kIgnoreFile);
+  if (!filter_->read_ignore_files || file == nullptr || file->kind != Kind::file) return {};
+  const auto text = read_whole(source, join_path(folder, kIgnoreFile), kLargestIgnoreFile, cancel);
+  if (!text) return text.error().within(std::string(kIgnoreFile));
+  if (text->find('\0') != std::string::npos) {
+    return Error{ErrorKind::failed, ".stageignore is not plain text", "save it as UTF-8"};
+  }
+  ignore_files_.push_back(
+      std::make_shared<IgnoreFile>(IgnoreFile{path_, IgnoreRules::parse(*text)}));
+  return {};
+}
+
+bool Scope::admits(std::string_view name, bool is_folder) const {
+  if (selection_ != nullptr) {
+    const auto chosen = selection_->children.find(std::string(name));
+    if (chosen == selection_->children.end() || !(chosen->second.whole || is_folder)) return false;
+  }
+  if (!is_folder && filter_->share.is_part() && !filter_->share.holds(join_path(path_, name)))
+    return false;
+  if (filter_->flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return true;
+  const std::string path = join_path(path_, name);
+  std::optional<bool> excluded = filter_->flags.excludes(path, is_folder);
+  for (auto file = ignore_files_.rbegin(); !excluded && file != ignore_files_.rend(); ++file) {
+    const std::size_t skipped = (*file)->folder.empty() ? 0 : (*file)->folder.size() + 1;
+    excluded = (*file)->rules.excludes(std::string_view(path).substr(skipped), is_folder);
+  }
+  if (!excluded) excluded = filter_->defaults.excludes(path, is_folder);
+  return !excluded.value_or(false);
+}
+
+std::vector<std::string> Scope::absent_selections(const Listing& listing) const {
+  std::vector<std::string> absent;
+  if (selection_ == nullptr) return absent;
+  for (const auto& [name, child] : selection_->children) {
+    const Entry* entry = find_entry(listing, name);
+    if (entry == nullptr || (!child.whole && entry->kind != Kind::folder)) {
+      add_leaves(child, join_path(path_, name), absent);
+    }
+  }
+  return absent;
+}
+
+Result<Scope> Scope::enter(const Entry& folder) const {
+  Scope inner = *this;
+  inner.path_ = join_path(path_, folder.name);
+  if (inner.path_.size() > kLongestPath) {
+    return Error{ErrorKind::failed, "its path is longer than " + counted(kLongestPath, "byte")};
+  }
+  if (selection_ != nullptr) {
+    const Selection& chosen = selection_->children.at(folder.name);
+    inner.selection_ = chosen.whole ? nullptr : &chosen;
+  }
+  if (real_paths_.empty()) return inner;
+  if (folder.target.empty()) {
+    inner.real_paths_.back() = join_path(real_paths_.back(), folder.name);
+    return inner;
+  }
+  const auto leads_back = [&](const std::string& real) { return is_within(real, folder.target); };
+  if (std::any_of(real_paths_.begin(), real_paths_.end(), leads_back)) {
+    return Error{ErrorKind::failed, "it is a link that loops back to a folder above it",
+                 "exclude it, or leave out -L"};
+  }
+  inner.real_paths_.push_back(folder.target);
+  return inner;
+}
+
+}  // namespace stage

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "sync/scan/ignore.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+/// The paths of --files-from, as a tree of names.
+struct Selection {
+  bool whole = false;  ///< Named itself, so everything below it is wanted too.
+  std::map<std::string, Selection> children;
+
+  /// Fails if the path would leave the source.
+  Status add(std::string_view path);
+};
+
+/// One of `count` fixed parts of a tree's files. Every part has all the folders.
+struct Share {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+
+  [[nodiscard]] bool is_part() const { return count > 1; }
+  [[nodiscard]] bool holds(std::string_view path) const;
+  /// For a file's name. Empty for the whole.
+  [[nodiscard]] std::string label() const;
+};
+
+/// What the user asked to be left out of, or taken from, a source.
+struct Filter {
+  IgnoreRules flags;     ///< Outrank the source's ignore files.
+  IgnoreRules defaults;  ///< Yield to them.
+  std::optional<Selection> selection;
+  bool follow_links = false;
+  bool is_of_a_source = true;
+  bool read_ignore_files = true;
+  Share share;
+};
+
+Error broken_link();
+Error not_in_the_source();
+
+/// The filter as it applies in one source folder.
+class Scope {
+public:
+  /// For the root, whose real path is `real_path`.
+  Scope(const Filter& filter, const std::string& real_path);
+
+  /// Takes up the folder's .stageignore, if its listing has one.
+  Status read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
+                          const Cancel& cancel);
+
+  [[nodiscard]] bool admits(std::string_view name, bool is_folder) const;
+  /// Paths that were asked for by name, and that `listing` shows cannot be there.
+  [[nodiscard]] std::vector<std::string> absent_selections(const Listing& listing) const;
+
+  /// Fails if `folder` is a followed link that leads back to where we came from.
+  [[nodiscard]] Result<Scope> enter(const Entry& folder) const;
+
+private:
+  struct IgnoreFile {
+    std::string folder;
+    IgnoreRules rules;
+  };
+
+  const Filter* filter_;
+  std::string path_;
+  const Selection* selection_ = nullptr;
+  std::vector<std::shared_ptr<const IgnoreFile>> ignore_files_;
+  /// With -L: the real path of this folder, after those of the folders that held followed links.
+  std::vector<std::string> real_paths_;
+};
+
+}  // namespace stage

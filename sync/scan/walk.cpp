@@ -1,0 +1,107 @@
+#include "sync/scan/walk.hpp"
+
+#include <future>
+
+#include "base/text.hpp"
+
+namespace stage {
+
+class Walk::Sink final : public ListSink {
+public:
+  Sink(Walk& walk, std::size_t side) : walk_(walk), side_(side) {}
+
+  void on_seen(std::size_t count) override {
+    walk_.observer_.on_examined(count);
+    walk_.sides_[side_]->expect_work(seen_ += count, 0);
+  }
+  void on_bad_name(const std::string& folder, const std::string& name) override {
+    walk_.observer_.on_problem(
+        {Problem::What::failed,
+         name,
+         {ErrorKind::failed,
+          "the server lists this in " + printable(folder) + ", but no file can have such a name"}});
+  }
+  void on_renamed(const std::string& path) override {
+    walk_.observer_.on_note(printable(path) + " stands for a name that no file can have");
+  }
+  void on_hidden(const std::string& path, const Error& why) override {
+    const bool is_left_uncopied = side_ == 0 && walk_.first_is_copied_;
+    walk_.observer_.on_problem({is_left_uncopied ? Problem::What::failed : Problem::What::skipped,
+                                path, why, false, true});
+  }
+  void on_listed(JobId job, Result<Listing> listing) override {
+    const std::size_t weight = listing ? listing->size() + 1 : 1;
+    walk_.arrivals_.push({job, side_, std::move(listing)}, weight);
+  }
+
+private:
+  Walk& walk_;
+  std::size_t side_;
+  std::atomic<std::uint64_t> seen_ = 0;
+};
+
+Walk::Walk(Transport& first, Transport* second, bool follow_links, Observer& observer)
+    : sides_{&first, second}, follow_links_(follow_links), observer_(observer) {}
+
+void Walk::add(const std::optional<std::string>& first, const std::optional<std::string>& second,
+               Visitor visitor) {
+  const JobId job = next_job_++;
+  pending_.emplace(job, Pending{std::move(visitor), (first ? 1 : 0) + (second ? 1 : 0)});
+  if (first) requests_[0].push({job, *first, follow_links_});
+  if (second) requests_[1].push({job, *second});
+  if (!first && !second) without_sides_.push_back(job);
+}
+
+Status Walk::run(const Cancel& cancel) {
+  Cancel stop(&cancel);
+  std::vector<std::future<Status>> listers;
+  for (std::size_t side = 0; side < sides_.size() && sides_[side] != nullptr; ++side) {
+    listers.push_back(std::async(std::launch::async, [this, side, &stop] {
+      Sink sink(*this, side);
+      Status status = sides_[side]->list(requests_[side], sink, stop);
+      if (!status) stop.request();
+      return status;
+    }));
+  }
+  Status status = visit_all(stop);
+  if (!status) stop.request();
+  arrivals_.close();
+  for (Queue<ListRequest>& requests : requests_) requests.close();
+  for (auto& lister : listers) status = first_cause(status, lister.get());
+  return status;
+}
+
+Status Walk::visit_all(const Cancel& cancel) {
+  while (!pending_.empty()) {
+    JobId job = 0;
+    if (!without_sides_.empty()) {
+      job = without_sides_.back();
+      without_sides_.pop_back();
+    } else {
+      auto arrival = arrivals_.pop(cancel);
+      if (!arrival) return cancelled_error();
+      job = arrival->job;
+      Pending& waiting = pending_.at(job);
+      waiting.listings[arrival->side] = std::move(arrival->listing);
+      if (--waiting.awaited > 0) continue;
+    }
+    Pending ready = std::move(pending_.extract(job).mapped());
+    STAGE_TRY(ready.visitor(std::move(ready.listings[0]), std::move(ready.listings[1])));
+  }
+  return {};
+}
+
+Result<Result<Listing>> list_folder(Transport& place, const std::string& path,
+                                    const Cancel& cancel) {
+  Observer silent;
+  Walk walk(place, nullptr, false, silent);
+  Result<Listing> found = Listing();
+  walk.add(path, std::nullopt, [&](Result<Listing> listing, const Result<Listing>&) {
+    found = std::move(listing);
+    return Status{};
+  });
+  STAGE_TRY(walk.run(cancel));
+  return found;
+}
+
+}  // namespace stage

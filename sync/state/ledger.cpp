@@ -1,0 +1,267 @@
+#include "sync/state/ledger.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/state/ledger_rows.hpp"
+
+namespace stage {
+namespace {
+
+template <class T>
+void erase_named(ByName<T>& items, std::string_view name) {
+  if (const auto found = items.find(name); found != items.end()) items.erase(found);
+}
+
+template <class T>
+void set_named(ByName<T>& items, std::string_view path, T value) {
+  items.insert_or_assign(items.end(), std::string(name_of(path)), std::move(value));
+}
+
+}  // namespace
+
+Ledger::Ledger(const std::string& state_folder, const std::string& source_end,
+               const std::string& destination_end, const std::string& share)
+    : source_end_(source_end),
+      destination_end_(destination_end),
+      share_(share),
+      flipped_(destination_end < source_end),
+      ends_(escape_field(std::min(source_end, destination_end)) + '\t' +
+            escape_field(std::max(source_end, destination_end))),
+      stem_(join_path(state_folder, Digest::of(ends_).hex() + share)),
+      writer_(writer_id(stem_)),
+      writers_{writer_},
+      journal_(stem_ + ".journal", "pair\t" + ends_) {}
+
+Status Ledger::load() {
+  Status stored = read_stored();
+  last_run_finished_ = static_cast<bool>(stored);
+  if (!stored) {
+    folders_.clear();
+    reverse_.clear();
+  }
+  STAGE_ASSIGN(const bool unfinished,
+               journal_.replay([this](const Row& row) { return take_row(row); }));
+  last_run_finished_ &= !unfinished;
+  changed_ = unfinished || stored.is(ErrorKind::damaged);
+  if (stored || stored.is(ErrorKind::not_found)) return {};
+  return stored.error().within(printable(stem_ + ".ledger"));
+}
+
+Status Ledger::read_stored() {
+  STAGE_ASSIGN(const Fd file, open_file(stem_ + ".ledger", O_RDONLY));
+  TableReader reader(std::string(kKind), kVersion,
+                     [this](const Row& row) { return take_row(row); });
+  for (std::uint64_t offset = 0;; offset += kMiB) {
+    STAGE_ASSIGN(const std::string bytes, read_at(file.get(), offset, kMiB));
+    STAGE_TRY(reader.add(bytes));
+    if (bytes.size() < kMiB) return reader.finish();
+  }
+}
+
+std::optional<std::string> Ledger::own_path(const Ledger& other, std::string_view theirs) const {
+  const std::string file = join_path(other.destination_end_, theirs);
+  if (!is_within(file, destination_end_)) return std::nullopt;
+  return tidy_path("./" + file.substr(destination_end_.size()));
+}
+
+void Ledger::hear_from(const Ledger& other) {
+  for (const auto& [folder, records] : other.folders_) {
+    for (const auto& [name, record] : records.agreed) {
+      const std::string theirs = join_path(folder, name);
+      const std::optional<std::string> ours = own_path(other, theirs);
+      if (!ours) continue;
+      const std::string& path = *ours;
+      const std::string our_name(name_of(path));
+      if (join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
+        folder_of(path).agreed_elsewhere[our_name].push_back(record);
+      } else if (record.kind == Kind::file) {
+        folder_of(path).seen_elsewhere[our_name].push_back(record.destination.stamp);
+      }
+    }
+  }
+}
+
+const FolderRecords& Ledger::folder(std::string_view path) const {
+  static const FolderRecords kNone;
+  const std::lock_guard lock(mutex_);
+  const auto found = folders_.find(path);
+  return found == folders_.end() ? kNone : found->second;
+}
+
+void Ledger::for_each_file(
+    const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const {
+  for (const auto& [folder, records] : folders_) {
+    for (const auto& [name, record] : records.agreed) {
+      if (record.kind == Kind::file && !records.intended.contains(name))
+        visit(folder, name, record);
+    }
+  }
+}
+
+FolderRecords& Ledger::folder_of(std::string_view path, bool ours) {
+  Folders& folders = ours ? folders_ : reverse_;
+  const std::string_view parent = parent_of(path);
+  // A stored ledger is read in order.
+  if (!folders.empty() && folders.rbegin()->first == parent) return folders.rbegin()->second;
+  const auto found = folders.find(parent);
+  return found != folders.end() ? found->second : folders[std::string(parent)];
+}
+
+bool Ledger::take_row(const Row& row) {
+  if (auto parsed = parse_record(row, flipped_)) {
+    const std::string& path = parsed->first;
+    FolderRecords& records = folder_of(path);
+    erase_named(records.intended, name_of(path));
+    set_named(records.agreed, path, std::move(parsed->second));
+    return true;
+  }
+  if (row.size() < 2) return false;
+  if (row[0] == "writer") writers_.emplace(row[1]);
+  if (row[0] == "writer" || row[0] == "pair") return true;
+  if (row[0] != "forget") return take_directed_row(row);
+  const auto path = unescape_field(row[1]);
+  if (path) drop(*path);
+  return path.has_value();
+}
+
+bool Ledger::take_directed_row(const Row& row) {
+  const bool ours = (row[1] == "<") == flipped_;
+  const Row rest(row.begin() + 2, row.end());
+  if (auto intent = row[0] == "intent" ? parse_record(rest, flipped_) : std::nullopt) {
+    set_named(folder_of(intent->first, ours).intended, intent->first, std::move(intent->second));
+  } else if (auto partial = row[0] == "partial" ? parse_partial(rest) : std::nullopt) {
+    set_named(folder_of(partial->first, ours).partials, partial->first, std::move(partial->second));
+  } else if (const auto path = row[0] == "no-partial" && rest.size() == 1 ? unescape_field(rest[0])
+                                                                          : std::nullopt) {
+    erase_named(folder_of(*path, ours).partials, name_of(*path));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+std::string Ledger::directed(std::string_view kind, bool ours) const {
+  return fmt::format("{}\t{}\t", kind, ours == flipped_ ? '<' : '>');
+}
+
+void Ledger::drop(std::string_view path) {
+  FolderRecords& records = folder_of(path);
+  erase_named(records.agreed, name_of(path));
+  erase_named(records.intended, name_of(path));
+  if (path.empty()) return;
+  const std::string folder(path);
+  folders_.erase(folder);
+  // '0' is the byte after '/'.
+  folders_.erase(folders_.lower_bound(folder + '/'), folders_.lower_bound(folder + '0'));
+}
+
+void Ledger::note(std::string_view row, bool at_once) {
+  changed_ = true;
+  if (!writing_ || !write_status_) return;
+  journal_.add(row);
+  if (at_once) write_status_ = journal_.flush();
+}
+
+void Ledger::begin_changes() {
+  const std::lock_guard lock(mutex_);
+  last_run_finished_ = false;
+  note("writer\t" + writer_, true);
+}
+
+void Ledger::agree(std::string_view path, Record record) {
+  const std::string row = format_record(path, record, flipped_);
+  const std::lock_guard lock(mutex_);
+  FolderRecords& records = folder_of(path);
+  const Record* before = find_named(records.agreed, name_of(path));
+  if (before != nullptr && *before == record && !records.intended.contains(name_of(path))) return;
+  note(row, false);
+  erase_named(records.intended, name_of(path));
+  set_named(records.agreed, path, std::move(record));
+}
+
+void Ledger::forget(std::string_view path) {
+  const std::lock_guard lock(mutex_);
+  note("forget\t" + escape_field(path), false);
+  drop(path);
+}
+
+void Ledger::forget_copies(const Ledger& other, const std::vector<std::string>& paths) {
+  for (const std::string& theirs : paths) {
+    if (const auto path = own_path(other, theirs)) forget(*path);
+  }
+}
+
+void Ledger::intend(std::string_view path, Record record) {
+  record.blocks.clear();
+  const std::lock_guard lock(mutex_);
+  note(directed("intent", true) + format_record(path, record, flipped_), true);
+  set_named(folder_of(path).intended, path, std::move(record));
+}
+
+void Ledger::set_partial(std::string_view path, const std::optional<Partial>& partial) {
+  const std::lock_guard lock(mutex_);
+  ByName<Partial>& partials = folder_of(path).partials;
+  if (partial) {
+    note(directed("partial", true) + format_partial(path, *partial), true);
+    set_named(partials, path, *partial);
+  } else if (partials.contains(name_of(path))) {
+    note(directed("no-partial", true) + escape_field(path), true);
+    erase_named(partials, name_of(path));
+  }
+}
+
+void Ledger::flush() {
+  const std::lock_guard lock(mutex_);
+  if (writing_ && write_status_) write_status_ = journal_.flush();
+}
+
+Status Ledger::save(bool run_finished) {
+  flush();
+  const std::lock_guard lock(mutex_);
+  // A stopped run leaves its journal: that is quick, and tells the next one to look for litter.
+  if (!writing_ || !changed_ || !run_finished) return write_status_;
+  const std::string fresh = stem_ + ".new";
+  Status written = write_stored(fresh);
+  if (written) written = checked(std::rename(fresh.c_str(), (stem_ + ".ledger").c_str()));
+  if (!written) {
+    ::unlink(fresh.c_str());
+    return written;
+  }
+  journal_.remove();
+  changed_ = false;
+  return {};
+}
+
+Status Ledger::write_stored(const std::string& path) const {
+  STAGE_ASSIGN(Fd file, open_file(path, O_WRONLY | O_CREAT | O_TRUNC));
+  TableWriter table(kKind, kVersion,
+                    [&](std::string_view bytes) { return write_all(file.get(), bytes); });
+  table.add("pair\t" + ends_);
+  for (const std::string& writer : writers_) table.add("writer\t" + writer);
+  for (const bool ours : {true, false}) {
+    for (const auto& [folder, records] : ours ? folders_ : reverse_) {
+      for (const auto& [name, record] : records.agreed) {
+        table.add(format_record(join_path(folder, name), record, flipped_));
+      }
+      for (const auto& [name, record] : records.intended) {
+        table.add(directed("intent", ours) +
+                  format_record(join_path(folder, name), record, flipped_));
+      }
+      for (const auto& [name, partial] : records.partials) {
+        table.add(directed("partial", ours) + format_partial(join_path(folder, name), partial));
+      }
+    }
+  }
+  STAGE_TRY(table.finish());
+  STAGE_TRY(checked(::fsync(file.get())));
+  return file.close();
+}
+
+}  // namespace stage

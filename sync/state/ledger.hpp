@@ -1,0 +1,95 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "sync/state/journal.hpp"
+#include "sync/state/record.hpp"
+
+namespace stage {
+
+/// What one pair of folders last agreed on. It says what a file holds, never that it exists.
+/// Changes may come from any thread. They reach the disk only after start_writing().
+class Ledger {
+public:
+  static constexpr std::string_view kKind = "stage-ledger";
+  static constexpr int kVersion = 1;
+
+  /// Each end is a transport's identity and a real path. Swapping them gives the same ledger.
+  /// Each `share` of a pair has its own, so that they can run side by side.
+  Ledger(const std::string& state_folder, const std::string& source_end,
+         const std::string& destination_end, const std::string& share = "");
+
+  /// A damaged ledger fails as `damaged`, and leaves this one empty but usable.
+  Status load();
+  /// Whether the last run on this pair is known to have finished, and so left nothing behind.
+  [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
+
+  /// Takes note, for this run only, of what another ledger knows of our destination's files.
+  void hear_from(const Ledger& other);
+
+  [[nodiscard]] const std::string& source_end() const { return source_end_; }
+  [[nodiscard]] const std::string& destination_end() const { return destination_end_; }
+  [[nodiscard]] const std::string& share() const { return share_; }
+  [[nodiscard]] std::string lock_path() const { return stem_ + ".lock"; }
+  /// The id in this machine's temporary names, and those that earlier runs used.
+  [[nodiscard]] const std::string& writer() const { return writer_; }
+  [[nodiscard]] const std::set<std::string, std::less<>>& writers() const { return writers_; }
+
+  /// Not while another thread makes changes in that folder.
+  [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
+  /// Every record of a file, by its folder and name. Not while any changes are made.
+  void for_each_file(
+      const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
+
+  void start_writing() { writing_ = true; }
+  /// Call before the first temporary file is made.
+  void begin_changes();
+  void agree(std::string_view path, Record record);
+  /// With everything below it.
+  void forget(std::string_view path);
+  /// Forgets those of `other`'s paths that lie at our destination too.
+  void forget_copies(const Ledger& other, const std::vector<std::string>& paths);
+  /// Journalled at once, as the rename comes next.
+  void intend(std::string_view path, Record record);
+  void set_partial(std::string_view path, const std::optional<Partial>& partial);
+
+  void flush();
+  /// Replaces the stored ledger, if anything changed. Gives the first failure to write, if any.
+  Status save(bool run_finished);
+
+private:
+  using Folders = std::map<std::string, FolderRecords, std::less<>>;
+
+  /// Our path for the copy that `other` knows as `theirs`, if it lies at our destination.
+  [[nodiscard]] std::optional<std::string> own_path(const Ledger& other,
+                                                    std::string_view theirs) const;
+  FolderRecords& folder_of(std::string_view path, bool ours = true);
+  bool take_row(const Row& row);
+  bool take_directed_row(const Row& row);
+  void drop(std::string_view path);
+  void note(std::string_view row, bool at_once);
+  [[nodiscard]] std::string directed(std::string_view kind, bool ours) const;
+  Status read_stored();
+  Status write_stored(const std::string& path) const;
+
+  const std::string source_end_;
+  const std::string destination_end_;
+  const std::string share_;
+  const bool flipped_;
+  const std::string ends_;
+  const std::string stem_;
+  const std::string writer_;
+  mutable std::mutex mutex_;
+  Folders folders_;
+  /// Intents and partials of the other direction, which are only carried along.
+  Folders reverse_;
+  std::set<std::string, std::less<>> writers_;
+  Journal journal_;
+  Status write_status_;
+  bool writing_ = false;
+  bool changed_ = false;
+  bool last_run_finished_ = false;
+};
+
+}  // namespace stage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "sync/events.hpp"
+#include "sync/state/ledger.hpp"
+#include "sync/state/locks.hpp"
+
+namespace stage {
+
+/// Where ledgers and their locks live: a folder on this machine.
+struct State {
+  Transport& files;
+  std::string folder;
+};
+
+/// Looks after a run's ledgers. State only saves work and sharpens judgement, so trouble with it,
+/// such as a full home folder, is a note and does not stop a transfer.
+class LedgerKeeper {
+public:
+  /// `stop` is requested if another run takes a lock over.
+  LedgerKeeper(const State& state, std::vector<Ledger*> ledgers, Observer& observer, Cancel& stop)
+      : state_(state), ledgers_(std::move(ledgers)), observer_(observer), stop_(stop) {}
+
+  /// Without this, nothing is written.
+  Status lock();
+  Status load();
+  /// Stores `ledger`, and takes its `paths` out of every other that knows their copies, so that its
+  /// word on them is the only one. Fails as `guard` while another run is using one of those.
+  Status forget_elsewhere(const Ledger& ledger, const std::vector<std::string>& paths);
+  /// Stores the ledgers, and gives the run's outcome.
+  Status close(Status outcome);
+
+private:
+  Status acquire(const Ledger& ledger);
+  void note_stateless(const Error& cause);
+
+  const State& state_;
+  std::vector<Ledger*> ledgers_;
+  Observer& observer_;
+  Cancel& stop_;
+  std::atomic<bool> lock_lost_ = false;
+  std::optional<Locks> locks_;
+  std::optional<Ticker> journalling_;
+};
+
+}  // namespace stage

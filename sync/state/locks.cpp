@@ -1,0 +1,176 @@
+#include "sync/state/locks.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/state/table.hpp"
+
+namespace stage {
+namespace {
+
+constexpr std::string_view kLockKind = "stage-lock";
+constexpr std::size_t kLargestLock = 4 * kKiB;
+constexpr int kTries = 4;
+constexpr int kLooksInAHeartbeat = 8;
+
+struct Holder {
+  std::string host;
+  int pid = 0;
+  std::string birth;
+};
+
+std::optional<Holder> parse_holder(std::string_view content) {
+  const Row row = split(trimmed(content), '\t');
+  const auto pid = row.size() >= 5 ? parse_integer<int>(row[3]) : std::nullopt;
+  if (!pid || row[0] != kLockKind) return std::nullopt;
+  return Holder{std::string(row[2]), *pid, std::string(row[4])};
+}
+
+std::string describe(const std::optional<Holder>& holder) {
+  if (!holder) return "another run";
+  return fmt::format("another run (process {} on {})", holder->pid, printable(holder->host));
+}
+
+Error held_by(const std::optional<Holder>& holder, const std::string& what) {
+  return {ErrorKind::guard, describe(holder) + " holds the lock on " + what,
+          "wait for it to finish, or end it"};
+}
+
+}  // namespace
+
+Error lock_lost() {
+  return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished"};
+}
+
+bool is_held(const std::string& path) {
+  const auto content = read_file(path, kLargestLock);
+  const auto holder = content ? parse_holder(*content) : std::nullopt;
+  if (!holder) return false;
+  if (holder->host == host_name()) return process_birth(holder->pid) == holder->birth;
+  // NFS may show a time that is a minute old.
+  struct stat file {};
+  return ::stat(path.c_str(), &file) == 0 && wall_clock().seconds - file.st_mtime < 3 * kMinute;
+}
+
+Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
+    : place_(place),
+      timing_(timing),
+      on_lost_(std::move(on_lost)),
+      holder_(fmt::format("{}\t1\t{}\t{}\t{}\t{}\t", kLockKind, host_name(), ::getpid(),
+                          process_birth(::getpid()).value_or(""), random_hex(16))) {
+  heart_.emplace(timing.heartbeat, [this] { beat(); });
+}
+
+Locks::~Locks() {
+  heart_.reset();
+  std::vector<Change> removals;
+  for (const auto& [path, stamp] : held_) {
+    removals.push_back({Change::Op::remove, path, Entry{.stamp = stamp}});
+  }
+  (void)tidy_up(place_, removals, closing_);
+}
+
+Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>& replaces,
+                             const Cancel& cancel) {
+  const WriteTarget target{.path = path,
+                           .temporary = temporary_beside(path, writer_id(kLockKind)),
+                           .mode = 0664,
+                           .mtime = wall_clock(),
+                           .replaces = replaces,
+                           .exclusive = true};
+  return write_whole(place_, target, fmt::format("{}{}\n", holder_, beats_++), cancel);
+}
+
+Status Locks::acquire(const std::string& path,
+                      const std::function<void(const std::string&)>& on_wait, const Cancel& cancel,
+                      std::string what) {
+  what_ = std::move(what);
+  for (int tries = 0; tries < kTries; ++tries) {
+    const auto made = write(path, std::nullopt, cancel);
+    if (made) {
+      const std::lock_guard lock(mutex_);
+      held_[path] = made->entry.stamp;
+      return {};
+    }
+    if (made.is(ErrorKind::not_found) && tries == 0 &&
+        apply_one(place_, {Change::Op::inspect, std::string(parent_of(path))}, cancel)) {
+      continue;  // The holder cleared our temporary file away.
+    }
+    if (!made.is(ErrorKind::changed)) return made.error();
+
+    const auto found = apply_one(place_, {Change::Op::inspect, path}, cancel);
+    const auto content = read_whole(place_, path, kLargestLock, cancel);
+    if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
+    STAGE_TRY(found);
+    STAGE_TRY(content);
+    STAGE_TRY(wait_until_stale(path, *content, on_wait, cancel));
+    // If someone else was quicker, the stamp has moved and their lock stays.
+    (void)tidy_up(place_, {{Change::Op::remove, path, found->entry}}, cancel);
+  }
+  return held_by(std::nullopt, what_);
+}
+
+Status Locks::wait_until_stale(const std::string& path, const std::string& content,
+                               const std::function<void(const std::string&)>& on_wait,
+                               const Cancel& cancel) {
+  const auto holder = parse_holder(content);
+  if (content.starts_with(holder_)) return {};
+  if (holder && holder->host == host_name()) {
+    const auto birth = process_birth(holder->pid);
+    if (!birth || *birth != holder->birth) return {};
+    if (!birth->empty()) return held_by(holder, what_);
+  }
+  // A lock that names nobody was cut short or damaged: a live holder would mend it at once.
+  const Millis patience = holder ? timing_.stale_after : timing_.heartbeat * 2;
+  on_wait(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
+                      format_seconds(static_cast<double>(patience.count()) / 1000)));
+  for (const auto deadline = Steady::now() + patience; Steady::now() < deadline;) {
+    if (!cancel.sleep_until(Steady::now() + timing_.heartbeat / kLooksInAHeartbeat)) {
+      return cancelled_error();
+    }
+    const auto now = read_whole(place_, path, kLargestLock, cancel);
+    if (now.is(ErrorKind::not_found)) return {};
+    STAGE_TRY(now);
+    if (*now != content) return held_by(parse_holder(*now), what_);
+  }
+  return {};
+}
+
+Result<bool> Locks::is_ours(const std::string& path, const Cancel& cancel) {
+  const auto content = read_whole(place_, path, kLargestLock, cancel);
+  if (content.is(ErrorKind::not_found)) return false;
+  STAGE_TRY(content);
+  return content->starts_with(holder_);
+}
+
+Status Locks::confirm(const Cancel& cancel) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [path, stamp] : held_) {
+    STAGE_ASSIGN(const bool ours, is_ours(path, cancel));
+    if (!ours) return lock_lost();
+  }
+  return {};
+}
+
+void Locks::beat() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [path, stamp] : held_) {
+    auto written = write(path, stamp, closing_);
+    if (written.is(ErrorKind::changed)) {
+      // The stamp also moves if our last heartbeat landed and its answer was lost.
+      const auto ours = is_ours(path, closing_);
+      if (ours && !*ours) return on_lost_();
+      if (ours) written = apply_one(place_, {Change::Op::inspect, path}, closing_);
+    }
+    if (written) stamp = written->entry.stamp;
+  }
+}
+
+}  // namespace stage

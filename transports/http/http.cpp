@@ -1,0 +1,272 @@
+#include "transports/http/http.hpp"
+
+#include <curl/curl.h>
+#include <unistd.h>
+
+#include <array>
+#include <condition_variable>
+#include <mutex>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace stage::drive {
+namespace {
+
+/// Far more than any page or range that we ask for.
+constexpr std::size_t kLargestReply = 64 * kMiB;
+constexpr long kIdleConnections = 64;
+constexpr long kBufferSize = 256 * kKiB;
+
+class Exchange {
+public:
+  Exchange(const Request& request, const Cancel& cancel, Millis timeout)
+      : request_(request), cancel_(cancel) {
+    const long seconds = std::max<long>(1, static_cast<long>(timeout.count() / 1000));
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, request.may_be_plain ? "http,https" : "https");
+    set(CURLOPT_USERAGENT, "stage (gzip)");
+    // Each transfer gets a TCP window of its own, which HTTP/2 would have them share.
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, seconds);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, seconds);
+    set(CURLOPT_BUFFERSIZE, kBufferSize);
+    set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferSize);
+    set(CURLOPT_ERRORBUFFER, failure_.data());
+    set(CURLOPT_WRITEFUNCTION, on_data);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_XFERINFOFUNCTION, on_progress);
+    set(CURLOPT_XFERINFODATA, this);
+    set(CURLOPT_NOPROGRESS, 0L);
+    trust_named_authorities();
+    set_method_and_headers();
+  }
+
+  [[nodiscard]] CURL* handle() const { return easy_.get(); }
+  [[nodiscard]] bool cancelled() const { return cancel_.requested(); }
+
+  void finish(CURLcode code) {
+    curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &response.status);
+    response.location = header("Location");
+    response.range = header("Range");
+    if (code != CURLE_OK) response.broken = cancelled() ? cancelled_error() : error_for(code);
+  }
+
+  Response response;
+  bool started = false;
+  bool done = false;
+  std::condition_variable ended;
+
+private:
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    curl_easy_setopt(handle(), option, value);
+  }
+
+  /// A libcurl that was built elsewhere does not know where this system keeps its authorities.
+  [[nodiscard]] std::string system_bundle() const {
+    char* built_in = nullptr;
+    curl_easy_getinfo(handle(), CURLINFO_CAINFO, &built_in);
+    if (built_in == nullptr || ::access(built_in, R_OK) == 0) return "";
+    for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt",                 // Debian
+                               "/etc/pki/tls/certs/ca-bundle.crt",                   // Red Hat
+                               "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+                               "/etc/ssl/ca-bundle.pem"}) {                          // SUSE
+      if (::access(bundle, R_OK) == 0) return bundle;
+    }
+    return "";
+  }
+
+  // libcurl reads the proxy variables by itself, but not these.
+  void trust_named_authorities() {
+    std::string file = environment("CURL_CA_BUNDLE");
+    if (file.empty()) file = environment("SSL_CERT_FILE");
+    if (file.empty()) file = system_bundle();
+    const std::string folder = environment("SSL_CERT_DIR");
+    if (!folder.empty()) set(CURLOPT_CAPATH, folder.c_str());
+    if (file.empty()) return;
+    set(CURLOPT_CAINFO, file.c_str());
+    set(CURLOPT_PROXY_CAINFO, file.c_str());
+  }
+
+  void set_method_and_headers() {
+    if (request_.method == "GET") {
+      // libcurl keeps the Authorization header from any other host.
+      set(CURLOPT_FOLLOWLOCATION, 1L);
+      set(CURLOPT_MAXREDIRS, 4L);
+    } else {
+      set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+      set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());
+    }
+    const auto has = [this](std::string_view name) {
+      return std::any_of(request_.headers.begin(), request_.headers.end(),
+                         [name](const std::string& line) { return line.starts_with(name); });
+    };
+    if (!has("Range:")) set(CURLOPT_ACCEPT_ENCODING, "gzip");
+    // A name without a value drops a header that libcurl would add.
+    add_header("Expect:");
+    if (!has("Content-Type:")) add_header("Content-Type:");
+    for (const std::string& line : request_.headers) add_header(line.c_str());
+    set(CURLOPT_HTTPHEADER, headers_.get());
+  }
+
+  void add_header(const char* line) { headers_.reset(curl_slist_append(headers_.release(), line)); }
+
+  [[nodiscard]] std::string header(const char* name) const {
+    curl_header* found = nullptr;
+    const bool is_there =
+        curl_easy_header(handle(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
+    return is_there ? found->value : "";
+  }
+
+  [[nodiscard]] Error error_for(CURLcode code) const {
+    const std::string cause =
+        printable(trimmed(failure_[0] == 0 ? curl_easy_strerror(code) : failure_.data()));
+    switch (code) {
+      case CURLE_PEER_FAILED_VERIFICATION:
+      case CURLE_SSL_CACERT_BADFILE:
+        return {ErrorKind::unreachable, "its certificate cannot be verified: " + cause,
+                "if your site inspects HTTPS, CURL_CA_BUNDLE or SSL_CERT_FILE must name its "
+                "authority's certificate"};
+      case CURLE_URL_MALFORMAT:
+      case CURLE_UNSUPPORTED_PROTOCOL:
+        return {ErrorKind::unreachable, cause, "check HTTPS_PROXY and the client's file"};
+      default:
+        return {ErrorKind::disconnected, cause,
+                "check the network; many clusters need HTTPS_PROXY, or a login node"};
+    }
+  }
+
+  static std::size_t on_data(char* data, std::size_t /*one*/, std::size_t size, void* self) {
+    Exchange& exchange = *static_cast<Exchange*>(self);
+    std::string& body = exchange.response.body;
+    if (body.size() > kLargestReply) return 0;
+    if (curl_off_t whole = 0; body.empty()) {
+      curl_easy_getinfo(exchange.handle(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &whole);
+      body.reserve(std::clamp<curl_off_t>(whole, 0, kLargestReply));
+    }
+    body.append(data, size);
+    return size;
+  }
+
+  static int on_progress(void* self, curl_off_t, curl_off_t, curl_off_t, curl_off_t sent) {
+    const Request& request = static_cast<Exchange*>(self)->request_;
+    if (request.on_sent) request.on_sent(sent);
+    return 0;
+  }
+
+  const Request& request_;
+  const Cancel& cancel_;
+  std::array<char, CURL_ERROR_SIZE> failure_{};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
+                                                                       curl_slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
+};
+
+CURLM* new_multi() {
+  static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CURLM* multi = kStarted == CURLE_OK ? curl_multi_init() : nullptr;
+  if (multi == nullptr) throw std::bad_alloc();
+  curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, kIdleConnections);
+  return multi;
+}
+
+}  // namespace
+
+class Http::Loop {
+public:
+  Loop() : thread_([this] { run(); }) {}
+
+  ~Loop() {
+    stopping_ = true;
+    curl_multi_wakeup(multi_);
+    thread_.join();
+    curl_multi_cleanup(multi_);
+  }
+
+  void carry_out(Exchange& exchange) {
+    std::unique_lock lock(mutex_);
+    exchanges_.push_back(&exchange);
+    curl_multi_wakeup(multi_);
+    exchange.ended.wait(lock, [&] { return exchange.done; });
+  }
+
+private:
+  void run() {
+    while (!stopping_) {
+      for (Exchange* exchange : under_way()) {
+        if (!std::exchange(exchange->started, true))
+          curl_multi_add_handle(multi_, exchange->handle());
+        if (exchange->cancelled()) end(exchange->handle(), CURLE_ABORTED_BY_CALLBACK);
+      }
+      int count = 0;
+      curl_multi_perform(multi_, &count);
+      while (const CURLMsg* news = curl_multi_info_read(multi_, &count))
+        end(news->easy_handle, news->data.result);
+      curl_multi_poll(multi_, nullptr, 0, static_cast<int>(kCancelPoll.count()), nullptr);
+    }
+  }
+
+  std::vector<Exchange*> under_way() {
+    const std::lock_guard lock(mutex_);
+    return exchanges_;
+  }
+
+  void end(CURL* handle, CURLcode code) {
+    curl_multi_remove_handle(multi_, handle);
+    const std::lock_guard lock(mutex_);
+    const auto found =
+        std::find_if(exchanges_.begin(), exchanges_.end(),
+                     [handle](const Exchange* one) { return one->handle() == handle; });
+    (*found)->finish(code);
+    (*found)->done = true;
+    (*found)->ended.notify_one();
+    exchanges_.erase(found);
+  }
+
+  CURLM* const multi_ = new_multi();
+  std::mutex mutex_;
+  std::vector<Exchange*> exchanges_;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+Http::Http(Millis timeout) : timeout_(timeout), loop_(std::make_unique<Loop>()) {}
+
+Http::~Http() = default;
+
+Response Http::send(const Request& request, const Cancel& cancel) {
+  if (cancel.requested()) return {.broken = cancelled_error()};
+  Exchange exchange(request, cancel, timeout_);
+  loop_->carry_out(exchange);
+  return std::move(exchange.response);
+}
+
+std::string url_encoded(std::string_view text) {
+  if (text.empty()) return "";
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  return escaped.get();
+}
+
+std::string url_decoded(std::string_view text) {
+  if (text.empty()) return "";
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> bytes(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  return {bytes.get(), static_cast<std::size_t>(size)};
+}
+
+std::string encoded(const Parameters& parameters) {
+  std::string text;
+  for (const auto& [name, value] : parameters) {
+    if (!value.empty()) text += (text.empty() ? "" : "&") + name + '=' + url_encoded(value);
+  }
+  return text;
+}
+
+}  // namespace stage::drive
