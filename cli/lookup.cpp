@@ -131,7 +131,7 @@ void note_new_parent(Transport& transport, const Place& place, const Resolved& r
                                    slash_advice(place, root, context)));
 }
 
-void note_possible_twin(const Resolved& root, Console& console) {
+void note_possible_namesake(const Resolved& root, Console& console) {
   if (root.may_be_hidden.empty() || root.ancestor != "/") return;
   console.note(
       fmt::format("{} will be a new folder on Drive, which is fine unless you have one of that "

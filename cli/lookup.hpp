@@ -19,6 +19,6 @@ void note_forgotten_colon(const Place& source, const Place& destination, Context
 void note_new_parent(Transport& transport, const Place& place, const Resolved& root,
                      Context& context);
 /// Before a folder is made at the top of a Drive where one of its name may be hidden from us.
-void note_possible_twin(const Resolved& root, Console& console);
+void note_possible_namesake(const Resolved& root, Console& console);
 
 }  // namespace stage::cli

@@ -30,8 +30,8 @@ struct Problem {
   What what;
   std::string path;
   Error cause;
-  bool follows = false;  ///< It only follows from the problem of a folder above it.
-  bool twins = false;    ///< Of several items of its name, one was taken.
+  bool follows = false;    ///< It only follows from the problem of a folder above it.
+  bool namesakes = false;  ///< Of several items of its name, one was taken.
 };
 
 /// What a plan adds to its destination. Folders and links count as files.

@@ -26,7 +26,7 @@ std::deque<Pair> pair_up(const SyncRequest& request, const std::vector<Mapping>&
       pair->ledger = std::make_unique<Ledger>(request.state.folder,
                                               request.source.identity() + ':' + roots.first,
                                               request.destination.identity() + ':' + roots.second,
-                                              request.options.filter.share.label());
+                                              request.options.filter.partition.label());
     }
     if (grouped) file_groups[roots] = pair;
     pair->mappings.push_back(&mapping);
@@ -89,9 +89,9 @@ private:
   Status copy() {
     Run run = start_run(options_);
     STAGE_TRY(scan(run));
-    STAGE_TRY(gather_evidence(run));
+    STAGE_TRY(compare_doubtful(run));
     if (options_.amend) STAGE_TRY(options_.amend(run.plan));
-    STAGE_TRY(find_twins(run));
+    STAGE_TRY(find_duplicates(run));
     STAGE_TRY(find_hard_links(run));
     Status guarded = guard_deletions(run);
     if (!guarded && run.applies()) return guarded;
@@ -112,7 +112,7 @@ private:
                                 .move = true};
     Run run = start_run(verifying);
     STAGE_TRY(scan(run));
-    STAGE_TRY(gather_evidence(run));
+    STAGE_TRY(compare_doubtful(run));
     return remove_verified_sources(run, keeper);
   }
 

@@ -76,14 +76,14 @@ public:
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
-    note_possible_twin(to.root, context.console);
+    note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.place, *to.transport);
     options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
     if (is_purged(to, context))
       context.console.warning(to.place.shown() +
                               " is in an area that is purged, and a backup there will be too");
-    STAGE_TRY(mind_the_purge(from, context));
+    STAGE_TRY(apply_purge_forecast(from, context));
 
     const std::string source_name =
         (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;
@@ -149,7 +149,7 @@ private:
     return missing;
   }
 
-  Status mind_the_purge(const OpenFolder& from, Context& context) {
+  Status apply_purge_forecast(const OpenFolder& from, Context& context) {
     const auto period = cluster::parse_period(expiring_.value_or("14d"));
     if (!period) return period.error().within("--expiring");
     STAGE_ASSIGN(Forecast forecast, forecast_for(from, purge_, expiring_.has_value(), context));

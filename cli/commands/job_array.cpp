@@ -12,19 +12,19 @@ namespace stage::cli {
 namespace {
 
 /// Slurm's usual MaxArraySize allows no more.
-constexpr std::uint32_t kMostShares = 1000;
+constexpr std::uint32_t kMostPartitions = 1000;
 
 }  // namespace
 
-Result<Share> parse_share(const std::string& text) {
+Result<Partition> parse_partition(const std::string& text) {
   const auto parts = split(text, '/');
   const auto index = parse_integer<std::uint32_t>(trimmed(parts[0]));
   const auto count = parse_integer<std::uint32_t>(trimmed(parts.back()));
-  if (parts.size() == 2 && index && count && *count >= 1 && *count <= kMostShares &&
+  if (parts.size() == 2 && index && count && *count >= 1 && *count <= kMostPartitions &&
       *index <= *count)
-    return Share{*index % *count, *count};
+    return Partition{*index % *count, *count};
   return usage_error(fmt::format("--shard takes I/N, with I from 1 to N and N up to {}, not {}",
-                                 kMostShares, printable(text)));
+                                 kMostPartitions, printable(text)));
 }
 
 std::vector<Flag> JobArray::flags() {
@@ -36,8 +36,8 @@ std::vector<Flag> JobArray::flags() {
 Status JobArray::submit(const Syntax& copy, const std::vector<std::string>& operands, bool dry_run,
                         Context& context) {
   const auto count = parse_integer<std::uint32_t>(trimmed(size.value_or("")));
-  if (!count || *count < 1 || *count > kMostShares)
-    return usage_error(fmt::format("--slurm takes a number from 1 to {}, not {}", kMostShares,
+  if (!count || *count < 1 || *count > kMostPartitions)
+    return usage_error(fmt::format("--slurm takes a number from 1 to {}, not {}", kMostPartitions,
                                    printable(size.value_or(""))));
   STAGE_ASSIGN(const auto users_options, cron::sbatch_words(sbatch));
   CommonFlags common = context.flags;

@@ -6,7 +6,7 @@
 namespace stage::cli {
 
 /// The value of --shard.
-Result<Share> parse_share(const std::string& text);
+Result<Partition> parse_partition(const std::string& text);
 
 /// A push or pull as a Slurm job array, and a last job that verifies the whole.
 struct JobArray {

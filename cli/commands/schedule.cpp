@@ -115,7 +115,7 @@ private:
     if (!choice.why.empty()) console.say(fmt::format("Using {}: {}.", job.scheduler, choice.why));
     if (!choice.warning.empty()) warn({choice.warning}, console);
     if (zones_differ_) warn({"times are in this machine's zone, which is not your TZ"}, console);
-    warn(misgivings_about(job, line, *choice.scheduler, context), console);
+    warn(job_warnings(job, line, *choice.scheduler, context), console);
     STAGE_ASSIGN(parts_, choice.scheduler->render(job, job_state_folder()));
     if (dry_run_) {
       jobs_.push_back({name, job});

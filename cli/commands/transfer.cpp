@@ -64,7 +64,7 @@ std::vector<Flag> TransferCommand::source_flags() {
   flags.insert(
       flags.end(),
       {{"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_},
-       {"--shard", "I/N", "take only the Ith of N fixed shares of the files", &share_}});
+       {"--shard", "I/N", "take only the Ith of N fixed shares of the files", &partition_}});
   return flags;
 }
 
@@ -88,16 +88,16 @@ Status TransferCommand::refuse_bad_combinations() const {
   if (options_.move && options_.rules.deletes())
     return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
   if (pack_ && (unpack_ || chmod_)) return usage_error("--pack cannot go with --unpack or --chmod");
-  if (share_ && (options_.move || options_.rules.deletes()))
+  if (partition_ && (options_.move || options_.rules.deletes()))
     return usage_error("--shard cannot go with --delete or --move, which must see the whole",
                        "run once more without --shard when all have finished");
-  if ((share_ || array_.size) && pack_)
+  if ((partition_ || array_.size) && pack_)
     return usage_error("--pack cannot be split by --shard or --slurm");
-  if (share_ && array_.size) return usage_error("--slurm gives each job its --shard");
+  if (partition_ && array_.size) return usage_error("--slurm gives each job its --shard");
   if (!array_.sbatch.empty() && !array_.size) return usage_error("--sbatch is for --slurm");
   if (array_.size && filter_.files_from == "-")
     return usage_error("batch jobs have no standard input", "name a file for --files-from");
-  if (options_.hard_links && (pack_ || share_ || array_.size))
+  if (options_.hard_links && (pack_ || partition_ || array_.size))
     return usage_error("-H cannot go with --pack, --shard or --slurm");
   if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
   return {};
@@ -113,8 +113,8 @@ Status TransferCommand::read_options(const Context& context) {
     STAGE_ASSIGN(shard_size_, parse_size(*shard_size_text_, 1));
     if (shard_size_ == 0) return usage_error("--shard-size must be more than 0");
   }
-  if (share_) {
-    STAGE_ASSIGN(options_.filter.share, parse_share(*share_));
+  if (partition_) {
+    STAGE_ASSIGN(options_.filter.partition, parse_partition(*partition_));
   }
   // The ignore files in shards have had their say when those were packed.
   options_.filter.read_ignore_files = !unpack_;
@@ -184,7 +184,7 @@ Status TransferCommand::run_groups(LookedUp& found, Context& context) {
   for (const Problem& problem : found.problems) report.on_problem(problem);
   if (options_.mode == SyncOptions::Mode::apply &&
       found.groups[0].mappings[0].source.entry->kind == Kind::folder)
-    note_possible_twin(found.groups[0].mappings[0].destination, context.console);
+    note_possible_namesake(found.groups[0].mappings[0].destination, context.console);
   for (MappingGroup& group : found.groups) {
     for (const Mapping& mapping : group.mappings) {
       if ((pack_ || unpack_) && (mapping.source.entry->kind != Kind::folder ||

@@ -38,7 +38,7 @@ private:
   SyncOptions options_;
   std::optional<std::string> chmod_;
   std::optional<std::string> times_;
-  std::optional<std::string> share_;
+  std::optional<std::string> partition_;
   JobArray array_;
   bool pack_ = false;
   bool unpack_ = false;

@@ -19,8 +19,8 @@ SyncRoot::SyncRoot(std::string id, bool for_deleting, Client& client)
     : id_(std::move(id)), client_(client), stop_(&client.cancel) {
   client.transport.root_at(id_);
   client.folders().keep_listings();
-  client.transport.drive().embellish = [id = id_](drive::Metadata& metadata,
-                                                  const std::string& path, Kind kind) {
+  client.transport.drive().extra_metadata = [id = id_](drive::Metadata& metadata,
+                                                       const std::string& path, Kind kind) {
     metadata.field("appProperties/sync", "true").field("appProperties/syncRootId", id);
     if (kind == Kind::file) metadata.field("mimeType", media_type_of(name_of(path)));
   };

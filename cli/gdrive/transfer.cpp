@@ -61,7 +61,7 @@ void Transfer::on_problem(const Problem& problem) {
   const std::string text = printable(problem.path) + ": " + cause.sentence();
   // Of several items of one name on Drive, gdrive too would have fetched one.
   if (problem.what == Problem::What::skipped || problem.what == Problem::What::vanished ||
-      problem.twins)
+      problem.namesakes)
     return on_note(text);
   const std::lock_guard lock(mutex_);
   if (!problem.follows) failures_.push_back(fmt::format("Failed to {}: {}", attempt_, text));

@@ -16,7 +16,7 @@ namespace {
 /// Makes the transport's root stand for the parent, and seem empty, so that what is sent is new.
 void aim_at_parent(const Line& line, const std::string& name, bool guess_types, Client& client) {
   client.folders().pin(line.text("--parent", "root"), {});
-  client.transport.drive().embellish =
+  client.transport.drive().extra_metadata =
       [&line, name, guess_types](drive::Metadata& metadata, const std::string& path, Kind kind) {
         const bool is_top = parent_of(path) == "/";
         if (is_top) metadata.field("description", line.text("--description"));
@@ -161,8 +161,8 @@ Status update(const Line& line, Client& client) {
     return failure(fmt::format("Failed to upload file: '{}' is {}", printable(file.entry.name),
                                file.trashed ? "in the trash" : "not a file with content"));
   client.folders().pin("root", {file});
-  client.transport.drive().embellish = [&](drive::Metadata& metadata, const std::string& /*path*/,
-                                           Kind /*kind*/) {
+  client.transport.drive().extra_metadata = [&](drive::Metadata& metadata,
+                                                const std::string& /*path*/, Kind /*kind*/) {
     metadata.field("description", line.text("--description"))
         .field("mimeType", line.text("--mime", media_type_of(name)));
   };

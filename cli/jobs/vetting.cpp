@@ -195,8 +195,8 @@ Result<Choice> choose_scheduler(const std::optional<std::string>& named, const c
       "add the job on another machine, such as your laptop, which can reach this one");
 }
 
-std::vector<std::string> misgivings_about(const cron::Job& job, const JobLine& line,
-                                          const cron::Scheduler& scheduler, Context& context) {
+std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
+                                      const cron::Scheduler& scheduler, Context& context) {
   std::vector<std::string> misgivings;
   mind_own_files(job, line, context, misgivings);
   const cluster::Site* site = own_site(context);

@@ -17,8 +17,8 @@ Result<Choice> choose_scheduler(const std::optional<std::string>& named, const c
                                 bool preview, const Context& context);
 
 /// What the sites' profiles say against the job.
-std::vector<std::string> misgivings_about(const cron::Job& job, const JobLine& line,
-                                          const cron::Scheduler& scheduler, Context& context);
+std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
+                                      const cron::Scheduler& scheduler, Context& context);
 
 /// A dry run with only what the scheduler provides. Gives what is wrong but need not be fatal.
 Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,

@@ -40,7 +40,7 @@ bool lost_its_folder(const Run& run, Step& step) {
 
 void note_refusal(const Run& run, const Step& step, const Outcome& outcome) {
   if (!outcome.refused) return;
-  run.link.observer.on_note(fmt::format("the time or mode of {} could not be set: {}",
+  run.ends.observer.on_note(fmt::format("the time or mode of {} could not be set: {}",
                                         printable(shown_path(step)), outcome.refused->message));
 }
 
@@ -62,13 +62,13 @@ Status make_links(Run& run) {
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     if (!made) return run.drop_unwritable(step, made.error());
-    run.link.observer.on_effect(effect_of(step));
+    run.ends.observer.on_effect(effect_of(step));
     step.pair->ledger->agree(step.path, {Kind::link,
                                          Digest::of(step.source->target),
                                          {step.source->stamp, step.source->mode},
                                          {made->entry.stamp, made->entry.mode}});
   };
-  return apply_to(run.link.destination, links, change_for, done, run.link.cancel);
+  return apply_to(run.ends.destination, links, change_for, done, run.ends.cancel);
 }
 
 Status fix_metadata(Run& run) {
@@ -84,12 +84,12 @@ Status fix_metadata(Run& run) {
   const auto done = [&](Step& step, const Result<Outcome>& fixed) {
     if (!fixed) return run.drop_unwritable(step, fixed.error());
     note_refusal(run, step, *fixed);
-    run.link.observer.on_effect(effect_of(step));
+    run.ends.observer.on_effect(effect_of(step));
     Record record = agreement(step.facts());
     record.destination = written_side(fixed->entry);
     step.pair->ledger->agree(step.path, std::move(record));
   };
-  return apply_to(run.link.destination, files, change_for, done, run.link.cancel);
+  return apply_to(run.ends.destination, files, change_for, done, run.ends.cancel);
 }
 
 Status execute(Run& run) {
@@ -98,12 +98,13 @@ Status execute(Run& run) {
     for (Pair& pair : run.pairs) pair.ledger->begin_changes();
   }
   for (const auto stage : {open_folders, make_way, make_folders}) STAGE_TRY(stage(run));
-  for (const auto stage : {copy_twins, rename_moved, send_files, fix_metadata, make_hard_links}) {
+  for (const auto stage :
+       {copy_duplicates, rename_moved, send_files, fix_metadata, make_hard_links}) {
     Status sent = stage(run);
     if (sent.is(ErrorKind::no_space)) STAGE_TRY(close_folders(run));
     if (!sent) return sent;
   }
-  run.link.observer.on_phase(Phase::finishing, 0, 0);
+  run.ends.observer.on_phase(Phase::finishing, 0, 0);
   for (const auto stage : {make_links, remove_extras, close_folders}) STAGE_TRY(stage(run));
   return {};
 }

@@ -11,7 +11,7 @@ Status open_folders(Run& run);
 Status make_way(Run& run);
 Status make_folders(Run& run);
 /// Before anything is replaced or renamed, as that may be what they are copied from.
-Status copy_twins(Run& run);
+Status copy_duplicates(Run& run);
 Status rename_moved(Run& run);
 Status send_files(Run& run);
 /// After the files, so that nothing is ever written through a link that came from the source.

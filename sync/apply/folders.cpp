@@ -25,7 +25,7 @@ Status make_missing_parents(Run& run) {
     if (step.parent != nullptr || !step.writes()) continue;
     const Resolved& root = step.pair->mappings[0]->destination;
     if (!tried.emplace(parent_of(root.path)).second) continue;
-    STAGE_TRY(make_parents(run.link.destination, root, run.link.cancel));
+    STAGE_TRY(make_parents(run.ends.destination, root, run.ends.cancel));
   }
   return {};
 }
@@ -37,13 +37,13 @@ Status make_level(const Run& run, const std::vector<Step*>& folders, const StepR
                   .path = destination_path(step),
                   .mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
                   .mtime = step.source->stamp.mtime,
-                  .exclusive = run.options.filter.share.is_part()};
+                  .exclusive = run.options.filter.partition.is_part()};
   };
-  return apply_to(run.link.destination, folders, change_for, done, run.link.cancel);
+  return apply_to(run.ends.destination, folders, change_for, done, run.ends.cancel);
 }
 
 void note_made(const Run& run, Step& step, const Entry& folder) {
-  run.link.observer.on_effect(effect_of(step));
+  run.ends.observer.on_effect(effect_of(step));
   step.destination = folder;
   if ((folder.mode & kSetgid) != 0) step.mode |= kSetgid;
   step.touched = true;
@@ -86,7 +86,7 @@ Status open_folders(Run& run) {
   const auto done = [](Step& step, const Result<Outcome>& opened) {
     if (opened) step.destination = opened->entry;
   };
-  return apply_to(run.link.destination, locked, change_for, done, run.link.cancel);
+  return apply_to(run.ends.destination, locked, change_for, done, run.ends.cancel);
 }
 
 Status make_folders(Run& run) {
@@ -115,8 +115,8 @@ Result<bool> try_making_folders(const Run& run, const std::vector<Step*>& folder
   for (const std::vector<Step*>& level : by_depth(folders)) {
     for (const Step* step : level) {
       if (step->parent == nullptr)
-        STAGE_TRY(make_parents(run.link.destination, step->pair->mappings[0]->destination,
-                               run.link.cancel));
+        STAGE_TRY(make_parents(run.ends.destination, step->pair->mappings[0]->destination,
+                               run.ends.cancel));
     }
     STAGE_TRY(make_level(run, level, done));
     if (!all_made) break;
@@ -131,7 +131,7 @@ Status close_folders(Run& run) {
   for (Step& step : run.plan.steps) {
     if (!step.destination_is(Kind::folder) || step.verdict == Verdict::dropped) continue;
     // Other shares may still be writing in it. Unrecorded, it gets its mode from a whole run.
-    if (run.options.filter.share.is_part() && (step.mode & kOwnerAccess) != kOwnerAccess) {
+    if (run.options.filter.partition.is_part() && (step.mode & kOwnerAccess) != kOwnerAccess) {
       left_open += step.destination->mode != step.mode ? 1 : 0;
       continue;
     }
@@ -142,7 +142,7 @@ Status close_folders(Run& run) {
     }
   }
   if (left_open > 0)
-    run.link.observer.on_note(counted(left_open, "read-only folder") +
+    run.ends.observer.on_note(counted(left_open, "read-only folder") +
                               " will be writable until a run without --shard");
   const auto change_for = [&](const Step& step) {
     Change change{Change::Op::set_metadata, destination_path(step), step.destination};
@@ -154,15 +154,15 @@ Status close_folders(Run& run) {
     if (!closed) return run.drop_unwritable(step, closed.error());
     // The time of a folder that belongs to a colleague is not worth a word.
     if (closed->entry.mode != step.mode) note_refusal(run, step, *closed);
-    if (step.verdict == Verdict::fix_metadata) run.link.observer.on_effect(effect_of(step));
+    if (step.verdict == Verdict::fix_metadata) run.ends.observer.on_effect(effect_of(step));
     step.destination = closed->entry;
     if (step.source) record_folder(step);
   };
-  STAGE_TRY(apply_to(run.link.destination, searchable, change_for, done, run.link.cancel));
+  STAGE_TRY(apply_to(run.ends.destination, searchable, change_for, done, run.ends.cancel));
   // A folder that its owner may not search would cut us off from those below it.
   const auto levels = by_depth(unsearchable);
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    STAGE_TRY(apply_to(run.link.destination, *level, change_for, done, run.link.cancel));
+    STAGE_TRY(apply_to(run.ends.destination, *level, change_for, done, run.ends.cancel));
   }
   return {};
 }

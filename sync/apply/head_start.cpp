@@ -14,7 +14,7 @@ constexpr std::size_t kLargestBatch = 25'000;
 
 }  // namespace
 
-HeadStart::HeadStart(Run& run) : run_(run), stop_(&run.link.cancel) {}
+HeadStart::HeadStart(Run& run) : run_(run), stop_(&run.ends.cancel) {}
 
 HeadStart::~HeadStart() { stop_.request(); }
 
@@ -36,7 +36,7 @@ void HeadStart::release() {
   const std::lock_guard lock(mutex_);
   released_ = held_.size();
   if (sending_.valid()) {
-    run_.link.observer.on_more_work(total_.files - announced_.files,
+    run_.ends.observer.on_more_work(total_.files - announced_.files,
                                     total_.bytes - announced_.bytes);
     announced_ = total_;
     more_.notify_one();
@@ -48,7 +48,7 @@ void HeadStart::release() {
 
 void HeadStart::start() {
   announced_ = total_;
-  run_.link.observer.on_phase(Phase::copying, total_.files, total_.bytes);
+  run_.ends.observer.on_phase(Phase::copying, total_.files, total_.bytes);
   sending_ = std::async(std::launch::async, [this, so_far = total_]() -> Status {
     STAGE_TRY(run_.options.admit ? run_.options.admit(so_far) : Status{});
     return send_all();
@@ -56,8 +56,8 @@ void HeadStart::start() {
 }
 
 Run HeadStart::stoppable_run() const {
-  const Link& link = run_.link;
-  return {{link.source, link.destination, link.observer, link.throttle, stop_},
+  const Endpoints& ends = run_.ends;
+  return {{ends.source, ends.destination, ends.observer, ends.throttle, stop_},
           run_.options,
           run_.rules,
           run_.pairs};

@@ -17,11 +17,11 @@ Status refuse_moving_onto_itself(Run& run) {
                                         : parent_of(mapping.destination.path));
     if (!pair.is_tree() && name_of(mapping.source.path) != name_of(mapping.destination.path))
       continue;
-    const auto folder = apply_one(run.link.destination, {Change::Op::inspect, to}, run.link.cancel);
+    const auto folder = apply_one(run.ends.destination, {Change::Op::inspect, to}, run.ends.cancel);
     if (folder.is(ErrorKind::not_found)) continue;
     STAGE_TRY(folder);
-    STAGE_ASSIGN(const bool same, same_folder(run.link.source, from, run.link.destination, to,
-                                              folder->entry, run.link.cancel));
+    STAGE_ASSIGN(const bool same, same_folder(run.ends.source, from, run.ends.destination, to,
+                                              folder->entry, run.ends.cancel));
     if (same)
       return Error{ErrorKind::usage,
                    "the source and the destination are one folder, so nothing was removed"};
@@ -52,7 +52,7 @@ Status protect_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
 
 Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
   STAGE_TRY(refuse_moving_onto_itself(run));
-  run.link.observer.on_phase(Phase::finishing, 0, 0);
+  run.ends.observer.on_phase(Phase::finishing, 0, 0);
   for (Step& step : run.plan.steps) {
     if (!step.writes() || step.source_is(Kind::folder)) continue;
     run.drop(step, Problem::What::differs,
@@ -73,9 +73,9 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
               ? Error{ErrorKind::changed, "it changed after it was verified, so it stays", "rerun"}
               : outcome.error().within("it was copied, but cannot be removed from the source"));
     }
-    run.link.observer.on_effect({Effect::What::move, shown_path(step), step.source->stamp.size});
+    run.ends.observer.on_effect({Effect::What::move, shown_path(step), step.source->stamp.size});
   };
-  STAGE_TRY(apply_to(run.link.source, files, remove_file, removed, run.link.cancel));
+  STAGE_TRY(apply_to(run.ends.source, files, remove_file, removed, run.ends.cancel));
 
   // Only an empty folder can be removed, so one that still holds something simply stays.
   auto levels = by_depth(run.plan.select([](const Step& step) {
@@ -86,8 +86,8 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
   };
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
     STAGE_TRY(apply_to(
-        run.link.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {},
-        run.link.cancel));
+        run.ends.source, *level, remove_folder, [](Step&, const Result<Outcome>&) {},
+        run.ends.cancel));
   }
   return {};
 }

@@ -14,18 +14,18 @@ Status remove_all(Run& run, const std::vector<Step*>& steps) {
   };
   const auto done = [&](Step& step, const Result<Outcome>& removed) {
     if (removed.is(ErrorKind::guard) && step.verdict == Verdict::remove) {
-      return run.link.observer.on_note(printable(shown_path(step)) +
+      return run.ends.observer.on_note(printable(shown_path(step)) +
                                        " was kept: " + removed.error().message);
     }
     if (!removed && !removed.is(ErrorKind::not_found)) {
       return run.drop(step, Problem::What::failed, removed.error().within("cannot delete it"));
     }
-    if (step.verdict == Verdict::remove) run.link.observer.on_effect(effect_of(step));
+    if (step.verdict == Verdict::remove) run.ends.observer.on_effect(effect_of(step));
     step.destination.reset();
     step.agreed = step.intended = nullptr;
   };
   const auto remove = [&](const std::vector<Step*>& batch) {
-    Status status = apply_to(run.link.destination, batch, change_for, done, run.link.cancel);
+    Status status = apply_to(run.ends.destination, batch, change_for, done, run.ends.cancel);
     for (Step* step : batch) {
       if (!step->destination) step->pair->ledger->forget(step->path);
       if (step->destination && step->parent != nullptr) step->parent->occupied = true;
@@ -62,7 +62,7 @@ Status make_way(Run& run) {
     run.plan.litter.push_back(
         {Change::Op::remove, resumed_path(destination_path(step), step.resume->first)});
   }
-  STAGE_TRY(tidy_up(run.link.destination, run.plan.litter, run.link.cancel));
+  STAGE_TRY(tidy_up(run.ends.destination, run.plan.litter, run.ends.cancel));
   // A rename can put a file or link in the place of anything but a folder.
   return remove_all(run, run.plan.select([](const Step& step) {
     if (step.verdict == Verdict::remove) return step.in_the_way;
@@ -87,7 +87,7 @@ Status remove_extras(Run& run) {
                       "rerun"}
               : found.error().within("not deleted, as the source cannot confirm that it is gone"));
   };
-  STAGE_TRY(apply_to(run.link.source, extras, change_for, done, run.link.cancel));
+  STAGE_TRY(apply_to(run.ends.source, extras, change_for, done, run.ends.cancel));
   std::erase_if(extras, [](const Step* step) { return step->verdict != Verdict::remove; });
   return remove_all(run, extras);
 }

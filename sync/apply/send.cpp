@@ -12,7 +12,7 @@ public:
 
   /// The steps whose source changed while it was read, or whose upload was spoiled.
   Result<std::vector<Step*>> send() {
-    STAGE_TRY(copy_files(run_.link, *this, steps_.size()));
+    STAGE_TRY(copy_files(run_.ends, *this, steps_.size()));
     return std::move(changed_);
   }
 
@@ -26,17 +26,17 @@ public:
             .writer = step.pair->ledger->writer(),
             .follow_links = run_.options.filter.follow_links,
             .durable = run_.options.move || run_.options.durable,
-            .needs_digest = run_.link.source.digest_of(source_path(step)).has_value(),
+            .needs_digest = run_.ends.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr),
             .mtime = run_.rules.time_of_copies,
-            .likeness = last_try_ ? nullptr : likeness_of(step)};
+            .delta_base = last_try_ ? nullptr : delta_base_for(step)};
   }
 
   // Without word of the intent, a kill after the rename would make our own copy look like
   // someone's edit. A new file needs none: it matches the source in size and time.
   Status before_publishing(JobId id, const Content& content) override {
     const Step& step = *steps_[id];
-    if (const auto expected = run_.link.source.digest_of(source_path(step));
+    if (const auto expected = run_.ends.source.digest_of(source_path(step));
         expected && expected != content.digest) {
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
@@ -59,7 +59,7 @@ public:
       step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
     step.source->stamp = content.opened.stamp;
     note_refusal(run_, step, outcome);
-    run_.link.observer.on_effect(effect_of(step));
+    run_.ends.observer.on_effect(effect_of(step));
   }
 
   void on_read_failed(JobId id, const Error& error) override {
@@ -78,15 +78,17 @@ public:
   }
 
 private:
-  [[nodiscard]] std::shared_ptr<const Likeness> likeness_of(const Step& step) const {
-    if (const auto& twin = step.twin)
-      return std::make_shared<Likeness>(Likeness{
-          {twin->path, twin->record.destination.stamp}, twin->record.blocks, twin->record.digest});
+  [[nodiscard]] std::shared_ptr<const DeltaBase> delta_base_for(const Step& step) const {
+    if (const auto& duplicate = step.duplicate)
+      return std::make_shared<DeltaBase>(
+          DeltaBase{{duplicate->path, duplicate->record.destination.stamp},
+                    duplicate->record.blocks,
+                    duplicate->record.digest});
     if (!is_as_recorded(step) || step.agreed->blocks.empty() || run_.rules.checksum ||
-        !sends_changes_only(run_.link))
+        !sends_changes_only(run_.ends))
       return nullptr;
-    return std::make_shared<Likeness>(
-        Likeness{{destination_path(step), step.destination->stamp}, step.agreed->blocks});
+    return std::make_shared<DeltaBase>(
+        DeltaBase{{destination_path(step), step.destination->stamp}, step.agreed->blocks});
   }
 
   void try_again(JobId id) {
@@ -112,16 +114,16 @@ private:
 
 }  // namespace
 
-Status copy_twins(Run& run) {
+Status copy_duplicates(Run& run) {
   return send_steps(run, run.plan.select([&](Step& step) {
-    return step.writes() && step.twin && !step.is_renamed() && !lost_its_folder(run, step);
+    return step.writes() && step.duplicate && !step.is_renamed() && !lost_its_folder(run, step);
   }),
                     true);
 }
 
 Status send_files(Run& run) {
   return send_steps(run, run.plan.select([&](Step& step) {
-    return step.writes() && step.source_is(Kind::file) && !step.twin &&
+    return step.writes() && step.source_is(Kind::file) && !step.duplicate &&
            step.same_file_as == nullptr && !lost_its_folder(run, step);
   }),
                     true);
@@ -137,14 +139,14 @@ Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
         ? settling.note_for_whole_seconds(*step->source)
         : settling.note(*step->source);
   }
-  run.link.source.expect_work(files.size(), bytes);
-  run.link.destination.expect_work(files.size(), bytes);
-  if (as_a_phase) run.link.observer.on_phase(Phase::copying, files.size(), bytes);
-  STAGE_TRY(settling.wait(run.plan.listed, run.link.cancel));
+  run.ends.source.expect_work(files.size(), bytes);
+  run.ends.destination.expect_work(files.size(), bytes);
+  if (as_a_phase) run.ends.observer.on_phase(Phase::copying, files.size(), bytes);
+  STAGE_TRY(settling.wait(run.plan.listed, run.ends.cancel));
 
   STAGE_ASSIGN(std::vector<Step*> changed, Sender(run, std::move(files), false).send());
   if (changed.empty()) return {};
-  if (!run.link.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+  if (!run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
   STAGE_TRY(Sender(run, std::move(changed), true).send());
   return {};
 }

@@ -27,7 +27,7 @@ public:
       : run_(run),
         store_(run.store),
         manifest_(run.store.manifest),
-        link_(run.link),
+        ends_(run.ends),
         options_(run.request.options) {}
 
   Status back_up() {
@@ -36,22 +36,22 @@ public:
     STAGE_TRY(refuse_writing_into_another_backup(store_, run_.survey));
     STAGE_TRY(take_up_killed_run());
     STAGE_TRY(identify_files());
-    run_.plan = plan_backup(store_, run_.survey, link_.source.capabilities(), options_);
+    run_.plan = plan_backup(store_, run_.survey, ends_.source.capabilities(), options_);
     note_all_but_uploads(run_);
     if (options_.dry_run) {
       for (const Upload& upload : run_.plan.uploads)
-        link_.observer.on_effect(effect_for(upload, upload.entry->stamp.size));
+        ends_.observer.on_effect(effect_for(upload, upload.entry->stamp.size));
       return {};
     }
     STAGE_TRY(own_folders_.get());
     if (const Status fits = options_.admit ? options_.admit(run_.plan.demand()) : Status{}; !fits)
-      link_.observer.on_note(fits.error().message + "; what fits is sent");
+      ends_.observer.on_note(fits.error().message + "; what fits is sent");
     STAGE_TRY(clear_litter());
     const Status sent = run_.plan.has_work() ? send() : Status{};
     if (lost_the_link(sent)) return sent.error();
     if (const Status& locked = locked_.get(); !locked) {
       if (!reserve_.empty())
-        (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, link_.cancel);
+        (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, ends_.cancel);
       return locked;
     }
     note_moves(run_);
@@ -63,21 +63,21 @@ public:
 private:
   /// Whether a glance has shown that there is nothing to do.
   Result<bool> look_at_both_sides() {
-    link_.observer.on_phase(Phase::scanning, 0, 0);
+    ends_.observer.on_phase(Phase::scanning, 0, 0);
     const BackupRequest& request = run_.request;
-    Cancel stop(&link_.cancel);
+    Cancel stop(&ends_.cancel);
     auto scanning = std::async(std::launch::async, [&] {
       const auto on_bytes = [&](std::uint64_t bytes) {
         // All of a first backup is to be sent, so more logins can start at once.
-        if (!request.to.entry && !options_.dry_run) link_.destination.expect_work(0, bytes);
+        if (!request.to.entry && !options_.dry_run) ends_.destination.expect_work(0, bytes);
       };
-      return scan_tree(link_.source, request.from.path, *request.from.entry, options_.filter,
-                       link_.observer, stop, on_bytes);
+      return scan_tree(ends_.source, request.from.path, *request.from.entry, options_.filter,
+                       ends_.observer, stop, on_bytes);
     });
     std::optional<Glance> glance;
     if (store_.root.entry && store_.place.capabilities().rationed && !options_.dry_run)
       glance.emplace(store_.place, store_.root);
-    const Status read = glance ? glance->take(link_) : read_backup();
+    const Status read = glance ? glance->take(ends_) : read_backup();
     if (!read) stop.request();
     auto source = scanning.get();
     listed_ = Steady::now();
@@ -85,7 +85,7 @@ private:
     STAGE_ASSIGN(run_.survey.source, std::move(source));
     if (options_.only_at_risk) keep_only_at_risk(run_.survey.source, options_);
     if (!glance) return false;
-    if (glance->shows_up_to_date(run_.survey.source, options_, link_)) return true;
+    if (glance->shows_up_to_date(run_.survey.source, options_, ends_)) return true;
     glance.reset();
     STAGE_TRY(read_backup());
     return false;
@@ -97,16 +97,16 @@ private:
     for (const auto& [path, entry] : survey.source.entries) {
       if (entry.kind == Kind::file && !options_.dry_run) settling.note(entry);
     }
-    STAGE_TRY(settling.wait(listed_, link_.cancel));
+    STAGE_TRY(settling.wait(listed_, ends_.cancel));
     STAGE_ASSIGN(survey.source_digests,
                  recognise_copies(store_, survey.plain, run_.request.from.path, survey.source,
-                                  options_.filter.follow_links, link_));
-    STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, link_,
+                                  options_.filter.follow_links, ends_));
+    STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, ends_,
                                                       survey.source_digests));
     STAGE_ASSIGN(ByName<Digest> hashed,
-                 hash_files(link_.source, run_.request.from.path, survey.source,
-                            files_to_hash(store_, survey, link_.source.capabilities()),
-                            options_.filter.follow_links, link_));
+                 hash_files(ends_.source, run_.request.from.path, survey.source,
+                            files_to_hash(store_, survey, ends_.source.capabilities()),
+                            options_.filter.follow_links, ends_));
     survey.source_digests.merge(hashed);
     return {};
   }
@@ -116,27 +116,27 @@ private:
     const bool is_new = !store_.root.entry;
     if (is_new) STAGE_TRY(run_.lock.make_own_folder(store_.root));
     locked_ = std::async(std::launch::async,
-                         [this] { return run_.lock.acquire(store_.root, link_.observer); });
+                         [this] { return run_.lock.acquire(store_.root, ends_.observer); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
     // Nothing is published without it, and nothing over another run's files. Where
     // writes are rationed, none is risked.
     if (!is_new || store_.place.capabilities().rationed) {
       STAGE_TRY(locked_.get());
       STAGE_TRY(read_contents());
-      STAGE_TRY(run_.writer.mend_indexes(link_.cancel));
+      STAGE_TRY(run_.writer.mend_indexes(ends_.cancel));
     }
     // Made while the plan is.
     own_folders_ = std::async(std::launch::async,
-                              [this] { return run_.writer.make_own_folders(link_.cancel); });
+                              [this] { return run_.writer.make_own_folders(ends_.cancel); });
     return {};
   }
 
   Status read_contents() {
     auto plain = std::async(std::launch::async,
-                            [this] { return store_.scan_plain(link_.observer, link_.cancel); });
-    STAGE_TRY(store_.load(link_.observer, link_.cancel));
+                            [this] { return store_.scan_plain(ends_.observer, ends_.cancel); });
+    STAGE_TRY(store_.load(ends_.observer, ends_.cancel));
     for (const Problem& damage : store_.damaged_manifests)
-      link_.observer.on_note(damage.cause.message + ", so this run builds on the one before");
+      ends_.observer.on_note(damage.cause.message + ", so this run builds on the one before");
     STAGE_ASSIGN(run_.survey.plain, plain.get());
     return {};
   }
@@ -148,13 +148,13 @@ private:
     };
     if (!stored_run_.source.empty() &&
         path_in(stored_run_.source) != path_in(run_.request.source_name)) {
-      link_.observer.on_note("the last snapshot was of another folder, " +
+      ends_.observer.on_note("the last snapshot was of another folder, " +
                              printable(stored_run_.source));
     }
     if (store_.may_hold_strays()) {
-      STAGE_TRY(take_up_strays(store_, run_.survey.plain, store_.next_number(), link_));
+      STAGE_TRY(take_up_strays(store_, run_.survey.plain, store_.next_number(), ends_));
       if (manifest_.edit == Manifest::Edit::tree && !options_.dry_run)
-        STAGE_TRY(write(store_.next_number(), false, link_.cancel));
+        STAGE_TRY(write(store_.next_number(), false, ends_.cancel));
     }
     run_.number = store_.next_number();
     manifest_.run.added = manifest_.run.changed = manifest_.run.vanished = 0;
@@ -178,7 +178,7 @@ private:
     for (const auto& [path, entry] : temporaries)
       removals.push_back({Change::Op::remove, store_.at(path)});
     for (const std::string& path : store_.litter) removals.push_back({Change::Op::remove, path});
-    return tidy_up(store_.place, removals, link_.cancel);
+    return tidy_up(store_.place, removals, ends_.cancel);
   }
 
   Status mark_unfinished() {
@@ -186,7 +186,7 @@ private:
     if (store_.unfinished) return {};
     const auto written =
         write_whole(store_.place, run_.writer.style().target(store_.at(kUnfinished)),
-                    "stage-unfinished\t1\n", link_.cancel);
+                    "stage-unfinished\t1\n", ends_.cancel);
     if (written) store_.unfinished = written->entry;
     if (written || written.is(ErrorKind::changed)) return {};
     return ends_the_run(written) ? written.error()
@@ -202,15 +202,15 @@ private:
     reserve_ = target.path;
     // Random, so that a file system that compresses sets it all aside too.
     (void)write_whole(store_.place, target,
-                      random_filler(kLeastReserve + paths * kReserveForEachPath), link_.cancel);
+                      random_filler(kLeastReserve + paths * kReserveForEachPath), ends_.cancel);
   }
 
   Status send() {
     std::uint64_t bytes = 0;
     for (const Upload& upload : run_.plan.uploads) bytes += upload.entry->stamp.size;
-    link_.source.expect_work(run_.plan.uploads.size(), bytes);
-    link_.destination.expect_work(run_.plan.uploads.size(), bytes);
-    link_.observer.on_phase(Phase::copying, run_.plan.uploads.size(), bytes);
+    ends_.source.expect_work(run_.plan.uploads.size(), bytes);
+    ends_.destination.expect_work(run_.plan.uploads.size(), bytes);
+    ends_.observer.on_phase(Phase::copying, run_.plan.uploads.size(), bytes);
     auto reserving = std::async(
         std::launch::async,
         [this, paths = manifest_.paths.size() + run_.plan.uploads.size()] { reserve_room(paths); });
@@ -221,7 +221,7 @@ private:
       const Ticker partials(kPartialInterval, [this] {
         const std::lock_guard lock(run_.mutex);
         // If this fails, the last manifest will say why.
-        if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, link_.cancel);
+        if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, ends_.cancel);
       });
       for (const bool at_risk_only : {true, false}) {
         run_.at_risk_only = at_risk_only;
@@ -239,7 +239,7 @@ private:
                      run_.why_out_of_space + ")",
                  "free some, prune, or use --keep-versions"});
     }
-    link_.observer.on_phase(Phase::finishing, 0, 0);
+    ends_.observer.on_phase(Phase::finishing, 0, 0);
     return {};
   }
 
@@ -280,15 +280,15 @@ private:
     if (!finished) return {};
     run_.result.versions_dropped += dropped;
     if (dropped > 0 && run_.out_of_space)
-      link_.observer.on_note("dropping old versions makes room, so run this again");
-    if (options_.keep_versions) STAGE_TRY(run_.writer.collect_garbage(link_.cancel));
+      ends_.observer.on_note("dropping old versions makes room, so run this again");
+    if (options_.keep_versions) STAGE_TRY(run_.writer.collect_garbage(ends_.cancel));
     return {};
   }
 
   BackupRun& run_;
   Store& store_;
   Manifest& manifest_;
-  const Link& link_;
+  const Endpoints& ends_;
   const BackupOptions& options_;
   Steady::time_point listed_;
   RunInfo stored_run_;

@@ -12,13 +12,13 @@ Effect effect_for(const Upload& upload, std::uint64_t size) {
 void BackupRun::landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time) {
   upload.done = true;
   store.manifest.record(item, copy_time, number);
-  link.observer.on_effect(effect_for(upload, item.stamp.size));
+  ends.observer.on_effect(effect_for(upload, item.stamp.size));
 }
 
 void BackupRun::fail(Upload& upload, Problem::What what, const Error& cause) {
   const std::lock_guard guard(mutex);
   upload.done = true;
-  link.observer.on_problem({what, upload.path, cause});
+  ends.observer.on_problem({what, upload.path, cause});
 }
 
 void BackupRun::fail_reading(Upload& upload, const Error& cause) {
@@ -57,18 +57,18 @@ void note_all_but_uploads(BackupRun& run) {
     if (before == std::pair(counts.added, counts.changed)) {
       ++unchanged;
     } else if (!item.is_file()) {
-      run.link.observer.on_effect(
+      run.ends.observer.on_effect(
           {counts.added > before.first ? Effect::What::create : Effect::What::replace, item.path});
     } else if (counts.changed > before.second) {
-      run.link.observer.on_effect({Effect::What::metadata, item.path});
+      run.ends.observer.on_effect({Effect::What::metadata, item.path});
     } else {
       ++unchanged;
     }
   }
   run.plan.present = {};
   for (const std::string& path : run.plan.special)
-    run.link.observer.on_problem(skipped_special(path, run.survey.source.entries.at(path).target));
-  run.link.observer.on_left_alone(unchanged, 0);
+    run.ends.observer.on_problem(skipped_special(path, run.survey.source.entries.at(path).target));
+  run.ends.observer.on_left_alone(unchanged, 0);
 }
 
 void note_moves(BackupRun& run) {

@@ -7,7 +7,7 @@
 namespace stage::backup {
 
 struct BackupRun {
-  Link link;
+  Endpoints ends;
   const BackupRequest& request;
   BackupResult& result;
   BackupLock& lock;

@@ -51,28 +51,28 @@ Status note_damage(const Store& store, const std::vector<Copy>& wrong, const Can
 }
 
 Status read_copies(const Store& store, const std::vector<Copy>& copies, CheckResult& result,
-                   const Link& link) {
+                   const Endpoints& ends) {
   Archive archive(store.place, store.root.path);
   std::vector<FingerprintRequest> requests;
   for (const auto& [version, location] : copies) {
     requests.push_back({archive.add_copy(*version, location), Archive::entry_for(*version)});
     result.bytes_read += version->stamp.size;
   }
-  link.observer.on_phase(Phase::comparing, requests.size(), result.bytes_read);
+  ends.observer.on_phase(Phase::comparing, requests.size(), result.bytes_read);
   STAGE_ASSIGN(const auto answers,
-               take_fingerprints(archive, requests, link.observer, link.throttle, link.cancel));
+               take_fingerprints(archive, requests, ends.observer, ends.throttle, ends.cancel));
   std::vector<Copy> wrong;
   for (std::size_t i = 0; i < copies.size(); ++i) {
     if (answers[i]) continue;
     const Version& version = *copies[i].version;
     if (answers[i].is(ErrorKind::damaged)) wrong.push_back(copies[i]);
-    link.observer.on_problem(
+    ends.observer.on_problem(
         {Problem::What::damaged, version.path, cause_for(version, answers[i].error().message)});
   }
-  const Status noted = note_damage(store, wrong, link.cancel);
+  const Status noted = note_damage(store, wrong, ends.cancel);
   if (ends_the_run(noted)) return noted.error();
   if (!noted)
-    link.observer.on_note("the damage cannot be noted for the next backup: " +
+    ends.observer.on_note("the damage cannot be noted for the next backup: " +
                           noted.error().message);
   return {};
 }
@@ -95,9 +95,9 @@ Status check(const Store& store, bool read_data, CheckResult& result, Observer& 
     observer.on_note(
         "some data may be in no snapshot yet; restore finds it, and the next backup records it");
   Throttle unlimited(0);
-  const Link link{store.place, store.place, observer, unlimited, cancel};
+  const Endpoints ends{store.place, store.place, observer, unlimited, cancel};
   STAGE_ASSIGN(const Tree plain, store.scan_plain(observer, cancel));
-  STAGE_ASSIGN(const ByName<Digest> plain_digests, identify_plain(store, plain, nullptr, link));
+  STAGE_ASSIGN(const ByName<Digest> plain_digests, identify_plain(store, plain, nullptr, ends));
 
   std::vector<Copy> copies;
   for (const auto& [path, history] : store.manifest.paths) {
@@ -120,7 +120,7 @@ Status check(const Store& store, bool read_data, CheckResult& result, Observer& 
                                                                  : "its stored copy is missing")});
     }
   }
-  return read_data ? read_copies(store, copies, result, link) : Status{};
+  return read_data ? read_copies(store, copies, result, ends) : Status{};
 }
 
 }  // namespace stage::backup

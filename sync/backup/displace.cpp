@@ -11,7 +11,7 @@ namespace {
 
 class Displacer {
 public:
-  explicit Displacer(BackupRun& run) : run_(run), store_(run.store), cancel_(run.link.cancel) {}
+  explicit Displacer(BackupRun& run) : run_(run), store_(run.store), cancel_(run.ends.cancel) {}
 
   Status displace() {
     std::vector<Displacement> spoiled = spoiled_versions();
@@ -87,7 +87,7 @@ private:
       if (!moved) return block(item, moved.error());
       if (const Version* holder = store_.manifest.holder(item.path, item.entry))
         drop_note(item.path, holder->digest);
-      run_.link.observer.on_note(
+      run_.ends.observer.on_note(
           fmt::format("{} in the backup matched no snapshot, and was moved to {}",
                       printable(item.path), shelf));
     });
@@ -155,7 +155,7 @@ private:
                              [&item](const Upload& upload) { return upload.path < item.path; });
     if (found != uploads.end() && found->path == item.path)
       return run_.fail(*found, Problem::What::failed, why);
-    run_.link.observer.on_problem({Problem::What::failed, item.path, why});
+    run_.ends.observer.on_problem({Problem::What::failed, item.path, why});
   }
 
   // In reverse order a folder comes after what it holds. One that stays fails the upload itself.

@@ -7,38 +7,38 @@
 
 namespace stage::backup {
 
-Status Glance::take(const Link& link) {
-  const Status outcome = read(link);
+Status Glance::take(const Endpoints& ends) {
+  const Status outcome = read(ends);
   readable_ = static_cast<bool>(outcome);
   // Any other trouble is for the careful look to find, and to report.
   return ends_the_run(outcome) ? outcome : Status{};
 }
 
-Status Glance::read(const Link& link) {
-  STAGE_TRY(store_.place.glance(store_.root.path, link.cancel));
+Status Glance::read(const Endpoints& ends) {
+  STAGE_TRY(store_.place.glance(store_.root.path, ends.cancel));
   Observer silent;
-  STAGE_TRY(store_.load(silent, link.cancel));
-  STAGE_ASSIGN(survey_.plain, store_.scan_plain(link.observer, link.cancel));
+  STAGE_TRY(store_.load(silent, ends.cancel));
+  STAGE_ASSIGN(survey_.plain, store_.scan_plain(ends.observer, ends.cancel));
   return {};
 }
 
-bool Glance::shows_up_to_date(Tree& source, const BackupOptions& options, const Link& link) {
+bool Glance::shows_up_to_date(Tree& source, const BackupOptions& options, const Endpoints& ends) {
   survey_.source = std::move(source);
-  const bool up_to_date = readable_ && needs_nothing(options, link);
+  const bool up_to_date = readable_ && needs_nothing(options, ends);
   source = std::move(survey_.source);
   if (!up_to_date) return false;
   std::uint64_t unchanged = 0;
   for (const auto& [path, entry] : source.entries) {
-    if (entry.kind == Kind::special) link.observer.on_problem(skipped_special(path, entry.target));
+    if (entry.kind == Kind::special) ends.observer.on_problem(skipped_special(path, entry.target));
     if (entry.kind == Kind::file || entry.kind == Kind::link) ++unchanged;
   }
-  link.observer.on_left_alone(unchanged, 0);
+  ends.observer.on_left_alone(unchanged, 0);
   return true;
 }
 
-bool Glance::needs_nothing(const BackupOptions& options, const Link& link) {
+bool Glance::needs_nothing(const BackupOptions& options, const Endpoints& ends) {
   Manifest& manifest = store_.manifest;
-  const Capabilities source = link.source.capabilities();
+  const Capabilities source = ends.source.capabilities();
   const auto needs_mending = [](const Pack& pack) { return pack.bad_index.has_value(); };
   if (manifest.id.number == 0 || !manifest.run.complete || store_.may_hold_strays() ||
       !store_.litter.empty() || !survey_.plain.temporaries.empty() ||
@@ -46,7 +46,7 @@ bool Glance::needs_nothing(const BackupOptions& options, const Link& link) {
       !files_to_hash(store_, survey_, source).empty())
     return false;
 
-  auto digests = identify_plain(store_, survey_.plain, &survey_.source, link);
+  auto digests = identify_plain(store_, survey_.plain, &survey_.source, ends);
   if (!digests) return false;
   survey_.plain_digests = std::move(*digests);
   const BackupPlan plan = plan_backup(store_, survey_, source, options);

@@ -13,13 +13,13 @@ public:
   Glance(const Glance&) = delete;
   ~Glance() { store_.place.look_closely(); }
 
-  Status take(const Link& link);
+  Status take(const Endpoints& ends);
   /// If so, it also reports what a run would have.
-  bool shows_up_to_date(Tree& source, const BackupOptions& options, const Link& link);
+  bool shows_up_to_date(Tree& source, const BackupOptions& options, const Endpoints& ends);
 
 private:
-  Status read(const Link& link);
-  bool needs_nothing(const BackupOptions& options, const Link& link);
+  Status read(const Endpoints& ends);
+  bool needs_nothing(const BackupOptions& options, const Endpoints& ends);
 
   Store store_;
   Survey survey_;

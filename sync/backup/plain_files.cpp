@@ -36,7 +36,7 @@ void take_up_packs(Store& store, std::uint32_t number) {
 
 Result<ByName<Digest>> hash_files(Transport& place, const std::string& root, const Tree& tree,
                                   const std::vector<std::string>& paths, bool follow_links,
-                                  const Link& link) {
+                                  const Endpoints& ends) {
   ByName<Digest> digests;
   if (paths.empty()) return digests;
   std::vector<FingerprintRequest> requests;
@@ -45,9 +45,9 @@ Result<ByName<Digest>> hash_files(Transport& place, const std::string& root, con
     requests.push_back({join_path(root, path), tree.entries.at(path), follow_links});
     bytes += requests.back().seen.stamp.size;
   }
-  link.observer.on_phase(Phase::comparing, requests.size(), bytes);
+  ends.observer.on_phase(Phase::comparing, requests.size(), bytes);
   STAGE_ASSIGN(const auto answers,
-               take_fingerprints(place, requests, link.observer, link.throttle, link.cancel));
+               take_fingerprints(place, requests, ends.observer, ends.throttle, ends.cancel));
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (answers[i]) digests.emplace(paths[i], *answers[i]->digest);
   }
@@ -56,7 +56,7 @@ Result<ByName<Digest>> hash_files(Transport& place, const std::string& root, con
 
 Result<ByName<Digest>> recognise_copies(const Store& store, const Tree& plain,
                                         const std::string& source_root, const Tree& source,
-                                        bool follow_links, const Link& link) {
+                                        bool follow_links, const Endpoints& ends) {
   std::vector<std::string> paths;
   std::vector<FingerprintRequest> copies;
   std::vector<FingerprintRequest> originals;
@@ -64,20 +64,20 @@ Result<ByName<Digest>> recognise_copies(const Store& store, const Tree& plain,
     const Entry* original = find_named(source.entries, path);
     if (entry.kind != Kind::file || original == nullptr || original->kind != Kind::file ||
         original->stamp.size != entry.stamp.size || store.manifest.holder(path, entry) != nullptr ||
-        store.place.recorded_digest(store.at(path), entry.stamp, link.cancel))
+        store.place.recorded_digest(store.at(path), entry.stamp, ends.cancel))
       continue;
     paths.push_back(path);
     copies.push_back({store.at(path), entry, false, true});
     originals.push_back({join_path(source_root, path), *original, follow_links, true});
   }
   ByName<Digest> digests;
-  if (paths.empty() || !link.source.capabilities().local || !store.place.can_checksum(link.cancel))
+  if (paths.empty() || !ends.source.capabilities().local || !store.place.can_checksum(ends.cancel))
     return digests;
-  link.observer.on_phase(Phase::comparing, 2 * paths.size(), 0);
+  ends.observer.on_phase(Phase::comparing, 2 * paths.size(), 0);
   STAGE_ASSIGN(const auto theirs,
-               take_fingerprints(store.place, copies, link.observer, link.throttle, link.cancel));
-  STAGE_ASSIGN(const auto ours, take_fingerprints(link.source, originals, link.observer,
-                                                  link.throttle, link.cancel));
+               take_fingerprints(store.place, copies, ends.observer, ends.throttle, ends.cancel));
+  STAGE_ASSIGN(const auto ours, take_fingerprints(ends.source, originals, ends.observer,
+                                                  ends.throttle, ends.cancel));
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (ours[i] && theirs[i] && ours[i]->digest && ours[i]->sha256 == theirs[i]->sha256)
       digests.emplace(paths[i], *ours[i]->digest);
@@ -86,7 +86,7 @@ Result<ByName<Digest>> recognise_copies(const Store& store, const Tree& plain,
 }
 
 Result<ByName<Digest>> identify_plain(const Store& store, const Tree& plain, const Tree* source,
-                                      const Link& link, ByName<Digest> known) {
+                                      const Endpoints& ends, ByName<Digest> known) {
   std::vector<std::string> doubtful;
   for (const auto& [path, entry] : plain.entries) {
     if (entry.kind != Kind::file || known.contains(path)) continue;
@@ -107,12 +107,13 @@ Result<ByName<Digest>> identify_plain(const Store& store, const Tree& plain, con
     }
   }
   STAGE_ASSIGN(ByName<Digest> read,
-               hash_files(store.place, store.root.path, plain, doubtful, false, link));
+               hash_files(store.place, store.root.path, plain, doubtful, false, ends));
   known.merge(read);
   return known;
 }
 
-Status take_up_strays(Store& store, const Tree& plain, std::uint32_t number, const Link& link) {
+Status take_up_strays(Store& store, const Tree& plain, std::uint32_t number,
+                      const Endpoints& ends) {
   Manifest& manifest = store.manifest;
   std::vector<std::string> strays;
   for (const auto& [path, entry] : plain.entries) {
@@ -125,7 +126,7 @@ Status take_up_strays(Store& store, const Tree& plain, std::uint32_t number, con
   manifest.run.added = manifest.run.changed = manifest.run.vanished = 0;
   take_up_packs(store, number);
   STAGE_ASSIGN(const ByName<Digest> digests,
-               hash_files(store.place, store.root.path, plain, strays, false, link));
+               hash_files(store.place, store.root.path, plain, strays, false, ends));
   for (const auto& [path, digest] : digests) {
     const Entry& entry = plain.entries.at(path);
     record_with_folders(

@@ -38,14 +38,14 @@ struct Rewrite {
 class Pruner {
 public:
   Pruner(const PruneRequest& request, Store& store, StoreWriter& writer, PruneResult& result,
-         const Link& link)
+         const Endpoints& ends)
       : request_(request),
         store_(store),
         manifest_(store.manifest),
         writer_(writer),
         result_(result),
-        link_(link),
-        cancel_(link.cancel) {}
+        ends_(ends),
+        cancel_(ends.cancel) {}
 
   Status prune() {
     if (!store_.damaged_manifests.empty()) {
@@ -55,18 +55,18 @@ public:
     const bool forgets =
         !request_.retention.forget.empty() || request_.retention.forget_gone_before;
     if (forgets || store_.may_hold_strays()) {
-      STAGE_ASSIGN(plain_, store_.scan_plain(link_.observer, cancel_));
+      STAGE_ASSIGN(plain_, store_.scan_plain(ends_.observer, cancel_));
     }
     STAGE_TRY(take_up_killed_run());
     STAGE_ASSIGN(const auto snapshots, store_.summarize(cancel_));
-    STAGE_ASSIGN(plain_digests_, identify_plain(store_, plain_, nullptr, link_));
+    STAGE_ASSIGN(plain_digests_, identify_plain(store_, plain_, nullptr, ends_));
     const Retained retained = apply_retention(manifest_, snapshots, request_.retention);
     const auto is_forgotten = [this](const Version& version) {
       return request_.retention.forget.covers(version.path, version.kind == Kind::folder);
     };
     if (!request_.retention.forget.empty() &&
         std::none_of(retained.dropped.begin(), retained.dropped.end(), is_forgotten)) {
-      link_.observer.on_note("nothing in the backup matches --forget");
+      ends_.observer.on_note("nothing in the backup matches --forget");
     }
     needed_ = manifest_.digests();
     const std::vector<Rewrite> rewrites = plan_rewrites();
@@ -82,7 +82,7 @@ public:
     if (manifest_.edit != Manifest::Edit::none) {
       STAGE_TRY(writer_.write_manifest(writer_.next_revision(manifest_.id.number), cancel_));
     }
-    link_.observer.on_phase(Phase::finishing, 0, 0);
+    ends_.observer.on_phase(Phase::finishing, 0, 0);
     // Before any pack is rewritten, which needs room.
     STAGE_TRY(writer_.remove(std::exchange(data_, {}), cancel_));
     STAGE_TRY(rewrite_packs(rewrites));
@@ -93,7 +93,7 @@ public:
 private:
   Status take_up_killed_run() {
     if (!store_.may_hold_strays()) return {};
-    STAGE_TRY(take_up_strays(store_, plain_, store_.next_number(), link_));
+    STAGE_TRY(take_up_strays(store_, plain_, store_.next_number(), ends_));
     if (request_.dry_run) return {};
     STAGE_TRY(writer_.make_own_folders(cancel_));
     if (manifest_.edit != Manifest::Edit::none) {
@@ -158,7 +158,7 @@ private:
     for (const Version& version : retained.dropped) {
       if (!version.is_file()) continue;
       ++result_.versions_removed;
-      link_.observer.on_effect({.what = Effect::What::remove,
+      ends_.observer.on_effect({.what = Effect::What::remove,
                                 .path = version.path,
                                 .size = version.stamp.size,
                                 .version = version.stamp.mtime});
@@ -188,7 +188,7 @@ private:
       const Status rewritten = rewrite.live.empty() ? Status{} : write_live_members(rewrite);
       if (ends_the_run(rewritten)) return rewritten.error();
       rewritten ? retire(rewrite)
-                : link_.observer.on_problem({Problem::What::failed, pack_path(*rewrite.pack),
+                : ends_.observer.on_problem({Problem::What::failed, pack_path(*rewrite.pack),
                                              rewritten.error().within("it was kept as it is")});
     }
     return {};
@@ -203,7 +203,7 @@ private:
     Status landed;
     Status read;
     PackWriter writer(
-        link_, writer_.style(),
+        ends_, writer_.style(),
         [&landed](const std::vector<Member>&, const Status& outcome) { landed = outcome; });
     // It keeps its place in the order of names, which is the order in which to extract.
     const std::string& name = rewrite.pack->name;
@@ -211,14 +211,14 @@ private:
                 rewrite.pack->size / 2);
     const PackingHooks hooks{[](std::size_t, const Item&) { return true; },
                              [&read](std::size_t, const Error& cause) { read = cause; }};
-    STAGE_TRY(pack_in_order(archive, sources, false, writer, hooks, link_));
+    STAGE_TRY(pack_in_order(archive, sources, false, writer, hooks, ends_));
     STAGE_TRY(read);
     if (writer.stopped())
       return first_cause(writer.finish(),
                          Error{ErrorKind::no_space, "there is no room to rewrite it"});
     writer.seal();
     STAGE_TRY(writer.finish());
-    return link_.cancel.requested() ? cancelled_error() : landed;
+    return ends_.cancel.requested() ? cancelled_error() : landed;
   }
 
   Status remove_forgotten_folders(const Retained& retained) {
@@ -237,7 +237,7 @@ private:
   Manifest& manifest_;
   StoreWriter& writer_;
   PruneResult& result_;
-  const Link& link_;
+  const Endpoints& ends_;
   const Cancel& cancel_;
   Tree plain_;
   ByName<Digest> plain_digests_;

@@ -30,7 +30,7 @@ public:
       by_path_.emplace(upload->path, upload);
     }
     PackWriter writer(
-        run_.link, run_.writer.style(),
+        run_.ends, run_.writer.style(),
         [this](const std::vector<Member>& members, const Status& outcome) {
           landed(members, outcome);
         },
@@ -42,8 +42,8 @@ public:
             run_.fail_reading(*uploads_[index], cause);
         }};
     const Status packed =
-        pack_in_order(run_.link.source, sources, run_.request.options.filter.follow_links, writer,
-                      hooks, run_.link);
+        pack_in_order(run_.ends.source, sources, run_.request.options.filter.follow_links, writer,
+                      hooks, run_.ends);
     if (packed && writer.is_open()) writer.seal();
     STAGE_TRY(first_cause(packed, writer.finish()));
     STAGE_TRY(run_.marked.get());
@@ -108,7 +108,7 @@ Status send_packs(BackupRun& run) {
       std::stable_sort(uploads.begin(), uploads.end(), [](const Upload* a, const Upload* b) {
         return a->entry->stamp.size < b->entry->stamp.size;
       });
-    } else if (tried && !run.link.cancel.sleep_until(Steady::now() + kRest)) {
+    } else if (tried && !run.ends.cancel.sleep_until(Steady::now() + kRest)) {
       return cancelled_error();
     }
     STAGE_ASSIGN(const bool fitted,

@@ -20,7 +20,7 @@ public:
 
   /// Whether everything fitted.
   Result<bool> send() {
-    const Status sent = copy_files(run_.link, *this, uploads_.size());
+    const Status sent = copy_files(run_.ends, *this, uploads_.size());
     if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
     if (fitted_) return true;
     // The start of a file that does not fit would only take the room of those that do.
@@ -29,7 +29,7 @@ public:
       run_.ledger.set_partial(uploads_[id]->path, std::nullopt);
       removals.push_back({Change::Op::remove, temporary});
     }
-    STAGE_TRY(tidy_up(run_.link.destination, removals, run_.link.cancel));
+    STAGE_TRY(tidy_up(run_.ends.destination, removals, run_.ends.cancel));
     return false;
   }
 
@@ -50,7 +50,7 @@ public:
       progress_[id] = resumed_path(job.to, progress.mapped()->first);
       job.resume = std::move(progress.mapped());
     }
-    if (!last_try_) job.likeness = likeness_of(upload, job.resume == nullptr);
+    if (!last_try_) job.delta_base = delta_base_for(upload, job.resume == nullptr);
     return job;
   }
 
@@ -112,22 +112,23 @@ private:
     return Base{run_.store.at(plain->second), run_.survey.plain.entries.at(plain->second).stamp};
   }
 
-  std::shared_ptr<const Likeness> likeness_of(const Upload& upload, bool may_be_whole) {
-    const Capabilities there = run_.link.destination.capabilities();
+  std::shared_ptr<const DeltaBase> delta_base_for(const Upload& upload, bool may_be_whole) {
+    const Capabilities there = run_.ends.destination.capabilities();
     const Entry& file = *upload.entry;
     if (there.local || !there.copies || file.stamp.size < kWorthCopying) return nullptr;
     const Digest* digest = find_named(run_.survey.source_digests, upload.path);
-    if (const auto twin = digest != nullptr && may_be_whole && !file.sparse &&
-                                  (there.copies_parts || !upload.over)
-                              ? find_stored(*digest, file.stamp.size)
-                              : std::nullopt)
-      return std::make_shared<Likeness>(Likeness{*twin, blocks_by_digest_[*digest], *digest});
+    if (const auto duplicate = digest != nullptr && may_be_whole && !file.sparse &&
+                                       (there.copies_parts || !upload.over)
+                                   ? find_stored(*digest, file.stamp.size)
+                                   : std::nullopt)
+      return std::make_shared<DeltaBase>(
+          DeltaBase{*duplicate, blocks_by_digest_[*digest], *digest});
     const Record* old =
         find_named(run_.ledger.folder(parent_of(upload.path)).agreed, name_of(upload.path));
-    const auto base = old != nullptr && old->digest && sends_changes_only(run_.link)
+    const auto base = old != nullptr && old->digest && sends_changes_only(run_.ends)
                           ? find_stored(*old->digest, old->source.stamp.size)
                           : std::nullopt;
-    return base ? std::make_shared<Likeness>(Likeness{*base, old->blocks}) : nullptr;
+    return base ? std::make_shared<DeltaBase>(DeltaBase{*base, old->blocks}) : nullptr;
   }
 
   [[nodiscard]] std::string destination_of(const Upload& upload) const {
@@ -179,7 +180,7 @@ Status make_plain_folders(BackupRun& run) {
   ByName<Error> failures;
   STAGE_TRY(run.writer.make_folders(
       folders, [&](const std::string& path, const Error& cause) { failures.emplace(path, cause); },
-      run.link.cancel));
+      run.ends.cancel));
   for (Upload* upload : run.unsent(false)) {
     if (const Error* cause = find_named(failures, parent_of(upload->path))) {
       run.fail(*upload, Problem::What::failed,
@@ -214,7 +215,7 @@ Status send_plain(BackupRun& run) {
   for (const bool last_try : {false, true}) {
     const std::vector<Upload*> uploads = left_to_send(run);
     if (uploads.empty()) break;
-    if (last_try && !run.link.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+    if (last_try && !run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
     // The small ones land before a large one can take their room.
     const auto large = std::partition_point(
         uploads.begin(), uploads.end(),

@@ -25,7 +25,7 @@ struct Copy {
   // The reader's side.
   std::unique_ptr<WriteTarget> unsent_target;
   Piece last;  ///< Held back, to leave together with the word to publish.
-  std::optional<Sparing> sparing;
+  std::optional<DeltaEncoder> encoder;
   std::uint64_t spared = 0;
   std::uint64_t offset = 0;
 
@@ -40,25 +40,25 @@ struct Copy {
 
 class Copier final : public ReadSink, public WriteSink {
 public:
-  Copier(const Link& link, CopyClient& client) : link_(link), client_(client) {}
+  Copier(const Endpoints& ends, CopyClient& client) : ends_(ends), client_(client) {}
 
   Status run(std::size_t count) {
     auto writing = std::async(std::launch::async, [this] {
-      Status status = link_.destination.put(pieces_, *this, link_.cancel);
+      Status status = ends_.destination.put(pieces_, *this, ends_.cancel);
       if (!status) stop_reading_.request();
       pieces_.close();
       return status;
     });
     auto feeding = std::async(std::launch::async, [this, count] { feed(count); });
-    const Status reading = link_.source.get(requests_, *this, stop_reading_);
+    const Status reading = ends_.source.get(requests_, *this, stop_reading_);
     stop_reading_.request();
     requests_.close();
     pieces_.close();
     feeding.get();
     Status status = first_cause(writing.get(), reading);
-    if (!status && (!full_ || !status.is(ErrorKind::cancelled) || link_.cancel.requested()))
+    if (!status && (!full_ || !status.is(ErrorKind::cancelled) || ends_.cancel.requested()))
       return status;
-    STAGE_TRY(tidy_up(link_.destination, orphans_, link_.cancel));
+    STAGE_TRY(tidy_up(ends_.destination, orphans_, ends_.cancel));
     if (!full_) return {};
     return why_full_.within("the destination seems to be out of space or quota");
   }
@@ -67,7 +67,7 @@ public:
     const auto copy = find(id);
     const CopyJob& job = copy->job;
     if (offset == 0) forgo_resuming(id, *copy);
-    link_.observer.on_resumed(offset);
+    ends_.observer.on_resumed(offset);
     const bool trusted = opened.unsettled_ms == 0 || opened.stamp == job.seen.stamp;
     const bool large = opened.stamp.size >= kResumableSize;
 
@@ -82,17 +82,17 @@ public:
                     job.mtime.value_or(opened.stamp.mtime), job.replaces, job.durable || large,
                     copy->resumable});
     copy->unsent_target->md5_of_start = copy->md5_of_start;
-    if (job.likeness) copy->unsent_target->base = job.likeness->base;
+    if (job.delta_base) copy->unsent_target->base = job.delta_base->base;
     // Where we cannot see holes, any long run of zeros may be one.
     const bool holes = destination_.holes &&
                        (source_.shows_inodes ? opened.sparse : opened.stamp.size >= kWorthCopying);
-    if (holes || job.likeness)
-      copy->sparing.emplace(job.likeness ? job.likeness->blocks : std::vector<Digest>(), holes);
+    if (holes || job.delta_base)
+      copy->encoder.emplace(job.delta_base ? job.delta_base->blocks : std::vector<Digest>(), holes);
   }
 
   bool on_data(JobId id, std::string data) override {
     const auto copy = find(id);
-    if (!copy->sparing || !source_.local) link_.throttle.admit(data.size(), stop_reading_);
+    if (!copy->encoder || !source_.local) ends_.throttle.admit(data.size(), stop_reading_);
     {
       const std::lock_guard lock(copy->mutex);
       if (copy->reported) return false;
@@ -100,7 +100,7 @@ public:
     }
     copy->offset += data.size();
     const bool is_last = copy->offset >= copy->content.opened.stamp.size;
-    if (copy->sparing) return send_sparingly(id, *copy, std::move(data), is_last);
+    if (copy->encoder) return send_delta(id, *copy, std::move(data), is_last);
     if (!is_last) return send(id, *copy, {.data = std::move(data)}, Piece::Then::more);
     copy->last.data = std::move(data);
     return true;
@@ -128,9 +128,9 @@ public:
     close_end(id, *copy);
   }
 
-  [[nodiscard]] std::uint64_t read_ahead() const override { return link_.throttle.read_ahead(); }
+  [[nodiscard]] std::uint64_t read_ahead() const override { return ends_.throttle.read_ahead(); }
 
-  void on_written(std::uint64_t bytes) override { link_.observer.on_bytes(bytes); }
+  void on_written(std::uint64_t bytes) override { ends_.observer.on_bytes(bytes); }
 
   void on_safe(JobId id, std::uint64_t length) override {
     const auto copy = find(id);
@@ -147,7 +147,7 @@ public:
     if (outcome) {
       failures_for_space_ = 0;
       if (copy->resumable) client_.on_partial(id, std::nullopt);
-      if (copy->spared > 0) link_.observer.on_spared(copy->spared);
+      if (copy->spared > 0) ends_.observer.on_spared(copy->spared);
       client_.on_published(id, copy->content, *outcome);
     } else if (claim_report(*copy) && !outcome.is(ErrorKind::cancelled)) {
       client_.on_write_failed(id, outcome.error());
@@ -172,7 +172,7 @@ private:
         const std::lock_guard lock(mutex_);
         copies_.emplace(id, copy);
       }
-      if (copy->job.likeness && copy->job.likeness->whole) {
+      if (copy->job.delta_base && copy->job.delta_base->whole) {
         copy_there(id, *copy);
         continue;
       }
@@ -186,8 +186,8 @@ private:
     on_open(id, copy.job.seen, 0);
     copy.resumable = copy.unsent_target->resumable = false;
     copy.hasher.reset();
-    copy.content.digest = copy.job.likeness->whole;
-    copy.content.blocks = copy.job.likeness->blocks;
+    copy.content.digest = copy.job.delta_base->whole;
+    copy.content.blocks = copy.job.delta_base->blocks;
     std::uint64_t left = copy.spared = copy.job.seen.stamp.size;
     for (; left > kBlockSize; left -= kBlockSize)
       send(id, copy, {.kept = kBlockSize}, Piece::Then::more);
@@ -195,16 +195,16 @@ private:
     on_end(id, {});
   }
 
-  bool send_sparingly(JobId id, Copy& copy, std::string data, bool is_last) {
+  bool send_delta(JobId id, Copy& copy, std::string data, bool is_last) {
     std::vector<Piece> pieces =
-        copy.sparing->add(std::move(data), copy.hasher ? &*copy.hasher : nullptr, is_last);
+        copy.encoder->add(std::move(data), copy.hasher ? &*copy.hasher : nullptr, is_last);
     for (Piece& piece : pieces) {
-      if (source_.local) link_.throttle.admit(piece.data.size(), stop_reading_);
+      if (source_.local) ends_.throttle.admit(piece.data.size(), stop_reading_);
       // Zeros that were downloaded were not spared.
       if (source_.local)
         copy.spared += piece.hole + piece.kept;
       else
-        link_.observer.on_bytes(piece.hole);
+        ends_.observer.on_bytes(piece.hole);
       if (is_last && &piece == &pieces.back())
         copy.last = std::move(piece);
       else if (!send(id, copy, std::move(piece), Piece::Then::more))
@@ -220,9 +220,9 @@ private:
   /// Hashes the part already sent, from whichever side has it on this machine.
   bool take_up_progress(Copy& copy) {
     const auto& [partial, temporary] = *copy.job.resume;
-    const bool from_destination = link_.destination.capabilities().local;
-    if (link_.destination.capabilities().checks_md5) copy.md5_of_start = std::make_shared<Md5>();
-    if (!from_destination && !copy.md5_of_start && !link_.source.capabilities().local &&
+    const bool from_destination = ends_.destination.capabilities().local;
+    if (ends_.destination.capabilities().checks_md5) copy.md5_of_start = std::make_shared<Md5>();
+    if (!from_destination && !copy.md5_of_start && !ends_.source.capabilities().local &&
         !copy.job.needs_digest)
       return true;
     ContentHasher& hasher = copy.hasher.emplace();
@@ -233,9 +233,9 @@ private:
       return hasher.length() < length;
     };
     (void)(from_destination
-               ? read_through(link_.destination, {0, progress_of(copy.job), temporary}, take,
+               ? read_through(ends_.destination, {0, progress_of(copy.job), temporary}, take,
                               stop_reading_)
-               : read_through(link_.source,
+               : read_through(ends_.source,
                               {0, copy.job.from, copy.job.seen, 0, copy.job.follow_links}, take,
                               stop_reading_));
     return hasher.length() == partial.length &&
@@ -280,11 +280,11 @@ private:
     copies_.erase(id);
   }
 
-  const Link& link_;
+  const Endpoints& ends_;
   CopyClient& client_;
-  const Capabilities source_ = link_.source.capabilities();
-  const Capabilities destination_ = link_.destination.capabilities();
-  Cancel stop_reading_{&link_.cancel};
+  const Capabilities source_ = ends_.source.capabilities();
+  const Capabilities destination_ = ends_.destination.capabilities();
+  Cancel stop_reading_{&ends_.cancel};
   Queue<ReadRequest> requests_{kQueuedRequests};
   Queue<Piece> pieces_{kQueuedBytes};
   std::atomic<int> failures_for_space_ = 0;
@@ -301,13 +301,13 @@ std::string resumed_path(std::string_view path, const Partial& partial) {
   return join_path(parent_of(path), partial.temporary);
 }
 
-bool sends_changes_only(const Link& link) {
-  const Capabilities there = link.destination.capabilities();
-  return link.source.capabilities().shows_inodes && there.copies_parts && !there.local;
+bool sends_changes_only(const Endpoints& ends) {
+  const Capabilities there = ends.destination.capabilities();
+  return ends.source.capabilities().shows_inodes && there.copies_parts && !there.local;
 }
 
-Status copy_files(const Link& link, CopyClient& client, std::size_t count) {
-  return count == 0 ? Status{} : Copier(link, client).run(count);
+Status copy_files(const Endpoints& ends, CopyClient& client, std::size_t count) {
+  return count == 0 ? Status{} : Copier(ends, client).run(count);
 }
 
 }  // namespace stage

@@ -16,7 +16,7 @@ constexpr Millis kRest{300};
 constexpr std::uint64_t kWorthCopying = 64 * kKiB;
 
 /// What the destination has that a copy can be made from.
-struct Likeness {
+struct DeltaBase {
   Base base;
   std::vector<Digest> blocks;
   /// If set, the source has this content too, and is not even read.
@@ -37,7 +37,7 @@ struct CopyJob {
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
   std::optional<Time> mtime;  ///< In place of the source's.
-  std::shared_ptr<const Likeness> likeness;
+  std::shared_ptr<const DeltaBase> delta_base;
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -66,7 +66,7 @@ public:
 };
 
 /// The two ends of a run, and what watches and paces it.
-struct Link {
+struct Endpoints {
   Transport& source;
   Transport& destination;
   Observer& observer;
@@ -75,10 +75,10 @@ struct Link {
 };
 
 /// Whether it pays to send only the blocks of a file that have changed.
-bool sends_changes_only(const Link& link);
+bool sends_changes_only(const Endpoints& ends);
 
 /// Streams jobs 0 to `count` from the source into the destination, hashing them on the way.
 /// Fails as `no_space` if it gave up because file after file did not fit.
-Status copy_files(const Link& link, CopyClient& client, std::size_t count);
+Status copy_files(const Endpoints& ends, CopyClient& client, std::size_t count);
 
 }  // namespace stage

@@ -14,7 +14,7 @@ bool is_all_zeros(std::string_view bytes) {
 
 }  // namespace
 
-std::vector<Piece> Sparing::add(std::string data, const ContentHasher* hasher, bool is_last) {
+std::vector<Piece> DeltaEncoder::add(std::string data, const ContentHasher* hasher, bool is_last) {
   std::vector<Piece> pieces;
   block_.push_back(std::move(data));
   const std::uint64_t block =
@@ -38,7 +38,7 @@ std::vector<Piece> Sparing::add(std::string data, const ContentHasher* hasher, b
   return pieces;
 }
 
-void Sparing::cut_out_holes(std::string data, bool is_last, std::vector<Piece>& pieces) {
+void DeltaEncoder::cut_out_holes(std::string data, bool is_last, std::vector<Piece>& pieces) {
   std::size_t start = 0;
   for (std::size_t at = 0; leaves_holes_ && at < data.size(); at += kSmallestHole) {
     const std::string_view part = std::string_view(data).substr(at, kSmallestHole);

@@ -6,9 +6,9 @@ namespace stage {
 
 /// Turns one file's data into pieces, leaving out the blocks that the destination's old version has
 /// and the runs of zeros that can be holes.
-class Sparing {
+class DeltaEncoder {
 public:
-  Sparing(std::vector<Digest> old_blocks, bool leaves_holes)
+  DeltaEncoder(std::vector<Digest> old_blocks, bool leaves_holes)
       : old_blocks_(std::move(old_blocks)), leaves_holes_(leaves_holes) {}
 
   /// `hasher` has had this data, which must not cross the end of a block if there are old ones.

@@ -22,14 +22,14 @@ WriteTarget FileStyle::target(const std::string& path) const {
           .durable = true};
 }
 
-PackWriter::PackWriter(const Link& link, FileStyle style, Landed landed,
+PackWriter::PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
                        std::function<Status()> may_publish)
-    : link_(link),
+    : ends_(ends),
       style_(std::move(style)),
       landed_(std::move(landed)),
       may_publish_(std::move(may_publish)) {
   putting_ = std::async(std::launch::async, [this] {
-    Status status = link_.destination.put(pieces_, *this, link_.cancel);
+    Status status = ends_.destination.put(pieces_, *this, ends_.cancel);
     stopped_ = true;
     pieces_.close();
     const std::lock_guard lock(mutex_);
@@ -94,7 +94,7 @@ void PackWriter::add_data(std::string_view data) {
 
 void PackWriter::push(Piece::Then then) {
   const std::size_t size = buffer_.size();
-  link_.throttle.admit(size, link_.cancel);
+  ends_.throttle.admit(size, ends_.cancel);
   pieces_.push({job_, std::move(unsent_target_), std::exchange(buffer_, {}), then, !is_open()},
                size + 1);
   buffer_.reserve(kPieceSize);
@@ -114,7 +114,7 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
   Status indexed = may_publish_ ? may_publish_() : Status{};
   if (!indexed) stopped_ = true;
   if (indexed)
-    indexed = write_index(link_.destination, stem, members, style_.target(stem), link_.cancel);
+    indexed = write_index(ends_.destination, stem, members, style_.target(stem), ends_.cancel);
   pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});
 
   std::unique_lock lock(mutex_);
@@ -126,8 +126,8 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
   if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;
   // After a lost link the tar may have landed after all, and the next run will see.
   if (indexed && !outcome && !ends_the_run(outcome)) {
-    (void)apply_one(link_.destination, {Change::Op::remove, stem + std::string(kIndexSuffix)},
-                    link_.cancel);
+    (void)apply_one(ends_.destination, {Change::Op::remove, stem + std::string(kIndexSuffix)},
+                    ends_.cancel);
   }
   if (!ends_the_run(outcome)) landed_(members, outcome);
 }

@@ -26,7 +26,7 @@ public:
   using Landed = std::function<void(const std::vector<Member>&, const Status&)>;
 
   /// Nothing is published before `may_publish` has succeeded.
-  PackWriter(const Link& link, FileStyle style, Landed landed,
+  PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
              std::function<Status()> may_publish = {});
   ~PackWriter() override { (void)finish(); }
 
@@ -54,7 +54,7 @@ private:
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
   void on_done(JobId job, Result<Outcome> outcome) override;
 
-  const Link& link_;
+  const Endpoints& ends_;
   const FileStyle style_;
   const Landed landed_;
   const std::function<Status()> may_publish_;

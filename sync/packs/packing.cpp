@@ -62,15 +62,15 @@ private:
 class Packer final : private ReadSink {
 public:
   Packer(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
-         PackWriter& writer, const PackingHooks& hooks, const Link& link)
+         PackWriter& writer, const PackingHooks& hooks, const Endpoints& ends)
       : place_(place),
         sources_(sources),
         follow_links_(follow_links),
         writer_(writer),
         hooks_(hooks),
-        link_(link),
+        ends_(ends),
         window_(
-            std::min(link.throttle.read_ahead(), (place.capabilities().local ? 4 : 32) * kMiB)) {}
+            std::min(ends.throttle.read_ahead(), (place.capabilities().local ? 4 : 32) * kMiB)) {}
 
   Status run() {
     auto reading = std::async(std::launch::async, [this] {
@@ -86,7 +86,7 @@ public:
     stop_.request();
     requests_.close();
     const Status read = reading.get();
-    if (link_.cancel.requested()) return cancelled_error();
+    if (ends_.cancel.requested()) return cancelled_error();
     return read.is(ErrorKind::cancelled) ? status : first_cause(status, read);
   }
 
@@ -145,7 +145,7 @@ private:
     item.digest = Digest::of(file->data);
     if (begin(index, item)) {
       writer_.add_data(file->data);
-      link_.observer.on_bytes(file->data.size());
+      ends_.observer.on_bytes(file->data.size());
     }
     return {};
   }
@@ -172,20 +172,20 @@ private:
     if (!hasher_ || writer_.stopped()) return false;
     hasher_->add(data);
     writer_.add_data(data);
-    link_.observer.on_bytes(data.size());
+    ends_.observer.on_bytes(data.size());
     return true;
   }
   void on_end(JobId /*job*/, Status outcome) override { streamed_ = std::move(outcome); }
-  [[nodiscard]] std::uint64_t read_ahead() const override { return link_.throttle.read_ahead(); }
+  [[nodiscard]] std::uint64_t read_ahead() const override { return ends_.throttle.read_ahead(); }
 
   Transport& place_;
   const std::vector<PackSource>& sources_;
   const bool follow_links_;
   PackWriter& writer_;
   const PackingHooks& hooks_;
-  const Link& link_;
+  const Endpoints& ends_;
   const std::uint64_t window_;
-  Cancel stop_{&link_.cancel};
+  Cancel stop_{&ends_.cancel};
   Queue<ReadRequest> requests_;
   Gatherer gatherer_;
   std::size_t next_request_ = 0;
@@ -197,9 +197,9 @@ private:
 }  // namespace
 
 Status pack_in_order(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
-                     PackWriter& writer, const PackingHooks& hooks, const Link& link) {
+                     PackWriter& writer, const PackingHooks& hooks, const Endpoints& ends) {
   return sources.empty() ? Status{}
-                         : Packer(place, sources, follow_links, writer, hooks, link).run();
+                         : Packer(place, sources, follow_links, writer, hooks, ends).run();
 }
 
 }  // namespace stage::backup

@@ -20,6 +20,6 @@ struct PackingHooks {
 /// Adds `sources` to the writer's packs in their order, reading far ahead. A large file streams
 /// straight in; if it fails on the way, the open pack is discarded and this fails as `changed`.
 Status pack_in_order(Transport& place, const std::vector<PackSource>& sources, bool follow_links,
-                     PackWriter& writer, const PackingHooks& hooks, const Link& link);
+                     PackWriter& writer, const PackingHooks& hooks, const Endpoints& ends);
 
 }  // namespace stage::backup

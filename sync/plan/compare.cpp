@@ -15,8 +15,8 @@ struct Readings {
     requests.push_back(std::move(request));
     return requests.size() - 1;
   }
-  Status take(Transport& place, const Link& link, const Cancel& cancel) {
-    STAGE_ASSIGN(answers, take_fingerprints(place, requests, link.observer, link.throttle, cancel));
+  Status take(Transport& place, const Endpoints& ends, const Cancel& cancel) {
+    STAGE_ASSIGN(answers, take_fingerprints(place, requests, ends.observer, ends.throttle, cancel));
     return {};
   }
 };
@@ -30,22 +30,22 @@ struct Question {
 /// Reads once for every step in doubt. A step may need a second round.
 class Round {
 public:
-  explicit Round(Run& run) : run_(run), link_(run.link) {}
+  explicit Round(Run& run) : run_(run), ends_(run.ends) {}
 
   Status settle(const std::vector<Step*>& doubtful) {
     for (Step* step : doubtful) ask(*step);
-    link_.observer.on_phase(Phase::comparing,
+    ends_.observer.on_phase(Phase::comparing,
                             source_.requests.size() + destination_.requests.size(), bytes_);
-    STAGE_TRY(settling_.wait(run_.plan.listed, link_.cancel));
-    Cancel stop(&link_.cancel);
+    STAGE_TRY(settling_.wait(run_.plan.listed, ends_.cancel));
+    Cancel stop(&ends_.cancel);
     const auto take = [&](Readings& readings, Transport& place) {
-      Status status = readings.take(place, link_, stop);
+      Status status = readings.take(place, ends_, stop);
       if (!status) stop.request();
       return status;
     };
     auto far =
-        std::async(std::launch::async, take, std::ref(destination_), std::ref(link_.destination));
-    const Status near = take(source_, link_.source);
+        std::async(std::launch::async, take, std::ref(destination_), std::ref(ends_.destination));
+    const Status near = take(source_, ends_.source);
     STAGE_TRY(first_cause(near, far.get()));
     for (const Question& question : questions_) answer(question);
     return {};
@@ -55,7 +55,7 @@ private:
   void ask(Step& step) {
     Verdict need = step.verdict;
     if (need == Verdict::need_source_digest && !run_.rules.source.local) {
-      if (link_.source.can_checksum(link_.cancel)) {
+      if (ends_.source.can_checksum(ends_.cancel)) {
         need = Verdict::need_comparison;
       } else if (run_.applies() && run_.rules.destination.local &&
                  step.source->stamp.size >= kResumableSize) {
@@ -66,7 +66,7 @@ private:
     }
     const bool sha256 =
         need == Verdict::need_comparison &&
-        (link_.source.can_checksum(link_.cancel) || link_.destination.can_checksum(link_.cancel));
+        (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
       question.source = source_.add(
@@ -94,28 +94,28 @@ private:
     const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
     if (source.is(ErrorKind::changed) && !verifying) {
       // It is being written, so it is not what the destination has; the copy will judge it afresh.
-      step.evidence.same = false;
+      step.comparison.same = false;
       step.source->stamp.token = ~step.source->stamp.token;
     } else if (!source) {
       return run_.drop_unreadable(step, source.error());
     } else if (!destination && run_.rules.overwrite && step.source && !verifying) {
-      step.evidence.same = false;
+      step.comparison.same = false;
     } else if (!destination) {
       return run_.drop(step, Problem::What::failed,
                        destination.error().within("cannot read the destination to compare it"));
     } else {
-      if (source->digest) step.evidence.source = source->digest;
-      if (destination->digest) step.evidence.destination = destination->digest;
+      if (source->digest) step.comparison.source = source->digest;
+      if (destination->digest) step.comparison.destination = destination->digest;
       if (question.source && question.destination) {
-        step.evidence.same = source->sha256.empty() ? source->digest == destination->digest
-                                                    : source->sha256 == destination->sha256;
+        step.comparison.same = source->sha256.empty() ? source->digest == destination->digest
+                                                      : source->sha256 == destination->sha256;
       }
     }
     step.verdict = decide(step.facts(), run_.rules);
   }
 
   Run& run_;
-  const Link& link_;
+  const Endpoints& ends_;
   Readings source_;
   Readings destination_;
   std::vector<Question> questions_;
@@ -125,10 +125,10 @@ private:
 
 }  // namespace
 
-Status gather_evidence(Run& run) {
+Status compare_doubtful(Run& run) {
   for (;;) {
     const auto doubtful =
-        run.plan.select([](const Step& step) { return needs_evidence(step.verdict); });
+        run.plan.select([](const Step& step) { return needs_reading(step.verdict); });
     if (doubtful.empty()) return {};
     STAGE_TRY(Round(run).settle(doubtful));
   }

@@ -26,7 +26,7 @@ Side look_at(const Entry& entry, const Record* agreed, SideRecord Record::*which
 }
 
 Side source_side(const Facts& facts) {
-  return look_at(*facts.source, facts.agreed, &Record::source, facts.evidence.source);
+  return look_at(*facts.source, facts.agreed, &Record::source, facts.comparison.source);
 }
 
 bool holds_intended(const Facts& facts) { return looks_like(facts.intended, *facts.destination); }
@@ -34,12 +34,12 @@ bool holds_intended(const Facts& facts) { return looks_like(facts.intended, *fac
 Side destination_side(const Facts& facts) {
   // The old and the new version may have one stamp, so with an intent the stamp proves nothing.
   return look_at(*facts.destination, holds_intended(facts) ? nullptr : facts.agreed,
-                 &Record::destination, facts.evidence.destination);
+                 &Record::destination, facts.comparison.destination);
 }
 
 /// Whether reading the destination could show that only its stamp has changed.
 bool may_be_as_left(const Facts& facts) {
-  return !facts.evidence.destination && facts.agreed != nullptr && facts.agreed->digest &&
+  return !facts.comparison.destination && facts.agreed != nullptr && facts.agreed->digest &&
          facts.agreed->kind == Kind::file && facts.destination->kind == Kind::file &&
          facts.agreed->destination.stamp.size == facts.destination->stamp.size;
 }
@@ -88,7 +88,7 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
   const auto settle = [&](bool same) {
     return same ? decide_alike(facts, rules) : decide_different(facts, rules);
   };
-  if (facts.evidence.same) return settle(*facts.evidence.same);
+  if (facts.comparison.same) return settle(*facts.comparison.same);
   if (facts.source->stamp.size == 0) return settle(true);
   if (rules.checksum) return Verdict::need_comparison;
 
@@ -182,7 +182,7 @@ Record agreement(const Facts& facts) {
     record.blocks = facts.agreed->blocks;
   }
   // Content is read only after the stamps have settled. Without that, a fresh stamp is a guess.
-  if (!facts.evidence.same && !facts.evidence.source && source.kind == Kind::file) {
+  if (!facts.comparison.same && !facts.comparison.source && source.kind == Kind::file) {
     record.source.trusted = from.as_left || source.unsettled_ms == 0 || source.stamp.size == 0;
     record.destination.trusted =
         to.as_left || destination.unsettled_ms == 0 || source.stamp.size == 0;

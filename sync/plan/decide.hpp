@@ -48,13 +48,13 @@ enum class Verdict : std::uint8_t {
   dropped,  ///< Not the table's: the step failed, and has been reported.
 };
 
-constexpr bool needs_evidence(Verdict verdict) {
+constexpr bool needs_reading(Verdict verdict) {
   return verdict == Verdict::need_source_digest || verdict == Verdict::need_destination_digest ||
          verdict == Verdict::need_comparison;
 }
 
 /// What reading has shown.
-struct Evidence {
+struct Comparison {
   std::optional<Digest> source;
   std::optional<Digest> destination;
   std::optional<bool> same;
@@ -67,7 +67,7 @@ struct Facts {
   const Record* agreed = nullptr;
   const Record* intended = nullptr;
   std::uint16_t wanted_mode = 0;
-  Evidence evidence;
+  Comparison comparison;
   /// Stamps that the destination had when this machine paired it with some other source.
   const std::vector<Stamp>* seen_elsewhere = nullptr;
 };

@@ -16,15 +16,15 @@ struct Known {
   Step* leaving = nullptr;  ///< If it is about to be deleted.
 };
 
-class Matchmaker {
+class DuplicateFinder {
 public:
-  explicit Matchmaker(Run& run) : run_(run), link_(run.link) {}
+  explicit DuplicateFinder(Run& run) : run_(run), ends_(run.ends) {}
 
   Status match() {
     gather_known();
     if (known_.empty()) return {};
     for (Step& step : run_.plan.steps) {
-      if (may_have_a_twin(step)) consider(step);
+      if (may_have_a_duplicate(step)) consider(step);
     }
     STAGE_TRY(read_candidates());
     spare_what_is_replaced();
@@ -40,7 +40,7 @@ private:
            !(there.local && run_.rules.source.local);
   }
 
-  static bool may_have_a_twin(const Step& step) {
+  static bool may_have_a_duplicate(const Step& step) {
     return step.writes() && !step.resume && !step.source_is(Kind::folder) &&
            !step.destination_is(Kind::folder);
   }
@@ -57,7 +57,7 @@ private:
     std::set<std::uint64_t> sizes;
     std::set<const Record*> passed_over;
     for (Step& step : run_.plan.steps) {
-      if (may_have_a_twin(step) && may_be_copied(step)) sizes.insert(step.source->stamp.size);
+      if (may_have_a_duplicate(step) && may_be_copied(step)) sizes.insert(step.source->stamp.size);
       const bool leaves =
           step.verdict == Verdict::remove && !step.in_the_way && !step.destination_is(Kind::folder);
       if (step.agreed != nullptr && (leaves || !is_as_recorded(step)))
@@ -104,8 +104,8 @@ private:
     if (alike->second.size() == 1 && alike->second[0]->record == step.agreed) return;
     if (run_.rules.source.shows_inodes && pair_up(step, format_stamp(source.stamp))) return;
     const auto digest = source.kind == Kind::link ? Digest::of(source.target)
-                        : step.evidence.source    ? step.evidence.source
-                                                  : link_.source.digest_of(source_path(step));
+                        : step.comparison.source  ? step.comparison.source
+                                                  : ends_.source.digest_of(source_path(step));
     if (digest)
       pair_up(step, content_key(source.kind, *digest));
     else
@@ -125,16 +125,16 @@ private:
     if (!renames && (!may_be_copied(step) || file.record == step.agreed || !file.record->digest))
       return false;
     if (renames) file.leaving->moves = true;
-    step.twin =
-        std::make_shared<Twin>(Twin{file.path, *file.record, renames ? file.leaving : nullptr});
+    step.duplicate = std::make_shared<Duplicate>(
+        Duplicate{file.path, *file.record, renames ? file.leaving : nullptr});
     return true;
   }
 
   Status read_candidates() {
     if (unread_.empty()) return {};
     const bool by_checksum =
-        !run_.rules.source.local && link_.source.can_checksum(link_.cancel) &&
-        (run_.rules.destination.local || link_.destination.can_checksum(link_.cancel));
+        !run_.rules.source.local && ends_.source.can_checksum(ends_.cancel) &&
+        (run_.rules.destination.local || ends_.destination.can_checksum(ends_.cancel));
     // Reading it here spares nothing then, but it tells a move from a deletion.
     if (!run_.rules.source.local && !by_checksum && !run_.rules.deletes()) return {};
     std::vector<FingerprintRequest> requests;
@@ -146,11 +146,11 @@ private:
       settling.note(*step->source);
       bytes += step->source->stamp.size;
     }
-    link_.observer.on_phase(Phase::comparing, requests.size(), bytes);
-    STAGE_TRY(settling.wait(run_.plan.listed, link_.cancel));
+    ends_.observer.on_phase(Phase::comparing, requests.size(), bytes);
+    STAGE_TRY(settling.wait(run_.plan.listed, ends_.cancel));
     if (by_checksum) STAGE_TRY(checksum_known());
-    STAGE_ASSIGN(const auto prints, take_fingerprints(link_.source, requests, link_.observer,
-                                                      link_.throttle, link_.cancel));
+    STAGE_ASSIGN(const auto prints, take_fingerprints(ends_.source, requests, ends_.observer,
+                                                      ends_.throttle, ends_.cancel));
     for (std::size_t i = 0; i < prints.size(); ++i) {
       if (prints[i])
         pair_up(*unread_[i],
@@ -169,8 +169,8 @@ private:
         requests.push_back({file->path, {.stamp = file->record->destination.stamp}, false, true});
       }
     }
-    STAGE_ASSIGN(const auto prints, take_fingerprints(link_.destination, requests, link_.observer,
-                                                      link_.throttle, link_.cancel));
+    STAGE_ASSIGN(const auto prints, take_fingerprints(ends_.destination, requests, ends_.observer,
+                                                      ends_.throttle, ends_.cancel));
     for (std::size_t i = 0; i < prints.size(); ++i) {
       if (prints[i]) file_under(prints[i]->sha256, *files[i]);
     }
@@ -181,16 +181,16 @@ private:
   void spare_what_is_replaced() {
     std::set<std::string> copied_from;
     for (const Step& step : run_.plan.steps) {
-      if (step.twin) copied_from.insert(step.twin->path);
+      if (step.duplicate) copied_from.insert(step.duplicate->path);
     }
     for (Step& step : run_.plan.steps) {
-      if (step.twin && step.destination && copied_from.contains(destination_path(step)))
-        step.twin.reset();
+      if (step.duplicate && step.destination && copied_from.contains(destination_path(step)))
+        step.duplicate.reset();
     }
   }
 
   Run& run_;
-  const Link& link_;
+  const Endpoints& ends_;
   std::deque<Known> known_;
   std::unordered_map<std::string, std::vector<const Known*>> by_looks_;
   std::unordered_map<std::string, std::list<const Known*>> by_content_;
@@ -198,13 +198,13 @@ private:
 };
 
 void take_over(Run& run, Step& step, const Outcome& renamed) {
-  Step& origin = *step.twin->leaving;
-  run.link.observer.on_effect(effect_of(step));
-  run.link.observer.on_spared(step.source_is(Kind::file) ? step.source->stamp.size : 0);
+  Step& origin = *step.duplicate->leaving;
+  run.ends.observer.on_effect(effect_of(step));
+  run.ends.observer.on_spared(step.source_is(Kind::file) ? step.source->stamp.size : 0);
   // SFTP does not say what a rename has left, and changes nothing of a stamp by one.
   step.destination = renamed.entry.stamp == Stamp() ? *origin.destination : renamed.entry;
   step.agreed = step.intended = origin.agreed = nullptr;
-  step.evidence = {step.twin->record.digest, std::nullopt, true};
+  step.comparison = {step.duplicate->record.digest, std::nullopt, true};
   origin.pair->ledger->forget(origin.path);
   origin.verdict = Verdict::dropped;
   const bool as_wanted =
@@ -212,16 +212,16 @@ void take_over(Run& run, Step& step, const Outcome& renamed) {
       (!mode_needs_fixing(step.facts(), run.rules) && !time_needs_fixing(step.facts(), run.rules));
   step.verdict = as_wanted ? Verdict::in_step : Verdict::fix_metadata;
   Record record = agreement(step.facts());
-  record.blocks = step.twin->record.blocks;
+  record.blocks = step.duplicate->record.blocks;
   if (as_wanted) step.pair->ledger->agree(step.path, std::move(record));
 }
 
 }  // namespace
 
-Status find_twins(Run& run) {
+Status find_duplicates(Run& run) {
   // With --checksum, as in a verification, no stamp is taken on trust.
   if (run.rules.only_missing || run.rules.content_only || run.rules.checksum) return {};
-  return Matchmaker(run).match();
+  return DuplicateFinder(run).match();
 }
 
 // One that cannot be renamed is sent, and its old name deleted, like any other.
@@ -230,25 +230,25 @@ Status rename_moved(Run& run) {
       run.plan.select([&](Step& step) { return step.is_renamed() && !lost_its_folder(run, step); });
   std::vector<Step*> confirmed;
   STAGE_TRY(apply_to(
-      run.link.source, moved,
+      run.ends.source, moved,
       [](const Step& step) {
-        return Change{Change::Op::inspect, source_path(*step.twin->leaving)};
+        return Change{Change::Op::inspect, source_path(*step.duplicate->leaving)};
       },
       [&](Step& step, const Result<Outcome>& found) {
         if (found.is(ErrorKind::not_found)) confirmed.push_back(&step);
       },
-      run.link.cancel));
+      run.ends.cancel));
   const auto change_for = [](const Step& step) {
     return Change{.op = Change::Op::rename,
-                  .path = step.twin->path,
-                  .expected = step.twin->leaving->destination,
+                  .path = step.duplicate->path,
+                  .expected = step.duplicate->leaving->destination,
                   .target = destination_path(step)};
   };
   const auto done = [&](Step& step, const Result<Outcome>& renamed) {
     if (renamed) take_over(run, step, *renamed);
   };
-  STAGE_TRY(apply_to(run.link.destination, confirmed, change_for, done, run.link.cancel));
-  for (Step* step : moved) step->twin.reset();
+  STAGE_TRY(apply_to(run.ends.destination, confirmed, change_for, done, run.ends.cancel));
+  for (Step* step : moved) step->duplicate.reset();
   return {};
 }
 

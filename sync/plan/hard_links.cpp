@@ -18,7 +18,7 @@ void join_group(const std::vector<Step*>& names) {
         step->source->stamp != original->source->stamp)
       continue;
     step->same_file_as = original;
-    step->twin.reset();
+    step->duplicate.reset();
   }
 }
 
@@ -54,11 +54,11 @@ Status record_linked(Run& run, const std::vector<Step*>& linked) {
     step.pair->ledger->agree(step.path, std::move(record));
   };
   return apply_to(
-      run.link.destination, {all.begin(), all.end()},
+      run.ends.destination, {all.begin(), all.end()},
       [](const Step& step) {
         return Change{Change::Op::inspect, destination_path(step)};
       },
-      done, run.link.cancel);
+      done, run.ends.cancel);
 }
 
 }  // namespace
@@ -68,13 +68,13 @@ Status find_hard_links(Run& run) {
   unshare_metadata(run.plan);
   std::map<std::string, std::string> inodes;
   for (const Pair& pair : run.pairs) {
-    auto found = pair.is_tree() ? run.link.source.linked_files(pair.source_root, run.link.cancel)
+    auto found = pair.is_tree() ? run.ends.source.linked_files(pair.source_root, run.ends.cancel)
                                 : decltype(inodes)();
     if (ends_the_run(found)) return found.error();
     if (found)
       inodes.merge(*found);
     else
-      run.link.observer.on_note("hard links are copied as separate files: " +
+      run.ends.observer.on_note("hard links are copied as separate files: " +
                                 found.error().message);
   }
   std::map<std::string_view, std::vector<Step*>> groups;
@@ -114,12 +114,12 @@ Status make_hard_links(Run& run) {
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     (made ? linked : to_send).push_back(&step);
     if (!made)
-      return run.link.observer.on_note("hard links are copied as separate files: " +
+      return run.ends.observer.on_note("hard links are copied as separate files: " +
                                        made.error().message);
-    run.link.observer.on_effect(effect_of(step));
-    run.link.observer.on_spared(step.source->stamp.size);
+    run.ends.observer.on_effect(effect_of(step));
+    run.ends.observer.on_spared(step.source->stamp.size);
   };
-  STAGE_TRY(apply_to(run.link.destination, possible, change_for, done, run.link.cancel));
+  STAGE_TRY(apply_to(run.ends.destination, possible, change_for, done, run.ends.cancel));
   STAGE_TRY(record_linked(run, linked));
   return send_steps(run, to_send, true);
 }

@@ -141,7 +141,7 @@ private:
       Step* step = find_step(join_path(folder_.path, name));
       const bool resumes = intact && step != nullptr && step->source_is(Kind::file) &&
                            step->source->stamp == partial.source &&
-                           (step->writes() || needs_evidence(step->verdict));
+                           (step->writes() || needs_reading(step->verdict));
       if (resumes) step->resume = std::make_shared<std::pair<Partial, Entry>>(partial, *temporary);
       // A run that leaves the file out also leaves its progress for a later one.
       if (resumes || (intact && !folder_.in_the_way && !folder_.admits(name, false))) {
@@ -172,7 +172,7 @@ Facts Step::facts() const {
           agreed,
           intended,
           mode,
-          evidence,
+          comparison,
           seen_elsewhere};
 }
 

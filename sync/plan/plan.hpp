@@ -12,7 +12,7 @@ struct Pair;
 struct Step;
 
 /// A file at the destination that has the content of a step's source.
-struct Twin {
+struct Duplicate {
   std::string path;
   Record record;
   Step* leaving = nullptr;  ///< If it was to be deleted, and is renamed instead.
@@ -28,7 +28,7 @@ struct Step {
   const Record* agreed = nullptr;
   const Record* intended = nullptr;
   const std::vector<Stamp>* seen_elsewhere = nullptr;
-  Evidence evidence;
+  Comparison comparison;
   std::uint16_t mode = 0;  ///< What the copy's mode should be.
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
@@ -41,7 +41,7 @@ struct Step {
   bool touched = false;   ///< A folder in which something is to change.
   bool occupied = false;  ///< A folder in which something stays.
   bool moves = false;     ///< A file that is renamed, in place of being deleted.
-  std::shared_ptr<const Twin> twin;
+  std::shared_ptr<const Duplicate> duplicate;
   Step* same_file_as = nullptr;  ///< With -H.
 
   [[nodiscard]] Facts facts() const;
@@ -49,7 +49,9 @@ struct Step {
   [[nodiscard]] bool destination_is(Kind kind) const {
     return destination && destination->kind == kind;
   }
-  [[nodiscard]] bool is_renamed() const { return writes() && twin && twin->leaving != nullptr; }
+  [[nodiscard]] bool is_renamed() const {
+    return writes() && duplicate && duplicate->leaving != nullptr;
+  }
   [[nodiscard]] bool writes() const {
     return verdict == Verdict::create || verdict == Verdict::replace;
   }

@@ -120,7 +120,7 @@ void review(Run& run) {
       if (run.applies()) step.pair->ledger->agree(step.path, agreement(step.facts()));
     }
   }
-  run.link.observer.on_left_alone(unchanged, extra);
+  run.ends.observer.on_left_alone(unchanged, extra);
 }
 
 void preview(Run& run) {
@@ -133,7 +133,7 @@ void preview(Run& run) {
     if (run.options.mode == SyncOptions::Mode::verify) {
       report_difference(run, *step);
     } else {
-      run.link.observer.on_effect(effect_of(*step));
+      run.ends.observer.on_effect(effect_of(*step));
     }
   }
 }

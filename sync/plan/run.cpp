@@ -37,7 +37,7 @@ Effect effect_of(const Step& step) {
   if (step.verdict == Verdict::remove) what = Effect::What::remove;
   if (step.is_renamed()) what = Effect::What::rename;
   return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder,
-          step.is_renamed() ? shown_path(*step.twin->leaving) : ""};
+          step.is_renamed() ? shown_path(*step.duplicate->leaving) : ""};
 }
 
 Demand demand_of(const Plan& plan) {
@@ -59,7 +59,7 @@ void Run::drop(Step& step, Problem::What what, Error cause) const {
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
   const bool follows = step.parent != nullptr && step.parent->verdict == Verdict::dropped &&
                        what == Problem::What::failed;
-  link.observer.on_problem({what, shown_path(step), std::move(cause), follows});
+  ends.observer.on_problem({what, shown_path(step), std::move(cause), follows});
 }
 
 void Run::drop_unreadable(Step& step, const Error& cause) const {

@@ -54,7 +54,7 @@ struct Plan {
 Demand demand_of(const Plan& plan);
 
 struct Run {
-  Link link;
+  Endpoints ends;
   const SyncOptions& options;
   Rules rules;
   std::deque<Pair>& pairs;
@@ -73,10 +73,10 @@ struct Run {
 Status scan(Run& run);
 
 /// Reads what the plan is in doubt about, until every step has a final verdict.
-Status gather_evidence(Run& run);
+Status compare_doubtful(Run& run);
 
 /// Marks the steps whose content the destination has already, or will have under another name.
-Status find_twins(Run& run);
+Status find_duplicates(Run& run);
 Status find_hard_links(Run& run);
 
 /// Refuses a plan whose deletions look like an accident.

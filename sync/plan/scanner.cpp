@@ -37,13 +37,13 @@ public:
   explicit Scanner(Run& run)
       : run_(run),
         plan_(run.plan),
-        walk_(run.link.source, &run.link.destination, run.options.filter.follow_links,
-              run.link.observer) {}
+        walk_(run.ends.source, &run.ends.destination, run.options.filter.follow_links,
+              run.ends.observer) {}
 
   Status scan() {
     walk_.first_side_is_copied();
     for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
-    STAGE_TRY(walk_.run(run_.link.cancel));
+    STAGE_TRY(walk_.run(run_.ends.cancel));
     plan_.listed = Steady::now();
     return head_start_.finish();
   }
@@ -70,7 +70,7 @@ private:
     // Another share may have made the root a moment ago, and not yet opened it to the group.
     const bool shared =
         is_shared(root, parent_shared) ||
-        (run_.options.filter.share.is_part() && parent_shared && (root.mode & kSetgid) != 0);
+        (run_.options.filter.partition.is_part() && parent_shared && (root.mode & kSetgid) != 0);
     list({&root, Scope(run_.options.filter, pair.source_root), shared, false,
           head_start_.suits(pair) && is_ready_for_files(root)});
   }
@@ -107,7 +107,7 @@ private:
       if (find_entry(source, name) != nullptr) return true;
       const Change look{Change::Op::inspect, join_path(pair.source_root, name)};
       return pair.ledger->folder("").partials.contains(name) &&
-             apply_one(run_.link.source, look, run_.link.cancel).is(ErrorKind::not_found);
+             apply_one(run_.ends.source, look, run_.ends.cancel).is(ErrorKind::not_found);
     };
     const Resolved& first = pair.mappings[0]->destination;
     const bool shared = is_shared_folder(first.ancestor_entry.mode);
@@ -135,8 +135,8 @@ private:
   Status visit(Descent& descent, const Result<Listing>& source,
                const Result<Listing>& destination) {
     Step& step = *descent.step;
-    Status readable = source ? descent.scope.read_ignore_file(run_.link.source, source_path(step),
-                                                              *source, run_.link.cancel)
+    Status readable = source ? descent.scope.read_ignore_file(run_.ends.source, source_path(step),
+                                                              *source, run_.ends.cancel)
                              : source.error();
     if (ends_the_run(readable)) return readable;
     if (!readable) {
@@ -206,8 +206,8 @@ private:
       follow_up(step, descent);
     }
     if (!run_.applies()) return;
-    run_.link.source.expect_work(files_to_send_, bytes_to_send_);
-    run_.link.destination.expect_work(files_to_send_, bytes_to_send_);
+    run_.ends.source.expect_work(files_to_send_, bytes_to_send_);
+    run_.ends.destination.expect_work(files_to_send_, bytes_to_send_);
   }
 
   void follow_up(Step& step, const Descent& outer) {
@@ -246,7 +246,7 @@ private:
 }  // namespace
 
 Status scan(Run& run) {
-  run.link.observer.on_phase(Phase::scanning, 0, 0);
+  run.ends.observer.on_phase(Phase::scanning, 0, 0);
   return Scanner(run).scan();
 }
 

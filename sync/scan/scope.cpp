@@ -33,13 +33,15 @@ Error not_in_the_source() {
   return {ErrorKind::not_found, "it is not in the source", "check the --files-from list"};
 }
 
-bool Share::holds(std::string_view path) const {
+bool Partition::holds(std::string_view path) const {
   return parse_integer<std::uint32_t>(Digest::of(path).hex().substr(0, 8), 16).value_or(0) %
              count ==
          index;
 }
 
-std::string Share::label() const { return is_part() ? fmt::format("-{}of{}", index, count) : ""; }
+std::string Partition::label() const {
+  return is_part() ? fmt::format("-{}of{}", index, count) : "";
+}
 
 Status Selection::add(std::string_view path) {
   const std::string tidy = tidy_path(path);
@@ -80,7 +82,8 @@ bool Scope::admits(std::string_view name, bool is_folder) const {
     const auto chosen = selection_->children.find(std::string(name));
     if (chosen == selection_->children.end() || !(chosen->second.whole || is_folder)) return false;
   }
-  if (!is_folder && filter_->share.is_part() && !filter_->share.holds(join_path(path_, name)))
+  if (!is_folder && filter_->partition.is_part() &&
+      !filter_->partition.holds(join_path(path_, name)))
     return false;
   if (filter_->flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return true;
   const std::string path = join_path(path_, name);

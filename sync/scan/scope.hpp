@@ -18,7 +18,7 @@ struct Selection {
 };
 
 /// One of `count` fixed parts of a tree's files. Every part has all the folders.
-struct Share {
+struct Partition {
   std::uint32_t index = 0;
   std::uint32_t count = 1;
 
@@ -36,7 +36,7 @@ struct Filter {
   bool follow_links = false;
   bool is_of_a_source = true;
   bool read_ignore_files = true;
-  Share share;
+  Partition partition;
 };
 
 Error broken_link();

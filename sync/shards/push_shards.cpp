@@ -16,16 +16,16 @@ namespace {
 
 class ShardPusher {
 public:
-  ShardPusher(const Link& link, const Mapping& mapping, const SyncOptions& options,
+  ShardPusher(const Endpoints& ends, const Mapping& mapping, const SyncOptions& options,
               std::uint64_t shard_size, std::uint64_t& written, const Ledger& ledger)
-      : link_(link),
+      : ends_(ends),
         mapping_(mapping),
         folder_(mapping.destination.path),
         options_(options),
         shard_size_(shard_size),
         written_(written),
         ledger_(ledger),
-        planned_(link, mapping, options, shard_size) {}
+        planned_(ends, mapping, options, shard_size) {}
 
   Status push() {
     STAGE_TRY(planned_.make());
@@ -42,9 +42,9 @@ public:
       for (const std::string& path : shard.from_source)
         bytes += Item::from(path, planned_.source.entries.at(path)).stamp.size;
     }
-    link_.source.expect_work(files, bytes);
-    link_.destination.expect_work(files, bytes);
-    link_.observer.on_phase(Phase::copying, files, bytes);
+    ends_.source.expect_work(files, bytes);
+    ends_.destination.expect_work(files, bytes);
+    ends_.observer.on_phase(Phase::copying, files, bytes);
     for (ShardPlan& shard : planned_.shards) STAGE_TRY(write(shard));
     return {};
   }
@@ -55,9 +55,9 @@ private:
     shared_ = is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
     if (!root.entry) {
       STAGE_TRY(make_parents(
-          link_.destination,
+          ends_.destination,
           {join_path(root.path, "shard"), std::nullopt, root.ancestor, root.ancestor_entry},
-          link_.cancel));
+          ends_.cancel));
     }
     std::vector<Change> litter;
     for (const Entry& entry : planned_.stored.listing) {
@@ -69,7 +69,7 @@ private:
       if (name.starts_with("shard-"))
         litter.push_back({Change::Op::remove, join_path(folder_, name)});
     }
-    STAGE_TRY(tidy_up(link_.destination, litter, link_.cancel));
+    STAGE_TRY(tidy_up(ends_.destination, litter, ends_.cancel));
     for (const std::string& name : planned_.stored.superseded) STAGE_TRY(remove_shard(name));
     return {};
   }
@@ -78,8 +78,8 @@ private:
   Status remove_shard(const std::string& name) {
     for (const std::string_view suffix : {kTarSuffix, kIndexSuffix}) {
       const auto removed =
-          apply_one(link_.destination, {Change::Op::remove, join_path(folder_, name) += suffix},
-                    link_.cancel);
+          apply_one(ends_.destination, {Change::Op::remove, join_path(folder_, name) += suffix},
+                    ends_.cancel);
       if (!removed && !removed.is(ErrorKind::not_found))
         return removed.error().within("cannot delete " + name);
     }
@@ -88,7 +88,7 @@ private:
 
   /// The file stays as the old shard had it, if it was there.
   void leave_out(ShardPlan& shard, const std::string& path, const Error& cause) {
-    link_.observer.on_problem(unreadable_source(path, cause));
+    ends_.observer.on_problem(unreadable_source(path, cause));
     shard.effects.erase(path);
     std::erase(shard.from_source, path);
     if (shard.old == nullptr) return;
@@ -115,7 +115,7 @@ private:
     Status landed = cancelled_error();
     const auto mode =
         static_cast<std::uint16_t>((mapping_.source.entry->mode & 0044) | (shared_ ? 0660 : 0600));
-    PackWriter writer(link_, {ledger_.writer(), mode},
+    PackWriter writer(ends_, {ledger_.writer(), mode},
                       [&landed](const std::vector<Member>&, const Status& outcome) {
                         landed = outcome.is(ErrorKind::changed)
                                      ? Error{ErrorKind::failed, "another file has its name"}
@@ -134,10 +134,10 @@ private:
     }
     const auto admit = [&writer](std::size_t, const Item&) { return writer.is_open(); };
     STAGE_TRY(pack_in_order(
-        link_.source, sources, options_.filter.follow_links, writer,
+        ends_.source, sources, options_.filter.follow_links, writer,
         {admit, [&](std::size_t index,
                     const Error& cause) { leave_out(shard, sources[index].item.path, cause); }},
-        link_));
+        ends_));
     STAGE_TRY(add_carried(shard, writer, admit));
     if (writer.stopped()) {
       STAGE_TRY(writer.finish());
@@ -152,7 +152,7 @@ private:
 
   Status add_carried(const ShardPlan& shard, PackWriter& writer,
                      const std::function<bool(std::size_t, const Item&)>& admit) {
-    Archive old(link_.destination, folder_);
+    Archive old(ends_.destination, folder_);
     std::vector<PackSource> sources;
     for (const Member* member : shard.carried)
       sources.push_back(
@@ -167,15 +167,15 @@ private:
                                           " is only in the old shard, and " + cause.message,
                                       "--delete gives it up"};
                        }},
-                      link_);
+                      ends_);
     return read ? packed : read;
   }
 
   void report(const ShardPlan& shard) const {
-    for (const auto& [path, effect] : shard.effects) link_.observer.on_effect(effect);
+    for (const auto& [path, effect] : shard.effects) ends_.observer.on_effect(effect);
   }
 
-  const Link& link_;
+  const Endpoints& ends_;
   const Mapping& mapping_;
   const std::string& folder_;
   const SyncOptions& options_;
@@ -200,10 +200,10 @@ Status push_shards(const SyncRequest& request, std::uint64_t shard_size,
     if (request.options.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
     STAGE_TRY(keeper.load());
     ledger.begin_changes();
-    const Link link{request.source, request.destination, observer, throttle, stop};
+    const Endpoints ends{request.source, request.destination, observer, throttle, stop};
     STAGE_TRY(
         keeper.close(with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
-          return ShardPusher(link, mapping, request.options, shard_size, shards_written, ledger)
+          return ShardPusher(ends, mapping, request.options, shard_size, shards_written, ledger)
               .push();
         })));
   }

@@ -24,26 +24,26 @@ Status ShardPlanner::make() {
   plan();
   if (options_.rules.deletes() && !options_.force)
     STAGE_TRY(guard_deletions(removals_, source_files_, members_));
-  link_.observer.on_left_alone(unchanged_, extra_);
+  ends_.observer.on_left_alone(unchanged_, extra_);
   return {};
 }
 
 Status ShardPlanner::survey() {
-  link_.observer.on_phase(Phase::scanning, 0, 0);
-  STAGE_ASSIGN(stored, read_shards(link_.destination, folder_, link_.cancel));
+  ends_.observer.on_phase(Phase::scanning, 0, 0);
+  STAGE_ASSIGN(stored, read_shards(ends_.destination, folder_, ends_.cancel));
   for (const Problem& problem : stored.unreadable)
-    link_.observer.on_note(printable(problem.path) + ": " + problem.cause.message);
-  STAGE_ASSIGN(source, scan_tree(link_.source, mapping_.source.path, *mapping_.source.entry,
-                                 options_.filter, link_.observer, link_.cancel));
+    ends_.observer.on_note(printable(problem.path) + ": " + problem.cause.message);
+  STAGE_ASSIGN(source, scan_tree(ends_.source, mapping_.source.path, *mapping_.source.entry,
+                                 options_.filter, ends_.observer, ends_.cancel));
   source.entries.erase("");
   Settling settling;
   std::erase_if(source.entries, [&](const auto& named) {
     if (named.second.kind == Kind::file) settling.note(named.second);
     if (named.second.kind == Kind::special)
-      link_.observer.on_problem(skipped_special(named.first, named.second.target));
+      ends_.observer.on_problem(skipped_special(named.first, named.second.target));
     return named.second.kind == Kind::special;
   });
-  STAGE_TRY(settling.wait(Steady::now(), link_.cancel));
+  STAGE_TRY(settling.wait(Steady::now(), ends_.cancel));
 
   std::vector<std::string> doubtful;
   for (const auto& [number, shard] : stored.shards) {
@@ -51,12 +51,12 @@ Status ShardPlanner::survey() {
       const Entry* now = find_named(source.entries, member.path);
       if (now == nullptr || now->kind != Kind::file || now->stamp.size != member.stamp.size)
         continue;
-      if (options_.rules.checksum || !member.has_stamp_of(*now, link_.source.capabilities()))
+      if (options_.rules.checksum || !member.has_stamp_of(*now, ends_.source.capabilities()))
         doubtful.push_back(member.path);
     }
   }
-  STAGE_ASSIGN(digests_, hash_files(link_.source, mapping_.source.path, source, doubtful,
-                                    options_.filter.follow_links, link_));
+  STAGE_ASSIGN(digests_, hash_files(ends_.source, mapping_.source.path, source, doubtful,
+                                    options_.filter.follow_links, ends_));
   return options_.rules.checksum ? find_damage() : Status{};
 }
 
@@ -65,7 +65,7 @@ Location ShardPlanner::location_of(const Pack& pack, const Member& member) const
 }
 
 Status ShardPlanner::find_damage() {
-  Archive archive(link_.destination, folder_);
+  Archive archive(ends_.destination, folder_);
   std::vector<const Member*> members;
   std::vector<FingerprintRequest> requests;
   for (const auto& [number, shard] : stored.shards) {
@@ -77,7 +77,7 @@ Status ShardPlanner::find_damage() {
     }
   }
   STAGE_ASSIGN(const auto answers,
-               take_fingerprints(archive, requests, link_.observer, link_.throttle, link_.cancel));
+               take_fingerprints(archive, requests, ends_.observer, ends_.throttle, ends_.cancel));
   for (std::size_t i = 0; i < members.size(); ++i) {
     if (!answers[i]) damaged_.insert(members[i]);
   }
@@ -91,7 +91,7 @@ bool ShardPlanner::is_current(const Pack& pack, const Member& member, const Entr
   const Digest* digest = find_named(digests_, member.path);
   return member.mode == now.mode &&
          (digest != nullptr ? *digest == member.digest
-                            : member.has_stamp_of(now, link_.source.capabilities()));
+                            : member.has_stamp_of(now, ends_.source.capabilities()));
 }
 
 void ShardPlanner::plan_member(const Shard& shard, const Member& member, ShardPlan& plan) {

@@ -20,9 +20,9 @@ struct ShardPlan {
 /// Compares a folder with its shards, and works out which to write. It changes nothing.
 class ShardPlanner {
 public:
-  ShardPlanner(const Link& link, const Mapping& mapping, const SyncOptions& options,
+  ShardPlanner(const Endpoints& ends, const Mapping& mapping, const SyncOptions& options,
                std::uint64_t shard_size)
-      : link_(link),
+      : ends_(ends),
         mapping_(mapping),
         folder_(mapping.destination.path),
         options_(options),
@@ -44,7 +44,7 @@ private:
   void plan_member(const Shard& shard, const Member& member, ShardPlan& plan);
   void plan();
 
-  const Link& link_;
+  const Endpoints& ends_;
   const Mapping& mapping_;
   const std::string& folder_;
   const SyncOptions& options_;

@@ -27,14 +27,14 @@ void set_named(ByName<T>& items, std::string_view path, T value) {
 }  // namespace
 
 Ledger::Ledger(const std::string& state_folder, const std::string& source_end,
-               const std::string& destination_end, const std::string& share)
+               const std::string& destination_end, const std::string& partition)
     : source_end_(source_end),
       destination_end_(destination_end),
-      share_(share),
+      partition_(partition),
       flipped_(destination_end < source_end),
       ends_(escape_field(std::min(source_end, destination_end)) + '\t' +
             escape_field(std::max(source_end, destination_end))),
-      stem_(join_path(state_folder, Digest::of(ends_).hex() + share)),
+      stem_(join_path(state_folder, Digest::of(ends_).hex() + partition)),
       writer_(writer_id(stem_)),
       writers_{writer_},
       journal_(stem_ + ".journal", "pair\t" + ends_) {}

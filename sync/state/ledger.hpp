@@ -16,9 +16,9 @@ public:
   static constexpr int kVersion = 1;
 
   /// Each end is a transport's identity and a real path. Swapping them gives the same ledger.
-  /// Each `share` of a pair has its own, so that they can run side by side.
+  /// Each `partition` of a pair has its own, so that they can run side by side.
   Ledger(const std::string& state_folder, const std::string& source_end,
-         const std::string& destination_end, const std::string& share = "");
+         const std::string& destination_end, const std::string& partition = "");
 
   /// A damaged ledger fails as `damaged`, and leaves this one empty but usable.
   Status load();
@@ -30,7 +30,7 @@ public:
 
   [[nodiscard]] const std::string& source_end() const { return source_end_; }
   [[nodiscard]] const std::string& destination_end() const { return destination_end_; }
-  [[nodiscard]] const std::string& share() const { return share_; }
+  [[nodiscard]] const std::string& partition() const { return partition_; }
   [[nodiscard]] std::string lock_path() const { return stem_ + ".lock"; }
   /// The id in this machine's temporary names, and those that earlier runs used.
   [[nodiscard]] const std::string& writer() const { return writer_; }
@@ -75,7 +75,7 @@ private:
 
   const std::string source_end_;
   const std::string destination_end_;
-  const std::string share_;
+  const std::string partition_;
   const bool flipped_;
   const std::string ends_;
   const std::string stem_;

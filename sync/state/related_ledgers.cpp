@@ -33,8 +33,8 @@ std::optional<std::pair<std::string, std::string>> ends_named_in(
   return ends;
 }
 
-std::string division_of(const std::string& share) {
-  return share.substr(std::min(share.find("of"), share.size()));
+std::string division_of(const std::string& partition) {
+  return partition.substr(std::min(partition.find("of"), partition.size()));
 }
 
 }  // namespace
@@ -45,8 +45,9 @@ LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_fol
        !unreadable && item != end; item.increment(unreadable)) {
     if (const auto ends = ends_named_in(item->path())) {
       const std::string stem = item->path().stem();
-      const std::string share = stem.substr(std::min(stem.find('-'), stem.size()));
-      ends_.insert({{ends->first, ends->second, share}, {ends->second, ends->first, share}});
+      const std::string partition = stem.substr(std::min(stem.find('-'), stem.size()));
+      ends_.insert(
+          {{ends->first, ends->second, partition}, {ends->second, ends->first, partition}});
     }
   }
 }
@@ -61,13 +62,13 @@ void LedgerIndex::inform(Ledger& ledger) const {
 std::vector<std::unique_ptr<Ledger>> LedgerIndex::overlapping(const Ledger& ledger) const {
   std::vector<std::unique_ptr<Ledger>> others;
   const std::string& ours = ledger.destination_end();
-  for (const auto& [source, destination, share] : ends_) {
+  for (const auto& [source, destination, partition] : ends_) {
     if (!is_within(ours, destination) && !is_within(destination, ours)) continue;
     // Shares of one division have no file in common.
     if (source == ledger.source_end() && destination == ours &&
-        division_of(share) == division_of(ledger.share()))
+        division_of(partition) == division_of(ledger.partition()))
       continue;
-    others.push_back(std::make_unique<Ledger>(folder_, source, destination, share));
+    others.push_back(std::make_unique<Ledger>(folder_, source, destination, partition));
   }
   return others;
 }

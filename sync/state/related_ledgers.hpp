@@ -20,7 +20,7 @@ public:
 
 private:
   std::string folder_;
-  /// Source, destination and share.
+  /// Source, destination and partition.
   std::set<std::array<std::string, 3>> ends_;
 };
 

@@ -33,9 +33,9 @@ void require_safe_message(const Result<T>& result) {
 }
 
 void sftp_replies(std::string_view bytes) {
-  const auto post = std::make_shared<sftp::PostOffice>();
+  const auto post = std::make_shared<sftp::ReplyRouter>();
   const auto mailbox = std::make_shared<sftp::Mailbox>();
-  post->rent(mailbox);
+  post->reserve_ids(mailbox);
   for (const bool greeted : {false, true}) {
     sftp::Lane lane(post);
     if (greeted) lane.on_output({"\0\0\0\5\2\0\0\0\3", 9});

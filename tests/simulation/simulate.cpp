@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
   using namespace stage::simulation;
   if (argc < 4) return 2;
-  const auto tell = std::string(argv[1]) == "copy" ? tell_of_a_copy : tell_of_a_backup;
+  const auto tell = std::string(argv[1]) == "copy" ? simulate_copy : simulate_backup;
   try {
     for (std::uint64_t seed = std::stoull(argv[2]); seed <= std::stoull(argv[3]); ++seed) {
       const Told told = tell(seed);

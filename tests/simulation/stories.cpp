@@ -270,8 +270,8 @@ private:
 
 }  // namespace
 
-Told tell_of_a_copy(std::uint64_t seed) { return CopyStory(seed).tell(); }
+Told simulate_copy(std::uint64_t seed) { return CopyStory(seed).tell(); }
 
-Told tell_of_a_backup(std::uint64_t seed) { return BackupStory(seed).tell(); }
+Told simulate_backup(std::uint64_t seed) { return BackupStory(seed).tell(); }
 
 }  // namespace stage::simulation

@@ -17,8 +17,8 @@ struct Told {
 };
 
 /// A folder is copied, both sides change, and the next `--delete` meets each fault at each step.
-Told tell_of_a_copy(std::uint64_t seed);
+Told simulate_copy(std::uint64_t seed);
 /// Likewise for a second backup, then a prune, then a restore.
-Told tell_of_a_backup(std::uint64_t seed);
+Told simulate_backup(std::uint64_t seed);
 
 }  // namespace stage::simulation

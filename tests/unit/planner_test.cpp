@@ -63,19 +63,19 @@ struct World {
   }
 
   void read_until_settled(Step& step, const Rules& rules) {
-    for (int rounds = 0; needs_evidence(step.verdict); ++rounds) {
+    for (int rounds = 0; needs_reading(step.verdict); ++rounds) {
       RC_ASSERT(rounds < 3);
       ++readings;
-      Evidence& evidence = step.evidence;
+      Comparison& comparison = step.comparison;
       // A host's sha256sum tells whether they are the same, and gives no digest of ours.
       const bool hashed_remotely = step.verdict == Verdict::need_comparison && pick(2) == 0;
       if (step.verdict != Verdict::need_destination_digest)
-        evidence.source = Digest::of(source.at(step.path).content);
+        comparison.source = Digest::of(source.at(step.path).content);
       if (step.verdict != Verdict::need_source_digest && !hashed_remotely) {
-        evidence.destination = Digest::of(destination.at(step.path).content);
+        comparison.destination = Digest::of(destination.at(step.path).content);
       }
       if (step.verdict == Verdict::need_comparison) {
-        evidence.same = source.at(step.path).content == destination.at(step.path).content;
+        comparison.same = source.at(step.path).content == destination.at(step.path).content;
       }
       step.verdict = decide(step.facts(), rules);
     }

@@ -57,7 +57,7 @@ private:
     Metadata metadata = Metadata::of_new(parent, name_of(change_.path)).folder();
     if (change_.mode) metadata.mode(*change_.mode);
     if (change_.mtime) metadata.mtime(*change_.mtime);
-    drive_.embellish(metadata, change_.path, Kind::folder);
+    drive_.extra_metadata(metadata, change_.path, Kind::folder);
     STAGE_ASSIGN(Node made, items_.create(metadata, std::nullopt, cancel_));
     made = folders_.add(change_.path, parent, std::move(made));
     folders_.note_empty(made.id);

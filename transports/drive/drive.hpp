@@ -11,7 +11,7 @@ struct Drive {
   Folders folders{items};
   OpenUploads open_uploads;
   /// May add to what is set on an item as it is made, or gets new content.
-  std::function<void(Metadata&, const std::string& path, Kind)> embellish =
+  std::function<void(Metadata&, const std::string& path, Kind)> extra_metadata =
       [](Metadata&, const std::string&, Kind) {};
 };
 

@@ -13,7 +13,7 @@
 namespace stage::drive {
 namespace {
 
-Error about_twins(const std::string& chosen, const std::vector<std::string>& others) {
+Error about_namesakes(const std::string& chosen, const std::vector<std::string>& others) {
   return {ErrorKind::failed,
           fmt::format("Drive has {} items of this name: {} is used, and {} left alone",
                       others.size() + 1, printable(chosen),
@@ -29,7 +29,7 @@ void report_oddities(const std::string& folder, const std::vector<Node>& namesak
   if (namesakes.size() == 1) return;
   std::vector<std::string> others;
   for (std::size_t i = 1; i < namesakes.size(); ++i) others.push_back(namesakes[i].id);
-  sink.on_hidden(path, about_twins(chosen.id, others));
+  sink.on_hidden(path, about_namesakes(chosen.id, others));
 }
 
 }  // namespace
@@ -53,8 +53,8 @@ Result<Resolved> DriveTransport::resolve_one(const std::string& path, const Canc
   if (!found.other_ids.empty()) {
     const std::string so_far =
         fmt::format("/{}", fmt::join(std::span(names).first(chain.size()), "/"));
-    const Error twins = about_twins(chain.back().id, found.other_ids);
-    api_->note(twins.within(printable(so_far)).sentence());
+    const Error namesakes = about_namesakes(chain.back().id, found.other_ids);
+    api_->note(namesakes.within(printable(so_far)).sentence());
   }
   STAGE_ASSIGN(const Node root, drive_.folders.find("/", cancel));
   Resolved resolved{"/", root.entry, "/", root.entry};

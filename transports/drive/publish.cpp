@@ -62,7 +62,7 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
       metadata.link(std::nullopt);
     }
     if (kind == Kind::file) metadata.mode(target.mode);
-    drive.embellish(metadata, target.path, kind);
+    drive.extra_metadata(metadata, target.path, kind);
     return metadata.mtime(target.mtime).content(md5, Digest::of(content));
   };
 

@@ -43,7 +43,7 @@ Status Upload::start(const Cancel& cancel) {
         spot.old ? Metadata() : Metadata::of_new(spot.folder_id, open_.temporary).id(open_.file_id);
     if (spot.old && spot.old->entry.kind == Kind::link) metadata.link(std::nullopt);
     metadata.mode(target_.mode).mtime(target_.mtime).content("", std::nullopt);
-    drive_.embellish(metadata, target_.path, Kind::file);
+    drive_.extra_metadata(metadata, target_.path, Kind::file);
     const auto url =
         drive_.items.start_upload(spot.old ? open_.file_id : "", metadata, size, cancel);
     if (url) {

@@ -26,7 +26,7 @@ Status read_range(int fd, std::uint64_t from, std::uint64_t to,
 Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel) {
   // Without O_NONBLOCK, a FIFO that took the file's name since the scan would hang us.
   const Fd file(
-      local::open_unnoticed(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
+      local::open_noatime(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
   STAGE_TRY(checked(file.get()));
   STAGE_ASSIGN(const Entry opened, local::entry_of(file.get()));
   if (opened.kind != Kind::file) return no_longer_a_file();

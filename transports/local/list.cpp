@@ -27,7 +27,7 @@ void follow(const std::string& path, Entry& link) {
 }
 
 Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Cancel& cancel) {
-  Fd fd(local::open_unnoticed(request.path, O_DIRECTORY));
+  Fd fd(local::open_noatime(request.path, O_DIRECTORY));
   STAGE_TRY(checked(fd.get()));
   const std::unique_ptr<DIR, CloseFolder> folder(::fdopendir(fd.get()));
   if (!folder) return error_from_errno(errno);

@@ -120,7 +120,7 @@ Result<Entry> entry_through_links(const std::string& path) {
   return entry;
 }
 
-int open_unnoticed(const std::string& path, int flags) {
+int open_noatime(const std::string& path, int flags) {
   flags |= O_RDONLY | O_CLOEXEC;
 #ifdef O_NOATIME
   const int fd = ::open(path.c_str(), flags | O_NOATIME);

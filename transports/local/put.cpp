@@ -58,7 +58,7 @@ private:
   }
 
   Status keep(std::uint64_t size) {
-    const Fd base(local::open_unnoticed(target_.base->path, O_NOFOLLOW | O_NONBLOCK));
+    const Fd base(local::open_noatime(target_.base->path, O_NOFOLLOW | O_NONBLOCK));
     const auto data = read_at(base.get(), length_, size);
     const auto after = local::entry_of(base.get());
     if (!data || data->size() != size || !after || after->stamp != target_.base->stamp)

@@ -32,7 +32,7 @@ class Lane final : public ChannelListener {
 public:
   enum class State { greeting, ready, refused, lost };
 
-  explicit Lane(std::shared_ptr<PostOffice> post) : post_(std::move(post)) {}
+  explicit Lane(std::shared_ptr<ReplyRouter> post) : post_(std::move(post)) {}
 
   [[nodiscard]] State state() const { return state_; }
   /// Once ready.
@@ -51,7 +51,7 @@ private:
   void end(Error failure);
   [[nodiscard]] Error no_greeting(const std::string& error_output) const;
 
-  std::shared_ptr<PostOffice> post_;
+  std::shared_ptr<ReplyRouter> post_;
   std::atomic<State> state_ = State::greeting;
   Extensions extensions_;
   std::string length_bytes_;

@@ -29,7 +29,7 @@ void Mailbox::wait(Millis longest, std::vector<Reply>& replies) {
   replies.swap(replies_);
 }
 
-std::optional<std::uint32_t> PostOffice::rent(std::shared_ptr<Mailbox> mailbox) {
+std::optional<std::uint32_t> ReplyRouter::reserve_ids(std::shared_ptr<Mailbox> mailbox) {
   const std::lock_guard lock(mutex_);
   std::uint32_t first_id = 0;
   while (rented_.contains(first_id)) {
@@ -40,12 +40,12 @@ std::optional<std::uint32_t> PostOffice::rent(std::shared_ptr<Mailbox> mailbox) 
   return first_id;
 }
 
-void PostOffice::give_back(std::uint32_t first_id) {
+void ReplyRouter::give_back(std::uint32_t first_id) {
   const std::lock_guard lock(mutex_);
   rented_.erase(first_id);
 }
 
-bool PostOffice::deliver(std::vector<Reply>& replies) {
+bool ReplyRouter::deliver(std::vector<Reply>& replies) {
   const auto call_of = [](const Reply& reply) { return reply.id() / kIdsPerCall * kIdsPerCall; };
   while (!replies.empty()) {
     const std::uint32_t call = call_of(replies.front());

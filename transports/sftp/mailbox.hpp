@@ -25,12 +25,12 @@ private:
 };
 
 /// Gives each call a range of request ids, so that a reply finds its call by its id alone.
-class PostOffice {
+class ReplyRouter {
 public:
   static constexpr std::uint32_t kIdsPerCall = 1U << 22;
 
   /// The first id of a free range, if there is one.
-  std::optional<std::uint32_t> rent(std::shared_ptr<Mailbox> mailbox);
+  std::optional<std::uint32_t> reserve_ids(std::shared_ptr<Mailbox> mailbox);
   /// Only when every request is answered. A cancelled call keeps its range for the late replies.
   void give_back(std::uint32_t first_id);
   /// False if a reply belongs to no call.

@@ -17,7 +17,7 @@ Pipeline::Pipeline(std::shared_ptr<Session> session)
     : session_(std::move(session)), limits_(session_->limits()), window_(session_->window()) {
   // If the session is lost, requests for this lane go nowhere and run() says why.
   uses_.resize(1);
-  first_id_ = session_->post().rent(mailbox_);
+  first_id_ = session_->post().reserve_ids(mailbox_);
   if (!first_id_)
     session_->abandon({ErrorKind::disconnected, "too many requests were left unanswered"});
   (void)refresh_lanes();
@@ -101,7 +101,7 @@ bool Pipeline::exchange() {
   for (LaneId lane = 0; lane < lanes_.size(); ++lane) flush(lane);
   mailbox_->wait(kCancelPoll, replies_);
   for (Reply& reply : replies_) {
-    const std::uint32_t slot = reply.id() % PostOffice::kIdsPerCall;
+    const std::uint32_t slot = reply.id() % ReplyRouter::kIdsPerCall;
     if (slot >= handlers_.size() || !handlers_[slot]) {
       session_->abandon(unasked_reply());
       break;

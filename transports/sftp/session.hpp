@@ -58,7 +58,7 @@ public:
   /// How long the server may leave every request unanswered.
   [[nodiscard]] Millis patience() const { return patience_; }
 
-  [[nodiscard]] PostOffice& post() const { return *post_; }
+  [[nodiscard]] ReplyRouter& post() const { return *post_; }
   std::unique_ptr<Channel> run_command(std::string command,
                                        std::shared_ptr<ChannelListener> listener);
 
@@ -79,7 +79,7 @@ private:
   const Tuning tuning_;
   Extensions extensions_;
   Millis patience_{};
-  std::shared_ptr<PostOffice> post_ = std::make_shared<PostOffice>();
+  std::shared_ptr<ReplyRouter> post_ = std::make_shared<ReplyRouter>();
   Cancel closing_;
   std::atomic<std::size_t> logins_expected_ = 1;
 
