@@ -22,6 +22,11 @@ ErrorKind kind_of(int number) {
 
 }  // namespace
 
+Error Error::with_more_advice(const std::string& advice) const {
+  if (hint.empty()) return with_hint(advice);
+  return with_hint(hint + (hint.ends_with('?') ? " " : ". ") + advice);
+}
+
 Error error_from_errno(int number) {
   const ErrorKind kind = kind_of(number);
   return {kind, lowercase(std::generic_category().message(number)),

@@ -19,8 +19,22 @@ enum class ErrorKind {
   login,         ///< The host or its key was refused; never tried again.
   disconnected,  ///< A working link was lost.
   guard,         ///< Stopped on purpose, before harm was done.
-  capped,        ///< A daily limit is used up.
+  rate_limited,  ///< The place takes no more work for now.
   cancelled,
+};
+
+/// A particular cause, for callers that treat it apart from the rest of its kind. Code branches on
+/// this and on the kind, never on the wording.
+enum class Reason {
+  unspecified,
+  unknown_host,  ///< Its name does not resolve.
+  jump_host,     ///< The failure came on the way to the host.
+  host_key,      ///< It is unknown, or has changed.
+  sftp_server,   ///< The login worked, but SFTP did not.
+  timed_out,
+  may_be_hidden,  ///< Not found, by a place that says the same of what a login may not see.
+  conflict,       ///< Kept, as replacing it could lose someone's work.
+  broken_link,    ///< A link that was to be followed dangles or loops.
 };
 
 /// `message` is safe to print: names in it have been through printable().
@@ -28,11 +42,17 @@ struct Error {
   ErrorKind kind = ErrorKind::failed;
   std::string message;
   std::string hint;  ///< What to do next, if we know.
+  Reason reason = Reason::unspecified;
 
   /// The same error, as "`context`: cause".
   [[nodiscard]] Error within(const std::string& context) const {
-    return {kind, context + ": " + message, hint};
+    return {kind, context + ": " + message, hint, reason};
   }
+  [[nodiscard]] Error with_hint(std::string other) const {
+    return {kind, message, std::move(other), reason};
+  }
+  /// The same error, with one more sentence in its hint.
+  [[nodiscard]] Error with_more_advice(const std::string& advice) const;
   [[nodiscard]] std::string sentence() const {
     return hint.empty() ? message : message + "; " + hint;
   }
@@ -49,6 +69,7 @@ public:
 
   explicit operator bool() const { return state_.index() == 0; }
   [[nodiscard]] bool is(ErrorKind kind) const { return !*this && error().kind == kind; }
+  [[nodiscard]] bool is(Reason reason) const { return !*this && error().reason == reason; }
   [[nodiscard]] const Error& error() const { return std::get<1>(state_); }
   T& operator*() { return std::get<0>(state_); }
   const T& operator*() const { return std::get<0>(state_); }
@@ -67,6 +88,7 @@ public:
 
   explicit operator bool() const { return !error_; }
   [[nodiscard]] bool is(ErrorKind kind) const { return error_ && error_->kind == kind; }
+  [[nodiscard]] bool is(Reason reason) const { return error_ && error_->reason == reason; }
   [[nodiscard]] const Error& error() const { return error_.value(); }
 
 private:
@@ -90,7 +112,7 @@ bool lost_the_link(const Outcome& result) {
 template <class T>
 bool ends_the_run(const Result<T>& result) {
   return result.is(ErrorKind::cancelled) || lost_the_link(result) || result.is(ErrorKind::login) ||
-         result.is(ErrorKind::capped);
+         result.is(ErrorKind::rate_limited);
 }
 
 }  // namespace stage

@@ -35,7 +35,7 @@ std::string kind_name(ErrorKind kind) {
     case ErrorKind::login: return "login";
     case ErrorKind::disconnected: return "disconnected";
     case ErrorKind::guard: return "guard";
-    case ErrorKind::capped: return "daily_cap";
+    case ErrorKind::rate_limited: return "daily_cap";
     case ErrorKind::cancelled: break;
   }
   return "interrupted";

@@ -111,15 +111,12 @@ Result<std::unique_ptr<sftp::SftpTransport>> Context::transport_to(const std::st
 
 Status Context::connect(sftp::SftpTransport& transport, const std::string& host) const {
   Status connected = transport.connect(interrupted);
-  if (!connected.is(ErrorKind::unreachable) || !contains(connected.error().message, "resolve"))
-    return connected;
+  if (!connected.is(Reason::unknown_host)) return connected;
   std::vector<std::string> known = host_names(config, flags.ssh_config.value_or(""));
   const std::string typed = ssh::without_user(host);
   if (std::find(known.begin(), known.end(), typed) != known.end()) return connected;
   for (const auto& [name, drive] : config.drives) known.push_back(name);
-  Error error = connected.error();
-  error.hint = suggestion(typed, known, error.hint);
-  return error;
+  return connected.error().with_hint(suggestion(typed, known, connected.error().hint));
 }
 
 }  // namespace stage::cli

@@ -19,7 +19,7 @@ constexpr ExitCode exit_code_for(ErrorKind kind) {
     case ErrorKind::unreachable:
     case ErrorKind::login:
     case ErrorKind::disconnected: return ExitCode::no_link;
-    case ErrorKind::capped:
+    case ErrorKind::rate_limited:
     case ErrorKind::guard: return ExitCode::guard;
     case ErrorKind::cancelled: return ExitCode::interrupted;
     default: return ExitCode::incomplete;

@@ -75,7 +75,7 @@ Status ask_machine(const std::string& host, Transport& place, QuotaAnswer& answe
 }  // namespace
 
 std::string why_no_quota(const cluster::Inquiry& inquiry) {
-  if (inquiry.refusal.starts_with("no answer")) return "from its quota tool, " + inquiry.refusal;
+  if (inquiry.timed_out) return "from its quota tool, " + inquiry.refusal;
   if (!inquiry.shell_allowed)
     return "commands are not allowed" +
            (inquiry.refusal.empty() ? "" : " (" + inquiry.refusal + ")");

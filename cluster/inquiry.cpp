@@ -114,7 +114,8 @@ Result<Inquiry> inquire(Shell* shell, const Site* site, const std::string& folde
           " command=" + shell_quoted(site == nullptr ? "" : site->quota_command) + kScript,
       as_login, patience, cancel);
   if (said.is(ErrorKind::cancelled)) return said.error();
-  if (!said) return Inquiry{.refusal = said.error().message};
+  if (!said)
+    return Inquiry{.timed_out = said.is(Reason::timed_out), .refusal = said.error().message};
   for (const std::string_view line : saved_lines(*said)) {
     if (line.starts_with(mark + ' ')) {
       inquiry.shell_allowed = true;

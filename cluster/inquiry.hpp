@@ -9,6 +9,7 @@ namespace stage::cluster {
 /// What a machine's shell says of the account's quotas.
 struct Inquiry {
   bool shell_allowed = false;
+  bool timed_out = false;
   std::string refusal;  ///< What came instead, if anything.
   std::vector<std::string> tools;
   std::string output;

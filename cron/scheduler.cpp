@@ -43,19 +43,26 @@ std::string launch_line(const Job& job, const std::vector<std::string>& words) {
   return line + shell_line(words);
 }
 
-Result<std::string> ask_tool(const Program& tool, std::string_view input) {
+Result<Finished> run_tool(const Program& tool, std::string_view input) {
   Program in_english = tool;
   in_english.environment.emplace_back("LC_ALL=C");
   auto finished = run_program(in_english, input);
   if (finished.is(ErrorKind::not_found))
     return Error{ErrorKind::not_found, "there is no " + tool.words[0] + " command here"};
-  STAGE_TRY(finished);
-  if (finished->exit_code == 0) return std::move(finished->output);
-  const std::string said = replaced(trimmed(finished->errors + finished->output), '\n', " ");
+  return finished;
+}
+
+Result<std::string> answer_of(const std::string& tool, const Finished& finished) {
+  if (finished.exit_code == 0) return finished.output;
+  const std::string said = replaced(trimmed(finished.errors + finished.output), '\n', " ");
   return Error{ErrorKind::failed,
-               said.empty()
-                   ? fmt::format("{} exits with {}", tool.words[0], finished->exit_code)
-                   : fmt::format("{} says: {}", tool.words[0], printable(said.substr(0, 500)))};
+               said.empty() ? fmt::format("{} exits with {}", tool, finished.exit_code)
+                            : fmt::format("{} says: {}", tool, printable(said.substr(0, 500)))};
+}
+
+Result<std::string> ask_tool(const Program& tool, std::string_view input) {
+  STAGE_ASSIGN(const Finished finished, run_tool(tool, input));
+  return answer_of(tool.words[0], finished);
 }
 
 Status write_installations(const std::vector<Installation>& files) {

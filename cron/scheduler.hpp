@@ -65,7 +65,11 @@ std::vector<std::string> launch_words(const Job& job);
 /// With its variables, for a POSIX shell.
 std::string launch_line(const Job& job, const std::vector<std::string>& words);
 
-/// Runs a scheduler's own tool, and fails with its words unless it exits 0.
+/// Runs a scheduler's own tool, in English, so that what it says can be read.
+Result<Finished> run_tool(const Program& tool, std::string_view input = {});
+/// The output of a tool that exited with 0, or else an error that quotes it.
+Result<std::string> answer_of(const std::string& tool, const Finished& finished);
+/// Both of the above.
 Result<std::string> ask_tool(const Program& tool, std::string_view input = {});
 Status write_installations(const std::vector<Installation>& files);
 

@@ -70,10 +70,11 @@ Result<std::vector<Installation>> TableScheduler::render(const Job& job,
 }
 
 Result<std::string> TableScheduler::read_table() const {
-  auto table = ask_tool({{tool(), "-l"}});
+  STAGE_ASSIGN(const Finished listed, run_tool({{tool(), "-l"}}));
   // Any other failure must not pass for an empty table, which we would then write over.
-  if (!table && contains(table.error().message, "no crontab for")) return std::string();
-  return table;
+  if (listed.exit_code != 0 && contains(listed.errors + listed.output, "no crontab for"))
+    return std::string();
+  return answer_of(tool(), listed);
 }
 
 Status TableScheduler::install(const Job& job, const std::string& logs) const {

@@ -13,7 +13,8 @@ std::string Shell::launcher(bool as_login) {
 
 Error Shell::too_slow(Millis patience) {
   return {ErrorKind::failed,
-          "no answer came within " + format_seconds(static_cast<double>(patience.count()) / 1000)};
+          "no answer came within " + format_seconds(static_cast<double>(patience.count()) / 1000),
+          "", Reason::timed_out};
 }
 
 }  // namespace stage

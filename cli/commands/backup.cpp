@@ -142,11 +142,8 @@ private:
     const auto there = checked_lookup(from.root, from.transport, from.place, true, context);
     if (there) return from;
     // Whether there is a backup is not looked up, as that could cost a second factor.
-    Error missing = there.error();
-    missing.hint += fmt::format("{} If it was purged, run stage restore {} {}",
-                                missing.hint.ends_with('?') ? "" : ".", destination_.as_typed(),
-                                source_.as_typed());
-    return missing;
+    return there.error().with_more_advice(fmt::format("If it was purged, run stage restore {} {}",
+                                                      destination_.as_typed(), source_.as_typed()));
   }
 
   Status apply_purge_forecast(const OpenFolder& from, Context& context) {

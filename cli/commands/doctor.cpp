@@ -10,7 +10,6 @@
 #include "cli/quota_sources.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/ssh/dialog.hpp"
 #include "transports/ssh/settings.hpp"
 
 namespace stage::cli {
@@ -29,16 +28,18 @@ struct Finding {
   }
 };
 
+enum LoginStep : std::size_t { kName, kRoute, kHostKey, kLogin, kSftp };
 constexpr std::array kLoginSteps{"name", "route", "host key", "login", "sftp"};
 
 /// Sites ban after a few failed logins, so one is made, and its failure tells how far it got.
-std::size_t step_of(const Error& failure) {
-  if (contains(failure.message, "resolve")) return 0;
-  if (contains(failure.message, "SFTP")) return 4;
-  if (contains(failure.message, "jump host") || failure.kind == ErrorKind::unreachable) return 1;
-  const bool about_key = contains(failure.message, ssh::host_key_changed().message) ||
-                         contains(failure.message, ssh::host_key_unknown().message);
-  return about_key ? 2 : 3;
+LoginStep step_of(const Error& failure) {
+  switch (failure.reason) {
+    case Reason::unknown_host: return kName;
+    case Reason::jump_host: return kRoute;
+    case Reason::host_key: return kHostKey;
+    case Reason::sftp_server: return kSftp;
+    default: return failure.kind == ErrorKind::unreachable ? kRoute : kLogin;
+  }
 }
 
 class Doctor final : public Command {
@@ -116,7 +117,7 @@ private:
         fmt::format("port {}, {}", printable(settings.get("port")),
                     proxy.empty() ? "directly" : "by way of " + printable(proxy)),
         "accepted", "as " + printable(settings.get("user"))};
-    const std::size_t reached = connected ? details.size() : step_of(connected.error());
+    const std::size_t reached = connected ? kSftp : step_of(connected.error());
     for (std::size_t step = 0; step < reached; ++step)
       add(kLoginSteps[step], Health::ok, details[step]);
     if (connected) return;

@@ -46,8 +46,7 @@ private:
   Status revoke(const drive::Account& account, Context& context) {
     const auto login = account.load();
     if (!login)
-      return Error{login.error().kind, login.error().message,
-                   "revoke it at https://myaccount.google.com/connections"};
+      return login.error().with_hint("revoke it at https://myaccount.google.com/connections");
     if (login->is_service_account())
       return usage_error("a service account's key cannot be revoked from here",
                          "delete it in Google's console");

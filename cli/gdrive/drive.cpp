@@ -61,8 +61,7 @@ private:
     STAGE_ASSIGN(const auto api, gdrive::log_in(line, context));
     gdrive::Client client(api, context);
     Status status = line.verb->run(line, client);
-    if (status.is(ErrorKind::not_found) && contains(status.error().message, "googleapi") &&
-        !api->credentials().sees_everything())
+    if (status.is(Reason::may_be_hidden) && !api->credentials().sees_everything())
       context.console.warning(
           "this login sees only what stage made; stage login --full-access shows it gdrive's "
           "folders too");

@@ -56,8 +56,8 @@ void Transfer::on_problem(const Problem& problem) {
   settle(problem.path);
   // The engine's advice names flags that gdrive lacks.
   Error cause = problem.cause;
-  if (contains(cause.hint, "--overwrite")) cause.hint = "remove or rename one of them";
-  if (contains(cause.hint, " -L")) cause.hint = "remove it";
+  if (cause.reason == Reason::conflict) cause.hint = "remove or rename one of them";
+  if (cause.reason == Reason::broken_link) cause.hint = "remove it";
   const std::string text = printable(problem.path) + ": " + cause.sentence();
   // Of several items of one name on Drive, gdrive too would have fetched one.
   if (problem.what == Problem::What::skipped || problem.what == Problem::What::vanished ||

@@ -155,11 +155,16 @@ Status check_destination(const JobLine& line) {
                                     .message);
 }
 
-Error trial_failure(const Attempt& attempt, const cron::Job& job) {
+Error trial_failure(const Attempt& attempt, const cron::Job& job, const JobLine& line,
+                    const Config& config) {
+  const std::vector<std::string> remotes = line.remotes();
+  const bool uses_ssh = std::any_of(remotes.begin(), remotes.end(), [&](const std::string& host) {
+    return is_ssh_host(config, host);
+  });
   const bool no_link = attempt.exit_code == static_cast<int>(ExitCode::no_link);
-  const bool lost_agent = no_link && !environment("SSH_AUTH_SOCK").empty() &&
-                          !job.environment.contains("SSH_AUTH_SOCK") &&
-                          contains(attempt.cause(), "cannot log in");
+  const bool lost_agent = no_link && !attempt.may_pass && uses_ssh &&
+                          !environment("SSH_AUTH_SOCK").empty() &&
+                          !job.environment.contains("SSH_AUTH_SOCK");
   return {!no_link           ? ErrorKind::usage
           : attempt.may_pass ? ErrorKind::unreachable
                              : ErrorKind::login,
@@ -235,7 +240,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     if (attempt.stopped) return cancelled_error();
     if (attempt.exit_code != 0 &&
         (line.is_gdrives() || (attempt.exit_code != 1 && attempt.exit_code != 4)))
-      return trial_failure(attempt, job);
+      return trial_failure(attempt, job, line, context.config);
     for (const std::string& said : attempt.errors)
       warnings.push_back("the trial run says: " + said);
   }
@@ -246,9 +251,10 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     const Attempt attempt = attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
     if (attempt.exit_code <= 1) continue;
-    Error failure = trial_failure(attempt, job);
-    if (contains(failure.message, "--after"))
-      failure.hint = "that flag goes in a backup command, after the --";
+    Error failure = trial_failure(attempt, job, line, context.config);
+    if (words[0] == "expiring" && attempt.exit_code == static_cast<int>(ExitCode::usage) &&
+        !line.value("--after"))
+      failure.hint = "a purge rule (--after) goes in a backup command, after the --";
     return failure;
   }
   return warnings;

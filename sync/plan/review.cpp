@@ -109,7 +109,8 @@ void review(Run& run) {
       run.drop(step, Problem::What::conflict,
                {ErrorKind::changed, *conflict + ", so it was kept",
                 whole_folder ? "use --overwrite to delete it with all that it holds"
-                             : "use --overwrite to replace it"});
+                             : "use --overwrite to replace it",
+                Reason::conflict});
     } else if (step.verdict == Verdict::skip_special) {
       run.drop(step, Problem::What::skipped, skipped_special({}, step.source->target).cause);
     } else if (step.verdict == Verdict::leave_extra) {

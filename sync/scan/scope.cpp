@@ -26,7 +26,8 @@ void add_leaves(const Selection& selection, const std::string& path,
 }  // namespace
 
 Error broken_link() {
-  return {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L"};
+  return {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L",
+          Reason::broken_link};
 }
 
 Error not_in_the_source() {
@@ -126,7 +127,7 @@ Result<Scope> Scope::enter(const Entry& folder) const {
   const auto leads_back = [&](const std::string& real) { return is_within(real, folder.target); };
   if (std::any_of(real_paths_.begin(), real_paths_.end(), leads_back)) {
     return Error{ErrorKind::failed, "it is a link that loops back to a folder above it",
-                 "exclude it, or leave out -L"};
+                 "exclude it, or leave out -L", Reason::broken_link};
   }
   inner.real_paths_.push_back(folder.target);
   return inner;

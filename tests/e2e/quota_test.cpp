@@ -179,5 +179,18 @@ TEST_F(Doctor, StopsAtTheStepThatFails) {
   EXPECT_EQ(checks_in(json({"doctor", "cluster"})), "name;route;host key failed;");
 }
 
+TEST_F(Doctor, IsNotMisledByTheNameOfTheHost) {
+  answer_prompts_with("wrong");
+  for (const char* alias : {"SFTP-gateway", "resolver"}) {
+    start({.alias = alias, .login = Login::key_then_code});
+    EXPECT_EQ(checks_in(json({"doctor", alias})), "name;route;host key;login failed;") << alias;
+  }
+}
+
+TEST_F(Doctor, TellsALoginFromTheSftpThatFollowsIt) {
+  start({.startup = "echo cannot resolve your group; exit 1"});
+  EXPECT_EQ(checks_in(json({"doctor", "cluster"})), "name;route;host key;login;sftp failed;");
+}
+
 }  // namespace
 }  // namespace stage::test

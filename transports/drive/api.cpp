@@ -112,12 +112,12 @@ Result<bool> Api::Tries::wait_or_give_up(Error failure) {
   if (backoff_.waits() <= 1) successes_before_ = api_.successes_;
   const bool no_contact = failure.kind == ErrorKind::disconnected && api_.successes_ == 0 &&
                           response.status == 0 && backoff_.waits() >= kRetriesAtFirstContact;
-  if (backoff_.waits() == kWaitsBeforeANote && failure.kind != ErrorKind::capped &&
+  if (backoff_.waits() == kWaitsBeforeANote && failure.kind != ErrorKind::rate_limited &&
       !api_.trouble_noted_.exchange(true))
     api_.note(failure.message + "; still trying");
   if (!no_contact && backoff_.wait(cancel_)) return false;
   if (cancel_.requested()) return cancelled_error();
-  if (failure.kind == ErrorKind::capped) return failure;
+  if (failure.kind == ErrorKind::rate_limited) return failure;
   // While other requests get through, the trouble is this file's alone.
   const bool others_succeed = api_.successes_ > successes_before_;
   failure.kind = others_succeed ? ErrorKind::failed : ErrorKind::unreachable;

@@ -32,7 +32,7 @@ constexpr std::array<Stop, 11> kStops{{
     {"activeItemCreationLimitExceeded", ErrorKind::no_space,
      "this account has made as many items as Drive allows",
      "delete some for good, or pack small files"},
-    {"dailyLimitExceeded", ErrorKind::capped,
+    {"dailyLimitExceeded", ErrorKind::rate_limited,
      "your Google Cloud project has used up its daily limit of requests", kTomorrow},
     {"downloadQuotaExceeded", ErrorKind::failed, "Drive's daily limit on downloading it is reached",
      "rerun in 24 hours"},
@@ -78,13 +78,13 @@ Refusal read_refusal(const Response& response) {
   }
   // The cap and plain throttling have one reason, and differ only in this spelling.
   if (reason == "userRateLimitExceeded" && message == "User rate limit exceeded.") {
-    return {
-        Remedy::none,
-        {ErrorKind::capped, "Google Drive's daily cap of 750 GB of uploads is reached", kTomorrow}};
+    return {Remedy::none,
+            {ErrorKind::rate_limited, "Google Drive's daily cap of 750 GB of uploads is reached",
+             kTomorrow}};
   }
   if (response.status == 429 || lowercase(reason).ends_with("ratelimitexceeded")) {
     return {Remedy::slow_down,
-            {ErrorKind::capped,
+            {ErrorKind::rate_limited,
              "Google Drive keeps refusing requests as too many, as it does at its daily cap",
              "what was done is kept, so rerun later to continue"}};
   }
@@ -92,6 +92,7 @@ Refusal read_refusal(const Response& response) {
               fmt::format("Google Drive answered {}{}{}", response.status,
                           reason.empty() ? "" : ' ' + printable(reason),
                           message.empty() ? "" : " (" + printable(message) + ")")};
+  if (error.kind == ErrorKind::not_found) error.reason = Reason::may_be_hidden;
   if (response.status == 401) return {Remedy::new_token, error};
   if (response.status < 500 && response.status != 408) return {Remedy::none, error};
   error.hint = "rerun later";

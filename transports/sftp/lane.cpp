@@ -12,7 +12,8 @@ constexpr std::size_t kQuotedLength = 120;
 
 Error broken_protocol(const std::string& what) {
   return {ErrorKind::failed, "the SFTP server " + what,
-          "check that nothing in the shell's start-up files (~/.bashrc) prints in the background"};
+          "check that nothing in the shell's start-up files (~/.bashrc) prints in the background",
+          Reason::sftp_server};
 }
 
 std::string excerpt(std::string_view text) {
@@ -116,7 +117,8 @@ Error Lane::no_greeting(const std::string& error_output) const {
   return {ErrorKind::login,
           said.empty() ? "SFTP did not start" : "SFTP did not start, and the host said: " + said,
           "check that `sftp` works there, and that the shell's start-up file (~/.bashrc) neither "
-          "waits nor exits"};
+          "waits nor exits",
+          Reason::sftp_server};
 }
 
 }  // namespace stage::sftp

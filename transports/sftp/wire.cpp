@@ -119,7 +119,8 @@ std::uint16_t unsettled_ms_of(Time mtime) {
 Error malformed_reply() { return {ErrorKind::failed, "the server's reply is malformed"}; }
 
 Error unasked_reply() {
-  return {ErrorKind::failed, "the SFTP server answered a request that was never made"};
+  return {ErrorKind::failed, "the SFTP server answered a request that was never made", "",
+          Reason::sftp_server};
 }
 
 Error Reply::error() const {

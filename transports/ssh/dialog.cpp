@@ -64,12 +64,14 @@ Error answer_refused() {
 
 Error host_key_unknown() {
   return {ErrorKind::login, "its host key is unknown and was not accepted",
-          "log in once from a terminal to check the key and add it to known_hosts"};
+          "log in once from a terminal to check the key and add it to known_hosts",
+          Reason::host_key};
 }
 
 Error host_key_changed() {
   return {ErrorKind::login, "its host key has changed, so someone may be intercepting the link",
-          "confirm the new key with the site, then remove the old one with ssh-keygen -R"};
+          "confirm the new key with the site, then remove the old one with ssh-keygen -R",
+          Reason::host_key};
 }
 
 }  // namespace stage::ssh

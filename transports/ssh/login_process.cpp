@@ -168,8 +168,10 @@ Error LoginProcess::failure() const {
   const std::lock_guard lock(mutex_);
   if (verdict_) return *verdict_;
   if (messages_.empty()) return {ErrorKind::unreachable, "the connection was closed"};
-  return {ErrorKind::unreachable, printable(messages_.back()),
-          "check the host name, and the network or VPN"};
+  const std::string& last = messages_.back();
+  return {
+      ErrorKind::unreachable, printable(last), "check the host name, and the network or VPN",
+      contains(last, "Could not resolve hostname") ? Reason::unknown_host : Reason::unspecified};
 }
 
 std::string LoginProcess::messages() const {

@@ -52,7 +52,7 @@ Result<Route> direct_route(const Login& login, const std::string& host) {
     return Error{ErrorKind::unreachable,
                  fmt::format("the name {} does not resolve ({})", printable(host),
                              lowercase(::gai_strerror(failure))),
-                 "check its spelling and your SSH configuration"};
+                 "check its spelling and your SSH configuration", Reason::unknown_host};
   }
   const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> addresses(found, ::freeaddrinfo);
   std::string cause;
@@ -100,7 +100,7 @@ Result<std::vector<std::string>> jump_words(const Login& login) {
 Result<Route> proxied_route(const Login& login) {
   if (!login.settings.ssh_installed() && login.settings.proxy_command().starts_with("ssh ")) {
     return Error{ErrorKind::usage, "its jump host needs ssh, which is not on the PATH",
-                 "install OpenSSH's client"};
+                 "install OpenSSH's client", Reason::jump_host};
   }
   std::vector<std::string> words;
   if (login.settings.enabled("proxyjump")) {
@@ -113,7 +113,9 @@ Result<Route> proxied_route(const Login& login) {
   STAGE_TRY(route.proxy->prepare());
   STAGE_TRY(route.proxy->start(std::move(words), login));
   if (const Status through = route.proxy->wait_until_through(login.options.timeout); !through) {
-    return through.error().within("by way of its jump host or proxy");
+    Error failure = through.error().within("by way of its jump host or proxy");
+    failure.reason = Reason::jump_host;
+    return failure;
   }
   // The socket stays blocking unless we say so, and a frozen link would hang libssh.
   set_nonblocking(route.fd());
