@@ -3,8 +3,15 @@
 #include <map>
 
 #include "base/paths.hpp"
-#include "sync/plan/run.hpp"
+#include "sync/apply/execute.hpp"
+#include "sync/apply/move.hpp"
+#include "sync/plan/compare.hpp"
+#include "sync/plan/duplicates.hpp"
+#include "sync/plan/hard_links.hpp"
+#include "sync/plan/review.hpp"
+#include "sync/plan/scanner.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/safety/deletion_guard.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage {

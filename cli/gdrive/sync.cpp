@@ -5,6 +5,7 @@
 #include "cli/gdrive/transfer.hpp"
 #include "cli/gdrive/verbs.hpp"
 #include "sync/backup/store.hpp"
+#include "sync/safety/deletion_guard.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -1,9 +1,11 @@
+#include "sync/apply/folders.hpp"
+
 #include <set>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/apply/execution.hpp"
 #include "sync/apply/parents.hpp"
+#include "sync/apply/steps.hpp"
 
 namespace stage {
 namespace {

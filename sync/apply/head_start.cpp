@@ -1,7 +1,8 @@
 #include "sync/apply/head_start.hpp"
 
 #include "base/paths.hpp"
-#include "sync/apply/execution.hpp"
+#include "sync/apply/folders.hpp"
+#include "sync/apply/send.hpp"
 
 namespace stage {
 namespace {

@@ -1,7 +1,9 @@
+#include "sync/apply/move.hpp"
+
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "sync/apply/execution.hpp"
+#include "sync/apply/steps.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/overlap.hpp"
 

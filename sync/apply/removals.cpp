@@ -1,5 +1,7 @@
+#include "sync/apply/removals.hpp"
+
 #include "base/text.hpp"
-#include "sync/apply/execution.hpp"
+#include "sync/apply/steps.hpp"
 #include "sync/copy/whole_files.hpp"
 
 namespace stage {

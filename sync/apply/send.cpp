@@ -1,4 +1,6 @@
-#include "sync/apply/execution.hpp"
+#include "sync/apply/send.hpp"
+
+#include "sync/apply/steps.hpp"
 #include "sync/copy/fingerprints.hpp"
 
 namespace stage {

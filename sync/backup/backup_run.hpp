@@ -46,11 +46,4 @@ void note_all_but_uploads(BackupRun& run);
 /// Pairs the names that vanished with new ones of the same content.
 void note_moves(BackupRun& run);
 
-/// Keeps, or sets aside, the plain files that have to give way.
-Status displace(BackupRun& run);
-
-/// Each leaves unsent only what did not fit.
-Status send_packs(BackupRun& run);
-Status send_plain(BackupRun& run);
-
 }  // namespace stage::backup

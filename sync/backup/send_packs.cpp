@@ -1,10 +1,11 @@
+#include "sync/backup/send_packs.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/backup/backup_run.hpp"
 #include "sync/packs/packing.hpp"
 
 namespace stage::backup {

@@ -1,7 +1,8 @@
+#include "sync/backup/send_plain.hpp"
+
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "sync/backup/backup_run.hpp"
 #include "sync/plan/modes.hpp"
 
 namespace stage::backup {

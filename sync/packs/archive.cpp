@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/paths.hpp"
+#include "sync/packs/archive_reading.hpp"
 
 namespace stage::backup {
 namespace {
@@ -66,6 +67,10 @@ Status Archive::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& 
     sink.on_listed(request->job, std::move(listing));
   }
   return cancel.requested() ? cancelled_error() : Status{};
+}
+
+Status Archive::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+  return read_archived({place_, items_, mutex_}, files, sink, cancel);
 }
 
 Status Archive::put(Queue<Piece>& /*pieces*/, WriteSink& /*sink*/, const Cancel& /*cancel*/) {

@@ -53,11 +53,8 @@ public:
   static Entry entry_for(const Item& item);
 
 private:
-  class Reading;
-
   Transport& place_;
   std::string name_;
-  /// Guards the locations, which lose their first when it proves bad.
   std::mutex mutex_;
   ByName<ArchivedItem> items_;
 };

@@ -1,10 +1,11 @@
+#include "sync/packs/archive_reading.hpp"
+
 #include <algorithm>
 #include <future>
 #include <unordered_map>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/packs/archive.hpp"
 
 namespace stage::backup {
 namespace {
@@ -33,11 +34,9 @@ struct RangedRead {
   bool dropped = false;  ///< The current part, by its reader.
 };
 
-}  // namespace
-
-class Archive::Reading final : public ReadSink {
+class Reading final : public ReadSink {
 public:
-  Reading(Archive& archive, ReadSink& sink) : archive_(archive), sink_(sink) {}
+  Reading(const StoredItems& stored, ReadSink& sink) : stored_(stored), sink_(sink) {}
 
   Status run(Queue<ReadRequest>& files, const Cancel& cancel) {
     Cancel stop(&cancel);
@@ -45,7 +44,7 @@ public:
       while (auto first = files.pop(stop)) feed(std::move(*first), files);
       requests_.close();
     });
-    Status status = archive_.place_.get(requests_, *this, cancel);
+    Status status = stored_.place.get(requests_, *this, cancel);
     stop.request();
     requests_.close();
     return status;
@@ -62,7 +61,7 @@ public:
       const std::uint64_t to = std::min(read.position, part.end());
       if (from == part.begin()) {
         read.hasher.emplace();
-        sink_.on_open(part.job, entry_for(part.archived->item), part.skipped);
+        sink_.on_open(part.job, Archive::entry_for(part.archived->item), part.skipped);
       }
       std::string bytes =
           to - from == data.size() ? std::exchange(data, {}) : data.substr(from - start, to - from);
@@ -118,15 +117,15 @@ private:
 
   /// Answers by itself where there is nothing to read.
   std::optional<Part> part_for(const ReadRequest& request) {
-    ArchivedItem& archived = archive_.items_.find(std::string_view(request.path).substr(1))->second;
-    const Entry entry = entry_for(archived.item);
+    ArchivedItem& archived = stored_.items.find(std::string_view(request.path).substr(1))->second;
+    const Entry entry = Archive::entry_for(archived.item);
     const std::uint64_t skipped = entry.stamp == request.seen.stamp ? request.resume_at : 0;
     if (skipped >= entry.stamp.size) {
       sink_.on_open(request.job, entry, skipped);
       sink_.on_end(request.job, {});
       return std::nullopt;
     }
-    if (const std::lock_guard lock(archive_.mutex_); !archived.locations.empty()) {
+    if (const std::lock_guard lock(stored_.mutex); !archived.locations.empty()) {
       return Part{request.job, &archived, archived.locations.front(), skipped};
     }
     sink_.on_end(request.job, Error{ErrorKind::damaged, "its stored copy is missing or damaged"});
@@ -159,14 +158,14 @@ private:
   }
 
   Error bad_copy(const Part& part, const std::string& how) {
-    const std::lock_guard lock(archive_.mutex_);
+    const std::lock_guard lock(stored_.mutex);
     std::vector<Location>& locations = part.archived->locations;
     if (!locations.empty()) locations.erase(locations.begin());
     return {locations.empty() ? ErrorKind::damaged : ErrorKind::changed,
             "its stored copy in " + printable(part.location.path) + ' ' + how};
   }
 
-  Archive& archive_;
+  const StoredItems& stored_;
   ReadSink& sink_;
   Queue<ReadRequest> requests_{kQueuedReads};
   JobId next_job_ = 0;
@@ -174,8 +173,11 @@ private:
   std::unordered_map<JobId, RangedRead> reads_;
 };
 
-Status Archive::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
-  return Reading(*this, sink).run(files, cancel);
+}  // namespace
+
+Status read_archived(const StoredItems& stored, Queue<ReadRequest>& files, ReadSink& sink,
+                     const Cancel& cancel) {
+  return Reading(stored, sink).run(files, cancel);
 }
 
 }  // namespace stage::backup

@@ -1,7 +1,8 @@
+#include "sync/plan/compare.hpp"
+
 #include <future>
 
 #include "sync/copy/fingerprints.hpp"
-#include "sync/plan/run.hpp"
 
 namespace stage {
 namespace {

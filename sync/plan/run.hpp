@@ -69,30 +69,4 @@ struct Run {
   void drop_unwritable(Step& step, const Error& cause) const;
 };
 
-/// Lists both sides and fills the plan.
-Status scan(Run& run);
-
-/// Reads what the plan is in doubt about, until every step has a final verdict.
-Status compare_doubtful(Run& run);
-
-/// Marks the steps whose content the destination has already, or will have under another name.
-Status find_duplicates(Run& run);
-Status find_hard_links(Run& run);
-
-/// Refuses a plan whose deletions look like an accident.
-Status guard_deletions(const Run& run);
-Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
-                       std::uint64_t destination_files);
-
-/// Reports conflicts and what needs nothing. Returns with only the work left to do.
-void review(Run& run);
-
-/// Reports the plan as a dry run or a verification.
-void preview(Run& run);
-
-Status execute(Run& run);
-
-/// For a plan made by comparing content: removes the source files that were found equal.
-Status remove_verified_sources(Run& run, LedgerKeeper& keeper);
-
 }  // namespace stage

@@ -1,3 +1,5 @@
+#include "sync/plan/scanner.hpp"
+
 #include "base/paths.hpp"
 #include "sync/apply/head_start.hpp"
 #include "sync/copy/temporary_names.hpp"

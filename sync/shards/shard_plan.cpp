@@ -5,6 +5,7 @@
 #include "sync/backup/plain_files.hpp"
 #include "sync/copy/fingerprints.hpp"
 #include "sync/plan/run.hpp"
+#include "sync/safety/deletion_guard.hpp"
 
 namespace stage::backup {
 namespace {
