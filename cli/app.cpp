@@ -6,6 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/context.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/output/json.hpp"

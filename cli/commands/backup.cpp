@@ -1,4 +1,4 @@
-#include "sync/backup/backup.hpp"
+#include "cli/commands/backup.hpp"
 
 #include <fmt/format.h>
 
@@ -11,6 +11,7 @@
 #include "cli/output/summary.hpp"
 #include "cli/quota_watch.hpp"
 #include "cli/syntax/filter_flags.hpp"
+#include "sync/backup/backup.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/walk.hpp"
 

@@ -1,9 +1,10 @@
-#include "sync/backup/check.hpp"
+#include "cli/commands/check.hpp"
 
 #include <fmt/format.h>
 
 #include "cli/commands/backup_place.hpp"
 #include "cli/output/summary.hpp"
+#include "sync/backup/check.hpp"
 
 namespace stage::cli {
 namespace {

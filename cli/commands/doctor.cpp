@@ -1,3 +1,5 @@
+#include "cli/commands/doctor.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

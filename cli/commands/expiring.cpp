@@ -1,3 +1,5 @@
+#include "cli/commands/expiring.hpp"
+
 #include <fmt/format.h>
 #include <unistd.h>
 

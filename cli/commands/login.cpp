@@ -1,3 +1,5 @@
+#include "cli/commands/login.hpp"
+
 #include <fmt/format.h>
 #include <unistd.h>
 

@@ -1,3 +1,5 @@
+#include "cli/commands/logout.hpp"
+
 #include <unistd.h>
 
 #include "base/text.hpp"

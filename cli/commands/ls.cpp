@@ -1,3 +1,5 @@
+#include "cli/commands/ls.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "sync/backup/prune.hpp"
+#include "cli/commands/prune.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 #include "cli/output/summary.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
+#include "sync/backup/prune.hpp"
 
 namespace stage::cli {
 namespace {

@@ -1,3 +1,5 @@
+#include "cli/commands/push.hpp"
+
 #include "cli/commands/transfer.hpp"
 
 namespace stage::cli {

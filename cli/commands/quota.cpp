@@ -1,3 +1,5 @@
+#include "cli/commands/quota.hpp"
+
 #include <fmt/format.h>
 
 #include <array>

@@ -1,4 +1,4 @@
-#include "sync/restore/choose.hpp"
+#include "cli/commands/restore.hpp"
 
 #include <fmt/format.h>
 
@@ -10,6 +10,7 @@
 #include "cli/quota_watch.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
+#include "sync/restore/choose.hpp"
 
 namespace stage::cli {
 namespace {

@@ -1,3 +1,5 @@
+#include "cli/commands/run.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>

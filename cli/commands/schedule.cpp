@@ -1,3 +1,5 @@
+#include "cli/commands/schedule.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>

@@ -1,3 +1,5 @@
+#include "cli/commands/snapshots.hpp"
+
 #include <fmt/format.h>
 
 #include <array>

@@ -1,3 +1,5 @@
+#include "cli/commands/status.hpp"
+
 #include <fmt/format.h>
 
 #include "base/text.hpp"

@@ -1,7 +1,8 @@
+#include "cli/gdrive/account.hpp"
+
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
-#include "cli/gdrive/verbs.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -1,9 +1,10 @@
+#include "cli/gdrive/documents.hpp"
+
 #include <fmt/ranges.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "cli/gdrive/verbs.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -1,9 +1,10 @@
+#include "cli/gdrive/download.hpp"
+
 #include <unistd.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "cli/gdrive/verbs.hpp"
 #include "sync/copy/whole_files.hpp"
 
 namespace stage::cli::gdrive {

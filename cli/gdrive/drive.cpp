@@ -1,3 +1,5 @@
+#include "cli/gdrive/drive.hpp"
+
 #include <sys/utsname.h>
 
 #include "base/text.hpp"

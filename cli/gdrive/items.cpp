@@ -1,8 +1,9 @@
+#include "cli/gdrive/items.hpp"
+
 #include <fmt/ranges.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/gdrive/verbs.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

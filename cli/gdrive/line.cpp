@@ -7,7 +7,15 @@
 
 #include "base/text.hpp"
 #include "cli/exit_code.hpp"
-#include "cli/gdrive/verbs.hpp"
+#include "cli/gdrive/account.hpp"
+#include "cli/gdrive/documents.hpp"
+#include "cli/gdrive/download.hpp"
+#include "cli/gdrive/items.hpp"
+#include "cli/gdrive/revisions.hpp"
+#include "cli/gdrive/sharing.hpp"
+#include "cli/gdrive/sync.hpp"
+#include "cli/gdrive/sync_root.hpp"
+#include "cli/gdrive/upload.hpp"
 #include "cli/output/columns.hpp"
 
 namespace stage::cli::gdrive {

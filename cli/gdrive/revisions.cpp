@@ -1,9 +1,10 @@
+#include "cli/gdrive/revisions.hpp"
+
 #include <unistd.h>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "cli/gdrive/verbs.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -1,5 +1,6 @@
+#include "cli/gdrive/sharing.hpp"
+
 #include "base/text.hpp"
-#include "cli/gdrive/verbs.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -1,9 +1,10 @@
+#include "cli/gdrive/sync.hpp"
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/ignore_file.hpp"
 #include "cli/gdrive/sync_root.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "cli/gdrive/verbs.hpp"
 #include "sync/backup/store.hpp"
 #include "sync/safety/deletion_guard.hpp"
 

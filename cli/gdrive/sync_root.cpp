@@ -2,7 +2,6 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/gdrive/verbs.hpp"
 #include "cli/syntax/times.hpp"
 #include "sync/backup/store.hpp"
 

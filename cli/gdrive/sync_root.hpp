@@ -37,4 +37,7 @@ private:
   std::future<void> listing_top_;
 };
 
+Status list_sync_roots(const Line& line, Client& client);
+Status list_sync_content(const Line& line, Client& client);
+
 }  // namespace stage::cli::gdrive

@@ -1,3 +1,5 @@
+#include "cli/gdrive/upload.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -5,8 +7,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/gdrive/sharing.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "cli/gdrive/verbs.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 

@@ -60,24 +60,4 @@ public:
   [[nodiscard]] virtual std::optional<std::string> own_document() const { return std::nullopt; }
 };
 
-std::unique_ptr<Command> make_push();
-std::unique_ptr<Command> make_pull();
-std::unique_ptr<Command> make_diff();
-std::unique_ptr<Command> make_verify();
-std::unique_ptr<Command> make_ls();
-std::unique_ptr<Command> make_backup();
-std::unique_ptr<Command> make_restore();
-std::unique_ptr<Command> make_snapshots();
-std::unique_ptr<Command> make_check();
-std::unique_ptr<Command> make_prune();
-std::unique_ptr<Command> make_quota();
-std::unique_ptr<Command> make_expiring();
-std::unique_ptr<Command> make_doctor();
-std::unique_ptr<Command> make_schedule();
-std::unique_ptr<Command> make_run();
-std::unique_ptr<Command> make_status();
-std::unique_ptr<Command> make_drive();
-std::unique_ptr<Command> make_login();
-std::unique_ptr<Command> make_logout();
-
 }  // namespace stage::cli

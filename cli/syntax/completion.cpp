@@ -7,6 +7,7 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/gdrive/line.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/syntax/arguments.hpp"

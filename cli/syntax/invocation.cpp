@@ -3,28 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/syntax/arguments.hpp"
 
 namespace stage::cli {
-
-std::vector<std::unique_ptr<Command>> all_commands() {
-  std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
-        make_snapshots, make_check, make_prune, make_quota, make_expiring, make_doctor,
-        make_schedule, make_run, make_status, make_login, make_logout, make_drive})
-    commands.push_back(make());
-  return commands;
-}
-
-std::vector<Syntax> all_syntaxes() {
-  std::vector<Syntax> syntaxes;
-  for (const auto& command : all_commands()) {
-    syntaxes.push_back(command->syntax());
-    for (Flag& flag : syntaxes.back().flags) flag.target = {};
-  }
-  return syntaxes;
-}
 
 Status Invocation::choose(const std::string& name, CommonFlags& common) {
   std::vector<std::string> names;

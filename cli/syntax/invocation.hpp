@@ -4,12 +4,6 @@
 
 namespace stage::cli {
 
-/// Every command, in the order of the help.
-std::vector<std::unique_ptr<Command>> all_commands();
-
-/// Their flags have no targets.
-std::vector<Syntax> all_syntaxes();
-
 /// A command line, parsed but not run.
 struct Invocation {
   std::unique_ptr<Command> command;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/syntax/command.hpp"
+
+namespace stage::cli {
+
+/// Every command, in the order of the help.
+std::vector<std::unique_ptr<Command>> all_commands();
+
+/// Their flags have no targets.
+std::vector<Syntax> all_syntaxes();
+
+}  // namespace stage::cli
