@@ -10,4 +10,4 @@ endif()
 
 target_link_libraries(stage_base
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE PkgConfig::xxhash PkgConfig::zstd OpenSSL::Crypto)
+  PRIVATE spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd OpenSSL::Crypto)

@@ -14,9 +14,11 @@ inline std::tm local_parts(std::int64_t seconds) {
   return parts;
 }
 
-/// `format` is strftime's.
-inline std::string local_text(std::int64_t seconds, const char* format) {
-  const std::tm parts = local_parts(seconds);
+/// `format` is strftime's. A time beyond the calendar is shown as its number.
+inline std::string local_text(std::int64_t seconds, const char* format = "%Y-%m-%d %H:%M:%S") {
+  const auto time = static_cast<std::time_t>(seconds);
+  std::tm parts{};
+  if (::localtime_r(&time, &parts) == nullptr) return std::to_string(seconds);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
 }

@@ -60,6 +60,9 @@ struct Error {
 
 Error error_from_errno(int number);
 Error cancelled_error();
+inline Error usage_error(std::string message, std::string hint = "") {
+  return {ErrorKind::usage, std::move(message), std::move(hint)};
+}
 
 template <class T>
 class [[nodiscard]] Result {

@@ -7,8 +7,8 @@
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "cli/syntax/arguments.hpp"
 #include "transports/ssh/aliases.hpp"
 #include "transports/ssh/settings.hpp"
 

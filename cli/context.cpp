@@ -8,9 +8,9 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/syntax/arguments.hpp"
 
 namespace stage::cli {
 

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "cli/exit_code.hpp"
 
 namespace stage::cli {
 

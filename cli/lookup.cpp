@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/syntax/arguments.hpp"
 #include "sync/scan/walk.hpp"
 #include "transports/ssh/aliases.hpp"
 

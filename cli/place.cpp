@@ -2,7 +2,6 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/exit_code.hpp"
 
 namespace stage::cli {
 

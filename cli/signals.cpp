@@ -8,9 +8,9 @@
 #include <sys/prctl.h>
 #endif
 
+#include "base/exit_code.hpp"
 #include "base/files.hpp"
 #include "base/machine.hpp"
-#include "cli/exit_code.hpp"
 
 namespace stage::cli {
 namespace {

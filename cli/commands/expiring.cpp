@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/forecast.hpp"
 #include "cli/output/summary.hpp"
-#include "cli/syntax/times.hpp"
 #include "sync/backup/coverage.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
@@ -151,7 +151,7 @@ private:
     std::map<std::int64_t, std::string> dates;
     for (const Doomed& file : doomed_) {
       std::string& date = dates[file.due / 900];
-      if (date.empty()) date = format_local_time(file.due).substr(0, 10);
+      if (date.empty()) date = local_text(file.due, "%Y-%m-%d");
       const std::string_view folder = parent_of(file.path);
       auto& [files, bytes] = sums[{
           date, folder.substr(0, folder.find('/', std::min(folder.size(), folder.find('/')) + 1))}];

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/lookup.hpp"
 #include "cli/output/report.hpp"
-#include "cli/syntax/times.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -108,7 +108,7 @@ private:
     if (entry.kind == Kind::link) name += " -> " + printable(entry.target);
     return fmt::format("{} {:>9} {} {}", mode_letters(entry),
                        entry.kind == Kind::file ? format_bytes(entry.stamp.size) : "-",
-                       format_local_time(entry.stamp.mtime.seconds), name);
+                       local_text(entry.stamp.mtime.seconds), name);
   }
 
   bool long_ = false;

@@ -27,7 +27,7 @@ public:
 
   Result<cron::PastRun> run() {
     STAGE_TRY(lock());
-    warn_unless(log_.open_log(job_state_path(job_.name, "log"), true));
+    warn_unless(log_.open_rotating(job_state_path(job_.name, "log")));
     const std::string path = job_state_path(job_.name, "history");
     auto loaded = cron::History::load(path);
     if (loaded.is(ErrorKind::usage)) return loaded.error();
@@ -36,8 +36,8 @@ public:
     cron::PastRun& record = history.begin_run(wall_clock().seconds);
     warn_unless(history.save(path));
 
-    log_.detail(fmt::format("== {} starts on {}: stage {}", job_.name, printable(host_name()),
-                            printable(shell_line(job_.command))));
+    log_.info(fmt::format("== {} starts on {}: stage {}", job_.name, printable(host_name()),
+                          printable(shell_line(job_.command))));
     const Attempt outcome = carry_out();
     record.ended = wall_clock().seconds;
     record.exit_code = outcome.stopped         ? static_cast<int>(ExitCode::interrupted)
@@ -134,7 +134,7 @@ private:
         warn_unless(
             notify(target, {job_.name, event, message, static_cast<int>(record.exit_code)}));
     };
-    log_.detail(
+    log_.info(
         fmt::format("== {} ends: {}: {}", job_.name, outcome_of(record, false), record.message));
     if (record.succeeded()) {
       send(job_.heartbeat, "success", record.message);
@@ -147,13 +147,13 @@ private:
       send(job_.notify, "failure", record.message + (warned.empty() ? "" : '\n' + warned));
     }
     for (const std::string& warning : warnings_) {
-      log_.detail(warning);
+      log_.info(warning);
       console_.warning(fmt::format("the job {} warns: {}", job_.name, warning));
     }
   }
 
   void say(const std::string& line) {
-    log_.detail(line);
+    log_.info(line);
     console_.detail(line);
     std::fflush(stdout);
   }
@@ -165,7 +165,7 @@ private:
   const cron::Job& job_;
   Context& context_;
   Console& console_;
-  Console log_;
+  LogFile log_;
   const Steady::time_point start_ = Steady::now();
   std::atomic<bool> lock_lost_ = false;
   std::optional<Locks> locks_;

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/machine.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/jobs/vetting.hpp"
 #include "cli/output/columns.hpp"
-#include "cli/syntax/arguments.hpp"
 #include "sync/state/locks.hpp"
 
 namespace stage::cli {

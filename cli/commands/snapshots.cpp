@@ -4,11 +4,11 @@
 
 #include <array>
 
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/commands/backup_place.hpp"
 #include "cli/output/summary.hpp"
-#include "cli/syntax/times.hpp"
 
 namespace stage::cli {
 namespace {
@@ -122,7 +122,7 @@ private:
         fmt::format(kRow, "No.", "Time", "Files", "Size", "Added", "Changed", "Vanished", ""));
     for (const SnapshotSummary& snapshot : snapshots_) {
       const backup::RunInfo& run = snapshot.run;
-      console.result(fmt::format(kRow, snapshot.id.number, format_local_time(run.time),
+      console.result(fmt::format(kRow, snapshot.id.number, local_text(run.time),
                                  format_count(snapshot.files), format_bytes(snapshot.bytes),
                                  format_count(run.added), format_count(run.changed),
                                  format_count(run.vanished), run.complete ? "" : " partial"));
@@ -134,12 +134,12 @@ private:
     console.result(fmt::format(kRow, "Snapshot", "Modified", "Size", "State"));
     for (const Version& version : versions_) {
       const bool gone = version.state == Version::State::gone;
-      console.result(fmt::format(
-          kRow, number_for(version), format_local_time(version.stamp.mtime.seconds),
-          version.is_file()            ? format_bytes(version.stamp.size)
-          : version.kind == Kind::link ? "link"
-                                       : "folder",
-          gone ? "gone since " + format_local_time(version.gone_at) : state_of(version)));
+      console.result(
+          fmt::format(kRow, number_for(version), local_text(version.stamp.mtime.seconds),
+                      version.is_file()            ? format_bytes(version.stamp.size)
+                      : version.kind == Kind::link ? "link"
+                                                   : "folder",
+                      gone ? "gone since " + local_text(version.gone_at) : state_of(version)));
     }
   }
 

@@ -6,7 +6,6 @@
 #include "base/files.hpp"
 #include "base/local_time.hpp"
 #include "base/text.hpp"
-#include "cli/syntax/times.hpp"
 #include "transports/drive/node.hpp"
 
 namespace stage::cli::gdrive {
@@ -87,7 +86,7 @@ std::string rate_text(std::uint64_t bytes, Steady::time_point start) {
 }
 
 std::string time_text(const std::string& moment) {
-  return moment.empty() ? "" : format_local_time(drive::parse_moment(moment).seconds);
+  return moment.empty() ? "" : local_text(drive::parse_moment(moment).seconds);
 }
 
 std::string conflict_time_text(Time time) {

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/exit_code.hpp"
 #include "cli/gdrive/account.hpp"
 #include "cli/gdrive/documents.hpp"
 #include "cli/gdrive/download.hpp"

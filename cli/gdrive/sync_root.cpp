@@ -1,8 +1,8 @@
 #include "cli/gdrive/sync_root.hpp"
 
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/syntax/times.hpp"
 #include "sync/backup/store.hpp"
 
 namespace stage::cli::gdrive {
@@ -120,7 +120,7 @@ Status list_sync_content(const Line& line, Client& client) {
                     : entry.kind == Kind::special ? "doc"
                                                   : "bin",
                     size_text(entry.stamp.size, line.has("--bytes")),
-                    format_local_time(entry.stamp.mtime.seconds)}});
+                    local_text(entry.stamp.mtime.seconds)}});
   }
   Rows rows{{"Id", "Path", "Type", "Size", "Modified"}};
   for (auto& [key, row] : sorted) rows.push_back(std::move(row));

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/exit_code.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/exit_code.hpp"
 #include "transports/drive/document.hpp"
 #include "transports/http/http.hpp"
 

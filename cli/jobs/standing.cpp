@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "base/local_time.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "cli/syntax/arguments.hpp"
-#include "cli/syntax/times.hpp"
 #include "sync/state/locks.hpp"
 
 namespace stage::cli {
@@ -101,7 +101,7 @@ bool is_installed_elsewhere(const cron::Job& job) {
 }
 
 std::string minute_text(std::int64_t time, const std::string& otherwise) {
-  return time == 0 ? otherwise : format_local_time(time).substr(0, 16);
+  return time == 0 ? otherwise : local_text(time, "%Y-%m-%d %H:%M");
 }
 
 std::string outcome_of(const cron::PastRun& run, bool running) {

@@ -8,13 +8,13 @@
 
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
 #include "cli/jobs/attempt.hpp"
 #include "cli/jobs/notify.hpp"
 #include "cli/jobs/standing.hpp"
 #include "cli/machines.hpp"
-#include "cli/syntax/arguments.hpp"
 
 namespace stage::cli {
 namespace {

@@ -1,23 +1,19 @@
 #include "cli/output/console.hpp"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/basic_file_sink.h>
-#include <spdlog/sinks/rotating_file_sink.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "cli/exit_code.hpp"
 
 namespace stage::cli {
 namespace {
 
 constexpr const char* kClearLine = "\r\033[K";
-constexpr std::size_t kLargestLog = std::size_t{1} << 20;
-constexpr std::size_t kOlderLogs = 3;
 
 bool is_terminal(std::FILE* stream) {
   static const bool capable = environment("TERM") != "dumb";
@@ -34,27 +30,6 @@ std::string painted(std::FILE* stream, const std::string& text, Colour colour) {
 
 }  // namespace
 
-Status Console::open_log(const std::string& path, bool rotating) {
-  try {
-    spdlog::sink_ptr sink;
-    if (rotating)
-      sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, kLargestLog, kOlderLogs);
-    else
-      sink = std::make_shared<spdlog::sinks::basic_file_sink_mt>(path);
-    log_ = std::make_shared<spdlog::logger>("stage", std::move(sink));
-  } catch (const spdlog::spdlog_ex& failure) {
-    return usage_error("cannot write the log file: " + printable(failure.what()));
-  }
-  log_->set_pattern("%Y-%m-%d %H:%M:%S.%e %l %v");
-  log_->flush_on(spdlog::level::info);
-  return {};
-}
-
-void Console::log(const std::string& line, bool is_error) {
-  if (log_)
-    log_->log(is_error ? spdlog::level::err : spdlog::level::info, spdlog::string_view_t(line));
-}
-
 void Console::print(std::FILE* stream, const std::string& lead, Colour colour,
                     const std::string& rest) {
   const std::lock_guard lock(mutex_);
@@ -66,32 +41,35 @@ void Console::print(std::FILE* stream, const std::string& lead, Colour colour,
 }
 
 void Console::result(const std::string& line, Colour colour) {
-  log(line, false);
+  log_.info(line);
   if (!options_.json) print(stdout, line, colour, "");
 }
 
 void Console::say(const std::string& line, Colour colour) {
-  if (options_.quiet) return log(line, false);
+  if (options_.quiet) return log_.info(line);
   result(line, colour);
   std::fflush(stdout);
 }
 
 void Console::detail(const std::string& line) {
-  log(line, false);
+  log_.info(line);
   if (options_.verbose) print(options_.json ? stderr : stdout, line, Colour::none, "");
 }
 
 void Console::error(const std::string& text) {
-  log(text, true);
+  log_.error(text);
   print(stderr, "stage:", Colour::red, ' ' + text);
 }
 
 void Console::warning(const std::string& text) {
-  log(text, false);
+  log_.info(text);
   print(stderr, "stage:", Colour::yellow, ' ' + text);
 }
 
-void Console::note(const std::string& text) { options_.quiet ? log(text, false) : warning(text); }
+void Console::note(const std::string& text) {
+  if (options_.quiet) return log_.info(text);
+  warning(text);
+}
 
 void Console::ask(const std::string& text) {
   print(options_.json ? stderr : stdout, text, Colour::none, "");

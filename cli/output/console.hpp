@@ -1,14 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <string>
 
-#include "base/result.hpp"
-
-namespace spdlog {
-class logger;
-}
+#include "base/log_file.hpp"
 
 namespace stage::cli {
 
@@ -24,7 +19,7 @@ public:
   };
 
   void configure(Options options) { options_ = options; }
-  Status open_log(const std::string& path, bool rotating = false);
+  Status open_log(const std::string& path) { return log_.open(path); }
 
   /// What the command is for, such as a listing: on stdout unless that is for JSON.
   void result(const std::string& line, Colour colour = Colour::none);
@@ -33,7 +28,7 @@ public:
   /// With -v.
   void detail(const std::string& line);
   [[nodiscard]] bool is_quiet() const { return options_.quiet; }
-  [[nodiscard]] bool wants_detail() const { return options_.verbose || log_ != nullptr; }
+  [[nodiscard]] bool wants_detail() const { return options_.verbose || log_.is_open(); }
   /// On stderr, as "stage: ...". A note is left out with -q.
   void error(const std::string& text);
   void warning(const std::string& text);
@@ -54,10 +49,9 @@ public:
 
 private:
   void print(std::FILE* stream, const std::string& lead, Colour colour, const std::string& rest);
-  void log(const std::string& line, bool is_error);
 
   Options options_;
-  std::shared_ptr<spdlog::logger> log_;
+  LogFile log_;
   std::mutex mutex_;
   bool status_shown_ = false;
 };

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/local_time.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "cli/syntax/times.hpp"
 
 namespace stage::cli {
 namespace {
@@ -31,7 +31,7 @@ std::string line_for(const Effect& effect) {
       "{:<9}{}{}{}{}{}", word_for(effect.what),
       effect.from.empty() ? "" : printable(effect.from) + " -> ", printable(effect.path),
       effect.is_folder ? "/" : "", has_size ? "  (" + format_bytes(effect.size) + ")" : "",
-      effect.version ? "  the version of " + format_local_time(effect.version->seconds) : "");
+      effect.version ? "  the version of " + local_text(effect.version->seconds) : "");
 }
 
 Colour colour_for(Effect::What what) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "cli/exit_code.hpp"
+#include "base/exit_code.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/progress.hpp"
 

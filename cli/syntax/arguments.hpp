@@ -15,8 +15,4 @@ const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::stri
 std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
                                              std::vector<std::string>& words);
 
-/// "did you mean X?" if `word` is a slip away from one of `known`, else `otherwise`.
-std::string suggestion(const std::string& word, const std::vector<std::string>& known,
-                       std::string otherwise);
-
 }  // namespace stage::cli

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "cli/exit_code.hpp"
+#include "base/exit_code.hpp"
 
 namespace stage::cli {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
 #include "cli/syntax/arguments.hpp"

@@ -1,7 +1,6 @@
 #include "cli/syntax/times.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <ctime>
 #include <tuple>
@@ -9,7 +8,6 @@
 #include "base/local_time.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "cli/exit_code.hpp"
 
 namespace stage::cli {
 namespace {
@@ -106,14 +104,6 @@ std::optional<std::int64_t> parse_date(std::string text, Edge edge, std::int64_t
 }
 
 }  // namespace
-
-std::string format_local_time(std::int64_t seconds) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::tm parts{};
-  std::array<char, 40> text{};
-  if (::localtime_r(&time, &parts) == nullptr) return std::to_string(seconds);
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S", &parts)};
-}
 
 Result<std::int64_t> parse_moment(std::string_view text, Edge edge, std::int64_t now) {
   std::string words = lowercase(trimmed(text));

@@ -7,9 +7,6 @@
 
 namespace stage::cli {
 
-/// "2026-12-01 14:30:05", in local time.
-std::string format_local_time(std::int64_t seconds);
-
 /// Which end of a day, or of a minute, is meant when no finer time is given.
 enum class Edge { start, end };
 

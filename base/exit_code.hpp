@@ -2,7 +2,7 @@
 
 #include "base/result.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 enum class ExitCode {
   done = 0,
@@ -26,8 +26,4 @@ constexpr ExitCode exit_code_for(ErrorKind kind) {
   }
 }
 
-inline Error usage_error(std::string message, std::string hint = "") {
-  return {ErrorKind::usage, std::move(message), std::move(hint)};
-}
-
-}  // namespace stage::cli
+}  // namespace stage
