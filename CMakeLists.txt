@@ -68,6 +68,7 @@ add_subdirectory(transports)
 add_subdirectory(sync)
 add_subdirectory(cluster)
 add_subdirectory(cron)
+add_subdirectory(jobs)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

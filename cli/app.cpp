@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
 #include "cli/context.hpp"
-#include "cli/jobs/standing.hpp"
+#include "cli/jobs/job_output.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/version.hpp"
 #include "cli/signals.hpp"

@@ -5,7 +5,7 @@
 #include <toml++/toml.h>
 
 #include "base/files.hpp"
-#include "base/machine.hpp"
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
@@ -185,12 +185,6 @@ Result<ssh::Client> parse_client(std::string_view text) {
   if (name == "libssh") return ssh::Client::libssh;
   if (name == "openssh") return ssh::Client::openssh;
   return usage_error("--ssh must be auto, libssh or openssh, not " + printable(text));
-}
-
-std::string config_folder() { return join_path(xdg_folder("XDG_CONFIG_HOME", ".config"), "stage"); }
-
-std::string state_folder() {
-  return join_path(xdg_folder("XDG_STATE_HOME", ".local/state"), "stage");
 }
 
 }  // namespace stage::cli

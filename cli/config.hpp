@@ -45,7 +45,4 @@ Result<ssh::Client> parse_client(std::string_view text);
 
 constexpr int kLongestTimeoutSeconds = 86'400;
 
-std::string config_folder();
-std::string state_folder();
-
 }  // namespace stage::cli

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"

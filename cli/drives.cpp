@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "transports/drive/drive_transport.hpp"

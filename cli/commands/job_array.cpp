@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/syntax/invocation.hpp"

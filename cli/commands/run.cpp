@@ -8,9 +8,11 @@
 #include "base/text.hpp"
 #include "cli/jobs/attempt.hpp"
 #include "cli/jobs/definition.hpp"
-#include "cli/jobs/notify.hpp"
-#include "cli/jobs/standing.hpp"
+#include "cli/output/json.hpp"
 #include "cli/signals.hpp"
+#include "jobs/files.hpp"
+#include "jobs/notify.hpp"
+#include "jobs/standing.hpp"
 #include "sync/state/locks.hpp"
 
 namespace stage::cli {
@@ -27,8 +29,8 @@ public:
 
   Result<cron::PastRun> run() {
     STAGE_TRY(lock());
-    warn_unless(log_.open_rotating(job_state_path(job_.name, "log")));
-    const std::string path = job_state_path(job_.name, "history");
+    warn_unless(log_.open_rotating(jobs::job_state_path(job_.name, "log")));
+    const std::string path = jobs::job_state_path(job_.name, "history");
     auto loaded = cron::History::load(path);
     if (loaded.is(ErrorKind::usage)) return loaded.error();
     if (!loaded) warn_unless(loaded.error());
@@ -61,15 +63,15 @@ public:
 private:
   Status lock() {
     locks_.emplace(context_.local, LockTiming{}, [this] { lock_lost_ = true; });
-    Status locked = make_private_folder(job_state_folder());
+    Status locked = make_private_folder(jobs::job_state_folder());
     if (locked)
       locked = locks_->acquire(
-          job_state_path(job_.name, "lock"), [&](const std::string& text) { say(text); },
+          jobs::job_state_path(job_.name, "lock"), [&](const std::string& text) { say(text); },
           context_.interrupted, "the job " + job_.name);
     if (locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled)) return locked;
     if (!locked)
       warn_unless(
-          locked.error().within("cannot take its lock in " + printable(job_state_folder())));
+          locked.error().within("cannot take its lock in " + printable(jobs::job_state_folder())));
     return {};
   }
 
@@ -94,7 +96,7 @@ private:
   }
 
   Attempt carry_out() {
-    if (const Status entered = enter_directory(job_); !entered)
+    if (const Status entered = jobs::enter_directory(job_); !entered)
       return {.exit_code = 2, .errors = {entered.error().sentence()}};
     Millis delay = kFirstRetryDelay;
     for (std::int64_t retries = job_.retries;;
@@ -132,18 +134,18 @@ private:
                           const std::string& message) {
       for (const std::string& target : targets)
         warn_unless(
-            notify(target, {job_.name, event, message, static_cast<int>(record.exit_code)}));
+            jobs::notify(target, {job_.name, event, message, static_cast<int>(record.exit_code)}));
     };
-    log_.info(
-        fmt::format("== {} ends: {}: {}", job_.name, outcome_of(record, false), record.message));
+    log_.info(fmt::format("== {} ends: {}: {}", job_.name, jobs::outcome_of_ended(record),
+                          record.message));
     if (record.succeeded()) {
       send(job_.heartbeat, "success", record.message);
       if (!warned.empty()) send(job_.notify, "warning", warned);
     } else {
       for (std::size_t i = 0; i + 1 < outcome.errors.size(); ++i) console_.error(outcome.errors[i]);
-      console_.error(
-          fmt::format("the job {} {}: {}", job_.name, outcome_of(record, false), record.message));
-      console_.note("its log is " + printable(job_state_path(job_.name, "log")));
+      console_.error(fmt::format("the job {} {}: {}", job_.name, jobs::outcome_of_ended(record),
+                                 record.message));
+      console_.note("its log is " + printable(jobs::job_state_path(job_.name, "log")));
       send(job_.notify, "failure", record.message + (warned.empty() ? "" : '\n' + warned));
     }
     for (const std::string& warning : warnings_) {
@@ -191,12 +193,12 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     name_ = operands[0];
-    STAGE_ASSIGN(cron::Job job, load_job(name_));
+    STAGE_ASSIGN(cron::Job job, jobs::load_job(name_));
     if (max_time_) {
       STAGE_ASSIGN(job.max_time, parse_max_time(*max_time_));
     }
     allow_time_to_stop(kSupervisedGrace * 4);
-    use_machine_time_zone();
+    jobs::use_machine_time_zone();
     for (const auto& [name, value] : job.environment) ::setenv(name.c_str(), value.c_str(), 1);
     const bool chain_broke = resubmit_ && !keep_the_chain(job, context.console);
     STAGE_ASSIGN(const bool wanted, is_wanted(job));
@@ -209,7 +211,7 @@ public:
   void describe(Json& document) const override {
     document.text("job", name_).flag("ran", record_.has_value());
     if (!record_) return;
-    document.text("outcome", outcome_of(*record_, false))
+    document.text("outcome", jobs::outcome_of_ended(*record_))
         .text("message", record_->message)
         .array("warnings");
     for (const std::string& warning : record_->warnings) document.append_text("warnings", warning);
@@ -218,26 +220,26 @@ public:
 private:
   static bool keep_the_chain(const cron::Job& job, Console& console) {
     const Status queued =
-        job.scheduler == "sbatch" ? cron::queue_next_run(job, job_state_folder()) : Status{};
+        job.scheduler == "sbatch" ? cron::queue_next_run(job, jobs::job_state_folder()) : Status{};
     if (queued) return true;
     const std::string message =
         "its next run could not be queued, so this is its last: " + queued.error().message;
     console.error(fmt::format("the job {}: {}", job.name, message));
     for (const std::string& target : job.notify)
-      (void)notify(target, {job.name, "failure", message, 1});
+      (void)jobs::notify(target, {job.name, "failure", message, 1});
     return false;
   }
 
   [[nodiscard]] Result<bool> is_wanted(const cron::Job& job) const {
     if (if_due_) {
-      const Standing standing = standing_of(job.name, false);
+      const jobs::Standing standing = jobs::standing_of(job.name);
       if (!cron::is_due(job, standing.history, wall_clock().seconds) ||
           (job.when_connected && standing.running))
         return false;
     }
     // What is wrong with the job itself is for the run to find and report.
     const auto line = JobLine::parse(job.command);
-    if (!job.when_connected || !line || !enter_directory(job)) return true;
+    if (!job.when_connected || !line || !jobs::enter_directory(job)) return true;
     STAGE_ASSIGN(const auto waited_for, unconnected_hosts(*line));
     if (waited_for.empty() || if_due_) return waited_for.empty();
     return Error{ErrorKind::login,

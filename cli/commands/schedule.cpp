@@ -8,9 +8,11 @@
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/jobs/definition.hpp"
-#include "cli/jobs/standing.hpp"
+#include "cli/jobs/job_output.hpp"
 #include "cli/jobs/vetting.hpp"
 #include "cli/output/columns.hpp"
+#include "jobs/files.hpp"
+#include "jobs/standing.hpp"
 #include "sync/state/locks.hpp"
 
 namespace stage::cli {
@@ -20,18 +22,19 @@ constexpr Millis kEditPatience{30'000};
 
 /// Two edits of one crontab at once would lose one of them.
 Status take_turn(Locks& locks, const Cancel& cancel) {
-  if (const Status made = make_private_folder(job_state_folder()); !made)
-    return made.error().within("cannot make " + printable(job_state_folder()));
+  if (const Status made = make_private_folder(jobs::job_state_folder()); !made)
+    return made.error().within("cannot make " + printable(jobs::job_state_folder()));
   for (const auto deadline = Steady::now() + kEditPatience;;
        cancel.sleep_until(Steady::now() + kCancelPoll)) {
     Status locked = locks.acquire(
-        job_state_path("", "editing"), [](const std::string& /*text*/) {}, cancel, "the schedule");
+        jobs::job_state_path("", "editing"), [](const std::string& /*text*/) {}, cancel,
+        "the schedule");
     if (!locked.is(ErrorKind::guard) || Steady::now() > deadline) return locked;
   }
 }
 
 Status uninstall(const cron::Job& job) {
-  if (is_installed_elsewhere(job))
+  if (jobs::is_installed_elsewhere(job))
     return Error{ErrorKind::guard, fmt::format("the job {} is in {} on {}, not on this machine",
                                                job.name, job.scheduler, printable(job.host))};
   const cron::Scheduler* scheduler = cron::find_scheduler(job.scheduler);
@@ -73,7 +76,7 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    zones_differ_ = use_machine_time_zone();
+    zones_differ_ = jobs::use_machine_time_zone();
     const std::string action = operands.empty() ? "list" : operands[0];
     const std::vector<std::string> actions = syntax().operands.actions;
     if (std::find(actions.begin(), actions.end(), action) == actions.end())
@@ -98,7 +101,7 @@ public:
 
   void describe(Json& document) const override {
     document.flag("dry_run", dry_run_).array("jobs").array("warnings").array("installs");
-    for (const Standing& job : jobs_) document.append("jobs", job.as_json());
+    for (const jobs::Standing& job : jobs_) document.append("jobs", job_as_json(job));
     for (const std::string& warning : warnings_) document.append_text("warnings", warning);
     for (const cron::Installation& part : parts_)
       document.append("installs", Json().name("path", part.path).text("text", part.text));
@@ -118,7 +121,7 @@ private:
     if (!choice.warning.empty()) warn({choice.warning}, console);
     if (zones_differ_) warn({"times are in this machine's zone, which is not your TZ"}, console);
     warn(job_warnings(job, line, *choice.scheduler, context), console);
-    STAGE_ASSIGN(parts_, choice.scheduler->render(job, job_state_folder()));
+    STAGE_ASSIGN(parts_, choice.scheduler->render(job, jobs::job_state_folder()));
     if (dry_run_) {
       jobs_.push_back({name, job});
       print_parts(console);
@@ -134,12 +137,12 @@ private:
     warn(tried ? *tried : std::vector{tried.error().sentence()}, console);
     job.timetable.since = wall_clock().seconds;
     STAGE_ASSIGN(const bool replaced_one, install(job, *choice.scheduler, context));
-    jobs_.push_back(standing_of(name, false));
+    jobs_.push_back(jobs::standing_of(name));
     console.say(
         fmt::format("{} the job {} in {}{}. Its next run is at {}{}; see stage status.",
                     replaced_one ? "Replaced" : "Put", name, job.scheduler,
                     choice.scheduler->traits().per_machine ? " on " + printable(job.host) : "",
-                    minute_text(jobs_[0].next_run().value_or(0)),
+                    jobs::minute_text(jobs_[0].next_run().value_or(0)),
                     job.when_connected ? ", if connected" : ""),
         Colour::green);
     return {};
@@ -149,14 +152,15 @@ private:
   Result<bool> install(const cron::Job& job, const cron::Scheduler& scheduler, Context& context) {
     Locks locks(context.local, {}, [] {});
     STAGE_TRY(take_turn(locks, context.interrupted));
-    const cron::JobFiles files = job_files();
+    const cron::JobFiles files = jobs::job_files();
     const auto earlier = files.load(job.name);
     STAGE_TRY(files.save(job));
-    if (Status installed = scheduler.install(job, job_state_folder()); !installed) {
+    if (Status installed = scheduler.install(job, jobs::job_state_folder()); !installed) {
       (void)(earlier ? files.save(*earlier) : files.remove(job.name));
       return installed.error().within("the job was not installed");
     }
-    if (earlier && (earlier->scheduler != job.scheduler || is_installed_elsewhere(*earlier))) {
+    if (earlier &&
+        (earlier->scheduler != job.scheduler || jobs::is_installed_elsewhere(*earlier))) {
       if (const Status removed = uninstall(*earlier); !removed)
         warn({removed.error().message + "; remove that entry by hand, or the job runs twice"},
              context.console);
@@ -164,13 +168,13 @@ private:
     // Another command's successes say nothing of this one.
     if (!earlier || earlier->command != job.command ||
         (job.needs_directory && earlier->directory != job.directory))
-      ::unlink(job_state_path(job.name, "history").c_str());
+      ::unlink(jobs::job_state_path(job.name, "history").c_str());
     return !earlier.is(ErrorKind::not_found);
   }
 
   Status remove(const std::string& name, Context& context) {
-    STAGE_TRY(find_job(name));
-    const auto job = load_job(name);
+    STAGE_TRY(jobs::find_job(name));
+    const auto job = jobs::load_job(name);
     if (dry_run_) {
       context.console.result("Would remove the job " + name + '.');
       return {};
@@ -181,7 +185,7 @@ private:
       const Status removed = uninstall(*job);
       if (!removed && !force_)
         return Error{removed.error().kind, removed.error().message,
-                     is_installed_elsewhere(*job)
+                     jobs::is_installed_elsewhere(*job)
                          ? "remove it there, or add --force to forget it here"
                          : "--force forgets it anyway"};
       if (!removed) warn({removed.error().message}, context.console);
@@ -190,18 +194,18 @@ private:
       for (const cron::Scheduler* scheduler : cron::schedulers())
         (void)scheduler->remove({.name = name, .environment = {{"PATH", environment("PATH")}}});
     }
-    STAGE_TRY(job_files().remove(name));
-    ::unlink(job_state_path(name, "history").c_str());
+    STAGE_TRY(jobs::job_files().remove(name));
+    ::unlink(jobs::job_state_path(name, "history").c_str());
     context.console.say(
         "Removed the job " + name +
-        (is_held(job_state_path(name, "lock")) ? "; the run that has begun goes on." : "."));
+        (is_held(jobs::job_state_path(name, "lock")) ? "; the run that has begun goes on." : "."));
     return {};
   }
 
   Status list(Console& console) {
     Rows rows{{"Job", "When", "With", "Command"}};
-    for (const std::string& name : job_files().names()) {
-      const auto& job = jobs_.emplace_back(standing_of(name, false)).job;
+    for (const std::string& name : jobs::job_files().names()) {
+      const auto& job = jobs_.emplace_back(jobs::standing_of(name)).job;
       if (job)
         rows.push_back({name, printable(job->when), printable(job->scheduler),
                         printable(shell_line(job->command))});
@@ -216,30 +220,29 @@ private:
   }
 
   Status show(const std::string& name, Console& console) {
-    STAGE_ASSIGN(const cron::Job job, load_job(name));
-    const Standing& standing = jobs_.emplace_back(standing_of(name, false));
+    STAGE_ASSIGN(const cron::Job job, jobs::load_job(name));
+    const jobs::Standing& standing = jobs_.emplace_back(jobs::standing_of(name));
     std::vector<std::string> variables;
     for (const auto& [variable, value] : job.environment) variables.push_back(printable(variable));
     console.result(adding_line(job) + '\n');
-    for (const std::string& line :
-         in_columns({{"Folder", printable(job.directory)},
-                     {"Variables", fmt::to_string(fmt::join(variables, " "))},
-                     {"Added", minute_text(job.timetable.since) + " on " + printable(job.host)},
-                     {"Next run", minute_text(standing.next_run().value_or(0))},
-                     {"File", printable(job_files().path(name))},
-                     {"Log", printable(job_state_path(name, "log"))}},
-                    2))
+    for (const std::string& line : in_columns(
+             {{"Folder", printable(job.directory)},
+              {"Variables", fmt::to_string(fmt::join(variables, " "))},
+              {"Added", jobs::minute_text(job.timetable.since) + " on " + printable(job.host)},
+              {"Next run", jobs::minute_text(standing.next_run().value_or(0))},
+              {"File", printable(jobs::job_files().path(name))},
+              {"Log", printable(jobs::job_state_path(name, "log"))}},
+             2))
       console.result(line);
     console.result("");
     if (const cron::Scheduler* scheduler = cron::find_scheduler(job.scheduler)) {
-      STAGE_ASSIGN(parts_, scheduler->render(job, job_state_folder()));
+      STAGE_ASSIGN(parts_, scheduler->render(job, jobs::job_state_folder()));
       print_parts(console);
     }
     Rows runs;
     for (const cron::PastRun& run : standing.history.runs) {
       runs.push_back(
-          {minute_text(run.started),
-           outcome_of(run, standing.running && &run == &standing.history.runs.back()),
+          {jobs::minute_text(run.started), standing.outcome_of(run),
            run.ended == 0 ? "" : format_seconds(static_cast<double>(run.ended - run.started)),
            printable(run.message)});
     }
@@ -265,7 +268,7 @@ private:
   bool dry_run_ = false;
   bool force_ = false;
   bool zones_differ_ = false;
-  std::vector<Standing> jobs_;
+  std::vector<jobs::Standing> jobs_;
   std::vector<std::string> warnings_;
   std::vector<cron::Installation> parts_;
 };

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/jobs/standing.hpp"
+#include "cli/context.hpp"
+#include "cli/jobs/job_output.hpp"
 #include "cli/output/columns.hpp"
+#include "jobs/files.hpp"
+#include "jobs/standing.hpp"
 
 namespace stage::cli {
 namespace {
@@ -26,17 +29,17 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    use_machine_time_zone();
-    for (const std::string& name : operands) STAGE_TRY(find_job(name));
-    for (const std::string& name : operands.empty() ? job_files().names() : operands)
-      jobs_.push_back(standing_of(name, true));
+    jobs::use_machine_time_zone();
+    for (const std::string& name : operands) STAGE_TRY(jobs::find_job(name));
+    for (const std::string& name : operands.empty() ? jobs::job_files().names() : operands)
+      jobs::ask_scheduler(jobs_.emplace_back(jobs::standing_of(name)));
     if (jobs_.empty()) {
       context.console.say("There are no jobs; see stage schedule --help.");
       return ExitCode::done;
     }
     print_table(context.console);
     ExitCode code = ExitCode::done;
-    for (const Standing& job : jobs_) {
+    for (const jobs::Standing& job : jobs_) {
       for (const auto& [trouble, text] : job.troubles)
         context.console.result(job.name + ' ' + text, Colour::red);
       for (const std::string& note : job.notes)
@@ -44,27 +47,27 @@ public:
       if (job.troubles.empty()) continue;
       code = ExitCode::incomplete;
       if (!job.history.runs.empty())
-        context.console.say("Its log is " + printable(job_state_path(job.name, "log")));
+        context.console.say("Its log is " + printable(jobs::job_state_path(job.name, "log")));
     }
     return code;
   }
 
   void describe(Json& document) const override {
     document.array("jobs");
-    for (const Standing& job : jobs_) document.append("jobs", job.as_json());
+    for (const jobs::Standing& job : jobs_) document.append("jobs", job_as_json(job));
   }
 
 private:
   void print_table(Console& console) const {
     Rows rows{{"Job", "Last run", "Last success", "Next run"}};
-    for (const Standing& job : jobs_) {
+    for (const jobs::Standing& job : jobs_) {
       const auto& runs = job.history.runs;
       rows.push_back({job.name,
                       runs.empty() ? "never"
-                                   : minute_text(runs.back().started) + ", " +
-                                         outcome_of(runs.back(), job.running),
-                      minute_text(job.history.last_success),
-                      minute_text(job.next_run().value_or(0), "none") +
+                                   : jobs::minute_text(runs.back().started) + ", " +
+                                         job.outcome_of(runs.back()),
+                      jobs::minute_text(job.history.last_success),
+                      jobs::minute_text(job.next_run().value_or(0), "none") +
                           (job.job && job.job->when_connected ? ", if connected" : "")});
     }
     const std::vector<std::string> lines = in_columns(rows, 2);
@@ -72,7 +75,7 @@ private:
       console.say(lines[i], i > 0 && !jobs_[i - 1].troubles.empty() ? Colour::red : Colour::none);
   }
 
-  std::vector<Standing> jobs_;
+  std::vector<jobs::Standing> jobs_;
 };
 
 }  // namespace

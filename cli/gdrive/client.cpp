@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 

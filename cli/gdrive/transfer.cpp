@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"

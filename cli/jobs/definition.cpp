@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <filesystem>
 
 #include "base/machine.hpp"
+#include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/jobs/job_line.hpp"
-#include "cli/jobs/notify.hpp"
 #include "cron/slurm.hpp"
+#include "jobs/files.hpp"
+#include "jobs/notify.hpp"
 
 namespace stage::cli {
 namespace {
@@ -105,7 +106,7 @@ Status take_limits_and_notices(const JobFlags& flags, const JobLine& line, cron:
   job.notify = flags.notify;
   job.heartbeat = flags.heartbeat;
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
-    for (const std::string& target : *targets) STAGE_TRY(check_notify_target(target));
+    for (const std::string& target : *targets) STAGE_TRY(jobs::check_notify_target(target));
   }
   job.warn_quota = flags.warn_quota.value_or("");
   job.warn_expiring = flags.warn_expiring.value_or("");
@@ -160,7 +161,7 @@ Result<cron::Job> JobFlags::define(const std::string& name, std::vector<std::str
   std::error_code gone;
   job.directory = std::filesystem::current_path(gone);
   job.needs_directory = line.has_relative_paths();
-  STAGE_TRY(enter_directory(job));
+  STAGE_TRY(jobs::enter_directory(job));
   STAGE_TRY(take_limits_and_notices(*this, line, job));
   STAGE_ASSIGN(job.sbatch, cron::sbatch_words(sbatch));
   STAGE_TRY(take_variables(variables, job, context));
@@ -176,8 +177,8 @@ std::string adding_line(const cron::Job& job) {
   if (job.when_connected) words.emplace_back("--when-connected");
   add("--max-time", job.max_time > 0 ? format_duration(job.max_time) : "");
   add("--retries", job.retries != cron::Job().retries ? std::to_string(job.retries) : "");
-  for (const std::string& target : job.notify) add("--notify", shown_target(target));
-  for (const std::string& target : job.heartbeat) add("--heartbeat", shown_target(target));
+  for (const std::string& target : job.notify) add("--notify", jobs::shown_target(target));
+  for (const std::string& target : job.heartbeat) add("--heartbeat", jobs::shown_target(target));
   add("--warn-quota", job.warn_quota);
   add("--warn-expiring", job.warn_expiring);
   add("--sbatch", fmt::to_string(fmt::join(job.sbatch, " ")));
@@ -189,14 +190,6 @@ Result<std::int64_t> parse_max_time(const std::string& text) {
   if (const auto seconds = parse_duration(text); seconds > 0 && seconds <= 366 * kDay)
     return *seconds;
   return usage_error("--max-time takes a period such as 45m or 2h, not " + printable(text));
-}
-
-Status enter_directory(const cron::Job& job) {
-  const Status entered = checked(::chdir(job.directory.c_str()));
-  if (entered || !job.needs_directory) return {};
-  return usage_error(fmt::format("its paths are relative to {}, which cannot be entered: {}",
-                                 printable(job.directory), entered.error().message),
-                     "add the job again, with full paths");
 }
 
 }  // namespace stage::cli

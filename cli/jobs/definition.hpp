@@ -31,7 +31,4 @@ std::string adding_line(const cron::Job& job);
 
 Result<std::int64_t> parse_max_time(const std::string& text);
 
-/// Makes the job's relative paths mean what they meant when they were typed.
-Status enter_directory(const cron::Job& job);
-
 }  // namespace stage::cli

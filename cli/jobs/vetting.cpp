@@ -12,9 +12,9 @@
 #include "base/text.hpp"
 #include "cli/drives.hpp"
 #include "cli/jobs/attempt.hpp"
-#include "cli/jobs/notify.hpp"
-#include "cli/jobs/standing.hpp"
 #include "cli/machines.hpp"
+#include "jobs/files.hpp"
+#include "jobs/notify.hpp"
 
 namespace stage::cli {
 namespace {
@@ -81,10 +81,10 @@ void mind_own_files(const cron::Job& job, const JobLine& line, const Context& co
                     std::vector<std::string>& out) {
   std::vector<std::pair<std::string, std::string>> files{
       {"the stage binary", job.program},
-      {"the configuration", line.common().config.value_or(job_files().path(job.name))},
-      {"the job's history", job_state_folder()}};
+      {"the configuration", line.common().config.value_or(jobs::job_files().path(job.name))},
+      {"the job's history", jobs::job_state_folder()}};
   if (line.common().config)
-    files.emplace_back("the job's configuration", job_files().path(job.name));
+    files.emplace_back("the job's configuration", jobs::job_files().path(job.name));
   if (line.common().ssh_config)
     files.emplace_back("the SSH configuration", *line.common().ssh_config);
   for (const std::string& host : line.remotes()) {
@@ -130,7 +130,7 @@ void mind_the_notices(const cron::Job& job, std::vector<std::string>& out) {
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
     for (const std::string& target : *targets) {
       const std::string program(split(trimmed(target), ' ')[0]);
-      if (is_url(target) || shell_quoted(program) != program) continue;
+      if (jobs::is_url(target) || shell_quoted(program) != program) continue;
       const auto found = run_program({{"/bin/sh", "-c", "command -v \"$0\"", program},
                                       cron::bare_environment(job),
                                       true,
@@ -212,8 +212,8 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
       misgivings.push_back(
           lead + printable(line.remotes()[0]) +
           ":; back up scratch to project here, and project to Drive from your laptop");
-    if (std::any_of(job.notify.begin(), job.notify.end(), is_url) ||
-        std::any_of(job.heartbeat.begin(), job.heartbeat.end(), is_url))
+    if (std::any_of(job.notify.begin(), job.notify.end(), jobs::is_url) ||
+        std::any_of(job.heartbeat.begin(), job.heartbeat.end(), jobs::is_url))
       misgivings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
   }
   mind_the_interval(job, line, context, misgivings);

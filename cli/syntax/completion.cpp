@@ -9,9 +9,9 @@
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
 #include "cli/gdrive/line.hpp"
-#include "cli/jobs/standing.hpp"
 #include "cli/syntax/arguments.hpp"
 #include "cli/syntax/invocation.hpp"
+#include "jobs/files.hpp"
 
 namespace stage::cli {
 namespace {
@@ -134,7 +134,7 @@ private:
     files_ = (is_place && typed_is_local()) || placeholder == "FILE";
     if (local_only_) return;
     if (is_among(placeholder, "JOB NAME") && (placeholder == "JOB" || !operands_.empty())) {
-      for (const std::string& job : job_files().names()) offer(job, "job");
+      for (const std::string& job : jobs::job_files().names()) offer(job, "job");
     }
     if (!is_place && !is_among(placeholder, "HOST DRIVE")) return;
     auto loaded = load_config(given_file("--config"));

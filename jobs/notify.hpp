@@ -4,7 +4,7 @@
 
 #include "base/result.hpp"
 
-namespace stage::cli {
+namespace stage::jobs {
 
 struct Notice {
   std::string job;
@@ -22,4 +22,4 @@ Status check_notify_target(const std::string& target);
 /// Without a URL's path, which is often its secret.
 std::string shown_target(const std::string& target);
 
-}  // namespace stage::cli
+}  // namespace stage::jobs

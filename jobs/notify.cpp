@@ -1,4 +1,4 @@
-#include "cli/jobs/notify.hpp"
+#include "jobs/notify.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "transports/drive/document.hpp"
 #include "transports/http/http.hpp"
 
-namespace stage::cli {
+namespace stage::jobs {
 namespace {
 
 constexpr Millis kUrlPatience{10'000};
@@ -118,4 +118,4 @@ std::string shown_target(const std::string& target) {
                        : target);
 }
 
-}  // namespace stage::cli
+}  // namespace stage::jobs
