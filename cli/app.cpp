@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
-#include "cli/context.hpp"
-#include "cli/jobs/job_output.hpp"
+#include "cli/gdrive/entry.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/version.hpp"
-#include "cli/signals.hpp"
+#include "cli/session.hpp"
 #include "cli/syntax/arguments.hpp"
 #include "cli/syntax/completion.hpp"
 #include "cli/syntax/help.hpp"
@@ -49,28 +47,18 @@ bool has_word(const std::vector<std::string>& words, const char* word) {
 
 class App {
 public:
-  App(const std::string& program, const Cancel& interrupted)
-      : context_{console_, interrupted, common_, program} {}
+  explicit App(Session& session)
+      : session_(session), console_(session.console), common_(session.flags) {}
 
   int run(std::vector<std::string> words) {
-    if (name_of(context_.program).starts_with("gdrive")) words.insert(words.begin(), "drive");
     // Known before parsing, so that a line that does not parse gets its document too.
     common_.output.json = has_word(words, "--json");
     Result<ExitCode> outcome = dispatch(std::move(words));
-    if (outcome.is(ErrorKind::cancelled))
-      outcome = Error{ErrorKind::cancelled, "interrupted", "rerun to continue"};
+    if (outcome.is(ErrorKind::cancelled)) outcome = interruption();
     if (!outcome) console_.error(outcome.error().sentence());
-    ExitCode code = outcome ? *outcome : exit_code_for(outcome.error().kind);
-    if (line_.command && line_.syntax.name == "drive" && !outcome && code != ExitCode::interrupted)
-      code = ExitCode::incomplete;
+    const ExitCode code = outcome ? *outcome : exit_code_for(outcome.error().kind);
     if (common_.output.json && !common_.help) console_.raw(document(outcome, code) + '\n');
-    if (const Status written = console_.finish(); !written) {
-      console_.error(written.error().message);
-      code = std::max(code, ExitCode::incomplete);
-    }
-    if (line_.command && !line_.syntax.minds_jobs && !common_.help && console_.is_watched())
-      mention_failing_jobs(console_);
-    return lost_the_link(outcome) && is_supervised() ? kPassingFailure : static_cast<int>(code);
+    return session_.finish(code, outcome ? Status{} : outcome.error());
   }
 
 private:
@@ -84,14 +72,11 @@ private:
     }
     if (!name) return without_command(words);
     STAGE_TRY(line_.choose(*name, common_));
-    if (*name == "drive") common_.output.json = false;
     const Status parsed = line_.parse(std::move(words));
     if (common_.help) return show(command_help(line_.syntax, common_.flags()));
     STAGE_TRY(parsed);
-    console_.configure(common_.output);
-    STAGE_TRY(context_.prepare());
-    if (!line_.syntax.minds_jobs) STAGE_TRY(context_.read_settings(common_.config));
-    return line_.command->run(line_.operands, context_);
+    STAGE_TRY(session_.start(line_.syntax));
+    return line_.command->run(line_.operands, session_.context);
   }
 
   Result<ExitCode> without_command(const std::vector<std::string>& words) {
@@ -125,16 +110,19 @@ private:
     return json.dump();
   }
 
-  Console console_;
-  CommonFlags common_;
-  Context context_;
+  Session& session_;
+  Console& console_;
+  CommonFlags& common_;
   Invocation line_;
 };
 
 }  // namespace
 
 int run_app(const std::string& program, std::vector<std::string> words, const Cancel& interrupted) {
-  return App(program, interrupted).run(std::move(words));
+  Session session(program, interrupted);
+  if (const auto line = gdrive::recognise(program, words))
+    return gdrive::run_gdrive(*line, session);
+  return App(session).run(std::move(words));
 }
 
 }  // namespace stage::cli

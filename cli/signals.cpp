@@ -4,13 +4,9 @@
 
 #include <csignal>
 
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
-
 #include "base/exit_code.hpp"
 #include "base/files.hpp"
-#include "base/machine.hpp"
+#include "jobs/supervised.hpp"
 
 namespace stage::cli {
 namespace {
@@ -27,20 +23,9 @@ bool is_ignored(int signal) {
 
 void allow_time_to_stop(Millis grace) { time_to_stop = grace; }
 
-bool is_supervised() {
-  static const bool kIsSet = !environment(kSupervised).empty();
-  return kIsSet;
-}
-
 const Cancel& watch_signals() {
   static Cancel interrupted;
-  if (is_supervised()) {
-    ::unsetenv(kSupervised);
-    allow_time_to_stop(kSupervisedGrace);
-#ifdef __linux__
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
-  }
+  if (jobs::accept_supervision()) allow_time_to_stop(jobs::kSupervisedGrace);
   // Both come back as the error of a write.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -63,7 +63,8 @@ public:
             .examples = {{"stage backup narval:scratch/run42 ~/backups/run42",
                           "every night, so that a purge takes nothing for good"},
                          {"stage backup --keep-versions 3 results narval:backups/results",
-                          "for a checkpoint that changes every night"}}};
+                          "for a checkpoint that changes every night"}},
+            .as_job = {.copies = true, .backs_up = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

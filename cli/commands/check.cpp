@@ -20,7 +20,8 @@ public:
                 "not; the next backup sends again what the source still has.",
             .flags = {{"--read-data", "", "also read and hash every version", &read_data_}},
             .examples = {{"stage check ~/backups/run42", "a quick look"},
-                         {"stage check --read-data ~/backups/run42", "every byte"}}};
+                         {"stage check --read-data ~/backups/run42", "every byte"}},
+            .as_job = {.reads_all = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

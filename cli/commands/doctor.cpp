@@ -53,7 +53,8 @@ public:
             .description =
                 "Logs in once, tries all that stage needs there, and gives the fix for each "
                 "failure. It changes nothing.",
-            .examples = {{"stage doctor narval", "before the first transfer, or when one fails"}}};
+            .examples = {{"stage doctor narval", "before the first transfer, or when one fails"}},
+            .as_job = {.takes_hosts = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

@@ -73,7 +73,8 @@ public:
                       {"--full-access", "", "ask for all of Drive", &full_access_}},
             .examples = {{"stage login", "walks you through making a client, the first time"},
                          {"stage login --import ~/.config/rclone/rclone.conf",
-                          "if rclone works here already"}}};
+                          "if rclone works here already"}},
+            .as_job = {.allowed = false}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

@@ -22,7 +22,8 @@ public:
                        "also cancel it at Google, which logs out your other machines", &revoke_},
                       {"-y,--yes", "", "do not ask first", &yes_}},
             .examples = {{"stage logout", "before you leave a cluster"},
-                         {"stage logout --revoke", "if the token may have been copied"}}};
+                         {"stage logout --revoke", "if the token may have been copied"}},
+            .as_job = {.allowed = false}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

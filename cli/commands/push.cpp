@@ -20,6 +20,7 @@ public:
     syntax.operands = {"SRC... DEST", 2, Operands::kAny};
     syntax.description += kLandingRule;
     syntax.flags = copy_flags();
+    syntax.as_job = {.copies = true};
     return syntax;
   }
 

@@ -79,7 +79,8 @@ public:
             .flags = {{"--warn", "PERCENT", "exit 1 if anything is fuller than this", &warn_},
                       {"--from", "FILE", "read a saved report instead (- for stdin)", &from_}},
             .examples = {{"stage quota narval drive:", "one cluster, and Drive"},
-                         {"stage quota -q --warn 90%", "silent until something is nearly full"}}};
+                         {"stage quota -q --warn 90%", "silent until something is nearly full"}},
+            .as_job = {.takes_hosts = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

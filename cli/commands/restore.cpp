@@ -54,11 +54,12 @@ public:
             "Brings back the newest version of every file that DIR lacks, those that vanished "
             "included, and leaves existing files alone. Each is checked against its digest first.",
         .flags = std::move(flags),
-        .examples = {
-            {"stage restore ~/backups/run42 narval:scratch/run42", "after a purge"},
-            {"stage restore --newest ~/backups/run42 run42 '*.ckpt'", "only the last checkpoint"},
-            {"stage restore --at 2026-12-01 ~/backups/run42 december",
-             "the whole tree as it was that day"}}};
+        .examples = {{"stage restore ~/backups/run42 narval:scratch/run42", "after a purge"},
+                     {"stage restore --newest ~/backups/run42 run42 '*.ckpt'",
+                      "only the last checkpoint"},
+                     {"stage restore --at 2026-12-01 ~/backups/run42 december",
+                      "the whole tree as it was that day"}},
+        .as_job = {.most_places = 2}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

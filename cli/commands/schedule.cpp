@@ -67,12 +67,13 @@ public:
             "actions are "
             "list, show NAME and remove NAME.",
         .flags = std::move(flags),
-        .examples = {
-            {"stage schedule add nightly --at 02:00 -- backup results drive:Backups/results",
-             "then see stage status"},
-            {"stage schedule add run42 --every 6h --when-connected -- pull narval:scratch/run42 .",
-             "whenever it is due and you are logged in"},
-            {"stage schedule remove nightly", "its log stays"}}};
+        .examples =
+            {{"stage schedule add nightly --at 02:00 -- backup results drive:Backups/results",
+              "then see stage status"},
+             {"stage schedule add run42 --every 6h --when-connected -- pull narval:scratch/run42 .",
+              "whenever it is due and you are logged in"},
+             {"stage schedule remove nightly", "its log stays"}},
+        .as_job = {.allowed = false}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

@@ -25,7 +25,8 @@ public:
         .examples = {{"stage status", "every job"},
                      {"stage status -q",
                       "silent unless something is wrong, for a shell's start-up file"}},
-        .minds_jobs = true};
+        .reports_on_jobs = true,
+        .as_job = {.allowed = false}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

@@ -17,7 +17,7 @@
 #include "cli/commands/snapshots.hpp"
 #include "cli/commands/status.hpp"
 #include "cli/commands/verify.hpp"
-#include "cli/gdrive/drive.hpp"
+#include "cli/gdrive/entry.hpp"
 
 namespace stage::cli {
 
@@ -26,7 +26,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   for (const auto make :
        {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
         make_snapshots, make_check, make_prune, make_quota, make_expiring, make_doctor,
-        make_schedule, make_run, make_status, make_login, make_logout, make_drive})
+        make_schedule, make_run, make_status, make_login, make_logout})
     commands.push_back(make());
   return commands;
 }
@@ -37,6 +37,7 @@ std::vector<Syntax> all_syntaxes() {
     syntaxes.push_back(command->syntax());
     for (Flag& flag : syntaxes.back().flags) flag.target = {};
   }
+  syntaxes.push_back(gdrive::drive_syntax());
   return syntaxes;
 }
 

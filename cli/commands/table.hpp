@@ -7,7 +7,7 @@ namespace stage::cli {
 /// Every command, in the order of the help.
 std::vector<std::unique_ptr<Command>> all_commands();
 
-/// Their flags have no targets.
+/// Theirs, and that of `drive`, which has an entry point of its own. The flags have no targets.
 std::vector<Syntax> all_syntaxes();
 
 }  // namespace stage::cli

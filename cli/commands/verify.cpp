@@ -18,7 +18,8 @@ public:
             .flags = source_flags(),
             .examples = {{"stage verify dataset/ narval:projects/def-philg/",
                           "checks the push with the same words"},
-                         {"stage verify narval:scratch/run42 results/", "checks a pull"}}};
+                         {"stage verify narval:scratch/run42 results/", "checks a pull"}},
+            .as_job = {.reads_all = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {

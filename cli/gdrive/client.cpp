@@ -80,4 +80,9 @@ void Client::print(const std::string& text) {
   std::fflush(stdout);
 }
 
+void Client::print_line(const std::string& line) {
+  context.console.result(line);
+  std::fflush(stdout);
+}
+
 }  // namespace stage::cli::gdrive

@@ -32,9 +32,10 @@ public:
                                        const std::string& order = "", std::int64_t most = 0);
 
   void print(const std::string& text);
+  void print_line(const std::string& line);
   template <class... Values>
   void say(fmt::format_string<const Values&...> format, const Values&... values) {
-    print(fmt::format(format, values...) + '\n');
+    print_line(fmt::format(format, values...));
   }
 
   Context& context;

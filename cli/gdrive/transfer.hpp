@@ -34,7 +34,7 @@ private:
   void on_bytes(std::uint64_t count) override;
   void on_effect(const Effect& effect) override;
   void on_problem(const Problem& problem) override;
-  void on_note(const std::string& text) override { client_.context.console.note(text); }
+  void on_note(const std::string& text) override { client_.context.console.mild_warning(text); }
 
   void settle(const std::string& path);
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/drives.hpp"
 #include "cli/gdrive/line.hpp"
 #include "cli/syntax/arguments.hpp"
+#include "transports/ssh/openssh_connection.hpp"
 
 namespace stage::cli {
 
@@ -15,18 +17,10 @@ std::vector<std::string> settings_words(const CommonFlags& flags) {
   });
 }
 
-Result<JobLine> JobLine::parse(std::vector<std::string> words) {
+Result<JobLine> JobLine::parse(const std::vector<std::string>& words) {
   JobLine line;
-  line.words_ = words;
-  const auto name = take_command_name(line.common_->flags(), words);
-  if (!name)
-    return usage_error("the job has no command", "put one after --, as in -- backup SRC BACKUP");
-  if (is_among(*name, "schedule run status login logout"))
-    return usage_error("a job cannot be stage " + *name,
-                       "schedule a command such as backup or push");
-  if (const Status chosen = line.invocation_.choose(*name, *line.common_); !chosen)
-    return chosen.error().within("a job is one of stage's own commands");
-  STAGE_TRY(line.invocation_.parse(std::move(words)));
+  const auto for_gdrive = gdrive::recognise("stage", words);
+  STAGE_TRY(for_gdrive ? line.read_gdrive_line(*for_gdrive) : line.read_own_line(words));
   for (const char* flag : {"--files-from", "--from"}) {
     if (line.value(flag) == "-")
       return usage_error("a job has no standard input", "name a file for " + std::string(flag));
@@ -36,19 +30,53 @@ Result<JobLine> JobLine::parse(std::vector<std::string> words) {
       return usage_error(std::string("a job with ") + flag + " would do nothing",
                          "put it before the --");
   }
-  if (*name == "drive") {
-    STAGE_TRY(gdrive::parse_line(line.invocation_.operands));
-    line.places_ = {{"drive", "drive:"}, {"", "", "."}};
-    return line;
-  }
-  const bool takes_hosts = is_among(*name, "quota doctor");
-  for (const std::string& operand : line.invocation_.operands) {
-    if (*name == "restore" && line.places_.size() == 2) break;
-    const bool is_host = takes_hosts && operand != "." && !contains(operand, ":");
-    STAGE_ASSIGN(Place place, parse_place(operand + (is_host ? ":" : "")));
-    line.places_.push_back(std::move(place));
-  }
   return line;
+}
+
+Status JobLine::read_own_line(const std::vector<std::string>& words) {
+  std::vector<std::string> rest = words;
+  const auto name = take_command_name(common_->flags(), rest);
+  if (!name)
+    return usage_error("the job has no command", "put one after --, as in -- backup SRC BACKUP");
+  if (const Status chosen = invocation_.choose(*name, *common_); !chosen)
+    return chosen.error().within("a job is one of stage's own commands");
+  if (!traits().allowed)
+    return usage_error("a job cannot be stage " + *name,
+                       "schedule a command such as backup or push");
+  STAGE_TRY(invocation_.parse(std::move(rest)));
+  for (const std::string& operand : invocation_.operands) {
+    if (places_.size() == traits().most_places) break;
+    const bool is_host = traits().takes_hosts && operand != "." && !contains(operand, ":");
+    STAGE_ASSIGN(Place place, parse_place(operand + (is_host ? ":" : "")));
+    places_.push_back(std::move(place));
+  }
+
+  if (traits().reads_all) {
+    for (const Place& place : places_)
+      trials_.push_back(with_same_settings({"ls"}, "", {place.text()}));
+    return {};
+  }
+  // A command without a dry run changes nothing.
+  std::vector<std::string>& trial = trials_.emplace_back(words);
+  if (invocation_.find_flag("--dry-run") != nullptr)
+    trial.insert(std::find(trial.begin(), trial.end(), "--"), "--dry-run");
+  return {};
+}
+
+Status JobLine::read_gdrive_line(const gdrive::SplitLine& split_line) {
+  is_gdrives_ = true;
+  invocation_.flags = common_->flags();
+  STAGE_TRY(parse_arguments(invocation_.flags, split_line.own_flags));
+  STAGE_ASSIGN(const gdrive::Line line, gdrive::parse_line(split_line.words));
+  places_ = {{"drive", "drive:"}, {"", "", "."}};
+
+  std::vector<std::string> harmless = split_line.words;
+  harmless.emplace_back("--dry-run");
+  if (!is_among("--dry-run", line.verb->flags)) harmless = gdrive::with_same_login(line, {"about"});
+  std::vector<std::string>& trial = trials_.emplace_back(split_line.own_flags);
+  trial.emplace_back("drive");
+  trial.insert(trial.end(), harmless.begin(), harmless.end());
+  return {};
 }
 
 std::optional<std::string> JobLine::value(std::string_view flag) const {
@@ -65,8 +93,6 @@ std::vector<std::string> JobLine::remotes() const {
   return {hosts.begin(), hosts.end()};
 }
 
-bool JobLine::has_source() const { return is_among(invocation_.syntax.name, "push pull backup"); }
-
 bool JobLine::has_relative_paths() const {
   const auto is_relative = [](const Place& place) {
     return place.host.empty() && !place.path.starts_with('/');
@@ -80,9 +106,9 @@ bool JobLine::has_relative_paths() const {
          std::any_of(invocation_.flags.begin(), invocation_.flags.end(), names_relative);
 }
 
-std::vector<std::string> JobLine::beside(std::vector<std::string> words,
-                                         std::string_view more_flags,
-                                         const std::vector<std::string>& operands) const {
+std::vector<std::string> JobLine::with_same_settings(
+    std::vector<std::string> words, std::string_view more_flags,
+    const std::vector<std::string>& operands) const {
   for (const auto& more :
        {settings_words(*common_),
         words_for(invocation_.flags,
@@ -92,46 +118,44 @@ std::vector<std::string> JobLine::beside(std::vector<std::string> words,
   return words;
 }
 
-std::vector<std::vector<std::string>> JobLine::trials() const {
-  std::vector<std::string> words = words_;
-  if (invocation_.syntax.name == "drive") {
-    const gdrive::Line theirs = *gdrive::parse_line(invocation_.operands);
-    if (is_among("--dry-run", theirs.verb->flags))
-      words.emplace_back("--dry-run");
-    else
-      words = gdrive::with_same_login(theirs, {"drive", "about"});
-    return {words};
-  }
-  if (invocation_.find_flag("--dry-run") != nullptr) {
-    words.insert(std::find(words.begin(), words.end(), "--"), "--dry-run");
-    return {words};
-  }
-  // The rest change nothing, but these two read every byte.
-  if (!is_among(invocation_.syntax.name, "verify check")) return {words};
-  std::vector<std::vector<std::string>> looks;
-  looks.reserve(places_.size());
-  for (const Place& place : places_) looks.push_back(beside({"ls"}, "", {place.text()}));
-  return looks;
-}
-
-std::vector<std::vector<std::string>> JobLine::watches(const cron::Job& job) const {
-  std::vector<std::vector<std::string>> commands;
+std::vector<jobs::Watch> JobLine::watches(const cron::Job& job) const {
+  std::vector<jobs::Watch> commands;
   if (!job.warn_quota.empty()) {
     std::vector<std::string> where = remotes();
     for (std::string& host : where) host += ':';
     if (std::any_of(places_.begin(), places_.end(),
                     [](const Place& place) { return place.host.empty(); }))
       where.emplace_back(".");
-    commands.push_back(beside({"quota", "--warn", job.warn_quota}, "", where));
+    commands.push_back({jobs::Watch::Subject::quota,
+                        with_same_settings({"quota", "--warn", job.warn_quota}, "", where)});
   }
   if (!job.warn_expiring.empty() && has_source()) {
     std::vector<std::string> words{"expiring", "--within", job.warn_expiring};
-    if (invocation_.syntax.name == "backup")
-      words.insert(words.end(), {"--backup", places_.back().text()});
+    if (traits().backs_up) words.insert(words.end(), {"--backup", places_.back().text()});
     for (std::size_t i = 0; i + 1 < places_.size(); ++i)
-      commands.push_back(beside(words, "--after --by", {places_[i].text()}));
+      commands.push_back({jobs::Watch::Subject::purge,
+                          with_same_settings(words, "--after --by", {places_[i].text()})});
   }
   return commands;
+}
+
+Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
+  STAGE_ASSIGN(const Config config, load_config(line.common().config));
+  std::vector<std::string> unconnected;
+  bool any = false;
+  for (const std::string& host : line.remotes()) {
+    if (find_drive(config, host) != nullptr) continue;
+    STAGE_ASSIGN(const auto settings,
+                 ssh::Settings::resolve(host, line.common().ssh_config.value_or("")));
+    // A host without a ControlPath is one that a key alone opens.
+    if (!settings.enabled("controlpath")) continue;
+    any = true;
+    if (!ssh::master_is_open(settings)) unconnected.push_back(host);
+  }
+  if (any) return unconnected;
+  return usage_error(
+      "--when-connected waits for a ControlMaster, and no host of this job has a ControlPath",
+      "give it ControlMaster auto, a ControlPath and ControlPersist 10m in ~/.ssh/config");
 }
 
 }  // namespace stage::cli

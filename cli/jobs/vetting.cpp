@@ -11,8 +11,8 @@
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/jobs/attempt.hpp"
 #include "cli/machines.hpp"
+#include "jobs/attempt.hpp"
 #include "jobs/files.hpp"
 #include "jobs/notify.hpp"
 
@@ -23,7 +23,7 @@ const cluster::Site* own_site(const Context& context) {
   return site_for(context, "", context.local);
 }
 
-/// What speaks against it even where it is installed.
+/// Why the scheduler does not suit this job or site, even if it is installed.
 std::optional<cron::Obstacle> objection_to(const cron::Scheduler& scheduler, const cron::Job& job,
                                            const cluster::Site* site) {
   const auto traits = scheduler.traits();
@@ -36,7 +36,7 @@ std::optional<cron::Obstacle> objection_to(const cron::Scheduler& scheduler, con
   return std::nullopt;
 }
 
-std::string merit_of(const cron::Scheduler& scheduler) {
+std::string why_chosen(const cron::Scheduler& scheduler) {
   const std::string_view name = scheduler.traits().name;
   if (name == "sbatch") return "each run is a batch job that first submits the next";
   if (name == "systemd" || name == "launchd")
@@ -77,8 +77,8 @@ const cluster::Area* purged_area(const cluster::Site* site, const std::string& p
   return area != nullptr && area->purge ? area : nullptr;
 }
 
-void mind_own_files(const cron::Job& job, const JobLine& line, const Context& context,
-                    std::vector<std::string>& out) {
+void warn_of_purged_files(const cron::Job& job, const JobLine& line, const Context& context,
+                          std::vector<std::string>& out) {
   std::vector<std::pair<std::string, std::string>> files{
       {"the stage binary", job.program},
       {"the configuration", line.common().config.value_or(jobs::job_files().path(job.name))},
@@ -101,8 +101,8 @@ void mind_own_files(const cron::Job& job, const JobLine& line, const Context& co
   }
 }
 
-void mind_the_interval(const cron::Job& job, const JobLine& line, Context& context,
-                       std::vector<std::string>& out) {
+void warn_of_long_interval(const cron::Job& job, const JobLine& line, Context& context,
+                           std::vector<std::string>& out) {
   if (!line.has_source()) return;
   const Place& source = line.places()[0];
   const cluster::Site* site = own_site(context);
@@ -126,7 +126,7 @@ void mind_the_interval(const cron::Job& job, const JobLine& line, Context& conte
       gap >= purge ? "files can come and go between two runs" : "one missed run can lose files"));
 }
 
-void mind_the_notices(const cron::Job& job, std::vector<std::string>& out) {
+void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& out) {
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
     for (const std::string& target : *targets) {
       const std::string program(split(trimmed(target), ' ')[0]);
@@ -141,7 +141,7 @@ void mind_the_notices(const cron::Job& job, std::vector<std::string>& out) {
   }
 }
 
-/// A dry run does not find this out.
+/// A dry run does not notice a destination that cannot be written.
 Status check_destination(const JobLine& line) {
   if (!line.has_source() || !line.places().back().host.empty()) return {};
   std::error_code unknown;
@@ -155,19 +155,19 @@ Status check_destination(const JobLine& line) {
                                     .message);
 }
 
-Error trial_failure(const Attempt& attempt, const cron::Job& job, const JobLine& line,
+Error trial_failure(const jobs::Attempt& attempt, const cron::Job& job, const JobLine& line,
                     const Config& config) {
   const std::vector<std::string> remotes = line.remotes();
   const bool uses_ssh = std::any_of(remotes.begin(), remotes.end(), [&](const std::string& host) {
     return is_ssh_host(config, host);
   });
-  const bool no_link = attempt.exit_code == static_cast<int>(ExitCode::no_link);
-  const bool lost_agent = no_link && !attempt.may_pass && uses_ssh &&
+  const bool no_link = attempt.code == ExitCode::no_link;
+  const bool lost_agent = no_link && !attempt.result.link_lost && uses_ssh &&
                           !environment("SSH_AUTH_SOCK").empty() &&
                           !job.environment.contains("SSH_AUTH_SOCK");
-  return {!no_link           ? ErrorKind::usage
-          : attempt.may_pass ? ErrorKind::unreachable
-                             : ErrorKind::login,
+  return {!no_link                   ? ErrorKind::usage
+          : attempt.result.link_lost ? ErrorKind::unreachable
+                                     : ErrorKind::login,
           "the trial run failed: " + attempt.cause(),
           lost_agent ? "a scheduler has no SSH agent or terminal, so see --when-connected" : ""};
 }
@@ -185,7 +185,7 @@ Result<Choice> choose_scheduler(const std::optional<std::string>& named, const c
     if (!obstacle)
       return Choice{
           scheduler,
-          merit_of(*scheduler) +
+          why_chosen(*scheduler) +
               (passed_over.empty() ? ""
                                    : fmt::format(" (not {})", fmt::join(passed_over, "; nor ")))};
     if (scheduler != &cron::launchd_scheduler())
@@ -202,23 +202,23 @@ Result<Choice> choose_scheduler(const std::optional<std::string>& named, const c
 
 std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
                                       const cron::Scheduler& scheduler, Context& context) {
-  std::vector<std::string> misgivings;
-  mind_own_files(job, line, context, misgivings);
+  std::vector<std::string> warnings;
+  warn_of_purged_files(job, line, context, warnings);
   const cluster::Site* site = own_site(context);
   if (scheduler.traits().on_compute_nodes && site != nullptr && !site->compute_internet) {
     const std::string lead = "compute nodes at " + printable(site->title) +
                              " have no internet, so the job cannot reach ";
     if (!line.remotes().empty())
-      misgivings.push_back(
+      warnings.push_back(
           lead + printable(line.remotes()[0]) +
           ":; back up scratch to project here, and project to Drive from your laptop");
     if (std::any_of(job.notify.begin(), job.notify.end(), jobs::is_url) ||
         std::any_of(job.heartbeat.begin(), job.heartbeat.end(), jobs::is_url))
-      misgivings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
+      warnings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
   }
-  mind_the_interval(job, line, context, misgivings);
-  mind_the_notices(job, misgivings);
-  return misgivings;
+  warn_of_long_interval(job, line, context, warnings);
+  warn_of_missing_programs(job, warnings);
+  return warnings;
 }
 
 Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,
@@ -232,27 +232,32 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
                          printable(waited_for[0])};
   }
   context.console.say("Making a dry trial run, with only what the scheduler provides.");
-  const AttemptOptions options{job.program, cron::bare_environment(job),
-                               [&] { return context.interrupted.requested(); },
-                               [&](const std::string& text) { context.console.detail(text); }};
+  const jobs::AttemptOptions options{
+      job.program, cron::bare_environment(job), [&] { return context.interrupted.requested(); },
+      [&](const std::string& text) { context.console.detail(text); }};
   for (const auto& words : line.trials()) {
-    const Attempt attempt = attempt_command(words, options);
+    const jobs::Attempt attempt = jobs::attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
-    if (attempt.exit_code != 0 &&
-        (line.is_gdrives() || (attempt.exit_code != 1 && attempt.exit_code != 4)))
+    // Single files and guards may fare better at night.
+    const bool may_work = !line.is_gdrives() &&
+                          (attempt.code == ExitCode::incomplete || attempt.code == ExitCode::guard);
+    if (attempt.code != ExitCode::done && !may_work)
       return trial_failure(attempt, job, line, context.config);
-    for (const std::string& said : attempt.errors)
-      warnings.push_back("the trial run says: " + said);
+    for (const auto* list :
+         {&attempt.result.notes, &attempt.result.warnings, &attempt.result.errors}) {
+      for (const std::string& said : list->lines())
+        warnings.push_back("the trial run says: " + said);
+    }
   }
-  for (std::vector<std::string>& words : line.watches(job)) {
+  for (auto& [subject, words] : line.watches(job)) {
     // The backup need not exist yet.
     if (const auto flag = std::find(words.begin(), words.end(), "--backup"); flag != words.end())
       words.erase(flag, flag + 2);
-    const Attempt attempt = attempt_command(words, options);
+    const jobs::Attempt attempt = jobs::attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
-    if (attempt.exit_code <= 1) continue;
+    if (attempt.code <= ExitCode::incomplete) continue;
     Error failure = trial_failure(attempt, job, line, context.config);
-    if (words[0] == "expiring" && attempt.exit_code == static_cast<int>(ExitCode::usage) &&
+    if (subject == jobs::Watch::Subject::purge && attempt.code == ExitCode::usage &&
         !line.value("--after"))
       failure.hint = "a purge rule (--after) goes in a backup command, after the --";
     return failure;

@@ -3,7 +3,7 @@
 #include "cli/jobs/job_line.hpp"
 #include "cron/scheduler.hpp"
 
-// What `schedule add` finds out now, so that it does not show at 02:00.
+// The checks of `schedule add`, which find now what would otherwise fail unattended.
 namespace stage::cli {
 
 struct Choice {

@@ -43,6 +43,8 @@ void Console::print(std::FILE* stream, const std::string& lead, Colour colour,
 void Console::result(const std::string& line, Colour colour) {
   log_.info(line);
   if (!options_.json) print(stdout, line, colour, "");
+  const std::lock_guard lock(mutex_);
+  recorded_.summary = line;
 }
 
 void Console::say(const std::string& line, Colour colour) {
@@ -56,19 +58,45 @@ void Console::detail(const std::string& line) {
   if (options_.verbose) print(options_.json ? stderr : stdout, line, Colour::none, "");
 }
 
+void Console::record(jobs::Messages& list, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  list.add(text);
+}
+
+jobs::CommandResult Console::recorded() {
+  const std::lock_guard lock(mutex_);
+  return recorded_;
+}
+
+void Console::remark(const std::string& text, bool printed) {
+  log_.info(text);
+  if (printed) print(stderr, "stage:", Colour::yellow, ' ' + text);
+}
+
 void Console::error(const std::string& text) {
+  record(recorded_.errors, text);
   log_.error(text);
   print(stderr, "stage:", Colour::red, ' ' + text);
 }
 
 void Console::warning(const std::string& text) {
-  log_.info(text);
-  print(stderr, "stage:", Colour::yellow, ' ' + text);
+  record(recorded_.warnings, text);
+  remark(text, /*printed=*/true);
+}
+
+void Console::mild_warning(const std::string& text) {
+  record(recorded_.warnings, text);
+  remark(text, !options_.quiet);
 }
 
 void Console::note(const std::string& text) {
-  if (options_.quiet) return log_.info(text);
-  warning(text);
+  record(recorded_.notes, text);
+  remark(text, !options_.quiet);
+}
+
+void Console::firm_note(const std::string& text) {
+  record(recorded_.notes, text);
+  remark(text, /*printed=*/true);
 }
 
 void Console::ask(const std::string& text) {

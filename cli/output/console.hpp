@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/log_file.hpp"
+#include "jobs/command_result.hpp"
 
 namespace stage::cli {
 
@@ -29,16 +30,28 @@ public:
   void detail(const std::string& line);
   [[nodiscard]] bool is_quiet() const { return options_.quiet; }
   [[nodiscard]] bool wants_detail() const { return options_.verbose || log_.is_open(); }
-  /// On stderr, as "stage: ...". A note is left out with -q.
+
+  // These five go to stderr, as "stage: ...".
   void error(const std::string& text);
+  /// A scheduled job that succeeds still tells its user of these.
   void warning(const std::string& text);
+  /// Like warning(), but not printed with -q.
+  void mild_warning(const std::string& text);
+  /// No cause for a job to alert anyone, and not printed with -q.
   void note(const std::string& text);
+  /// Like note(), but printed with -q too.
+  void firm_note(const std::string& text);
+
   /// What the user must read to go on: never left out, never logged, and on stderr under --json.
   void ask(const std::string& text);
   /// Exactly `text`, on stdout, whatever the options.
   void raw(const std::string& text);
+  /// For an error that was printed by other means.
+  void record_error(const std::string& text) { record(recorded_.errors, text); }
   /// Fails if stdout did not take everything.
   Status finish();
+  /// What has been said, for the job that started this process.
+  [[nodiscard]] jobs::CommandResult recorded();
 
   /// Whether a person is reading along.
   [[nodiscard]] bool is_watched() const;
@@ -50,7 +63,11 @@ public:
 private:
   void print(std::FILE* stream, const std::string& lead, Colour colour, const std::string& rest);
 
+  void record(jobs::Messages& list, const std::string& text);
+  void remark(const std::string& text, bool printed);
+
   Options options_;
+  jobs::CommandResult recorded_;
   LogFile log_;
   std::mutex mutex_;
   bool status_shown_ = false;

@@ -184,7 +184,7 @@ void Report::on_problem(const Problem& problem) {
       return console_.result(fmt::format("differs  {}: {}", path, cause), Colour::red);
     case Problem::What::vanished:
     case Problem::What::skipped:
-      return console_.warning(fmt::format("skipped {}: {}", path, cause));
+      return console_.firm_note(fmt::format("skipped {}: {}", path, cause));
   }
 }
 
@@ -192,7 +192,7 @@ void Report::on_note(const std::string& text) {
   const std::lock_guard lock(mutex_);
   if (!shown_.insert(text).second) return;
   tally_.notes.push_back(text);
-  if (tally_.notes.size() <= kMostNotes) return console_.note(text);
+  if (tally_.notes.size() <= kMostNotes) return console_.mild_warning(text);
   ++unshown_notes_;
   console_.detail(text);
 }

@@ -73,19 +73,24 @@ const Flag* find_flag_with_value(const std::vector<Flag>& flags, const std::stri
   return found == flags.end() ? nullptr : &*found;
 }
 
+std::vector<std::string>::const_iterator find_command_name(const std::vector<Flag>& common_flags,
+                                                           const std::vector<std::string>& words) {
+  auto word = words.begin();
+  while (word != words.end() && word->starts_with('-')) {
+    const bool has_value = find_flag_with_value(common_flags, *word) != nullptr;
+    ++word;
+    if (has_value && word != words.end()) ++word;
+  }
+  return word;
+}
+
 std::optional<std::string> take_command_name(const std::vector<Flag>& common_flags,
                                              std::vector<std::string>& words) {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (!words[i].starts_with('-')) {
-      std::string name = std::move(words[i]);
-      // What follows this one is in gdrive's grammar.
-      words[i] = "--";
-      if (name != "drive") words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
-      return name;
-    }
-    if (find_flag_with_value(common_flags, words[i]) != nullptr) ++i;
-  }
-  return std::nullopt;
+  const auto found = find_command_name(common_flags, words);
+  if (found == words.end()) return std::nullopt;
+  std::string name = *found;
+  words.erase(found);
+  return name;
 }
 
 }  // namespace stage::cli

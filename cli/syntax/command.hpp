@@ -35,6 +35,16 @@ struct Operands {
   std::vector<std::string> actions;  ///< What ACTION may be.
 };
 
+/// What `schedule` and `run` need to know of a command.
+struct JobTraits {
+  bool allowed = true;
+  bool copies = false;                       ///< From its first places to its last.
+  bool backs_up = false;                     ///< Its last place is a backup.
+  bool reads_all = false;                    ///< It has no dry run, and takes too long for a trial.
+  bool takes_hosts = false;                  ///< Its operands need no colon.
+  std::size_t most_places = Operands::kAny;  ///< Any further operands are not places.
+};
+
 /// The one definition of a command's line, from which come parsing, help, the man page and
 /// completions.
 struct Syntax {
@@ -45,7 +55,8 @@ struct Syntax {
   std::vector<Flag> flags;
   std::vector<Example> examples;
   /// It reports on jobs itself, and must work even when the configuration does not.
-  bool minds_jobs = false;
+  bool reports_on_jobs = false;
+  JobTraits as_job;
 };
 
 class Command {

@@ -8,6 +8,7 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
+#include "cli/gdrive/entry.hpp"
 #include "cli/gdrive/line.hpp"
 #include "cli/syntax/arguments.hpp"
 #include "cli/syntax/invocation.hpp"
@@ -40,6 +41,7 @@ public:
   explicit Completer(std::string typed) : typed_(std::move(typed)) {}
 
   void after(Words words) {
+    if (const auto line = gdrive::recognise("stage", words)) return after_gdrive(line->words);
     std::vector<Flag> flags = common_.flags();
     const std::optional<std::string> name = take_command_name(flags, words);
     if (!name || name == "help") {
@@ -49,7 +51,6 @@ public:
       return;
     }
     const auto dashes = std::find(words.begin(), words.end(), "--");
-    if (name == "drive") return after_gdrive({dashes + 1, words.end()});
     Invocation line;
     if (!line.choose(*name, common_)) return;
     const Operands& wanted = line.syntax.operands;
@@ -68,7 +69,7 @@ public:
 private:
   void after_gdrive(const Words& words) {
     std::vector<Flag> flags = gdrive_flags(nullptr);
-    sort_out(flags, words);
+    read_words(flags, words);
     const gdrive::Verb* verb = gdrive::find_verb(operands_);
     if (verb != nullptr) {
       for (Flag& flag : gdrive_flags(verb)) flags.push_back(std::move(flag));
@@ -88,7 +89,7 @@ private:
   }
 
   /// Collects the operands and the flags' values. Gives the flag that still lacks its value.
-  const Flag* sort_out(const std::vector<Flag>& flags, const Words& words) {
+  const Flag* read_words(const std::vector<Flag>& flags, const Words& words) {
     operands_.clear();
     const Flag* waiting = nullptr;
     for (const std::string& word : words) {
@@ -107,7 +108,7 @@ private:
 
   /// Whether the typed word is a flag or a flag's value.
   bool completes_a_flag(const std::vector<Flag>& flags, const Words& words) {
-    const Flag* flag = sort_out(flags, words);
+    const Flag* flag = read_words(flags, words);
     if (flag == nullptr && !typed_.starts_with('-')) return false;
     std::string start;
     if (const std::size_t equals = typed_.find('=');

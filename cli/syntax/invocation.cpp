@@ -10,16 +10,16 @@
 namespace stage::cli {
 
 Status Invocation::choose(const std::string& name, CommonFlags& common) {
-  std::vector<std::string> names;
   for (std::unique_ptr<Command>& candidate : all_commands()) {
     syntax = candidate->syntax();
-    names.push_back(syntax.name);
     if (syntax.name != name) continue;
     command = std::move(candidate);
     flags = common.flags();
     flags.insert(flags.end(), syntax.flags.begin(), syntax.flags.end());
     return {};
   }
+  std::vector<std::string> names;
+  for (const Syntax& known : all_syntaxes()) names.push_back(known.name);
   return usage_error("there is no command " + printable(name),
                      suggestion(name, names, "see stage --help"));
 }

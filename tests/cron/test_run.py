@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -227,6 +228,31 @@ class Notices(JobCase):
         self.assertIn("&lt;b&gt; does not exist", json.loads(calls[1][1])["text"])
         self.assertIn(f"failed: {source} does not", (self.work / "nightly-failure-2").read_text())
         self.assertFalse((self.work / "pwned").exists())
+
+    def test_a_warning_of_the_command_is_an_alert(self) -> None:
+        for flags in ((), ("-q",), ("--json",)):
+            with self.subTest(flags):
+                saved = "saved" + "".join(flags)
+                self.write("other", {"file": b"x"})
+                self.said("backup", "other", saved)
+                self.add("--notify", 'cat >"$STAGE_EVENT"',
+                         command=("backup", *flags, "results", saved))
+                self.assertIn("of another folder", self.said("run", "nightly", code=1))
+                self.assertIn("of another folder", (self.work / "warning").read_text())
+                (self.work / "warning").unlink()
+                self.assertIn("of another folder", self.said("status"))
+                self.assertEqual(self.said("run", "nightly"), "")
+
+    def test_a_name_that_is_skipped_every_night_is_no_alert(self) -> None:
+        os.mkfifo(self.work / "results/pipe")
+        self.add()
+        self.assertEqual(self.said("run", "nightly"), "")
+        self.assertIn("skipped pipe", (self.state / "jobs/nightly.log").read_text())
+
+    def test_a_notice_tells_the_outcome_of_a_command_with_json(self) -> None:
+        self.add("--heartbeat", "cat >told", command=("backup", "--json", "results", "saved"))
+        self.said("run", "nightly")
+        self.assertIn("succeeded: This is snapshot 1.", (self.work / "told").read_text())
 
     def test_a_notice_that_fails_is_reported_without_its_secret(self) -> None:
         url, _ = self.listen()

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/syntax/command.hpp"
-
-namespace stage::cli {
-
-std::unique_ptr<Command> make_drive();
-
-}  // namespace stage::cli
