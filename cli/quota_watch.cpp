@@ -127,7 +127,8 @@ std::string QuotaWatch::folder_without_setgid(const Resolved& root, const Tally&
   std::vector<Change> looks;
   for (std::string path = join_path(root.path, failed == tally.problems.end() ? "" : failed->path);
        path.size() > 1; path = std::string(parent_of(path)))
-    looks.insert(looks.begin(), {Change::Op::inspect, path});
+    looks.push_back(Change::inspect(path));
+  looks = std::vector(looks.rbegin(), looks.rend());
   std::vector<std::optional<bool>> setgid(looks.size());
   const auto note = [&setgid](std::size_t index, const Result<Outcome>& seen) {
     if (seen && seen->entry.kind == Kind::folder) setgid[index] = (seen->entry.mode & kSetgid) != 0;

@@ -80,7 +80,10 @@ private:
     run.rules.keep_every_step |= options.hard_links;
     run.rules.source = request_.source.capabilities();
     run.rules.destination = request_.destination.capabilities();
-    if (options.mode == SyncOptions::Mode::verify) run.rules.checksum = run.rules.overwrite = true;
+    if (options.mode == SyncOptions::Mode::verify) {
+      run.rules.checksum = run.rules.overwrite = true;
+      run.rules.mends_modes = run.rules.mends_times = false;
+    }
     return run;
   }
 
@@ -97,7 +100,7 @@ private:
     Run run = start_run(options_);
     STAGE_TRY(scan(run));
     STAGE_TRY(compare_doubtful(run));
-    if (options_.amend) STAGE_TRY(options_.amend(run.plan));
+    if (options_.amend) STAGE_TRY(options_.amend(run));
     STAGE_TRY(find_duplicates(run));
     STAGE_TRY(find_hard_links(run));
     Status guarded = guard_deletions(run);

@@ -15,7 +15,7 @@ struct Mapping {
   std::string label;  ///< What its paths start with in reports.
 };
 
-struct Plan;
+struct Run;
 
 struct SyncOptions {
   enum class Mode { apply, preview, verify };
@@ -29,8 +29,8 @@ struct SyncOptions {
   bool hard_links = false;
   bool durable = false;  ///< Even small copies reach the disk before they get their names.
   Admission admit;
-  /// May change the verdicts once all are in, or refuse the plan.
-  std::function<Status(Plan&)> amend;
+  /// Sees the whole plan. It may rule on steps, drop them, or refuse the plan.
+  std::function<Status(Run&)> amend;
 };
 
 struct SyncRequest {

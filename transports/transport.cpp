@@ -19,14 +19,9 @@ const Entry* find_entry(const Listing& listing, std::string_view name) {
   return found != listing.end() && found->name == name ? &*found : nullptr;
 }
 
-std::optional<Stamp> Change::expected_stamp() const {
-  return expected ? std::optional(expected->stamp) : std::nullopt;
-}
-
-bool Change::finds_as_expected(const Entry& now) const {
-  if (!expected) return true;
-  // A folder's stamp moves whenever we write into it.
-  return now.kind == expected->kind && (now.kind == Kind::folder || now.stamp == expected->stamp);
+std::optional<Stamp> WriteTarget::replaced_stamp() const {
+  if (!replaces || replaces->path() != path || !replaces->seen()) return std::nullopt;
+  return replaces->seen()->stamp;
 }
 
 Error changed_while_read() {

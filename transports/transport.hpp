@@ -15,7 +15,7 @@
 #include "base/queue.hpp"
 #include "base/result.hpp"
 #include "base/units.hpp"
-#include "transports/entry.hpp"
+#include "transports/change.hpp"
 
 namespace stage {
 
@@ -136,12 +136,14 @@ struct WriteTarget {
   std::uint16_t mode = 0644;
   Time mtime;
   /// What must still be at `path` when the time comes to publish. Empty means nothing at all.
-  std::optional<Stamp> replaces;
+  std::optional<Evidence> replaces;
   bool durable = false;    ///< Reach the disk before the rename.
   bool resumable = false;  ///< Report safe blocks, and keep the temporary file if stopped.
   bool exclusive = false;  ///< Another run may be making it just now, and only one may succeed.
   std::shared_ptr<Md5> md5_of_start;  ///< When resuming, for a place that checks MD5.
   std::optional<Base> base;
+
+  [[nodiscard]] std::optional<Stamp> replaced_stamp() const;
 };
 
 /// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
@@ -174,37 +176,6 @@ public:
   /// Once for each job. After a failure, the job's later pieces are ignored. `damaged` means that
   /// nothing was changed, and that sending it afresh may work.
   virtual void on_done(JobId job, Result<Outcome> outcome) = 0;
-};
-
-/// One operation on a name. None follows a link in the last place.
-struct Change {
-  enum class Op : std::uint8_t {
-    inspect,        ///< `not_found` means confirmed absent.
-    make_folder,    ///< Fine if a folder is there. The umask may narrow `mode`.
-    make_link,      ///< To `target`; replaces `expected` by way of `temporary`.
-    set_metadata,   ///< `mode`, `mtime` or both, on `expected`.
-    remove,         ///< A file or link.
-    hard_link,      ///< Gives it the new name `target` too. Not every place can.
-    link_in_place,  ///< Makes it a hard link to `target`; replaces `expected` by way of
-                    ///< `temporary`.
-    rename,         ///< To `target`, which must not exist.
-    remove_folder,  ///< An empty one. Fails as `guard` if it only looks empty to us.
-  };
-
-  Op op = Op::inspect;
-  std::string path;
-  /// As it was seen. If a file or link no longer has this stamp, the change fails as `changed`.
-  std::optional<Entry> expected;
-  std::optional<std::uint16_t> mode;
-  std::optional<Time> mtime;
-  std::string target;
-  std::string temporary;
-  bool exclusive =
-      false;  ///< Another run may be making this folder too, and both must get the same.
-  bool permanent = false;  ///< A file that stage wrote is removed without going to a trash.
-
-  [[nodiscard]] std::optional<Stamp> expected_stamp() const;
-  [[nodiscard]] bool finds_as_expected(const Entry& now) const;
 };
 
 using ChangeSink = std::function<void(std::size_t index, Result<Outcome>)>;

@@ -24,8 +24,8 @@ constexpr std::size_t kMostNamed = 5;
 Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
                                 const Cancel& cancel) {
   const auto has = [&cancel](const OpenFolder& folder, std::string_view path) {
-    return static_cast<bool>(apply_one(
-        *folder.transport, {Change::Op::inspect, join_path(folder.root.path, path)}, cancel));
+    return static_cast<bool>(
+        apply_one(*folder.transport, Change::inspect(join_path(folder.root.path, path)), cancel));
   };
   if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
   STAGE_ASSIGN(const auto listing, list_folder(*to.transport, to.root.path, cancel));

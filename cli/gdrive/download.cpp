@@ -24,7 +24,7 @@ Result<std::size_t> fetch(const std::vector<drive::Node>& nodes, const Line& lin
     destination.path = join_path(folder.path, name);
     if (folder.entry) {
       const auto there =
-          apply_one(client.context.local, {Change::Op::inspect, destination.path}, client.cancel);
+          apply_one(client.context.local, Change::inspect(destination.path), client.cancel);
       destination = {destination.path, there ? std::optional(there->entry) : std::nullopt,
                      folder.path, *folder.entry};
     }
@@ -33,12 +33,11 @@ Result<std::size_t> fetch(const std::vector<drive::Node>& nodes, const Line& lin
   }
   std::size_t fetched = 0;
   transfer.options.rules.time_of_copies = wall_clock();
-  transfer.options.rules.only_names = true;
-  transfer.options.amend = [&](Plan& plan) -> Status {
-    for (Step* step : in_walk_order(plan)) {
+  transfer.options.rules.always_replace = true;
+  transfer.options.amend = [&](Run& run) -> Status {
+    for (Step* step : in_walk_order(run.plan)) {
       if (!step->source || is_unseen(*step)) leave_out(*step);
-      if (!step->source_is(Kind::file) || step->verdict == Verdict::dropped ||
-          step->verdict == Verdict::conflict_kind)
+      if (!step->source_is(Kind::file) || step->is_dropped() || step->is(Verdict::conflict_kind))
         continue;
       const std::string saved =
           printable(tidy_path(join_path(line.text("--path"), shown_path(*step))));

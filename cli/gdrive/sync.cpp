@@ -50,7 +50,7 @@ public:
     // So that all of both sides is listed. What may really go is settled in amend().
     options.rules.delete_unknown = true;
     options.force = true;
-    options.amend = [this](Plan& plan) { return amend(plan); };
+    options.amend = [this](Run& run) { return amend(run.plan, run.rules); };
     Transport& here = client_.context.local;
     if (upward_) {
       STAGE_TRY(transfer_.run(here, client_.transport, {{local, remote}}, client_.context.state()));
@@ -70,21 +70,21 @@ private:
         std::async(std::launch::async, [this] { (void)client_.items().new_id(client_.cancel); });
   }
 
-  Status amend(Plan& plan) {
+  Status amend(Plan& plan, const Rules& rules) {
+    rules_ = rules;
     has_common_files_ = std::any_of(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
-      return step.source_is(Kind::file) && step.verdict == Verdict::in_step;
+      return step.source_is(Kind::file) && step.is(Verdict::in_step);
     });
     for (Step& step : plan.steps) {
-      if (step.verdict != Verdict::dropped) STAGE_TRY(classify(step));
+      if (!step.is_dropped()) STAGE_TRY(classify(step));
     }
     client_.say("Found {} local files and {} remote files", upward_ ? sources_ : destinations_,
                 upward_ ? destinations_ : sources_);
     for (Step* step : in_walk_order(plan)) {
-      if (step->verdict == Verdict::create)
+      if (step->is(Verdict::create))
         (step->source_is(Kind::folder) ? folders_ : missing_).push_back(step);
-      if (step->verdict == Verdict::replace || step->verdict == Verdict::conflict_changed)
-        changed_.push_back(step);
-      if (step->verdict == Verdict::remove) extraneous_.push_back(step);
+      if (step->is(Verdict::replace) || is_conflict(*step)) changed_.push_back(step);
+      if (step->is(Verdict::remove)) extraneous_.push_back(step);
     }
     STAGE_TRY(refuse_conflicts());
     STAGE_TRY(refuse_mass_deletion());
@@ -96,13 +96,13 @@ private:
   }
 
   Result<bool> may_delete(const Step& step) {
-    if (!line_.has("--delete-extraneous") || step.occupied) return false;
+    if (!line_.has("--delete-extraneous") || step.findings.occupied) return false;
     if (upward_)
-      return step.agreed != nullptr ? true
-                                    : root_.is_synced(destination_path(step), has_common_files_);
+      return step.agreed() != nullptr ? true
+                                      : root_.is_synced(destination_path(step), has_common_files_);
     // There is no trash on this side.
-    if (step.agreed == nullptr || !step.destination_is(Kind::file)) return true;
-    const Stamp& then = step.agreed->destination.stamp;
+    if (step.agreed() == nullptr || !step.destination_is(Kind::file)) return true;
+    const Stamp& then = step.agreed()->destination.stamp;
     if (then.size == step.destination->stamp.size && then.mtime == step.destination->stamp.mtime)
       return true;
     client_.context.console.note(printable(step.path) +
@@ -110,10 +110,18 @@ private:
     return false;
   }
 
-  static void keep_folders_above(const Step& step) {
-    for (Step* above = step.parent; above != nullptr && above->verdict == Verdict::remove;
+  void keep_folders_above(const Step& step) const {
+    for (Step* above = step.parent; above != nullptr && above->is(Verdict::remove);
          above = above->parent)
-      above->verdict = Verdict::leave_extra;
+      above->rule(Ruling::keep, rules_);
+  }
+
+  /// As with gdrive, an older file replaces a newer one on Drive only when told to.
+  [[nodiscard]] bool is_conflict(const Step& step) const {
+    return step.is(Verdict::conflict_changed) || step.is(Verdict::conflict_newer) ||
+           step.is(Verdict::conflict_moved) ||
+           (upward_ && step.is(Verdict::replace) &&
+            step.source->stamp.mtime.seconds < step.destination->stamp.mtime.seconds);
   }
 
   Status classify(Step& step) {
@@ -126,16 +134,11 @@ private:
     sources_ += step.source ? 1 : 0;
     destinations_ += step.destination ? 1 : 0;
     source_files_ += step.source_is(Kind::file) ? 1 : 0;
-    // As with gdrive, an older file replaces a newer one on Drive only when told to.
-    if (step.verdict == Verdict::conflict_newer ||
-        (upward_ && step.verdict == Verdict::replace &&
-         step.source->stamp.mtime.seconds < step.destination->stamp.mtime.seconds))
-      step.verdict = Verdict::conflict_changed;
-    if (step.verdict == Verdict::remove) {
+    if (step.is(Verdict::remove)) {
       STAGE_ASSIGN(const bool goes, may_delete(step));
-      if (!goes) step.verdict = Verdict::leave_extra;
+      if (!goes) step.rule(Ruling::keep, rules_);
     }
-    if (step.verdict == Verdict::leave_extra)
+    if (step.is(Verdict::leave_extra))
       keep_folders_above(step);
     else
       destination_files_ += step.destination_is(Kind::file) ? 1 : 0;
@@ -149,7 +152,7 @@ private:
     for (const Step* step : changed_) {
       const Stamp& local = (upward_ ? step->source : step->destination)->stamp;
       const Stamp& remote = (upward_ ? step->destination : step->source)->stamp;
-      if (step->verdict == Verdict::conflict_changed)
+      if (is_conflict(*step))
         rows.push_back({shortened(step->path, 60), size_text(local.size), size_text(remote.size),
                         conflict_time_text(local.mtime), conflict_time_text(remote.mtime)});
     }
@@ -216,11 +219,13 @@ private:
     phase(missing_, to_ + " files are missing",
           [&](const Step& step) { return copying("Uploading", step); });
     phase(changed_, from_ + " files has changed", [&](Step& step) {
-      const std::string reason = step.verdict == Verdict::replace ? "" : reason_to_keep(step);
-      step.verdict = reason.empty() ? Verdict::replace : Verdict::dropped;
-      return reason.empty()
-                 ? copying("Updating", step)
-                 : fmt::format("Skipping {} (conflicting file, {})", printable(step.path), reason);
+      const std::string reason = is_conflict(step) ? reason_to_keep(step) : "";
+      if (reason.empty()) {
+        step.rule(Ruling::replace, rules_);
+        return copying("Updating", step);
+      }
+      leave_out(step);
+      return fmt::format("Skipping {} (conflicting file, {})", printable(step.path), reason);
     });
     phase(extraneous_, to_ + " files are extraneous", [&](const Step& step) {
       return "Deleting " + (upward_ ? there(step) : printable(destination_path(step)));
@@ -232,8 +237,7 @@ private:
     if (!steps.empty()) transfer_.announce(fmt::format("\n{} {}", steps.size(), heading));
     for (std::size_t i = 0; i < steps.size(); ++i) {
       std::string text = fmt::format("[{:04}/{:04}] {}", i + 1, steps.size(), words(*steps[i]));
-      transfer_.announce(std::move(text),
-                         steps[i]->verdict == Verdict::dropped ? nullptr : steps[i]);
+      transfer_.announce(std::move(text), steps[i]->is_dropped() ? nullptr : steps[i]);
     }
   }
 
@@ -244,6 +248,7 @@ private:
   Client& client_;
   SyncRoot root_;
   Transfer transfer_;
+  Rules rules_;
   std::string destination_name_;
   bool has_common_files_ = false;
   std::uint64_t sources_ = 0;

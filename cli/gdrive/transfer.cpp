@@ -10,6 +10,7 @@
 #include "sync/apply/parents.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::cli::gdrive {
 
@@ -17,7 +18,7 @@ Transfer::Transfer(Client& client, const Line& line, const char* attempt)
     : client_(client), attempt_(attempt) {
   if (!line.has("--no-progress")) progress_.emplace(client.context.console);
   options.filter.read_ignore_files = false;
-  options.rules.content_only = true;
+  options.rules.mends_modes = options.rules.mends_times = options.rules.finds_duplicates = false;
   options.rules.keep_every_step = true;
 }
 
@@ -99,17 +100,16 @@ Status Transfer::refuse(std::string message) {
   return failure(std::move(message));
 }
 
-void leave_out(Step& step) { step.verdict = Verdict::dropped; }
+void leave_out(Step& step) { step.progress = Step::Progress::dropped; }
 
 bool is_unseen(const Step& step) {
   const Kind kind = step.source ? step.source->kind : step.destination->kind;
   return kind == Kind::link || kind == Kind::special ||
-         (step.parent != nullptr && step.parent->verdict == Verdict::dropped);
+         (step.parent != nullptr && step.parent->is_dropped());
 }
 
 std::vector<Step*> in_walk_order(Plan& plan) {
-  std::vector<Step*> steps =
-      plan.select([](const Step& step) { return step.verdict != Verdict::dropped; });
+  std::vector<Step*> steps = plan.select([](const Step& step) { return !step.is_dropped(); });
   const auto rank = [](char c) { return c == '/' ? 0 : static_cast<unsigned char>(c); };
   std::stable_sort(steps.begin(), steps.end(), [&](const Step* a, const Step* b) {
     if (a->pair != b->pair) return a->pair->source_root < b->pair->source_root;
@@ -151,7 +151,8 @@ Status save_stream(const std::string& path, bool replace,
       .path = place.path,
       .temporary = temporary_beside(place.path, writer_id("gdrive")),
       .mtime = wall_clock(),
-      .replaces = place.entry ? std::optional(place.entry->stamp) : std::nullopt};
+      .replaces = place.entry ? std::optional(Checks::named_by_user(place.path, *place.entry))
+                              : std::nullopt};
   STAGE_TRY(
       attempting("save file", write_stream(client.context.local, target, next, client.cancel)));
   return {};

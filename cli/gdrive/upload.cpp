@@ -86,8 +86,8 @@ Status send(const std::string& typed, const Resolved& source, const std::string&
   transfer.options.filter.follow_links = true;
   transfer.options.rules.time_of_copies = wall_clock();
   transfer.options.rules.overwrite = true;
-  transfer.options.amend = [&](Plan& plan) {
-    for (Step* step : in_walk_order(plan)) {
+  transfer.options.amend = [&](Run& run) {
+    for (Step* step : in_walk_order(run.plan)) {
       if (!step->source || is_unseen(*step))
         leave_out(*step);
       else if (step->source_is(Kind::folder))
@@ -97,7 +97,7 @@ Status send(const std::string& typed, const Resolved& source, const std::string&
       else if (step->parent != nullptr)
         transfer.announce("Uploading " + printable(tidy_path(join_path(typed, step->path))), step);
       else if (step->destination)
-        step->verdict = Verdict::replace;
+        step->rule(Ruling::replace, run.rules);
     }
     return Status{};
   };

@@ -9,8 +9,19 @@
 #include "sync/apply/send.hpp"
 
 namespace stage {
+namespace {
+
+void record_unchanged(const Run& run) {
+  for (const Step& step : run.plan.steps) {
+    if (step.is(Verdict::in_step) && !step.source_is(Kind::folder))
+      step.pair->ledger->agree(step.path, agreement(step.facts()));
+  }
+}
+
+}  // namespace
 
 Status execute(Run& run) {
+  record_unchanged(run);
   const auto has_work = [](const Step& step) { return step.writes(); };
   if (std::any_of(run.plan.steps.begin(), run.plan.steps.end(), has_work)) {
     for (Pair& pair : run.pairs) pair.ledger->begin_changes();

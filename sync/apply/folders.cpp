@@ -15,8 +15,9 @@ constexpr std::uint16_t kOwnerSearch = 0100;
 
 bool is_root(const Step& step) { return step.parent == nullptr && step.pair->is_tree(); }
 
-/// A root that exists keeps its mode, so a run that is killed must leave word of the one it owes.
-void promise_mode(const Step& step) {
+/// A root that exists keeps its mode. So if we are killed before setting it, the next run must be
+/// able to read in the ledger what it should be.
+void record_wanted_mode(const Step& step) {
   if (is_root(step))
     step.pair->ledger->intend("", {Kind::folder, std::nullopt, {}, {{}, step.mode}});
 }
@@ -34,12 +35,12 @@ Status make_missing_parents(Run& run) {
 
 Status make_level(const Run& run, const std::vector<Step*>& folders, const StepResult& done) {
   const auto change_for = [&](const Step& step) {
-    promise_mode(step);
-    return Change{.op = Change::Op::make_folder,
-                  .path = destination_path(step),
-                  .mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess),
-                  .mtime = step.source->stamp.mtime,
-                  .exclusive = run.options.filter.partition.is_part()};
+    record_wanted_mode(step);
+    Change change = Change::make_folder(destination_path(step));
+    change.mode = static_cast<std::uint16_t>((step.mode & 0777) | kOwnerAccess);
+    change.mtime = step.source->stamp.mtime;
+    change.exclusive = run.options.filter.partition.is_part();
+    return change;
   };
   return apply_to(run.ends.destination, folders, change_for, done, run.ends.cancel);
 }
@@ -52,7 +53,7 @@ void note_made(const Run& run, Step& step, const Entry& folder) {
 }
 
 bool keeps_its_time(const Run& run, const Step& step) {
-  return !step.source || run.rules.content_only || (run.rules.only_missing && !step.writes());
+  return !step.source || !run.rules.mends_times || (run.rules.only_missing && !step.writes());
 }
 
 bool needs_closing(const Run& run, const Step& step) {
@@ -70,8 +71,7 @@ void record_folder(const Step& step) {
 Status open_folders(Run& run) {
   for (Step& step : run.plan.steps) {
     // A mode that differs and needs no fixing is the one to come back to.
-    if (step.verdict != Verdict::fix_metadata && step.destination_is(Kind::folder) &&
-        !step.writes()) {
+    if (!step.is(Verdict::fix_metadata) && step.destination_is(Kind::folder) && !step.writes()) {
       step.mode = step.destination->mode;
     }
   }
@@ -80,9 +80,9 @@ Status open_folders(Run& run) {
            (step.destination->mode & kOwnerAccess) != kOwnerAccess;
   });
   const auto change_for = [](const Step& step) {
-    promise_mode(step);
-    return Change{Change::Op::set_metadata, destination_path(step), step.destination,
-                  static_cast<std::uint16_t>(step.destination->mode | kOwnerAccess)};
+    record_wanted_mode(step);
+    return Change::set_metadata(destination_path(step), *step.destination,
+                                static_cast<std::uint16_t>(step.destination->mode | kOwnerAccess));
   };
   // If this fails, so will each write in the folder, with a better message.
   const auto done = [](Step& step, const Result<Outcome>& opened) {
@@ -131,8 +131,8 @@ Status close_folders(Run& run) {
   std::vector<Step*> unsearchable;
   std::uint64_t left_open = 0;
   for (Step& step : run.plan.steps) {
-    if (!step.destination_is(Kind::folder) || step.verdict == Verdict::dropped) continue;
-    // Other shares may still be writing in it. Unrecorded, it gets its mode from a whole run.
+    if (!step.destination_is(Kind::folder) || step.is_dropped()) continue;
+    // Other --shard jobs may still be writing in it. Unrecorded, it gets its mode from a whole run.
     if (run.options.filter.partition.is_part() && (step.mode & kOwnerAccess) != kOwnerAccess) {
       left_open += step.destination->mode != step.mode ? 1 : 0;
       continue;
@@ -147,7 +147,7 @@ Status close_folders(Run& run) {
     run.ends.observer.on_note(counted(left_open, "read-only folder") +
                               " will be writable until a run without --shard");
   const auto change_for = [&](const Step& step) {
-    Change change{Change::Op::set_metadata, destination_path(step), step.destination};
+    Change change = Change::set_metadata(destination_path(step), *step.destination, {});
     if (step.mode != step.destination->mode) change.mode = step.mode;
     if (!keeps_its_time(run, step)) change.mtime = step.source->stamp.mtime;
     return change;
@@ -156,7 +156,7 @@ Status close_folders(Run& run) {
     if (!closed) return run.drop_unwritable(step, closed.error());
     // The time of a folder that belongs to a colleague is not worth a word.
     if (closed->entry.mode != step.mode) note_refusal(run, step, *closed);
-    if (step.verdict == Verdict::fix_metadata) run.ends.observer.on_effect(effect_of(step));
+    if (step.is(Verdict::fix_metadata)) run.ends.observer.on_effect(effect_of(step));
     step.destination = closed->entry;
     if (step.source) record_folder(step);
   };

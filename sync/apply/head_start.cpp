@@ -64,13 +64,14 @@ Run HeadStart::stoppable_run() const {
           run_.pairs};
 }
 
-Step HeadStart::step_for(NewFile file) {
-  return {.path = join_path(file.folder->path, file.entry.name),
-          .verdict = Verdict::create,
-          .source = std::move(file.entry),
-          .mode = file.mode,
-          .pair = file.folder->pair,
-          .parent = file.folder};
+Step HeadStart::step_for(NewFile file) const {
+  Step step{.path = join_path(file.folder->path, file.entry.name),
+            .source = std::move(file.entry),
+            .mode = file.mode,
+            .pair = file.folder->pair,
+            .parent = file.folder};
+  step.decide(run_.rules);
+  return step;
 }
 
 Result<bool> HeadStart::make_folders_for(const std::vector<Step*>& parents) {

@@ -31,7 +31,7 @@ private:
     Entry entry;
   };
 
-  static Step step_for(NewFile file);
+  [[nodiscard]] Step step_for(NewFile file) const;
   void start();
   [[nodiscard]] Run stoppable_run() const;
   /// Waits for a batch, and gives the folders of its `count` files.

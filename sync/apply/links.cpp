@@ -1,9 +1,9 @@
 #include "sync/apply/links.hpp"
 
-#include "base/paths.hpp"
 #include "sync/apply/send.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage {
 namespace {
@@ -14,8 +14,7 @@ Status record_linked(Run& run, const std::vector<Step*>& linked) {
   for (const Step* step : linked) all.insert(step->same_file_as);
   const auto done = [](Step& step, const Result<Outcome>& now) {
     const Step& original = step.same_file_as != nullptr ? *step.same_file_as : step;
-    const Record* known = find_named(original.pair->ledger->folder(parent_of(original.path)).agreed,
-                                     name_of(original.path));
+    const Record* known = original.pair->ledger->find(original.path);
     if (!now || known == nullptr || known->destination.stamp.mtime != now->entry.stamp.mtime ||
         known->destination.stamp.size != now->entry.stamp.size)
       return;
@@ -25,10 +24,8 @@ Status record_linked(Run& run, const std::vector<Step*>& linked) {
   };
   return apply_to(
       run.ends.destination, {all.begin(), all.end()},
-      [](const Step& step) {
-        return Change{Change::Op::inspect, destination_path(step)};
-      },
-      done, run.ends.cancel);
+      [](const Step& step) { return Change::inspect(destination_path(step)); }, done,
+      run.ends.cancel);
 }
 
 }  // namespace
@@ -37,17 +34,15 @@ Status make_links(Run& run) {
   const auto links = run.plan.select([&](Step& step) {
     return step.writes() && step.source_is(Kind::link) && !lost_its_folder(run, step);
   });
-  const auto change_for = [](const Step& step) {
+  const auto change_for = [&](const Step& step) {
     const std::string path = destination_path(step);
     Ledger& ledger = *step.pair->ledger;
     if (step.destination) ledger.intend(step.path, {Kind::link, Digest::of(step.source->target)});
-    return Change{Change::Op::make_link,
-                  path,
-                  step.destination,
-                  std::nullopt,
-                  step.source->stamp.mtime,
-                  step.source->target,
-                  temporary_beside(path, ledger.writer())};
+    Change change =
+        Change::make_link(path, step.source->target, temporary_beside(path, ledger.writer()),
+                          Checks::replaceable(step, run.rules));
+    change.mtime = step.source->stamp.mtime;
+    return change;
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     if (!made) return run.drop_unwritable(step, made.error());
@@ -68,18 +63,16 @@ Status make_hard_links(Run& run) {
   std::vector<Step*> linked;
   std::vector<Step*> to_send;
   for (Step* step : followers)
-    (step->same_file_as->verdict == Verdict::dropped ? to_send : possible).push_back(step);
+    (step->same_file_as->is_dropped() ? to_send : possible).push_back(step);
   const auto change_for = [&](const Step& step) {
     const std::string path = destination_path(step);
     const Stamp& stamp = step.source->stamp;
     if (step.destination)
       step.pair->ledger->intend(
           step.path, {Kind::file, std::nullopt, {stamp}, {run.rules.stamp_of_copy(stamp)}});
-    return Change{.op = Change::Op::link_in_place,
-                  .path = path,
-                  .expected = step.destination,
-                  .target = destination_path(*step.same_file_as),
-                  .temporary = temporary_beside(path, step.pair->ledger->writer())};
+    return Change::link_in_place(path, destination_path(*step.same_file_as),
+                                 temporary_beside(path, step.pair->ledger->writer()),
+                                 Checks::replaceable(step, run.rules));
   };
   const auto done = [&](Step& step, const Result<Outcome>& made) {
     (made ? linked : to_send).push_back(&step);

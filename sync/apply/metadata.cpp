@@ -6,10 +6,11 @@ namespace stage {
 
 Status fix_metadata(Run& run) {
   const auto files = run.plan.select([](const Step& step) {
-    return step.verdict == Verdict::fix_metadata && step.source_is(Kind::file);
+    return step.progress == Step::Progress::renamed ||
+           (step.is(Verdict::fix_metadata) && step.source_is(Kind::file));
   });
   const auto change_for = [&](const Step& step) {
-    Change change{Change::Op::set_metadata, destination_path(step), step.destination};
+    Change change = Change::set_metadata(destination_path(step), *step.destination, {});
     if (mode_needs_fixing(step.facts(), run.rules)) change.mode = step.mode;
     if (time_needs_fixing(step.facts(), run.rules)) change.mtime = step.source->stamp.mtime;
     return change;

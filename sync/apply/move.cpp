@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 #include "sync/scan/overlap.hpp"
 
 namespace stage {
@@ -19,7 +20,7 @@ Status refuse_moving_onto_itself(Run& run) {
                                         : parent_of(mapping.destination.path));
     if (!pair.is_tree() && name_of(mapping.source.path) != name_of(mapping.destination.path))
       continue;
-    const auto folder = apply_one(run.ends.destination, {Change::Op::inspect, to}, run.ends.cancel);
+    const auto folder = apply_one(run.ends.destination, Change::inspect(to), run.ends.cancel);
     if (folder.is(ErrorKind::not_found)) continue;
     STAGE_TRY(folder);
     STAGE_ASSIGN(const bool same, same_folder(run.ends.source, from, run.ends.destination, to,
@@ -31,23 +32,17 @@ Status refuse_moving_onto_itself(Run& run) {
   return {};
 }
 
-bool is_verified(const Step& step) {
-  return step.source && (step.verdict == Verdict::in_step || step.verdict == Verdict::fix_metadata);
-}
-
 /// With their ordinary records, a later run would delete or replace the only copies.
-Status protect_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
+Status mark_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
   std::map<const Ledger*, std::vector<std::string>> moved;
-  for (Step* step : files) {
-    step->agreed = step->intended = nullptr;
-    step->pair->ledger->agree(step->path, Record::of_moved(step->source->kind));
+  for (const Step* step : files) {
+    step->pair->ledger->agree(step->path, Record::of_moved(*step->destination));
     moved[step->pair->ledger.get()].push_back(step->path);
   }
-  for (const auto& [ledger, paths] : moved) {
-    if (const Status noted = keeper.forget_elsewhere(*ledger, paths); !noted)
-      return noted.error().within("nothing was removed, as the move cannot be recorded");
-  }
-  return {};
+  const Status stored = keeper.store_moves(moved);
+  if (stored) return {};
+  for (const Step* step : files) step->pair->ledger->agree(step->path, agreement(step->facts()));
+  return stored.error().within("nothing was removed, as the move cannot be recorded");
 }
 
 }  // namespace
@@ -61,11 +56,16 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
              {ErrorKind::changed, "its copy is not the same, so it stays in the source"});
   }
   const auto files = run.plan.select(
-      [](const Step& step) { return is_verified(step) && !step.source_is(Kind::folder); });
-  STAGE_TRY(protect_copies(files, keeper));
-  const auto remove_file = [](const Step& step) {
-    return Change{Change::Op::remove, source_path(step), step.source};
-  };
+      [](const Step& step) { return step.is(Verdict::in_step) && !step.source_is(Kind::folder); });
+  STAGE_TRY(mark_copies(files, keeper));
+  std::map<const Step*, Evidence> originals;
+  for (Step* step : files) {
+    if (auto evidence = Checks::moved(*step, run.rules))
+      originals.emplace(step, std::move(*evidence));
+  }
+  if (originals.size() < files.size())
+    return Error{ErrorKind::failed, "nothing was removed, as the move was not recorded"};
+  const auto remove_file = [&](const Step& step) { return Change::remove(originals.at(&step)); };
   const auto removed = [&](Step& step, const Result<Outcome>& outcome) {
     if (!outcome) {
       step.pair->ledger->agree(step.path, agreement(step.facts()));
@@ -81,10 +81,10 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
 
   // Only an empty folder can be removed, so one that still holds something simply stays.
   auto levels = by_depth(run.plan.select([](const Step& step) {
-    return is_verified(step) && step.source_is(Kind::folder) && step.parent != nullptr;
+    return step.is(Verdict::in_step) && step.source_is(Kind::folder) && step.parent != nullptr;
   }));
   const auto remove_folder = [](const Step& step) {
-    return Change{Change::Op::remove_folder, source_path(step)};
+    return Change::remove_folder(source_path(step));
   };
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
     STAGE_TRY(apply_to(

@@ -10,13 +10,14 @@ namespace stage {
 std::optional<Change> opening_to_group(const std::string& path, const Entry& folder) {
   const auto mode = static_cast<std::uint16_t>(folder.mode | 0070);
   if (mode == folder.mode) return std::nullopt;
-  return Change{Change::Op::set_metadata, path, folder, mode};
+  return Change::set_metadata(path, folder, mode);
 }
 
 Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
                           const Cancel& cancel) {
-  auto made =
-      apply_one(place, {.op = Change::Op::make_folder, .path = path, .exclusive = true}, cancel);
+  Change making = Change::make_folder(path);
+  making.exclusive = true;
+  auto made = apply_one(place, making, cancel);
   if (const auto opening = made && shared ? opening_to_group(path, made->entry) : std::nullopt)
     made = apply_one(place, *opening, cancel);
   if (!made) return made.error().within("cannot make the folder " + printable(path));

@@ -2,6 +2,7 @@
 
 #include "sync/apply/steps.hpp"
 #include "sync/copy/fingerprints.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage {
 namespace {
@@ -23,7 +24,7 @@ public:
     return {.from = source_path(step),
             .to = destination_path(step),
             .seen = *step.source,
-            .replaces = step.destination ? std::optional(step.destination->stamp) : std::nullopt,
+            .replaces = Checks::replaceable(step, run_.rules),
             .mode = step.mode,
             .writer = step.pair->ledger->writer(),
             .follow_links = run_.options.filter.follow_links,
@@ -34,15 +35,16 @@ public:
             .delta_base = last_try_ ? nullptr : delta_base_for(step)};
   }
 
-  // Without word of the intent, a kill after the rename would make our own copy look like
-  // someone's edit. A new file needs none: it matches the source in size and time.
+  // The ledger hears of a replacement before it is made, or a kill right after would make our own
+  // copy look like someone's edit. A new file needs no such note: it matches its source in size and
+  // time.
   Status before_publishing(JobId id, const Content& content) override {
     const Step& step = *steps_[id];
     if (const auto expected = run_.ends.source.digest_of(source_path(step));
         expected && expected != content.digest) {
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
-    if (step.agreed == nullptr && !step.destination) return {};
+    if (step.agreed() == nullptr && !step.destination) return {};
     step.pair->ledger->intend(step.path,
                               record_of(content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
     return {};
@@ -86,11 +88,11 @@ private:
           DeltaBase{{duplicate->path, duplicate->record.destination.stamp},
                     duplicate->record.blocks,
                     duplicate->record.digest});
-    if (!is_as_recorded(step) || step.agreed->blocks.empty() || run_.rules.checksum ||
+    if (!is_as_recorded(step) || step.agreed()->blocks.empty() || run_.rules.checksum ||
         !sends_changes_only(run_.ends))
       return nullptr;
     return std::make_shared<DeltaBase>(
-        DeltaBase{{destination_path(step), step.destination->stamp}, step.agreed->blocks});
+        DeltaBase{{destination_path(step), step.destination->stamp}, step.agreed()->blocks});
   }
 
   void try_again(JobId id) {
@@ -118,7 +120,8 @@ private:
 
 Status copy_duplicates(Run& run) {
   return send_steps(run, run.plan.select([&](Step& step) {
-    return step.writes() && step.duplicate && !step.is_renamed() && !lost_its_folder(run, step);
+    return step.writes() && step.duplicate && !step.comes_by_rename() &&
+           !lost_its_folder(run, step);
   }),
                     true);
 }
@@ -137,9 +140,11 @@ Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
   Settling settling;
   for (const Step* step : files) {
     bytes += step->source->stamp.size;
-    run.rules.destination.whole_seconds && !run.rules.content_only
-        ? settling.note_for_whole_seconds(*step->source)
-        : settling.note(*step->source);
+    if (run.rules.destination.whole_seconds && run.rules.mends_times) {
+      settling.note_for_whole_seconds(*step->source);
+    } else {
+      settling.note(*step->source);
+    }
   }
   run.ends.source.expect_work(files.size(), bytes);
   run.ends.destination.expect_work(files.size(), bytes);

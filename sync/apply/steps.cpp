@@ -6,11 +6,11 @@
 namespace stage {
 
 Status apply_to(Transport& place, const std::vector<Step*>& steps,
-                const std::function<Change(const Step&)>& change_for, const StepResult& done,
+                const std::function<Change(Step&)>& change_for, const StepResult& done,
                 const Cancel& cancel) {
   std::vector<Change> changes;
   changes.reserve(steps.size());
-  for (const Step* step : steps) changes.push_back(change_for(*step));
+  for (Step* step : steps) changes.push_back(change_for(*step));
   place.expect_work(changes.size(), 0);
   const auto route = [&](std::size_t index, Result<Outcome> outcome) {
     done(*steps[index], std::move(outcome));

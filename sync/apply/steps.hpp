@@ -9,7 +9,7 @@ using StepResult = std::function<void(Step&, Result<Outcome>)>;
 
 /// Applies one change for each step, in one stream.
 Status apply_to(Transport& place, const std::vector<Step*>& steps,
-                const std::function<Change(const Step&)>& change_for, const StepResult& done,
+                const std::function<Change(Step&)>& change_for, const StepResult& done,
                 const Cancel& cancel);
 
 /// The steps in groups of equal depth, shallowest first.

@@ -53,8 +53,7 @@ public:
     const Status sent = run_.plan.has_work() ? send() : Status{};
     if (lost_the_link(sent)) return sent.error();
     if (const Status& locked = locked_.get(); !locked) {
-      if (!reserve_.empty())
-        (void)tidy_up(store_.place, {{Change::Op::remove, reserve_}}, ends_.cancel);
+      if (!reserve_.empty()) (void)remove_own_files(store_.place, {reserve_}, ends_.cancel);
       return locked;
     }
     note_moves(run_);
@@ -177,11 +176,9 @@ private:
           std::make_shared<std::pair<Partial, Entry>>(*partial, found->second);
       temporaries.erase(found);
     }
-    std::vector<Change> removals;
-    for (const auto& [path, entry] : temporaries)
-      removals.push_back({Change::Op::remove, store_.at(path)});
-    for (const std::string& path : store_.litter) removals.push_back({Change::Op::remove, path});
-    return tidy_up(store_.place, removals, ends_.cancel);
+    std::vector<std::string> litter = store_.litter;
+    for (const auto& [path, entry] : temporaries) litter.push_back(store_.at(path));
+    return remove_own_files(store_.place, litter, ends_.cancel);
   }
 
   Status mark_unfinished() {
@@ -258,9 +255,9 @@ private:
   }
 
   Status conclude(bool finished, const Cancel& cancel) {
-    std::vector<Change> leftovers;
-    if (!reserve_.empty()) leftovers.push_back({Change::Op::remove, reserve_});
-    if (run_.out_of_space) STAGE_TRY(tidy_up(store_.place, leftovers, cancel));
+    std::vector<std::string> leftovers;
+    if (!reserve_.empty()) leftovers.push_back(reserve_);
+    if (run_.out_of_space) STAGE_TRY(remove_own_files(store_.place, leftovers, cancel));
     const std::uint64_t dropped =
         options_.keep_versions && finished ? manifest_.keep_versions(*options_.keep_versions) : 0;
     const bool complete = finished && !run_.out_of_space;
@@ -277,9 +274,8 @@ private:
       STAGE_TRY(run_.writer.write_manifest(run_.writer.next_revision(manifest_.id.number), cancel));
     }
     // After an interruption the mark stays: a file may have landed whose answer never came.
-    if (finished && store_.unfinished)
-      leftovers.push_back({Change::Op::remove, store_.at(kUnfinished)});
-    STAGE_TRY(tidy_up(store_.place, leftovers, cancel));
+    if (finished && store_.unfinished) leftovers.push_back(store_.at(kUnfinished));
+    STAGE_TRY(remove_own_files(store_.place, leftovers, cancel));
     if (!finished) return {};
     run_.result.versions_dropped += dropped;
     if (dropped > 0 && run_.out_of_space)

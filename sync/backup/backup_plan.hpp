@@ -15,7 +15,7 @@ struct Upload {
   bool packed = false;
   bool replaces_a_version = false;
   /// The plain file that it is renamed over, once that has been kept.
-  std::optional<Stamp> over;
+  std::optional<Evidence> over;
   /// For a file that cannot have its own name, and goes to versions.
   std::optional<Digest> hidden_as;
   bool at_risk = false;

@@ -25,7 +25,7 @@ Error cause_for(const Version& version, const std::string& what) {
 
 Status note_damage(const Store& store, const std::vector<Copy>& wrong, const Cancel& cancel) {
   if (wrong.empty()) return {};
-  STAGE_TRY(apply_one(store.place, {Change::Op::make_folder, store.at(kDamaged)}, cancel));
+  STAGE_TRY(apply_one(store.place, Change::make_folder(store.at(kDamaged)), cancel));
   const FileStyle style{writer_id(store.root.path)};
   std::vector<Piece> notes;
   for (const auto& [version, location] : wrong) {

@@ -6,6 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::backup {
 namespace {
@@ -24,7 +25,7 @@ public:
     STAGE_TRY(set_aside(unknown));
     STAGE_TRY(keep(versions));
     STAGE_TRY(remove_folders());
-    return tidy_up(store_.place, obsolete_notes_, cancel_);
+    return remove_own_files(store_.place, obsolete_notes_, cancel_);
   }
 
 private:
@@ -64,7 +65,7 @@ private:
   void drop_note(std::string_view path, Digest digest) {
     const std::string note = damage_note(path, digest);
     if (store_.damage_notes.erase(note) > 0)
-      obsolete_notes_.push_back({Change::Op::remove, store_.at(join_path(kDamaged, note))});
+      obsolete_notes_.push_back(store_.at(join_path(kDamaged, note)));
   }
 
   Status set_aside(const std::vector<Displacement*>& items) {
@@ -80,9 +81,7 @@ private:
     STAGE_TRY(run_.writer.make_folders(
         folders, [](const std::string&, const Error&) {}, cancel_));
     const auto change_for = [&](const Displacement& item) {
-      return Change{.op = Change::Op::rename,
-                    .path = store_.at(item.path),
-                    .target = store_.at(join_path(shelf, item.path))};
+      return Change::rename(store_.at(item.path), store_.at(join_path(shelf, item.path)));
     };
     return apply(items, change_for, [&](Displacement& item, const Result<Outcome>& moved) {
       if (!moved) return block(item, moved.error());
@@ -96,55 +95,52 @@ private:
 
   // A hard link keeps the old version while its name stays in use. Without one it is moved.
   Status keep(const std::vector<Displacement*>& items) {
-    const auto to_versions = [this](Change::Op op) {
-      return [this, op](const Displacement& item) {
-        return Change{.op = op,
-                      .path = store_.at(item.path),
-                      .target = store_.at(version_path(*item.digest))};
-      };
+    const auto link = [this](const Displacement& item) {
+      return Change::hard_link(store_.at(item.path), store_.at(version_path(*item.digest)));
+    };
+    const auto move = [this](const Displacement& item) {
+      return Change::rename(store_.at(item.path), store_.at(version_path(*item.digest)));
     };
     std::vector<Displacement*> to_link;
     std::vector<Displacement*> to_move;
     std::set<Digest> claimed;
     std::set<const Displacement*> handled;
     for (Displacement* item : items) {
-      if (is_kept(*item) || !claimed.insert(*item->digest).second) continue;
+      if (evidence_for(*item) || !claimed.insert(*item->digest).second) continue;
       (item->successor != nullptr ? to_link : to_move).push_back(item);
     }
-    STAGE_TRY(apply(to_link, to_versions(Change::Op::hard_link),
-                    [&](Displacement& item, const Result<Outcome>& linked) {
-                      if (!linked) return to_move.push_back(&item);
-                      item.entry = linked->entry;
-                      store_.versions[*item.digest] = item.entry;
-                    }));
-    STAGE_TRY(apply(to_move, to_versions(Change::Op::rename),
-                    [&](Displacement& item, const Result<Outcome>& moved) {
-                      handled.insert(&item);
-                      if (!moved) return block(item, moved.error());
-                      store_.versions[*item.digest] = item.entry;
-                    }));
+    STAGE_TRY(apply(to_link, link, [&](Displacement& item, const Result<Outcome>& linked) {
+      if (!linked) return to_move.push_back(&item);
+      item.entry = linked->entry;
+      store_.versions[*item.digest] = item.entry;
+    }));
+    STAGE_TRY(apply(to_move, move, [&](Displacement& item, const Result<Outcome>& moved) {
+      handled.insert(&item);
+      if (!moved) return block(item, moved.error());
+      store_.versions[*item.digest] = item.entry;
+    }));
 
     std::vector<Displacement*> to_remove;
     for (Displacement* item : items) {
       if (handled.contains(item)) continue;
-      if (!is_kept(*item)) {
+      if (!evidence_for(*item)) {
         block(*item, {ErrorKind::failed, "an equal file could not be kept"});
       } else if (item->successor != nullptr) {
-        item->successor->over = item->entry.stamp;
+        item->successor->over = evidence_for(*item);
       } else {
         to_remove.push_back(item);
       }
     }
     const auto removal = [this](const Displacement& item) {
-      return Change{Change::Op::remove, store_.at(item.path), item.entry};
+      return Change::remove(*evidence_for(item));
     };
     return apply(to_remove, removal, [this](Displacement& item, const Result<Outcome>& removed) {
       if (!removed) block(item, removed.error());
     });
   }
 
-  [[nodiscard]] bool is_kept(const Displacement& item) const {
-    return store_.versions.contains(*item.digest);
+  [[nodiscard]] std::optional<Evidence> evidence_for(const Displacement& item) const {
+    return Checks::kept_as_version(store_, item.path, item.entry, *item.digest);
   }
 
   /// The old file stays, so the new one cannot come.
@@ -163,7 +159,7 @@ private:
   Status remove_folders() {
     const auto& folders = run_.plan.folders_to_remove;
     for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-      STAGE_TRY(tidy_up(store_.place, {{Change::Op::remove_folder, store_.at(*folder)}}, cancel_));
+      STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(*folder))}, cancel_));
     }
     return {};
   }
@@ -171,7 +167,7 @@ private:
   BackupRun& run_;
   Store& store_;
   const Cancel& cancel_;
-  std::vector<Change> obsolete_notes_;
+  std::vector<std::string> obsolete_notes_;
 };
 
 }  // namespace

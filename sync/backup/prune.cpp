@@ -101,13 +101,11 @@ private:
       manifest_.run.complete = false;
       STAGE_TRY(writer_.write_manifest({store_.next_number()}, cancel_));
     }
-    return tidy_up(store_.place, {{Change::Op::remove, store_.at(kUnfinished)}}, cancel_);
+    return remove_own_files(store_.place, {store_.at(kUnfinished)}, cancel_);
   }
 
   Status clear_litter() {
-    std::vector<Change> removals;
-    for (const std::string& path : store_.litter) removals.push_back({Change::Op::remove, path});
-    STAGE_TRY(tidy_up(store_.place, removals, cancel_));
+    STAGE_TRY(remove_own_files(store_.place, store_.litter, cancel_));
     return writer_.mend_indexes(cancel_);
   }
 
@@ -125,7 +123,8 @@ private:
       bool needed = false;
       for (const Member& member : pack->members) {
         needed |= needed_.contains(member.digest);
-        // A damaged member is of no use, but it is evidence, so it alone never causes a rewrite.
+        // A damaged member is of no use, but it shows what went wrong, so it alone never causes a
+        // rewrite.
         const bool sound = store_.is_sound(*pack, member);
         const bool live = needed_.contains(member.digest) &&
                           (!sound || seen.emplace(member.digest, member.path).second);
@@ -187,9 +186,12 @@ private:
     for (const Rewrite& rewrite : rewrites) {
       const Status rewritten = rewrite.live.empty() ? Status{} : write_live_members(rewrite);
       if (ends_the_run(rewritten)) return rewritten.error();
-      rewritten ? retire(rewrite)
-                : ends_.observer.on_problem({Problem::What::failed, pack_path(*rewrite.pack),
-                                             rewritten.error().within("it was kept as it is")});
+      if (rewritten) {
+        retire(rewrite);
+      } else {
+        ends_.observer.on_problem({Problem::What::failed, pack_path(*rewrite.pack),
+                                   rewritten.error().within("it was kept as it is")});
+      }
     }
     return {};
   }
@@ -226,8 +228,7 @@ private:
       if (version->kind != Kind::folder || version->path.empty() ||
           manifest_.paths.contains(version->path) || !plain_.listed.contains(version->path))
         continue;
-      STAGE_TRY(
-          tidy_up(store_.place, {{Change::Op::remove_folder, store_.at(version->path)}}, cancel_));
+      STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(version->path))}, cancel_));
     }
     return {};
   }
@@ -258,7 +259,7 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
     observer.on_phase(Phase::scanning, 0, 0);
     Store store{request.place, request.root};
     // Locking makes the backup's own folder, which a mistyped path must not get.
-    const auto own = apply_one(request.place, {Change::Op::inspect, store.at(kOwnFolder)}, stop);
+    const auto own = apply_one(request.place, Change::inspect(store.at(kOwnFolder)), stop);
     if (own.is(ErrorKind::not_found)) return require_backup(store, request.name);
     if (!request.dry_run) STAGE_TRY(lock.acquire(store.root, observer));
     STAGE_TRY(store.load(observer, stop));

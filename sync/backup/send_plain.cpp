@@ -25,12 +25,12 @@ public:
     if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
     if (fitted_) return true;
     // The start of a file that does not fit would only take the room of those that do.
-    std::vector<Change> removals;
+    std::vector<std::string> litter;
     for (const auto& [id, temporary] : progress_) {
       run_.ledger.set_partial(uploads_[id]->path, std::nullopt);
-      removals.push_back({Change::Op::remove, temporary});
+      litter.push_back(temporary);
     }
-    STAGE_TRY(tidy_up(run_.ends.destination, removals, run_.ends.cancel));
+    STAGE_TRY(remove_own_files(run_.ends.destination, litter, run_.ends.cancel));
     return false;
   }
 

@@ -9,6 +9,7 @@
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/plan/modes.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::backup {
 namespace {
@@ -94,8 +95,7 @@ Status StoreWriter::make_folders(
       return true;
     });
     changes.reserve(level.size());
-    for (const std::string* path : level)
-      changes.push_back({Change::Op::make_folder, store_.at(*path)});
+    for (const std::string* path : level) changes.push_back(Change::make_folder(store_.at(*path)));
     const auto done = [&](std::size_t index, const Result<Outcome>& made) {
       if (!made) {
         missing.insert(*level[index]);
@@ -129,8 +129,7 @@ Status StoreWriter::mend_indexes(const Cancel& cancel) {
   for (Pack& pack : store_.packs) {
     if (!std::exchange(pack.bad_index, std::nullopt) || pack.members.empty()) continue;
     const std::string stem = store_.at(join_path(kPacks, pack.name));
-    STAGE_TRY(
-        tidy_up(store_.place, {{Change::Op::remove, stem + std::string(kIndexSuffix)}}, cancel));
+    STAGE_TRY(remove_own_files(store_.place, {stem + std::string(kIndexSuffix)}, cancel));
     const Status written =
         write_index(store_.place, stem, pack.members, style_.target(stem), cancel);
     if (ends_the_run(written)) return written.error();
@@ -157,14 +156,13 @@ Status StoreWriter::write_manifest(SnapshotId id, const Cancel& cancel) {
   store_.manifest.id = id;
   store_.manifest.edit = Manifest::Edit::none;
 
-  std::vector<Change> superseded;
-  for (auto old = store_.manifest_files.lower_bound({id.number, 0});
-       old != store_.manifest_files.end() && old->first < id;) {
-    superseded.push_back(
-        {Change::Op::remove, store_.at(join_path(kSnapshots, old->first.file_name()))});
-    old = store_.manifest_files.erase(old);
-  }
   store_.manifest_files.emplace(id, written->entry);
+  std::vector<Change> superseded;
+  for (auto old = store_.manifest_files.lower_bound({id.number, 0}); old->first < id;
+       old = store_.manifest_files.erase(old)) {
+    if (const auto file = Checks::revised(store_, old->first))
+      superseded.push_back(Change::remove(*file));
+  }
   return tidy_up(store_.place, superseded, cancel);
 }
 
@@ -173,7 +171,7 @@ Status StoreWriter::confirm_alone(const Cancel& cancel) {
   for (const SnapshotId id :
        {SnapshotId{store_.next_number(), 0}, next_revision(store_.next_number() - 1),
         SnapshotId{store_.next_number(), 1}}) {
-    looks.push_back({Change::Op::inspect, store_.at(join_path(kSnapshots, id.file_name()))});
+    looks.push_back(Change::inspect(store_.at(join_path(kSnapshots, id.file_name()))));
   }
   Status alone;
   STAGE_TRY(store_.place.apply(
@@ -192,10 +190,11 @@ Result<std::size_t> StoreWriter::remove(const std::vector<std::string>& paths,
   const std::size_t batch_size =
       store_.place.capabilities().rationed ? kRationedRemovalBatch : kRemovalBatch;
   for (std::size_t start = 0; start < paths.size(); start += batch_size) {
-    STAGE_TRY(confirm_alone(cancel));
+    const auto some = std::span(paths).subspan(start, std::min(batch_size, paths.size() - start));
+    STAGE_ASSIGN(const auto files, Checks::unneeded(*this, some, cancel));
     std::vector<Change> batch;
-    for (std::size_t i = start; i < std::min(paths.size(), start + batch_size); ++i)
-      batch.push_back({.op = Change::Op::remove, .path = paths[i], .permanent = removes_for_good_});
+    for (const Evidence& file : files)
+      batch.emplace_back(Change::remove(file)).permanent = removes_for_good_;
     STAGE_TRY(store_.place.apply(
         batch,
         [&](std::size_t index, const Result<Outcome>& removed) {

@@ -59,9 +59,10 @@ public:
   /// Removes the versions and whole packs that the manifest does not need. Gives the bytes freed.
   Result<std::uint64_t> collect_garbage(const Cancel& cancel);
 
-private:
+  /// Fails as `guard` if the lock is no longer ours, or another run has written a snapshot.
   Status confirm_alone(const Cancel& cancel);
 
+private:
   Store& store_;
   BackupLock& lock_;
   Observer& observer_;

@@ -58,7 +58,7 @@ public:
     Status status = first_cause(writing.get(), reading);
     if (!status && (!full_ || !status.is(ErrorKind::cancelled) || ends_.cancel.requested()))
       return status;
-    STAGE_TRY(tidy_up(ends_.destination, orphans_, ends_.cancel));
+    STAGE_TRY(remove_own_files(ends_.destination, orphans_, ends_.cancel));
     if (!full_) return {};
     return why_full_.within("the destination seems to be out of space or quota");
   }
@@ -181,7 +181,7 @@ private:
     requests_.close();
   }
 
-  /// The destination makes it from its twin.
+  /// The destination copies it from a file that has the same content.
   void copy_there(JobId id, Copy& copy) {
     on_open(id, copy.job.seen, 0);
     copy.resumable = copy.unsent_target->resumable = false;
@@ -246,7 +246,7 @@ private:
     if (!copy.job.resume) return;
     client_.on_partial(id, std::nullopt);
     const std::lock_guard lock(mutex_);
-    orphans_.push_back({Change::Op::remove, progress_of(copy.job)});
+    orphans_.push_back(progress_of(copy.job));
     copy.job.resume.reset();
   }
 
@@ -292,7 +292,7 @@ private:
   Error why_full_;
   std::mutex mutex_;
   std::unordered_map<JobId, std::shared_ptr<Copy>> copies_;
-  std::vector<Change> orphans_;
+  std::vector<std::string> orphans_;
 };
 
 }  // namespace

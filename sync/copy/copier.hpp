@@ -27,7 +27,7 @@ struct CopyJob {
   std::string from;
   std::string to;
   Entry seen;  ///< The source, as listed.
-  std::optional<Stamp> replaces;
+  std::optional<Evidence> replaces;
   std::uint16_t mode = 0644;
   std::string writer;
   bool follow_links = false;

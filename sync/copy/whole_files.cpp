@@ -1,6 +1,7 @@
 #include "sync/copy/whole_files.hpp"
 
 #include <future>
+#include "sync/safety/checks.hpp"
 
 namespace stage {
 namespace {
@@ -114,6 +115,15 @@ Status tidy_up(Transport& place, std::vector<Change> changes, const Cancel& canc
   for (Change& change : changes) change.permanent = true;
   return place.apply(
       changes, [](std::size_t, const Result<Outcome>&) {}, cancel);
+}
+
+Status remove_own_files(Transport& place, const std::vector<std::string>& paths,
+                        const Cancel& cancel) {
+  std::vector<Change> removals;
+  for (const std::string& path : paths) {
+    if (const auto file = Checks::own_file(path)) removals.push_back(Change::remove(*file));
+  }
+  return tidy_up(place, std::move(removals), cancel);
 }
 
 }  // namespace stage

@@ -27,4 +27,8 @@ Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel)
 /// and goes to no trash.
 Status tidy_up(Transport& place, std::vector<Change> changes, const Cancel& cancel);
 
+/// Removes temporary files, marks and the like, as far as it can. It leaves any other file alone.
+Status remove_own_files(Transport& place, const std::vector<std::string>& paths,
+                        const Cancel& cancel);
+
 }  // namespace stage

@@ -126,8 +126,7 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
   if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;
   // After a lost link the tar may have landed after all, and the next run will see.
   if (indexed && !outcome && !ends_the_run(outcome)) {
-    (void)apply_one(ends_.destination, {Change::Op::remove, stem + std::string(kIndexSuffix)},
-                    ends_.cancel);
+    (void)remove_own_files(ends_.destination, {stem + std::string(kIndexSuffix)}, ends_.cancel);
   }
   if (!ends_the_run(outcome)) landed_(members, outcome);
 }

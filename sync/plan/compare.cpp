@@ -60,9 +60,8 @@ private:
         need = Verdict::need_comparison;
       } else if (run_.applies() && run_.rules.destination.local &&
                  step.source->stamp.size >= kResumableSize) {
-        // Reading it to see whether it changed would cost as much as fetching it.
-        step.verdict = Verdict::replace;
-        return;
+        step.findings.not_worth_reading = true;
+        return step.decide(run_.rules);
       }
     }
     const bool sha256 =
@@ -94,11 +93,14 @@ private:
         question.destination ? destination_.answers[*question.destination] : unasked;
     const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
     if (source.is(ErrorKind::changed) && !verifying) {
-      // It is being written, so it is not what the destination has; the copy will judge it afresh.
-      step.comparison.same = false;
-      step.source->stamp.token = ~step.source->stamp.token;
+      step.findings.source_in_flux = true;
     } else if (!source) {
       return run_.drop_unreadable(step, source.error());
+    } else if (destination.is(ErrorKind::damaged) && step.comparison.destination && !verifying) {
+      // The place's own record says what it held, which is enough to judge it by.
+      step.findings.destination_damaged = true;
+      step.comparison.source = source->digest;
+      step.comparison.same = source->digest == step.comparison.destination;
     } else if (!destination && run_.rules.overwrite && step.source && !verifying) {
       step.comparison.same = false;
     } else if (!destination) {
@@ -112,7 +114,7 @@ private:
                                                       : source->sha256 == destination->sha256;
       }
     }
-    step.verdict = decide(step.facts(), run_.rules);
+    step.decide(run_.rules);
   }
 
   Run& run_;
@@ -128,8 +130,8 @@ private:
 
 Status compare_doubtful(Run& run) {
   for (;;) {
-    const auto doubtful =
-        run.plan.select([](const Step& step) { return needs_reading(step.verdict); });
+    const auto doubtful = run.plan.select(
+        [](const Step& step) { return !step.is_dropped() && needs_reading(step.verdict); });
     if (doubtful.empty()) return {};
     STAGE_TRY(Round(run).settle(doubtful));
   }

@@ -26,6 +26,7 @@ Side look_at(const Entry& entry, const Record* agreed, SideRecord Record::*which
 }
 
 Side source_side(const Facts& facts) {
+  if (facts.findings.source_in_flux) return {};
   return look_at(*facts.source, facts.agreed, &Record::source, facts.comparison.source);
 }
 
@@ -65,12 +66,14 @@ Verdict decide_extra(const Facts& facts, const Rules& rules) {
 }
 
 Verdict decide_alike(const Facts& facts, const Rules& rules) {
-  return mode_needs_fixing(facts, rules) || time_needs_fixing(facts, rules) ? Verdict::fix_metadata
-                                                                            : Verdict::in_step;
+  if (facts.findings.destination_damaged) return Verdict::replace;
+  if (!mode_needs_fixing(facts, rules) && !time_needs_fixing(facts, rules)) return Verdict::in_step;
+  return facts.findings.may_be_linked ? Verdict::replace : Verdict::fix_metadata;
 }
 
 Verdict decide_different(const Facts& facts, const Rules& rules) {
   if (rules.overwrite || holds_intended(facts)) return Verdict::replace;
+  if (facts.agreed != nullptr && facts.agreed->moved) return Verdict::conflict_moved;
   if (facts.agreed == nullptr) {
     if (facts.destination->altered || changed_since_seen_elsewhere(facts))
       return Verdict::conflict_changed;
@@ -89,6 +92,7 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
     return same ? decide_alike(facts, rules) : decide_different(facts, rules);
   };
   if (facts.comparison.same) return settle(*facts.comparison.same);
+  if (facts.findings.source_in_flux || facts.findings.not_worth_reading) return settle(false);
   if (facts.source->stamp.size == 0) return settle(true);
   if (rules.checksum) return Verdict::need_comparison;
 
@@ -104,6 +108,32 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
       facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr;
   const bool altered = facts.source->altered || facts.destination->altered;
   return unknown && same_time && !altered ? settle(true) : Verdict::need_comparison;
+}
+
+Verdict decide_by_sides(const Facts& facts, const Rules& rules) {
+  if (facts.source == nullptr) return decide_extra(facts, rules);
+  const Entry& source = *facts.source;
+  if (rules.only_missing && facts.destination != nullptr && source.kind != Kind::folder)
+    return Verdict::leave_existing;
+  if (source.kind == Kind::special) return Verdict::skip_special;
+  if (facts.destination == nullptr) return Verdict::create;
+  const Entry& destination = *facts.destination;
+
+  if (source.kind == Kind::folder && destination.kind == Kind::folder) {
+    return !rules.only_missing && mode_needs_fixing(facts, rules) ? Verdict::fix_metadata
+                                                                  : Verdict::in_step;
+  }
+  if (source.kind == Kind::folder || destination.kind == Kind::folder ||
+      destination.kind == Kind::special) {
+    return rules.overwrite ? Verdict::replace : Verdict::conflict_kind;
+  }
+  if (rules.always_replace) return Verdict::replace;
+  if (source.kind != destination.kind) return decide_different(facts, rules);
+  if (source.kind == Kind::link) {
+    return source.target == destination.target ? Verdict::in_step : decide_different(facts, rules);
+  }
+  return source.stamp.size == destination.stamp.size ? decide_same_size(facts, rules)
+                                                     : decide_different(facts, rules);
 }
 
 }  // namespace
@@ -124,40 +154,32 @@ std::strong_ordering Rules::compare_times(Time of_source, Time of_destination) c
 }
 
 Verdict decide(const Facts& facts, const Rules& rules) {
-  if (facts.source == nullptr) return decide_extra(facts, rules);
-  const Entry& source = *facts.source;
-  if (source.kind == Kind::special) return Verdict::skip_special;
-  if (facts.destination == nullptr) return Verdict::create;
-  const Entry& destination = *facts.destination;
-
-  if (source.kind == Kind::folder && destination.kind == Kind::folder) {
-    return !rules.only_missing && mode_needs_fixing(facts, rules) ? Verdict::fix_metadata
-                                                                  : Verdict::in_step;
+  const Findings& found = facts.findings;
+  const Verdict verdict = found.in_the_way || found.ruling == Ruling::remove ? Verdict::remove
+                          : found.ruling == Ruling::replace                  ? Verdict::replace
+                                                            : decide_by_sides(facts, rules);
+  if (verdict != Verdict::remove && verdict != Verdict::replace) return verdict;
+  const bool occupied = found.occupied && facts.destination->kind == Kind::folder;
+  if (verdict == Verdict::remove) {
+    const bool stays = occupied || found.ruling == Ruling::keep ||
+                       (found.may_be_only_copy && !found.in_the_way && !rules.delete_unknown);
+    return stays ? Verdict::leave_extra : verdict;
   }
-  if (source.kind == Kind::folder || destination.kind == Kind::folder ||
-      destination.kind == Kind::special) {
-    return rules.overwrite ? Verdict::replace : Verdict::conflict_kind;
-  }
-  if (rules.only_names) return Verdict::replace;
-  if (source.kind != destination.kind) return decide_different(facts, rules);
-  if (source.kind == Kind::link) {
-    return source.target == destination.target ? Verdict::in_step : decide_different(facts, rules);
-  }
-  return source.stamp.size == destination.stamp.size ? decide_same_size(facts, rules)
-                                                     : decide_different(facts, rules);
+  if (occupied) return Verdict::conflict_occupied;
+  return found.may_be_only_copy && !rules.overwrite ? Verdict::conflict_moved : verdict;
 }
 
 // A difference that the ledger has seen is left alone: it was refused, or is the other
 // direction's doing, like the group's write bit on a project's copy.
 bool mode_needs_fixing(const Facts& facts, const Rules& rules) {
-  if (rules.content_only || facts.destination->mode == facts.wanted_mode) return false;
+  if (!rules.mends_modes || facts.destination->mode == facts.wanted_mode) return false;
   return rules.modes.given() || facts.agreed == nullptr || facts.intended != nullptr ||
          facts.agreed->source.mode != facts.source->mode ||
          facts.agreed->destination.mode != facts.destination->mode;
 }
 
 bool time_needs_fixing(const Facts& facts, const Rules& rules) {
-  if (rules.content_only || (rules.time_of_copies && facts.source->kind == Kind::file))
+  if (!rules.mends_times || (rules.time_of_copies && facts.source->kind == Kind::file))
     return false;
   const Time source = facts.source->stamp.mtime;
   const Time destination = facts.destination->stamp.mtime;

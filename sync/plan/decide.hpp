@@ -14,8 +14,11 @@ struct Rules {
   bool delete_unknown = false;
   bool only_missing = false;     ///< Leave every existing file alone.
   bool keep_every_step = false;  ///< Plan a step even for a file that needs nothing.
-  bool content_only = false;     ///< Times and modes go with a copy, and are never mended.
-  bool only_names = false;       ///< An existing file is to be replaced, whatever it holds.
+  bool always_replace = false;   ///< An existing file is replaced, whatever it holds.
+  /// Whether a file with the right content is given the right mode, and the right time.
+  bool mends_modes = true;
+  bool mends_times = true;
+  bool finds_duplicates = true;  ///< Content is taken from another name at the destination.
   ModeRules modes;
   Capabilities source;
   Capabilities destination;
@@ -38,14 +41,16 @@ enum class Verdict : std::uint8_t {
   replace,
   remove,
   leave_extra,
+  leave_existing,
   skip_special,
-  conflict_changed,  ///< The destination changed since the ledger.
-  conflict_newer,    ///< It is unknown to the ledger, and newer than the source.
-  conflict_kind,     ///< A folder on one side only.
+  conflict_changed,   ///< The destination changed since the ledger.
+  conflict_newer,     ///< It is unknown to the ledger, and newer than the source.
+  conflict_kind,      ///< A folder on one side only.
+  conflict_occupied,  ///< A file is to replace a folder in which something stays.
+  conflict_moved,     ///< It may be the only copy of a file that --move removed.
   need_source_digest,
   need_destination_digest,
   need_comparison,
-  dropped,  ///< Not the table's: the step failed, and has been reported.
 };
 
 constexpr bool needs_reading(Verdict verdict) {
@@ -60,6 +65,23 @@ struct Comparison {
   std::optional<bool> same;
 };
 
+/// What a command with rules of its own, such as gdrive sync, has settled for one path.
+enum class Ruling : std::uint8_t { none, replace, remove, keep };
+
+/// What the stages after the scan have found out about one path.
+struct Findings {
+  bool source_in_flux = false;  ///< It changed while it was read.
+  /// Reading the source to see whether it changed would cost as much as copying it.
+  bool not_worth_reading = false;
+  bool destination_damaged = false;
+  /// The destination may have other names, which a new mode or time would reach too.
+  bool may_be_linked = false;
+  bool may_be_only_copy = false;
+  bool in_the_way = false;  ///< It lies in a folder that a file is to replace.
+  bool occupied = false;    ///< It is a folder in which something stays.
+  Ruling ruling = Ruling::none;
+};
+
 /// All that is known of one path. At least one side is there.
 struct Facts {
   const Entry* source = nullptr;
@@ -70,9 +92,21 @@ struct Facts {
   Comparison comparison;
   /// Stamps that the destination had when this machine paired it with some other source.
   const std::vector<Stamp>* seen_elsewhere = nullptr;
+  Findings findings;
 };
 
 Verdict decide(const Facts& facts, const Rules& rules);
+
+/// A verdict that can only have come from the table. To change it, add to the facts.
+class Decision {
+public:
+  Decision() = default;
+  Decision(const Facts& facts, const Rules& rules) : verdict_(decide(facts, rules)) {}
+  operator Verdict() const { return verdict_; }
+
+private:
+  Verdict verdict_ = Verdict::leave_existing;
+};
 
 bool mode_needs_fixing(const Facts& facts, const Rules& rules);
 bool time_needs_fixing(const Facts& facts, const Rules& rules);

@@ -45,7 +45,7 @@ private:
            !step.destination_is(Kind::folder);
   }
 
-  /// What a file shares with its twin before either is read. Where reading costs as much as
+  /// What a file shares with its duplicate before either is read. Where reading costs as much as
   /// sending, the time must agree too, as it does after a rename.
   [[nodiscard]] std::string looks_of(Kind kind, const Stamp& stamp) const {
     return kind == Kind::link        ? "link"
@@ -55,22 +55,23 @@ private:
 
   void gather_known() {
     std::set<std::uint64_t> sizes;
-    std::set<const Record*> passed_over;
+    std::set<std::string> passed_over;
     for (Step& step : run_.plan.steps) {
       if (may_have_a_duplicate(step) && may_be_copied(step)) sizes.insert(step.source->stamp.size);
-      const bool leaves =
-          step.verdict == Verdict::remove && !step.in_the_way && !step.destination_is(Kind::folder);
-      if (step.agreed != nullptr && (leaves || !is_as_recorded(step)))
-        passed_over.insert(step.agreed);
-      if (leaves && is_as_recorded(step)) add({destination_path(step), step.agreed, &step});
+      const bool leaves = step.is(Verdict::remove) && !step.findings.in_the_way &&
+                          !step.destination_is(Kind::folder);
+      if (step.agreed() != nullptr && (leaves || !is_as_recorded(step)))
+        passed_over.insert(destination_path(step));
+      if (leaves && is_as_recorded(step)) add({destination_path(step), step.agreed(), &step});
     }
     for (const Pair& pair : run_.pairs) {
       if (sizes.empty()) break;
       pair.ledger->for_each_file(
           [&](std::string_view folder, std::string_view name, const Record& record) {
-            if (record.destination.trusted && sizes.contains(record.destination.stamp.size) &&
-                !passed_over.contains(&record))
-              add({join_path(join_path(pair.destination_root, folder), name), &record});
+            if (!record.destination.trusted || !sizes.contains(record.destination.stamp.size))
+              return;
+            std::string path = join_path(join_path(pair.destination_root, folder), name);
+            if (!passed_over.contains(path)) add({std::move(path), &record});
           });
     }
   }
@@ -91,7 +92,7 @@ private:
 
   void file_under(const std::string& key, const Known& file) {
     auto& files = by_content_[key];
-    file.leaving != nullptr ? files.push_front(&file) : files.push_back(&file);
+    files.insert(file.leaving != nullptr ? files.begin() : files.end(), &file);
   }
 
   void consider(Step& step) {
@@ -101,7 +102,7 @@ private:
     if (alike == by_looks_.end() ||
         !(may_be_copied(step) || (!step.destination && alike->second[0]->leaving != nullptr)))
       return;
-    if (alike->second.size() == 1 && alike->second[0]->record == step.agreed) return;
+    if (alike->second.size() == 1 && alike->second[0]->path == destination_path(step)) return;
     if (run_.rules.source.shows_inodes && pair_up(step, format_stamp(source.stamp))) return;
     const auto digest = source.kind == Kind::link ? Digest::of(source.target)
                         : step.comparison.source  ? step.comparison.source
@@ -117,14 +118,15 @@ private:
     if (found == by_content_.end()) return false;
     auto& files = found->second;
     const auto is_taken = [](const Known* file) {
-      return file->leaving != nullptr && file->leaving->moves;
+      return file->leaving != nullptr && file->leaving->renamed_away;
     };
     while (files.size() > 1 && is_taken(files.front())) files.pop_front();
     const Known& file = *files.front();
     const bool renames = file.leaving != nullptr && !is_taken(&file) && !step.destination;
-    if (!renames && (!may_be_copied(step) || file.record == step.agreed || !file.record->digest))
+    if (!renames &&
+        (!may_be_copied(step) || file.path == destination_path(step) || !file.record->digest))
       return false;
-    if (renames) file.leaving->moves = true;
+    if (renames) file.leaving->renamed_away = true;
     step.duplicate = std::make_shared<Duplicate>(
         Duplicate{file.path, *file.record, renames ? file.leaving : nullptr});
     return true;
@@ -201,7 +203,7 @@ private:
 
 Status find_duplicates(Run& run) {
   // With --checksum, as in a verification, no stamp is taken on trust.
-  if (run.rules.only_missing || run.rules.content_only || run.rules.checksum) return {};
+  if (run.rules.only_missing || !run.rules.finds_duplicates || run.rules.checksum) return {};
   return DuplicateFinder(run).match();
 }
 

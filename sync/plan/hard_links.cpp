@@ -4,7 +4,9 @@ namespace stage {
 namespace {
 
 /// The lower, the better a step suits as the one that the others link to.
-int cost_as_original(const Step& step) { return !step.writes() ? 0 : step.is_renamed() ? 1 : 2; }
+int cost_as_original(const Step& step) {
+  return !step.writes() ? 0 : step.comes_by_rename() ? 1 : 2;
+}
 
 void join_group(const std::vector<Step*>& names) {
   Step* original = *std::min_element(names.begin(), names.end(), [](const Step* a, const Step* b) {
@@ -19,18 +21,17 @@ void join_group(const std::vector<Step*>& names) {
   }
 }
 
-/// A new mode or time on a copy with several names would reach them all, though the source may have
-/// parted them since. So a copy that may be such a one is made afresh.
-void unshare_metadata(Plan& plan) {
+/// SFTP shows no inodes, so copies with one stamp may be names of one file.
+void note_possible_links(Run& run) {
   std::map<std::string, std::vector<Step*>> alike;
-  for (Step& step : plan.steps) {
-    if (step.destination_is(Kind::file) && step.agreed != nullptr)
+  for (Step& step : run.plan.steps) {
+    if (step.destination_is(Kind::file) && step.agreed() != nullptr)
       alike[format_stamp(step.destination->stamp)].push_back(&step);
   }
   for (const auto& [stamp, names] : alike) {
     for (Step* step : names) {
-      if (names.size() > 1 && step->verdict == Verdict::fix_metadata)
-        step->verdict = Verdict::replace;
+      step->findings.may_be_linked = names.size() > 1;
+      step->decide(run.rules);
     }
   }
 }
@@ -39,7 +40,7 @@ void unshare_metadata(Plan& plan) {
 
 Status find_hard_links(Run& run) {
   if (!run.options.hard_links) return {};
-  unshare_metadata(run.plan);
+  note_possible_links(run);
   std::map<std::string, std::string> inodes;
   for (const Pair& pair : run.pairs) {
     auto found = pair.is_tree() ? run.ends.source.linked_files(pair.source_root, run.ends.cancel)
@@ -54,7 +55,7 @@ Status find_hard_links(Run& run) {
   std::map<std::string_view, std::vector<Step*>> groups;
   for (Step& step : run.plan.steps) {
     const bool will_be_there =
-        step.writes() || step.verdict == Verdict::in_step || step.verdict == Verdict::fix_metadata;
+        step.writes() || step.is(Verdict::in_step) || step.is(Verdict::fix_metadata);
     const auto inode = will_be_there && step.source_is(Kind::file) && !step.resume
                            ? inodes.find(source_path(step))
                            : inodes.end();

@@ -13,8 +13,9 @@ constexpr std::int64_t kAbandonedAfterSeconds = 24 * 3600;
 
 bool is_folder(const Entry* entry) { return entry != nullptr && entry->kind == Kind::folder; }
 
-std::optional<Entry> copy_of(const Entry* entry) {
-  return entry == nullptr ? std::nullopt : std::optional(*entry);
+template <class T>
+std::optional<T> copy_of(const T* value) {
+  return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
 class FolderPlanner {
@@ -51,8 +52,8 @@ private:
   /// Neither side has its name.
   void pass_record() {
     const auto& [name, record] = *next_record_++;
-    // The empty name is the record of the root itself.
-    if (!name.empty() && folder_.admits(name, record.kind == Kind::folder))
+    // The empty name is the root's own. A move's mark stays, as a listing can leave a name out.
+    if (!name.empty() && !record.moved && folder_.admits(name, record.kind == Kind::folder))
       plan_.forgotten.push_back(name);
   }
 
@@ -69,19 +70,18 @@ private:
     plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
     plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
 
-    if (rules_.only_missing && source != nullptr && destination != nullptr && !is_folder(source)) {
-      ++plan_.unchanged;
-      return;
-    }
     Facts facts{source, destination, best_record(either.name, record, destination),
                 find_named(folder_.records.intended, either.name)};
     facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
     if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
     if (is_folder(source) && is_folder(destination))
       facts.wanted_mode |= destination->mode & kSetgid;
-    const Verdict verdict = folder_.in_the_way ? Verdict::remove : decide(facts, rules_);
-    if (verdict == Verdict::in_step && !is_folder(source) && !rules_.keep_every_step &&
-        is_recorded(facts)) {
+    facts.findings.in_the_way = folder_.in_the_way;
+    const Decision verdict(facts, rules_);
+    const bool needs_nothing =
+        verdict == Verdict::leave_existing ||
+        (verdict == Verdict::in_step && !is_folder(source) && is_recorded(facts));
+    if (needs_nothing && !rules_.keep_every_step) {
       ++plan_.unchanged;
       return;
     }
@@ -91,14 +91,12 @@ private:
         folder_.takes_new_file(*source, facts.wanted_mode))
       return;
     plan_.steps.push_back({.path = join_path(folder_.path, either.name),
-                           .verdict = verdict,
                            .source = copy_of(source),
                            .destination = copy_of(destination),
-                           .agreed = facts.agreed,
-                           .intended = facts.intended,
-                           .seen_elsewhere = facts.seen_elsewhere,
+                           .remembered = remember(facts),
+                           .findings = facts.findings,
                            .mode = facts.wanted_mode,
-                           .in_the_way = folder_.in_the_way});
+                           .verdict = verdict});
   }
 
   /// Of several ledgers' records, the one that the destination still matches is the latest.
@@ -166,14 +164,23 @@ private:
 
 }  // namespace
 
+std::shared_ptr<const Remembered> remember(const Facts& facts) {
+  if (facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr)
+    return nullptr;
+  return std::make_shared<Remembered>(
+      Remembered{copy_of(facts.agreed), copy_of(facts.intended), copy_of(facts.seen_elsewhere)});
+}
+
 Facts Step::facts() const {
-  return {source ? &*source : nullptr,
-          destination ? &*destination : nullptr,
-          agreed,
-          intended,
-          mode,
-          comparison,
-          seen_elsewhere};
+  return {.source = source ? &*source : nullptr,
+          .destination = destination ? &*destination : nullptr,
+          .agreed = agreed(),
+          .intended = intended(),
+          .wanted_mode = mode,
+          .comparison = comparison,
+          .seen_elsewhere =
+              remembered && remembered->seen_elsewhere ? &*remembered->seen_elsewhere : nullptr,
+          .findings = findings};
 }
 
 FolderPlan plan_folder(const FolderView& folder, const Rules& rules) {

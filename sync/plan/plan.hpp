@@ -18,42 +18,72 @@ struct Duplicate {
   Step* leaving = nullptr;  ///< If it was to be deleted, and is renamed instead.
 };
 
+/// What the ledgers said of one path when the plan was made.
+struct Remembered {
+  std::optional<Record> agreed;
+  std::optional<Record> intended;
+  std::optional<std::vector<Stamp>> seen_elsewhere;
+};
+
+/// Copies the records that `facts` points to. Null if there are none.
+std::shared_ptr<const Remembered> remember(const Facts& facts);
+
 /// What is to be done about one path.
 struct Step {
+  enum class Progress : std::uint8_t {
+    pending,
+    renamed,  ///< Its content has come from another name. Its mode or time is still to be set.
+    done,     ///< A rename has left nothing to do.
+    dropped,  ///< It failed or was left out, and that has been reported.
+  };
+
+  // The facts, and what the table makes of them.
   std::string path;
-  Verdict verdict = Verdict::in_step;
   std::optional<Entry> source;
   std::optional<Entry> destination;
-  /// Into the ledger. They hold until the path's own record is replaced.
-  const Record* agreed = nullptr;
-  const Record* intended = nullptr;
-  const std::vector<Stamp>* seen_elsewhere = nullptr;
+  std::shared_ptr<const Remembered> remembered;
   Comparison comparison;
+  Findings findings;
   std::uint16_t mode = 0;  ///< What the copy's mode should be.
-  /// Where a stopped run got to, and its temporary file as listed.
-  std::shared_ptr<const std::pair<Partial, Entry>> resume;
-  /// It lies in a folder that a file is to replace, so it goes whatever the ledger says.
-  bool in_the_way = false;
+  Decision verdict;
 
-  // Filled in by the scan, and kept up as the plan is carried out.
+  // How it is carried out.
+  Progress progress = Progress::pending;
+  bool touched = false;       ///< A folder in which something is to change.
+  bool renamed_away = false;  ///< A file that is renamed, in place of being deleted.
   Pair* pair = nullptr;
   Step* parent = nullptr;
-  bool touched = false;   ///< A folder in which something is to change.
-  bool occupied = false;  ///< A folder in which something stays.
-  bool moves = false;     ///< A file that is renamed, in place of being deleted.
+  /// Where a stopped run got to, and its temporary file as listed.
+  std::shared_ptr<const std::pair<Partial, Entry>> resume;
   std::shared_ptr<const Duplicate> duplicate;
   Step* same_file_as = nullptr;  ///< With -H.
 
   [[nodiscard]] Facts facts() const;
+  /// Call after adding to the facts.
+  void decide(const Rules& rules) { verdict = Decision(facts(), rules); }
+  void rule(Ruling ruling, const Rules& rules) {
+    findings.ruling = ruling;
+    decide(rules);
+  }
+
+  [[nodiscard]] const Record* agreed() const {
+    return remembered && remembered->agreed ? &*remembered->agreed : nullptr;
+  }
+  [[nodiscard]] const Record* intended() const {
+    return remembered && remembered->intended ? &*remembered->intended : nullptr;
+  }
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool destination_is(Kind kind) const {
     return destination && destination->kind == kind;
   }
-  [[nodiscard]] bool is_renamed() const {
-    return writes() && duplicate && duplicate->leaving != nullptr;
+  /// Whether it has this verdict, and is still in the plan.
+  [[nodiscard]] bool is(Verdict wanted) const {
+    return progress == Progress::pending && verdict == wanted;
   }
-  [[nodiscard]] bool writes() const {
-    return verdict == Verdict::create || verdict == Verdict::replace;
+  [[nodiscard]] bool is_dropped() const { return progress == Progress::dropped; }
+  [[nodiscard]] bool writes() const { return is(Verdict::create) || is(Verdict::replace); }
+  [[nodiscard]] bool comes_by_rename() const {
+    return writes() && duplicate && duplicate->leaving != nullptr;
   }
 };
 

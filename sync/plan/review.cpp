@@ -22,34 +22,44 @@ std::string kinds_differ(const Step& step) {
                      noun_for(*step.destination));
 }
 
-std::optional<std::string> conflict_of(const Step& step) {
-  if (step.verdict == Verdict::conflict_changed && step.agreed != nullptr &&
-      *step.agreed == Record::of_moved(step.agreed->kind))
-    return "an earlier file of this name was moved there, and that may be its only copy";
+std::optional<Error> conflict_of(const Step& step) {
+  const auto kept = [&step](const std::string& why) {
+    return Error{ErrorKind::changed, why + ", so it was kept",
+                 step.destination_is(Kind::folder)
+                     ? "use --overwrite to delete it with all that it holds"
+                     : "use --overwrite to replace it"};
+  };
   switch (step.verdict) {
-    case Verdict::conflict_changed: return "it changed at the destination since the last run";
-    case Verdict::conflict_newer: return "the destination's copy differs and is newer";
-    case Verdict::conflict_kind: return kinds_differ(step);
+    case Verdict::conflict_changed: return kept("it changed at the destination since the last run");
+    case Verdict::conflict_newer: return kept("the destination's copy differs and is newer");
+    case Verdict::conflict_kind: return kept(kinds_differ(step));
+    case Verdict::conflict_moved:
+      return kept(
+          step.pair->ledger->is_readable()
+              ? "an earlier file of this name was moved there, and that may be its only copy"
+              : "the ledger cannot be read, and may show that this is a moved file's only copy");
+    case Verdict::conflict_occupied:
+      return Error{ErrorKind::changed,
+                   kinds_differ(step) + ", which holds excluded or unreadable files",
+                   "move them away"};
     default: return std::nullopt;
   }
 }
 
-bool changes_its_folder(const Step& step) {
-  return step.writes() || step.verdict == Verdict::remove;
-}
+bool changes_its_folder(const Step& step) { return step.writes() || step.is(Verdict::remove); }
 
 /// A folder can go only if everything in it does.
-void spare_occupied_folders(Plan& plan) {
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    if (step->verdict == Verdict::remove && step->occupied) step->verdict = Verdict::leave_extra;
+void spare_occupied_folders(Run& run) {
+  for (auto step = run.plan.steps.rbegin(); step != run.plan.steps.rend(); ++step) {
+    if (step->findings.occupied && step->destination_is(Kind::folder)) step->decide(run.rules);
     if (step->parent == nullptr) continue;
-    step->parent->occupied |= step->verdict != Verdict::remove;
+    step->parent->findings.occupied |= !step->is(Verdict::remove);
     step->parent->touched |= changes_its_folder(*step);
   }
 }
 
 void report_difference(const Run& run, Step& step) {
-  if (step.verdict == Verdict::create) {
+  if (step.is(Verdict::create)) {
     return run.drop(step, Problem::What::missing,
                     {ErrorKind::not_found, "it is not at the destination"});
   }
@@ -69,34 +79,23 @@ void report_difference(const Run& run, Step& step) {
 }  // namespace
 
 void review(Run& run) {
-  spare_occupied_folders(run.plan);
-  const bool verifying = run.options.mode == SyncOptions::Mode::verify;
+  spare_occupied_folders(run);
   std::uint64_t unchanged = run.plan.unchanged;
   std::uint64_t extra = 0;
   for (Step& step : run.plan.steps) {
-    if (verifying && step.verdict == Verdict::fix_metadata) step.verdict = Verdict::in_step;
-    const bool whole_folder = step.destination_is(Kind::folder);
-    if (step.in_the_way && step.parent->verdict == Verdict::dropped) {
-      step.verdict = Verdict::dropped;
-    } else if (step.verdict == Verdict::replace && whole_folder && step.occupied) {
-      run.drop(
-          step, Problem::What::conflict,
-          {ErrorKind::changed, kinds_differ(step) + ", which holds excluded or unreadable files",
-           "move them away"});
-    } else if (const auto conflict = conflict_of(step)) {
-      run.drop(step, Problem::What::conflict,
-               {ErrorKind::changed, *conflict + ", so it was kept",
-                whole_folder ? "use --overwrite to delete it with all that it holds"
-                             : "use --overwrite to replace it",
-                Reason::conflict});
-    } else if (step.verdict == Verdict::skip_special) {
+    if (step.is_dropped()) continue;
+    if (step.findings.in_the_way && step.parent->is_dropped()) {
+      step.progress = Step::Progress::dropped;
+    } else if (auto conflict = conflict_of(step)) {
+      run.drop(step, Problem::What::conflict, std::move(*conflict));
+    } else if (step.is(Verdict::skip_special)) {
       run.drop(step, Problem::What::skipped, skipped_special({}, step.source->target).cause);
-    } else if (step.verdict == Verdict::leave_extra) {
+    } else if (step.is(Verdict::leave_extra)) {
       // Where the folder was listed, its files are counted instead.
       extra += step.destination_is(Kind::folder) && run.rules.deletes() ? 0 : 1;
-    } else if (step.verdict == Verdict::in_step && !step.source_is(Kind::folder)) {
+    } else if (step.is(Verdict::leave_existing) ||
+               (step.is(Verdict::in_step) && !step.source_is(Kind::folder))) {
       ++unchanged;
-      if (run.applies()) step.pair->ledger->agree(step.path, agreement(step.facts()));
     }
   }
   run.ends.observer.on_left_alone(unchanged, extra);
@@ -104,7 +103,7 @@ void review(Run& run) {
 
 void preview(Run& run) {
   std::vector<Step*> work = run.plan.select([](const Step& step) {
-    return (changes_its_folder(step) && !step.moves) || step.verdict == Verdict::fix_metadata;
+    return (changes_its_folder(step) && !step.renamed_away) || step.is(Verdict::fix_metadata);
   });
   std::stable_sort(work.begin(), work.end(),
                    [](const Step* a, const Step* b) { return shown_path(*a) < shown_path(*b); });

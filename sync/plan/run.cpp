@@ -19,9 +19,9 @@ std::string shown_path(const Step& step) {
 }
 
 bool is_as_recorded(const Step& step) {
-  const Record* record = step.agreed;
+  const Record* record = step.agreed();
   return record != nullptr && step.destination_is(record->kind) &&
-         !looks_like(step.intended, *step.destination) &&
+         !looks_like(step.intended(), *step.destination) &&
          (record->kind == Kind::link ? record->digest == Digest::of(step.destination->target)
                                      : record->destination.trusted &&
                                            record->destination.stamp == step.destination->stamp);
@@ -31,20 +31,20 @@ Effect effect_of(const Step& step) {
   const Entry& entry = step.source ? *step.source : *step.destination;
   const bool is_folder = entry.kind == Kind::folder;
   Effect::What what = Effect::What::metadata;
-  if (step.verdict == Verdict::create) what = Effect::What::create;
-  if (step.verdict == Verdict::replace) what = Effect::What::replace;
+  if (step.is(Verdict::create)) what = Effect::What::create;
+  if (step.is(Verdict::replace)) what = Effect::What::replace;
   if (step.writes() && is_folder) what = Effect::What::mkdir;
-  if (step.verdict == Verdict::remove) what = Effect::What::remove;
-  if (step.is_renamed()) what = Effect::What::rename;
+  if (step.is(Verdict::remove)) what = Effect::What::remove;
+  if (step.comes_by_rename()) what = Effect::What::rename;
   return {what, shown_path(step), entry.kind == Kind::file ? entry.stamp.size : 0, is_folder,
-          step.is_renamed() ? shown_path(*step.duplicate->leaving) : ""};
+          step.comes_by_rename() ? shown_path(*step.duplicate->leaving) : ""};
 }
 
 Demand demand_of(const Plan& plan) {
   Demand demand;
   std::uint64_t already_there = 0;
   for (const Step& step : plan.steps) {
-    if (!step.writes() || step.is_renamed() || step.same_file_as != nullptr) continue;
+    if (!step.writes() || step.comes_by_rename() || step.same_file_as != nullptr) continue;
     demand.files += step.destination ? 0 : 1;
     if (step.source_is(Kind::file)) demand.bytes += step.source->stamp.size;
     if (step.destination_is(Kind::file)) already_there += step.destination->stamp.size;
@@ -55,10 +55,10 @@ Demand demand_of(const Plan& plan) {
 }
 
 void Run::drop(Step& step, Problem::What what, Error cause) const {
-  step.verdict = Verdict::dropped;
+  step.progress = Step::Progress::dropped;
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
-  const bool follows = step.parent != nullptr && step.parent->verdict == Verdict::dropped &&
-                       what == Problem::What::failed;
+  const bool follows =
+      step.parent != nullptr && step.parent->is_dropped() && what == Problem::What::failed;
   ends.observer.on_problem({what, shown_path(step), std::move(cause), follows});
 }
 

@@ -34,7 +34,8 @@ Effect effect_of(const Step& step);
 struct Plan {
   /// A folder's step comes before those of its contents. Steps never move.
   std::deque<Step> steps;
-  std::vector<Change> litter;
+  /// The paths of our own temporary files that are of no more use.
+  std::vector<std::string> litter;
   std::uint64_t unchanged = 0;
   std::uint64_t source_files = 0;
   std::uint64_t destination_files = 0;

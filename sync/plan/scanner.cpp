@@ -15,11 +15,11 @@ struct Descent {
   Scope scope;
   bool shared;
   bool in_the_way;
-  bool is_ready = false;  ///< Files can go in with no more ado than making it.
+  bool is_ready = false;  ///< It and those above it are new, or can be written in.
 };
 
 bool is_ready_for_files(const Step& folder) {
-  return folder.verdict == Verdict::create ||
+  return folder.is(Verdict::create) ||
          (folder.source_is(Kind::folder) && folder.destination_is(Kind::folder) &&
           (folder.destination->mode & 0700) == 0700);
 }
@@ -55,21 +55,22 @@ private:
     const Mapping& mapping = *pair.mappings[0];
     const bool parent_shared = is_shared_folder(mapping.destination.ancestor_entry.mode);
     const FolderRecords& records = pair.ledger->folder("");
-    Step& root = plan_.steps.emplace_back(Step{.source = mapping.source.entry,
-                                               .destination = mapping.destination.entry,
-                                               .agreed = find_named(records.agreed, ""),
-                                               .intended = find_named(records.intended, ""),
-                                               .pair = &pair});
+    Step& root = plan_.steps.emplace_back(
+        Step{.source = mapping.source.entry,
+             .destination = mapping.destination.entry,
+             .remembered = remember({.agreed = find_named(records.agreed, ""),
+                                     .intended = find_named(records.intended, "")}),
+             .pair = &pair});
     root.mode = run_.rules.modes.mode_for(*root.source, parent_shared);
-    // A root that exists keeps its mode, unless a stopped run of ours still owes it one.
+    // A root that exists keeps its mode, unless a stopped run had yet to set it.
     if (root.destination_is(Kind::folder)) {
-      root.mode = root.intended == nullptr
+      root.mode = root.intended() == nullptr
                       ? root.destination->mode
-                      : root.intended->destination.mode | (root.destination->mode & kSetgid);
+                      : root.intended()->destination.mode | (root.destination->mode & kSetgid);
     }
-    root.verdict = decide(root.facts(), run_.rules);
-    if (root.verdict == Verdict::conflict_kind) return;
-    // Another share may have made the root a moment ago, and not yet opened it to the group.
+    root.decide(run_.rules);
+    if (root.is(Verdict::conflict_kind)) return;
+    // Another --shard job may have made the root a moment ago, and not yet opened it to the group.
     const bool shared =
         is_shared(root, parent_shared) ||
         (run_.options.filter.partition.is_part() && parent_shared && (root.mode & kSetgid) != 0);
@@ -107,7 +108,7 @@ private:
     // Progress on a file that was not named this time is kept, unless that file is gone.
     const auto named = [&](std::string_view name, bool) {
       if (find_entry(source, name) != nullptr) return true;
-      const Change look{Change::Op::inspect, join_path(pair.source_root, name)};
+      const Change look = Change::inspect(join_path(pair.source_root, name));
       return pair.ledger->folder("").partials.contains(name) &&
              apply_one(run_.ends.source, look, run_.ends.cancel).is(ErrorKind::not_found);
     };
@@ -159,7 +160,7 @@ private:
     const auto admits = [&](std::string_view name, bool is_folder) {
       return descent.scope.admits(name, is_folder);
     };
-    // A larger one may have a twin, which only the whole plan shows.
+    // A larger file may be at the destination under another name, which only the whole plan shows.
     const std::uint64_t largest =
         pair.mappings[0]->destination.entry ? kWorthCopying : kResumableSize;
     bool has_new_files = false;
@@ -195,10 +196,10 @@ private:
       pair.ledger->set_partial(join_path(path, name), std::nullopt);
     }
     for (const std::string& name : planned.litter) {
-      plan_.litter.push_back({Change::Op::remove, join_path(destination_folder, name)});
+      plan_.litter.push_back(join_path(destination_folder, name));
     }
     if (descent.step != nullptr) {
-      descent.step->occupied = planned.holds_others;
+      descent.step->findings.occupied = planned.holds_others;
       descent.step->touched = !planned.litter.empty();
     }
     for (; !planned.steps.empty(); planned.steps.pop_front()) {
@@ -217,16 +218,16 @@ private:
       return run_.drop(step, Problem::What::failed, broken_link());
     }
     if (step.writes() && step.source_is(Kind::file)) count_as_work(*step.source);
-    if (step.verdict == Verdict::create) {
+    if (step.is(Verdict::create)) {
       ++plan_.new_in_steps.files;
       if (step.source_is(Kind::file) && !step.resume)
         plan_.new_in_steps.bytes += step.source->stamp.size;
     }
     const bool verifying = run_.options.mode == SyncOptions::Mode::verify;
-    const bool replaced = step.verdict == Verdict::replace;
+    const bool replaced = step.is(Verdict::replace);
     const bool in_the_way = outer.in_the_way || (replaced && step.destination_is(Kind::folder));
     const bool enters = step.source_is(Kind::folder)
-                            ? step.verdict != Verdict::conflict_kind
+                            ? !step.is(Verdict::conflict_kind)
                             : step.destination_is(Kind::folder) &&
                                   (in_the_way || (!step.source && run_.rules.deletes()));
     if (!enters || (verifying && replaced)) return;

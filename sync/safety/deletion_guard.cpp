@@ -10,7 +10,7 @@ Status guard_deletions(const Run& run) {
   if (!run.rules.deletes() || run.options.force) return {};
   const auto removals = static_cast<std::uint64_t>(
       std::count_if(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
-        return step.verdict == Verdict::remove && !step.in_the_way && !step.moves &&
+        return step.is(Verdict::remove) && !step.findings.in_the_way && !step.renamed_away &&
                !step.destination_is(Kind::folder);
       }));
   return guard_deletions(removals, plan.source_files, plan.destination_files);

@@ -15,7 +15,7 @@ Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& 
   const bool exists = to.entry && to.entry->kind == Kind::folder;
   const std::string folder = exists ? to.path : to.ancestor;
   const Entry& there = exists ? *to.entry : to.ancestor_entry;
-  const auto here = apply_one(source, {Change::Op::inspect, folder}, cancel);
+  const auto here = apply_one(source, Change::inspect(folder), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here || here->entry.stamp.mtime.seconds != there.stamp.mtime.seconds) return false;
   return same_folder(source, folder, destination, folder, there, cancel);
@@ -23,21 +23,21 @@ Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& 
 
 Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
                          const std::string& to, const Entry& to_entry, const Cancel& cancel) {
-  const auto here = apply_one(source, {Change::Op::inspect, from}, cancel);
+  const auto here = apply_one(source, Change::inspect(from), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here) return false;
 
   // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
   const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
-  if (!apply_one(destination, {Change::Op::make_folder, join_path(to, name)}, cancel)) {
+  if (!apply_one(destination, Change::make_folder(join_path(to, name)), cancel)) {
     // Without the proof, equal times are reason enough to take them for one.
     return here->entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
   }
   const Cancel unstoppable;
-  const auto seen = apply_one(source, {Change::Op::inspect, join_path(from, name)}, unstoppable);
-  STAGE_TRY(apply_one(destination, {Change::Op::remove_folder, join_path(to, name)}, unstoppable));
+  const auto seen = apply_one(source, Change::inspect(join_path(from, name)), unstoppable);
+  STAGE_TRY(apply_one(destination, Change::remove_folder(join_path(to, name)), unstoppable));
   const Time before = (seen ? here->entry : to_entry).stamp.mtime;
-  STAGE_TRY(apply_one(destination, {Change::Op::set_metadata, to, to_entry, std::nullopt, before},
+  STAGE_TRY(apply_one(destination, Change::set_metadata(to, to_entry, std::nullopt, before),
                       unstoppable));
   if (!seen && !seen.is(ErrorKind::not_found)) return seen.error();
   return static_cast<bool>(seen);

@@ -9,6 +9,7 @@
 #include "sync/packs/packing.hpp"
 #include "sync/plan/run.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/safety/checks.hpp"
 #include "sync/shards/shard_plan.hpp"
 
 namespace stage::backup {
@@ -59,17 +60,16 @@ private:
           {join_path(root.path, "shard"), std::nullopt, root.ancestor, root.ancestor_entry},
           ends_.cancel));
     }
-    std::vector<Change> litter;
+    std::vector<std::string> litter;
     for (const Entry& entry : planned_.stored.listing) {
       const auto writer = writer_of_temporary(entry.name);
       if (writer && ledger_.writers().contains(*writer))
-        litter.push_back({Change::Op::remove, join_path(folder_, entry.name)});
+        litter.push_back(join_path(folder_, entry.name));
     }
     for (const std::string& name : orphaned_indexes(planned_.stored.listing)) {
-      if (name.starts_with("shard-"))
-        litter.push_back({Change::Op::remove, join_path(folder_, name)});
+      if (name.starts_with("shard-")) litter.push_back(join_path(folder_, name));
     }
-    STAGE_TRY(tidy_up(ends_.destination, litter, ends_.cancel));
+    STAGE_TRY(remove_own_files(ends_.destination, litter, ends_.cancel));
     for (const std::string& name : planned_.stored.superseded) STAGE_TRY(remove_shard(name));
     return {};
   }
@@ -77,8 +77,11 @@ private:
   // The tar first: one without an index would be taken for someone else's.
   Status remove_shard(const std::string& name) {
     for (const std::string_view suffix : {kTarSuffix, kIndexSuffix}) {
+      const Entry* seen = find_entry(planned_.stored.listing, name + std::string(suffix));
+      if (seen == nullptr) continue;
       const auto removed =
-          apply_one(ends_.destination, {Change::Op::remove, join_path(folder_, name) += suffix},
+          apply_one(ends_.destination,
+                    Change::remove(Checks::named_by_user(join_path(folder_, seen->name), *seen)),
                     ends_.cancel);
       if (!removed && !removed.is(ErrorKind::not_found))
         return removed.error().within("cannot delete " + name);

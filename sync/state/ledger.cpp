@@ -95,6 +95,10 @@ const FolderRecords& Ledger::folder(std::string_view path) const {
   return found == folders_.end() ? kNone : found->second;
 }
 
+const Record* Ledger::find(std::string_view path) const {
+  return find_named(folder(parent_of(path)).agreed, name_of(path));
+}
+
 void Ledger::for_each_file(
     const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const {
   for (const auto& [folder, records] : folders_) {

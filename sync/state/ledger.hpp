@@ -25,6 +25,11 @@ public:
   /// Whether the last run on this pair is known to have finished, and so left nothing behind.
   [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
 
+  /// False if something is stored that could not be read, and so may hold marks of moved files.
+  [[nodiscard]] bool is_readable() const { return readable_; }
+  /// Whether all that it holds has reached the disk.
+  [[nodiscard]] bool is_stored() const { return writing_ && !changed_; }
+
   /// Takes note, for this run only, of what another ledger knows of our destination's files.
   void hear_from(const Ledger& other);
 
@@ -38,6 +43,8 @@ public:
 
   /// Not while another thread makes changes in that folder.
   [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
+  /// Null if the path has no record. It holds until that record is replaced.
+  [[nodiscard]] const Record* find(std::string_view path) const;
   /// Every record of a file, by its folder and name. Not while any changes are made.
   void for_each_file(
       const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
@@ -89,6 +96,7 @@ private:
   Status write_status_;
   bool writing_ = false;
   bool changed_ = false;
+  bool readable_ = true;
   bool last_run_finished_ = false;
 };
 

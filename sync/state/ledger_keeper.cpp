@@ -1,7 +1,6 @@
 #include "sync/state/ledger_keeper.hpp"
 
 #include "base/text.hpp"
-#include "sync/state/related_ledgers.hpp"
 
 namespace stage {
 namespace {
@@ -29,12 +28,19 @@ Status LedgerKeeper::acquire(const Ledger& ledger) {
       ledger.lock_path(), [this](const std::string& text) { observer_.on_note(text); }, stop_);
 }
 
-Status LedgerKeeper::forget_elsewhere(const Ledger& ledger, const std::vector<std::string>& paths) {
+Status LedgerKeeper::store_moves(const std::map<const Ledger*, std::vector<std::string>>& moved) {
+  const LedgerIndex index(state_.folder);
+  for (const auto& [ledger, paths] : moved) STAGE_TRY(forget_elsewhere(index, *ledger, paths));
+  for (Ledger* ledger : ledgers_) STAGE_TRY(ledger->save(true));
+  return {};
+}
+
+Status LedgerKeeper::forget_elsewhere(const LedgerIndex& index, const Ledger& ledger,
+                                      const std::vector<std::string>& paths) {
   for (Ledger* own : ledgers_) {
     if (own != &ledger) own->forget_copies(ledger, paths);
-    STAGE_TRY(own->save(false));
   }
-  for (const auto& other : LedgerIndex(state_.folder).overlapping(ledger)) {
+  for (const auto& other : index.overlapping(ledger)) {
     const auto is_other = [&](const Ledger* own) { return own->lock_path() == other->lock_path(); };
     if (std::any_of(ledgers_.begin(), ledgers_.end(), is_other)) continue;
     STAGE_TRY(acquire(*other));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sync/events.hpp"
-#include "sync/state/ledger.hpp"
 #include "sync/state/locks.hpp"
+#include "sync/state/related_ledgers.hpp"
 
 namespace stage {
 
@@ -23,14 +23,16 @@ public:
   /// Without this, nothing is written.
   Status lock();
   Status load();
-  /// Stores `ledger`, and takes its `paths` out of every other that knows their copies, so that its
-  /// word on them is the only one. Fails as `guard` while another run is using one of those.
-  Status forget_elsewhere(const Ledger& ledger, const std::vector<std::string>& paths);
+  /// Brings the marks of moved files to the disk, and takes those paths out of every other ledger
+  /// that knows their copies. Fails as `guard` while another run is using one of those.
+  Status store_moves(const std::map<const Ledger*, std::vector<std::string>>& moved);
   /// Stores the ledgers, and gives the run's outcome.
   Status close(Status outcome);
 
 private:
   Status acquire(const Ledger& ledger);
+  Status forget_elsewhere(const LedgerIndex& index, const Ledger& ledger,
+                          const std::vector<std::string>& paths);
   void note_stateless(const Error& cause);
 
   const State& state_;

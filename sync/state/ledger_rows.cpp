@@ -50,6 +50,8 @@ std::optional<std::pair<std::string, Record>> parse_record(const Row& row, bool 
   if (!path || (!digest && row[2] != "-") || !left || !right) return std::nullopt;
   Record record{static_cast<Kind>(kKindLetters.find(row[0])), digest, flipped ? *right : *left,
                 flipped ? *left : *right};
+  const SideRecord removed{.trusted = false};
+  record.moved = !digest && (*left == removed || *right == removed);
   for (std::size_t at = 0; at < row[7].size(); at += kDigestDigits) {
     const auto block = Digest::parse(row[7].substr(at, kDigestDigits));
     if (!block) return std::nullopt;

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 #include "sync/state/table.hpp"
 
 namespace stage {
@@ -70,20 +71,24 @@ Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
 
 Locks::~Locks() {
   heart_.reset();
-  std::vector<Change> removals;
-  for (const auto& [path, stamp] : held_) {
-    removals.push_back({Change::Op::remove, path, Entry{.stamp = stamp}});
-  }
-  (void)tidy_up(place_, removals, closing_);
+  remove(held_, closing_);
 }
 
-Result<Outcome> Locks::write(const std::string& path, const std::optional<Stamp>& replaces,
+void Locks::remove(const std::map<std::string, Entry>& locks, const Cancel& cancel) {
+  std::vector<Change> removals;
+  for (const auto& [path, seen] : locks) {
+    if (const auto file = Checks::own_file(path, seen)) removals.push_back(Change::remove(*file));
+  }
+  (void)tidy_up(place_, std::move(removals), cancel);
+}
+
+Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>& replaces,
                              const Cancel& cancel) {
   const WriteTarget target{.path = path,
                            .temporary = temporary_beside(path, writer_id(kLockKind)),
                            .mode = 0664,
                            .mtime = wall_clock(),
-                           .replaces = replaces,
+                           .replaces = replaces ? Checks::own_file(path, replaces) : std::nullopt,
                            .exclusive = true};
   return write_whole(place_, target, fmt::format("{}{}\n", holder_, beats_++), cancel);
 }
@@ -96,23 +101,23 @@ Status Locks::acquire(const std::string& path,
     const auto made = write(path, std::nullopt, cancel);
     if (made) {
       const std::lock_guard lock(mutex_);
-      held_[path] = made->entry.stamp;
+      held_[path] = made->entry;
       return {};
     }
     if (made.is(ErrorKind::not_found) && tries == 0 &&
-        apply_one(place_, {Change::Op::inspect, std::string(parent_of(path))}, cancel)) {
+        apply_one(place_, Change::inspect(std::string(parent_of(path))), cancel)) {
       continue;  // The holder cleared our temporary file away.
     }
     if (!made.is(ErrorKind::changed)) return made.error();
 
-    const auto found = apply_one(place_, {Change::Op::inspect, path}, cancel);
+    const auto found = apply_one(place_, Change::inspect(path), cancel);
     const auto content = read_whole(place_, path, kLargestLock, cancel);
     if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
     STAGE_TRY(found);
     STAGE_TRY(content);
     STAGE_TRY(wait_until_stale(path, *content, on_wait, cancel));
     // If someone else was quicker, the stamp has moved and their lock stays.
-    (void)tidy_up(place_, {{Change::Op::remove, path, found->entry}}, cancel);
+    remove({{path, found->entry}}, cancel);
   }
   return held_by(std::nullopt, what_);
 }
@@ -152,7 +157,7 @@ Result<bool> Locks::is_ours(const std::string& path, const Cancel& cancel) {
 
 Status Locks::confirm(const Cancel& cancel) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [path, stamp] : held_) {
+  for (const auto& [path, seen] : held_) {
     STAGE_ASSIGN(const bool ours, is_ours(path, cancel));
     if (!ours) return lock_lost();
   }
@@ -161,15 +166,15 @@ Status Locks::confirm(const Cancel& cancel) {
 
 void Locks::beat() {
   const std::lock_guard lock(mutex_);
-  for (auto& [path, stamp] : held_) {
-    auto written = write(path, stamp, closing_);
+  for (auto& [path, seen] : held_) {
+    auto written = write(path, seen, closing_);
     if (written.is(ErrorKind::changed)) {
       // The stamp also moves if our last heartbeat landed and its answer was lost.
       const auto ours = is_ours(path, closing_);
       if (ours && !*ours) return on_lost_();
-      if (ours) written = apply_one(place_, {Change::Op::inspect, path}, closing_);
+      if (ours) written = apply_one(place_, Change::inspect(path), closing_);
     }
-    if (written) stamp = written->entry.stamp;
+    if (written) seen = written->entry;
   }
 }
 

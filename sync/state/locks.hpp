@@ -30,13 +30,14 @@ public:
   Status confirm(const Cancel& cancel);
 
 private:
-  Result<Outcome> write(const std::string& path, const std::optional<Stamp>& replaces,
+  Result<Outcome> write(const std::string& path, const std::optional<Entry>& replaces,
                         const Cancel& cancel);
   Result<bool> is_ours(const std::string& path, const Cancel& cancel);
   Status wait_until_stale(const std::string& path, const std::string& content,
                           const std::function<void(const std::string&)>& on_wait,
                           const Cancel& cancel);
   void beat();
+  void remove(const std::map<std::string, Entry>& locks, const Cancel& cancel);
 
   Transport& place_;
   const LockTiming timing_;
@@ -45,7 +46,7 @@ private:
   std::string what_;
   Cancel closing_;
   std::mutex mutex_;
-  std::map<std::string, Stamp> held_;
+  std::map<std::string, Entry> held_;
   std::atomic<std::uint64_t> beats_ = 0;
   std::optional<Ticker> heart_;
 };

@@ -30,11 +30,16 @@ struct Record {
   SideRecord source;
   SideRecord destination;
   std::vector<Digest> blocks;  ///< For a file of more than one block.
+  /// --move removed the original. Such a record matches no file, so the copy is neither deleted
+  /// nor replaced.
+  bool moved = false;
 
-  /// For a copy whose original --move removed. It matches no file, so that copy is neither
-  /// deleted nor replaced.
-  static Record of_moved(Kind kind) {
-    return {kind, std::nullopt, {.trusted = false}, {.trusted = false}};
+  /// Has no digest and no trusted stamp, which is how the stored row shows that it is a move's.
+  static Record of_moved(const Entry& copy) {
+    return {.kind = copy.kind,
+            .source = {.trusted = false},
+            .destination = {.stamp = copy.stamp, .trusted = false},
+            .moved = true};
   }
   bool operator==(const Record&) const = default;
 };

@@ -28,8 +28,8 @@ endfunction()
 if(NOT STAGE_SANITIZE)
   plant_bug(publishing_a_fragment sync/copy/copier.cpp "Piece::Then::discard" "Piece::Then::publish"
             "no fragment has a final name")
-  plant_bug(trusting_a_listing sync/apply/removals.cpp "if (found.is(ErrorKind::not_found)) return"
+  plant_bug(trusting_a_listing sync/safety/checks.cpp "if (found.is(ErrorKind::not_found)) return"
             "if (true) return" "nothing is destroyed on a guess")
-  plant_bug(forgetting_the_intent sync/apply/send.cpp "if (step.agreed == nullptr && !step.destination)"
+  plant_bug(forgetting_the_intent sync/apply/send.cpp "if (step.agreed() == nullptr && !step.destination)"
             "if (true)" "a rerun finishes the job")
 endif()

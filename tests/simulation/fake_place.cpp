@@ -178,7 +178,7 @@ Status FakePlace::write(JobId job, const Incoming& file, WriteSink& sink) {
   if (file.pieces.back().then != Piece::Then::publish) outcome = cancelled_error();
   const auto publish = [&](Fault) -> Result<Outcome> {
     STAGE_TRY(fill_temporary(file, half, file.pieces.size()));
-    STAGE_TRY(expect(target.path, target.replaces));
+    STAGE_TRY(expect(target.path, target.replaced_stamp()));
     (disk_[target.path] = disk_.extract(target.temporary).mapped()).mtime =
         capabilities().stored(target.mtime);
     return Outcome{*entry_at(target.path)};

@@ -79,12 +79,11 @@ TEST_P(FileSystem, JudgesAFileInUseByItsOpenHandle) {
 }
 
 TEST_P(FileSystem, MakesFoldersAndLinksAndSetsMetadata) {
-  EXPECT_EQ(apply({Change::Op::make_folder, at("d")})->entry.kind, Kind::folder);
-  EXPECT_TRUE(apply({Change::Op::make_folder, at("d")}));
-  Change link{
-      .op = Change::Op::make_link, .path = at("link"), .target = "d", .temporary = at("tmp")};
+  EXPECT_EQ(apply(Change::make_folder(at("d")))->entry.kind, Kind::folder);
+  EXPECT_TRUE(apply(Change::make_folder(at("d"))));
+  Change link = Change::make_link(at("link"), "d", at("tmp"));
   EXPECT_EQ(apply(link)->entry.kind, Kind::link);
-  EXPECT_FALSE(apply({Change::Op::make_folder, at("link")}));
+  EXPECT_FALSE(apply(Change::make_folder(at("link"))));
   link.target = "/else where";
   EXPECT_TRUE(apply(link).is(ErrorKind::changed));
   link.expected = entry("link");
@@ -93,19 +92,18 @@ TEST_P(FileSystem, MakesFoldersAndLinksAndSetsMetadata) {
 
   write_file(at("file"), "x");
   const Entry before = entry("file");
-  const auto set =
-      apply({Change::Op::set_metadata, at("file"), before, 0640, Time{4'000'000'000, 0}});
+  const auto set = apply(Change::set_metadata(at("file"), before, 0640, Time{4'000'000'000, 0}));
   EXPECT_EQ(std::pair(mode_of(at("file")), mtime_of(at("file"))),
             std::pair(0640U, std::int64_t{4'000'000'000}));
   EXPECT_EQ(set->entry.stamp, entry("file").stamp);
   EXPECT_EQ(entry("file").atime, before.atime);
-  EXPECT_TRUE(apply({Change::Op::set_metadata, at("file"), before, 0600}).is(ErrorKind::changed));
+  EXPECT_TRUE(apply(Change::set_metadata(at("file"), before, 0600)).is(ErrorKind::changed));
 }
 
 TEST_P(FileSystem, WhatCannotBeSearchedIsNotTakenForAbsent) {
   make_files(at("d"), {"file"});
   set_mode(at("d"), 0600);
-  EXPECT_TRUE(apply({Change::Op::inspect, at("d/other")}).is(ErrorKind::denied));
+  EXPECT_TRUE(apply(Change::inspect(at("d/other"))).is(ErrorKind::denied));
 }
 
 TEST_P(FileSystem, AFileGetsItsModeAndTime) {

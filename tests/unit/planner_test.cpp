@@ -77,7 +77,7 @@ struct World {
       if (step.verdict == Verdict::need_comparison) {
         comparison.same = source.at(step.path).content == destination.at(step.path).content;
       }
-      step.verdict = decide(step.facts(), rules);
+      step.decide(rules);
     }
   }
 

@@ -74,23 +74,23 @@ void TransportTest::open_drive() {
         root_ / "uploads");
   }
   folder_ = "/stage-contract-" + random_hex(8);
-  ASSERT_TRUE(apply_one(*other_client_, {Change::Op::make_folder, folder_}, cancel_));
+  ASSERT_TRUE(apply_one(*other_client_, Change::make_folder(folder_), cancel_));
   ASSERT_TRUE(place_->resolve({folder_}, cancel_));
 }
 
 void TransportTest::write(const std::string& name, const std::string& content) {
   if (!on_drive()) return write_file(at(name), content);
-  ASSERT_TRUE(apply_one(*other_client_, {Change::Op::make_folder, fs::path(at(name)).parent_path()},
-                        cancel_));
+  ASSERT_TRUE(
+      apply_one(*other_client_, Change::make_folder(fs::path(at(name)).parent_path()), cancel_));
   WriteTarget where = target(name);
-  if (const auto old = apply_one(*other_client_, {Change::Op::inspect, at(name)}, cancel_))
-    where.replaces = old->entry.stamp;
+  if (const auto old = apply_one(*other_client_, Change::inspect(at(name)), cancel_))
+    where.replaces = Checks::named_by_user(at(name), old->entry);
   ASSERT_TRUE(write_whole(*other_client_, where, content, cancel_));
 }
 
 std::string TransportTest::read(const std::string& name) {
   if (!on_drive()) return read_file(at(name));
-  (void)apply_one(*other_client_, {Change::Op::inspect, at(name)}, cancel_);
+  (void)apply_one(*other_client_, Change::inspect(at(name)), cancel_);
   const auto content = read_whole(*other_client_, at(name), kGiB, cancel_);
   return content ? *content : "";
 }

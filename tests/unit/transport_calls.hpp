@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 #include "tests/support/fake_drive.hpp"
 #include "tests/support/other_server.hpp"
 #include "tests/support/sshd.hpp"
@@ -97,7 +98,10 @@ protected:
   std::string read(const std::string& name);
   Names names();
 
-  Entry entry(const std::string& name) { return apply({Change::Op::inspect, at(name)})->entry; }
+  Entry entry(const std::string& name) { return apply(Change::inspect(at(name)))->entry; }
+  Evidence evidence(const std::string& name) {
+    return Checks::named_by_user(at(name), entry(name));
+  }
   Result<stage::Outcome> apply(Change change) {
     return apply_one(*place_, std::move(change), cancel_);
   }

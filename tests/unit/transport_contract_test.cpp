@@ -22,20 +22,16 @@ TEST_P(Contract, ResolvesPastWhatExists) {
 TEST_P(Contract, ListsFilesFoldersAndLinksByTheirExactNames) {
   const Names sorted{"A'\\", "a'\\", "b\n\xff", "folder", "link"};
   for (int i = 0; i < 3; ++i) write(sorted[i], "x");
-  for (int twice = 0; twice < 2; ++twice)
-    EXPECT_TRUE(apply({Change::Op::make_folder, at("folder")}));
-  Change link{
-      .op = Change::Op::make_link, .path = at("link"), .target = "a", .temporary = at("tmp")};
+  for (int twice = 0; twice < 2; ++twice) EXPECT_TRUE(apply(Change::make_folder(at("folder"))));
+  const Change link = Change::make_link(at("link"), "a", at("tmp"));
   if (on_a_gateway()) {
     EXPECT_FALSE(apply(link));
     EXPECT_EQ(list("")->size(), 4U);
     return;
   }
   EXPECT_TRUE(apply(link));
-  link.target = "/else \xff";
-  EXPECT_TRUE(apply(link).is(ErrorKind::changed));
-  link.expected = entry("link");
-  EXPECT_TRUE(apply(link));
+  EXPECT_TRUE(apply(Change::make_link(at("link"), "/else \xff", at("tmp"))).is(ErrorKind::changed));
+  EXPECT_TRUE(apply(Change::make_link(at("link"), "/else \xff", at("tmp"), evidence("link"))));
 
   const Listing listing = *list("");
   ASSERT_EQ(listing.size(), sorted.size());
@@ -49,10 +45,10 @@ TEST_P(Contract, ListsFilesFoldersAndLinksByTheirExactNames) {
 TEST_P(Contract, SetsMetadataOnlyOnWhatWasSeen) {
   write("file", "x");
   const Entry before = entry("file");
-  EXPECT_TRUE(apply({Change::Op::set_metadata, at("file"), before, 0640, Time{4'000'000'000, 0}}));
+  EXPECT_TRUE(apply(Change::set_metadata(at("file"), before, 0640, Time{4'000'000'000, 0})));
   EXPECT_EQ(entry("file").mode, on_a_gateway() ? before.mode : 0640U);
   EXPECT_EQ(entry("file").stamp.mtime.seconds, 4'000'000'000);
-  EXPECT_TRUE(apply({Change::Op::set_metadata, at("file"), before, 0600}).is(ErrorKind::changed));
+  EXPECT_TRUE(apply(Change::set_metadata(at("file"), before, 0600)).is(ErrorKind::changed));
 }
 
 TEST_P(Contract, FilesOfEverySizeRoundTrip) {
@@ -78,11 +74,11 @@ TEST_P(Contract, ReplacesOnlyWhatWasSeen) {
   write("file", "old");
   WriteTarget where = target("file");
   EXPECT_TRUE(write_whole(*place_, where, "new", cancel_).is(ErrorKind::changed));
-  where.replaces = entry("file").stamp;
+  where.replaces = evidence("file");
   write("file", "edit");
   EXPECT_TRUE(write_whole(*place_, where, "new", cancel_).is(ErrorKind::changed));
   EXPECT_EQ(read("file"), "edit");
-  where.replaces = entry("file").stamp;
+  where.replaces = evidence("file");
   EXPECT_TRUE(write_whole(*place_, where, "new", cancel_));
   EXPECT_EQ(read("file"), "new");
   EXPECT_EQ(names(), Names{"file"});
@@ -92,7 +88,7 @@ TEST_P(Contract, AnUnfinishedFileNeverGetsItsName) {
   write("file", "old");
   for (const Piece::Then last : {Piece::Then::discard, Piece::Then::more}) {
     WriteTarget where = target("file");
-    where.replaces = entry("file").stamp;
+    where.replaces = evidence("file");
     Writes sink;
     put(sink, where, random_bytes(500'000), last);
     EXPECT_EQ(read("file"), "old");
@@ -134,7 +130,7 @@ TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
   EXPECT_TRUE(resumed.results.at(0));
   EXPECT_TRUE(read("large") == data);
 
-  ASSERT_TRUE(apply({Change::Op::remove, at("large")}));
+  ASSERT_TRUE(apply(Change::remove(evidence("large"))));
   Writes without_start;
   put(without_start, where, std::string_view(data).substr(kBlockSize), Piece::Then::publish);
   EXPECT_FALSE(without_start.results.at(0));
@@ -173,11 +169,12 @@ TEST_P(Contract, RemovesOnlyWhatWasSeenAndConfirmsAbsence) {
   write("d/file", "file");
   const Entry stale = entry("d/file");
   write("d/file", "edited since");
-  EXPECT_TRUE(apply({Change::Op::remove, at("d/file"), stale}).is(ErrorKind::changed));
-  EXPECT_FALSE(apply({Change::Op::remove_folder, at("d")}));
-  EXPECT_TRUE(apply({Change::Op::remove, at("d/file"), entry("d/file")}));
-  EXPECT_TRUE(apply({Change::Op::remove_folder, at("d")}));
-  EXPECT_TRUE(apply({Change::Op::inspect, at("d")}).is(ErrorKind::not_found));
+  EXPECT_TRUE(
+      apply(Change::remove(Checks::named_by_user(at("d/file"), stale))).is(ErrorKind::changed));
+  EXPECT_FALSE(apply(Change::remove_folder(at("d"))));
+  EXPECT_TRUE(apply(Change::remove(evidence("d/file"))));
+  EXPECT_TRUE(apply(Change::remove_folder(at("d"))));
+  EXPECT_TRUE(apply(Change::inspect(at("d"))).is(ErrorKind::not_found));
 }
 
 TEST_P(Contract, ReadsARangeAndSaysIfItIsCutShort) {
@@ -189,12 +186,11 @@ TEST_P(Contract, ReadsARangeAndSaysIfItIsCutShort) {
 
 TEST_P(Contract, NewNamesNeverReplaceOtherFiles) {
   for (const char* name : {"a", "b"}) write(name, name);
-  EXPECT_FALSE(apply({.op = Change::Op::rename, .path = at("a"), .target = at("b")}));
-  EXPECT_FALSE(apply({.op = Change::Op::hard_link, .path = at("a"), .target = at("b")}));
+  EXPECT_FALSE(apply(Change::rename(at("a"), at("b"))));
+  EXPECT_FALSE(apply(Change::hard_link(at("a"), at("b"))));
   EXPECT_EQ(read("b"), "b");
-  EXPECT_TRUE(apply({.op = Change::Op::rename, .path = at("a"), .target = at("c")}));
-  const bool linked =
-      static_cast<bool>(apply({.op = Change::Op::hard_link, .path = at("c"), .target = at("d")}));
+  EXPECT_TRUE(apply(Change::rename(at("a"), at("c"))));
+  const bool linked = static_cast<bool>(apply(Change::hard_link(at("c"), at("d"))));
   EXPECT_EQ(names(), (linked ? Names{"b", "c", "d"} : Names{"b", "c"}));
 }
 

@@ -75,7 +75,7 @@ private:
     return publish_whole(drive_,
                          {.path = change_.path,
                           .mtime = change_.mtime.value_or(wall_clock()),
-                          .replaces = change_.expected_stamp()},
+                          .replaces = change_.replaces},
                          change_.target, Kind::link, cancel_);
   }
 

@@ -51,7 +51,7 @@ Result<Spot> find_spot(Drive& drive, const std::string& path, const std::optiona
 Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_view content,
                            Kind kind, const Cancel& cancel) {
   const Folders::Claim claim(drive.folders, target.path);
-  STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, target.replaces, cancel));
+  STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, target.replaced_stamp(), cancel));
   Md5 sum;
   sum.add(content);
   const std::string md5 = sum.finish_hex();

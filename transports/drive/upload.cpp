@@ -29,7 +29,7 @@ Upload::Upload(Drive& drive, JobId job, WriteTarget target, WriteSink& sink)
 void Upload::add(std::string_view data) { buffer_ += data; }
 
 Status Upload::start(const Cancel& cancel) {
-  STAGE_ASSIGN(const Spot spot, find_spot(drive_, target_.path, target_.replaces, cancel));
+  STAGE_ASSIGN(const Spot spot, find_spot(drive_, target_.path, target_.replaced_stamp(), cancel));
   if (target_.resume_at > 0) return take_up(spot, cancel);
   open_ = {spot.folder_id, std::string(name_of(target_.temporary)), spot.old ? spot.old->id : "",
            spot.old.has_value()};
@@ -112,7 +112,7 @@ Result<Outcome> Upload::publish(const std::optional<Digest>& digest, const Cance
 
 /// An upload can take hours, so this looks again just before it takes effect.
 Result<Spot> Upload::confirm_spot(const Cancel& cancel) {
-  STAGE_ASSIGN(Spot spot, find_spot(drive_, target_.path, target_.replaces, cancel));
+  STAGE_ASSIGN(Spot spot, find_spot(drive_, target_.path, target_.replaced_stamp(), cancel));
   const bool as_at_start = spot.old ? spot.old->id == open_.file_id : !open_.replaces;
   if (!as_at_start || spot.folder_id != open_.folder_id) return changed_since_scan();
   return spot;

@@ -108,7 +108,7 @@ private:
     }
     if (target_.durable || target_.resumable) STAGE_TRY(checked(::fsync(file_.get())));
     STAGE_TRY(file_.close());
-    STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaces));
+    STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaced_stamp()));
     // Some file systems cannot sync a folder, and the file is in place either way.
     if (target_.durable) (void)sync_folder(std::string(parent_of(target_.path)));
     STAGE_ASSIGN(outcome.entry, local::entry_at(AT_FDCWD, target_.path));

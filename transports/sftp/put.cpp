@@ -340,7 +340,7 @@ private:
     };
     WriteTarget& target = file->target;
     publish(pipeline_, {file->lane, std::move(target.temporary), std::move(target.path),
-                        target.replaces, done});
+                        target.replaced_stamp(), done});
   }
 
   void report(const File& file, Result<Outcome> outcome) {

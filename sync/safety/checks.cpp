@@ -1,0 +1,103 @@
+#include "sync/safety/checks.hpp"
+
+#include "base/paths.hpp"
+#include "sync/apply/steps.hpp"
+#include "sync/backup/store_writer.hpp"
+#include "sync/copy/temporary_names.hpp"
+
+namespace stage {
+namespace {
+
+bool is_own_name(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
+         name.ends_with(backup::kIndexSuffix) || path.ends_with(backup::kUnfinished) ||
+         parent_of(path).ends_with(backup::kDamaged);
+}
+
+bool has_same_content(Verdict verdict) {
+  return verdict == Verdict::in_step || verdict == Verdict::fix_metadata;
+}
+
+}  // namespace
+
+std::optional<Evidence> Checks::own_file(std::string path, std::optional<Entry> seen) {
+  if (!is_own_name(path)) return std::nullopt;
+  return Evidence(std::move(path), std::move(seen));
+}
+
+Evidence Checks::just_written(std::string path, const Outcome& written) {
+  return {std::move(path), written.entry};
+}
+
+Evidence Checks::named_by_user(std::string path, Entry seen) {
+  return {std::move(path), std::move(seen)};
+}
+
+std::optional<Evidence> Checks::replaceable(const Step& step, const Rules& rules) {
+  if (!step.destination || step.is_dropped()) return std::nullopt;
+  const Verdict verdict = decide(step.facts(), rules);
+  if (verdict != Verdict::replace && !has_same_content(verdict)) return std::nullopt;
+  return Evidence(destination_path(step), step.destination);
+}
+
+Status Checks::removable(const Run& run, const std::vector<Step*>& steps,
+                         const std::function<void(Step&, Result<Evidence>)>& answer) {
+  const auto grant = [&](Step& step) {
+    answer(step, Evidence(destination_path(step), step.destination));
+  };
+  std::vector<Step*> to_ask;
+  for (Step* step : steps) {
+    if (!step->is(Verdict::remove)) {
+      answer(*step, Error{ErrorKind::guard, "the plan does not remove it"});
+    } else if (step->findings.in_the_way) {
+      grant(*step);
+    } else {
+      to_ask.push_back(step);
+    }
+  }
+  // A listing can leave a name out without saying so, so the source is asked about each.
+  const auto look = [](const Step& step) { return Change::inspect(source_path(step)); };
+  const auto looked = [&](Step& step, const Result<Outcome>& found) {
+    if (found.is(ErrorKind::not_found)) return grant(step);
+    answer(step, found ? Error{ErrorKind::changed,
+                               "the source has it after all, so it was not deleted", "rerun"}
+                       : found.error().within(
+                             "not deleted, as the source cannot confirm that it is gone"));
+  };
+  return apply_to(run.ends.source, to_ask, look, looked, run.ends.cancel);
+}
+
+std::optional<Evidence> Checks::moved(const Step& step, const Rules& rules) {
+  const Ledger& ledger = *step.pair->ledger;
+  const Record* mark = ledger.find(step.path);
+  const bool compared = rules.checksum && has_same_content(decide(step.facts(), rules));
+  const bool marked = mark != nullptr && mark->moved && ledger.is_stored();
+  if (!compared || !marked) return std::nullopt;
+  return Evidence(source_path(step), step.source);
+}
+
+std::optional<Evidence> Checks::kept_as_version(const backup::Store& store, std::string_view path,
+                                                const Entry& seen, Digest digest) {
+  const auto kept = store.versions.find(digest);
+  if (kept == store.versions.end() || kept->second.stamp.size != seen.stamp.size)
+    return std::nullopt;
+  return Evidence(store.at(path), seen);
+}
+
+std::optional<Evidence> Checks::revised(const backup::Store& store, backup::SnapshotId id) {
+  const auto later = store.manifest_files.upper_bound(id);
+  if (later == store.manifest_files.end() || later->first.number != id.number) return std::nullopt;
+  return Evidence(store.at(join_path(backup::kSnapshots, id.file_name())), std::nullopt);
+}
+
+Result<std::vector<Evidence>> Checks::unneeded(backup::StoreWriter& writer,
+                                               std::span<const std::string> paths,
+                                               const Cancel& cancel) {
+  STAGE_TRY(writer.confirm_alone(cancel));
+  std::vector<Evidence> files;
+  for (const std::string& path : paths) files.push_back({path, std::nullopt});
+  return files;
+}
+
+}  // namespace stage

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+
+#include "transports/transport.hpp"
+
+namespace stage {
+
+struct Rules;
+struct Run;
+struct Step;
+
+namespace backup {
+struct SnapshotId;
+struct Store;
+class StoreWriter;
+}  // namespace backup
+
+/// Every reason for which stage removes or replaces a file. Nothing else can make Evidence, so a
+/// new reason has to be added here. A check that does not hold gives none.
+class Checks {
+public:
+  /// By its name, it is one of stage's own and holds no user's data: a temporary file, a lock, a
+  /// mark, a note, or an index that can be rebuilt.
+  static std::optional<Evidence> own_file(std::string path, std::optional<Entry> seen = {});
+  /// This run made it, where there was nothing.
+  static Evidence just_written(std::string path, const Outcome& written);
+  /// The command line names this very file, and says to remove or replace it.
+  static Evidence named_by_user(std::string path, Entry seen);
+
+  // For a copy.
+
+  /// The step's destination has the source's content, or the table says to replace it.
+  static std::optional<Evidence> replaceable(const Step& step, const Rules& rules);
+  /// The table says to remove the step's destination, and the source confirms that it has no such
+  /// name, or it lies in a folder that a file replaces. Each step gets an answer.
+  static Status removable(const Run& run, const std::vector<Step*>& steps,
+                          const std::function<void(Step&, Result<Evidence>)>& answer);
+  /// For the step's source: it was compared with its copy, and the mark that guards the copy is
+  /// on the disk.
+  static std::optional<Evidence> moved(const Step& step, const Rules& rules);
+
+  // For a backup.
+
+  /// The file under its own name has this digest, and the backup's versions hold that content.
+  static std::optional<Evidence> kept_as_version(const backup::Store& store, std::string_view path,
+                                                 const Entry& seen, Digest digest);
+  /// A later revision of this snapshot's manifest has been written.
+  static std::optional<Evidence> revised(const backup::Store& store, backup::SnapshotId id);
+  /// Files that the newest manifest does not need, provided that it is still the newest and the
+  /// lock still ours.
+  static Result<std::vector<Evidence>> unneeded(backup::StoreWriter& writer,
+                                                std::span<const std::string> paths,
+                                                const Cancel& cancel);
+};
+
+}  // namespace stage
