@@ -10,7 +10,7 @@ namespace {
 
 /// Some sites name a folder, in which the list has the user somewhere in its name.
 Result<std::string> find_site_list(Transport& place, std::string path, const Cancel& cancel) {
-  const std::string user = user_on(place);
+  const std::string user = place.address().user;
   if (const std::size_t at = path.find("$USER"); at != std::string::npos)
     return path.replace(at, 5, user);
   STAGE_ASSIGN(const auto listing, list_folder(place, path, cancel));
@@ -89,7 +89,8 @@ Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags,
         "no purge rule is known for " + folder.place.shown(),
         "give your site's, as in --after 60d --by atime,ctime, or write a site profile");
   }
-  if (folder.transport->capabilities().has_trash) return usage_error("Google Drive has no purge");
+  if (folder.transport->address().host.empty())
+    return usage_error(folder.place.shown() + " is not on a cluster, so it has no purge");
   if (area != nullptr && !area->confirmed && !flags.after)
     forecast.notes.emplace_back(
         "this site's rule is unconfirmed, so check it against the site's policy");

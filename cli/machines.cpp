@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
 
@@ -15,21 +14,15 @@ const cluster::Site* site_for(const Context& context, const std::string& host,
   const std::string chosen =
       host.empty() ? context.config.site : context.config.settings_for(host).site;
   if (!chosen.empty()) return &context.sites.at(chosen);
-  if (host.empty()) return cluster::site_of(context.sites, {host_name()}, true);
-  // A host's identity starts with USER@NAME:PORT.
-  const std::string account(split(transport.identity(), ':')[0]);
-  return cluster::site_of(context.sites, {alias, ssh::without_user(account)}, false);
+  const std::string machine = transport.address().host;
+  if (host.empty()) return cluster::site_of(context.sites, {machine}, true);
+  return cluster::site_of(context.sites, {alias, machine}, false);
 }
 
 const cluster::Area* area_for(const Context& context, const Place& place,
                               const Transport& transport, const std::string& real_path) {
   const cluster::Site* site = site_for(context, place.host, transport);
   return site == nullptr ? nullptr : site->area_of(real_path);
-}
-
-std::string user_on(const Transport& transport) {
-  return transport.capabilities().local ? user_name()
-                                        : std::string(split(transport.identity(), '@')[0]);
 }
 
 std::string label_of(const cluster::QuotaRow& row) {

@@ -10,7 +10,6 @@ const cluster::Site* site_for(const Context& context, const std::string& host,
                               const Transport& transport);
 const cluster::Area* area_for(const Context& context, const Place& place,
                               const Transport& transport, const std::string& real_path);
-std::string user_on(const Transport& transport);
 
 /// "/project (group def-philg)".
 std::string label_of(const cluster::QuotaRow& row);

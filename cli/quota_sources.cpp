@@ -10,7 +10,6 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "transports/drive/drive_transport.hpp"
 
 namespace stage::cli {
 namespace {
@@ -24,15 +23,13 @@ void take_report(const cluster::QuotaReport& report, std::string_view text, Quot
   }
 }
 
-Status ask_drive(drive::DriveTransport& drive, QuotaAnswer& answer, const Cancel& cancel) {
-  STAGE_ASSIGN(const drive::Usage usage, drive.usage(cancel));
-  answer.rows = {{answer.where + ':', "user", usage.email, {usage.used, usage.limit}}};
-  answer.bytes_in_trash = usage.in_trash;
-  if (usage.in_trash)
-    answer.notes.push_back(format_bytes(*usage.in_trash) + " of that is in the trash");
-  if (drive.is_shared_drive())
-    answer.notes.emplace_back(
-        "Drive does not report a shared drive's use, so these are its account's figures");
+Status ask_place(Transport& place, QuotaAnswer& answer, const Cancel& cancel) {
+  STAGE_ASSIGN(const AccountQuota quota, place.quota(cancel));
+  answer.rows = {{answer.where + ':', "user", quota.user, {quota.used, quota.limit}}};
+  answer.bytes_in_trash = quota.in_trash;
+  if (quota.in_trash)
+    answer.notes.push_back(format_bytes(*quota.in_trash) + " of that is in the trash");
+  if (quota.unrelated) answer.notes.push_back(*quota.unrelated);
   return {};
 }
 
@@ -114,8 +111,8 @@ std::vector<QuotaAnswer> ask_for_quotas(const std::vector<std::string>& names, C
     asking.push_back(
         std::async(std::launch::async, [&name, &answer, &context, is_host, opened]() -> Status {
           STAGE_TRY(opened);
-          if (auto* drive = dynamic_cast<drive::DriveTransport*>(*opened))
-            return ask_drive(*drive, answer, context.interrupted);
+          if (!is_host && (*opened)->capabilities().reports_quota)
+            return ask_place(**opened, answer, context.interrupted);
           if (!is_host) return ask_machine(name, **opened, answer, context);
           STAGE_ASSIGN(const auto host, context.transport_to(name));
           STAGE_TRY(host->connect(context.interrupted));

@@ -6,7 +6,6 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/plan/modes.hpp"
-#include "transports/drive/drive_transport.hpp"
 
 namespace stage::cli {
 namespace {
@@ -17,8 +16,8 @@ using cluster::Use;
 constexpr std::uint64_t kFilesOfAShard = 2;
 constexpr Millis kLongestInquiry = 60s;
 constexpr Millis kInquiryAfterAFailure = 20s;
-/// On Drive, less than this fails as soon as it could be asked about.
-constexpr std::uint64_t kWorthAskingDrive = 16 * kMiB;
+/// Sending less than this fails as quickly as asking the place for its quota would.
+constexpr std::uint64_t kWorthARequest = 16 * kMiB;
 
 bool is_for_room(const Problem& problem) { return problem.cause.kind == ErrorKind::no_space; }
 
@@ -73,11 +72,11 @@ cluster::Target QuotaWatch::target_for(const Resolved& root) const {
 }
 
 std::vector<QuotaRow> QuotaWatch::rows_now(const Resolved& root, const Demand& demand) {
-  if (auto* drive = dynamic_cast<drive::DriveTransport*>(&transport_)) {
-    if (demand.bytes < kWorthAskingDrive || drive->is_shared_drive()) return {};
-    const auto usage = drive->usage(stop_);
-    if (!usage) return {};
-    return {QuotaRow{"Google Drive", "", "", {usage->used, usage->limit}}};
+  if (transport_.capabilities().reports_quota) {
+    if (demand.bytes < kWorthARequest) return {};
+    const auto quota = transport_.quota(stop_);
+    if (!quota || quota->unrelated) return {};
+    return {QuotaRow{quota->title, "", "", {quota->used, quota->limit}}};
   }
   if (!answer_.valid() || demand.files + demand.bytes == 0) return {};
   if (answer_.wait_until(start_ + worth_waiting(demand, context_.timeout.value_or(0s))) !=
@@ -166,7 +165,7 @@ std::string QuotaWatch::cause_of_failure(const Resolved& root, const Tally& tall
 }
 
 void QuotaWatch::explain(const Resolved& root, const Status& outcome, Tally& tally) {
-  if (transport_.capabilities().has_trash ||
+  if (transport_.capabilities().reports_quota ||
       (!outcome.is(ErrorKind::no_space) &&
        std::none_of(tally.problems.begin(), tally.problems.end(), is_for_room)))
     return;

@@ -7,6 +7,7 @@
 
 #include "base/cancel.hpp"
 #include "base/result.hpp"
+#include "transports/transport.hpp"
 
 namespace stage {
 
@@ -75,6 +76,7 @@ public:
   [[nodiscard]] virtual std::string name() const = 0;
   /// The account that the name leads to.
   [[nodiscard]] virtual std::string identity() const = 0;
+  [[nodiscard]] virtual Address address() const = 0;
   /// How long a silent link is waited for.
   [[nodiscard]] virtual Millis timeout() const = 0;
 

@@ -24,13 +24,14 @@ struct Capabilities {
   bool whole_seconds = false;
   std::int64_t earliest = std::numeric_limits<std::int64_t>::min();
   std::int64_t latest = std::numeric_limits<std::int64_t>::max();
-  bool rationed = false;    ///< Requests are slow, and only a few a second may write.
-  bool checks_md5 = false;  ///< Of what it is sent, and so needs that of a resumed file's start.
-  bool has_trash = false;
-  bool shows_inodes = false;  ///< In a stamp's token. It shows which files are sparse too.
-  bool holes = false;         ///< A write can leave them.
-  bool copies = false;        ///< A new file can be kept whole from a base.
-  bool copies_parts = false;  ///< Any file can keep any blocks from a base.
+  /// How many requests that write it takes in a second, if it sets a limit.
+  std::optional<int> writes_per_second;
+  bool has_trash = false;      ///< Removed files go to a trash, where they still take up room.
+  bool reports_quota = false;  ///< It answers quota(), and its errors say which limit was met.
+  bool shows_inodes = false;   ///< In a stamp's token. It shows which files are sparse too.
+  bool holes = false;          ///< A write can leave them.
+  bool copies = false;         ///< A new file can be kept whole from a base.
+  bool copies_parts = false;   ///< Any file can keep any blocks from a base.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -48,6 +49,23 @@ struct Space {
   std::uint64_t files_used = 0;
   std::uint64_t files_free = 0;
   std::uint64_t id = 0;
+};
+
+/// The space that an account may use, as the place itself reports it.
+struct AccountQuota {
+  std::string title;  ///< What to call the place in a message.
+  std::string user;
+  std::optional<std::int64_t> used;  ///< Includes the trash.
+  std::optional<std::int64_t> limit;
+  std::optional<std::int64_t> in_trash;
+  /// If files written here do not count against these figures, a sentence that says so.
+  std::optional<std::string> unrelated;
+};
+
+/// The account and machine whose files a place shows. Both are empty for a storage service.
+struct Address {
+  std::string user;
+  std::string host;
 };
 
 class Shell;
@@ -140,7 +158,8 @@ struct WriteTarget {
   bool durable = false;    ///< Reach the disk before the rename.
   bool resumable = false;  ///< Report safe blocks, and keep the temporary file if stopped.
   bool exclusive = false;  ///< Another run may be making it just now, and only one may succeed.
-  std::shared_ptr<Md5> md5_of_start;  ///< When resuming, for a place that checks MD5.
+  /// When resuming: what start_checksum() gave, fed with the bytes before `resume_at`.
+  std::shared_ptr<Checksum> checksum_so_far;
   std::optional<Base> base;
 
   [[nodiscard]] std::optional<Stamp> replaced_stamp() const;
@@ -198,8 +217,10 @@ class Transport {
 public:
   virtual ~Transport() = default;
 
-  /// Equal for two transports that reach the same account, and stable from run to run.
+  /// Equal for two transports that reach the same account, and stable from run to run. It is only
+  /// for comparing; address() has the parts.
   [[nodiscard]] virtual std::string identity() const = 0;
+  [[nodiscard]] virtual Address address() const { return {}; }
   [[nodiscard]] virtual Capabilities capabilities() const = 0;
 
   /// One answer for each path. A path that does not exist resolves, without an entry.
@@ -217,6 +238,10 @@ public:
   /// In any order, so none may depend on another. The sink is called from one thread at a time.
   virtual Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
                        const Cancel& cancel) = 0;
+
+  /// For a place that checks each whole file against a checksum of its own choosing. Resuming a
+  /// write there needs one: see WriteTarget::checksum_so_far. Null elsewhere.
+  [[nodiscard]] virtual std::shared_ptr<Checksum> start_checksum() const { return nullptr; }
 
   /// Whether checksum() can hash files where they lie.
   virtual bool can_checksum(const Cancel& /*cancel*/) { return false; }
@@ -237,10 +262,13 @@ public:
     return std::nullopt;
   }
 
-  /// Looks over a tree in few requests. Until look_closely(), its listings come from that look, and
-  /// may lack names: they can show that all is there, and nothing else.
-  virtual Status glance(const std::string& /*path*/, const Cancel& /*cancel*/) { return {}; }
-  virtual void look_closely() {}
+  /// Another place, read-only, that holds as much of the tree at `path` as a few requests show. It
+  /// may hold less than this one, so it can prove that files are here but never that they are not.
+  /// Null where listing the tree costs no more.
+  virtual Result<std::unique_ptr<Transport>> quick_view(const std::string& /*path*/,
+                                                        const Cancel& /*cancel*/) {
+    return {nullptr};
+  }
 
   /// The files below `folder` that have several names, each with an id of its inode.
   virtual Result<std::map<std::string, std::string>> linked_files(const std::string& /*folder*/,
@@ -250,6 +278,9 @@ public:
 
   virtual Result<Space> space(const std::string& /*path*/, const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "its free space is not known"};
+  }
+  virtual Result<AccountQuota> quota(const Cancel& /*cancel*/) {
+    return Error{ErrorKind::failed, "it does not report a quota"};
   }
   /// Null where commands are not to be tried.
   virtual Shell* shell() { return nullptr; }

@@ -171,12 +171,13 @@ private:
         ((entry.mode & kSetgid) != 0 ? sound : broken).push_back(printable(shell_quoted(path)));
     };
     const auto look_for_own_folder = [&](const std::string& project) {
-      walk.add(project, std::nullopt,
-               [&, project](const Result<Listing>& listing, const Result<Listing>&) {
-                 if (const Entry* own = listing ? find_entry(*listing, user_on(place)) : nullptr)
-                   judge(join_path(project, own->name), *own);
-                 return Status{};
-               });
+      walk.add(
+          project, std::nullopt,
+          [&, project](const Result<Listing>& listing, const Result<Listing>&) {
+            if (const Entry* own = listing ? find_entry(*listing, place.address().user) : nullptr)
+              judge(join_path(project, own->name), *own);
+            return Status{};
+          });
     };
     for (const std::string top : {"projects", "links/projects"}) {
       walk.add(top, std::nullopt, [&, top](const Result<Listing>& listing, const Result<Listing>&) {

@@ -94,8 +94,8 @@ public:
                    "log in again, and tick the box for Drive"};
 
     drive::Api api(account, login, drive_timeout(context), grant.token);
-    STAGE_ASSIGN(const drive::Usage usage, drive::Items(api, "").usage(context.interrupted));
-    if (!login.is_service_account()) login.email = usage.email;
+    STAGE_ASSIGN(const AccountQuota quota, drive::Items(api, "").quota(context.interrupted));
+    if (!login.is_service_account()) login.email = quota.user;
     STAGE_TRY(account.save(login));
     account.save_token(login, grant.token);
     email_ = login.email;

@@ -65,7 +65,7 @@ public:
 private:
   void prepare_to_write() {
     usage_ =
-        std::async(std::launch::async, [this] { return client_.items().usage(client_.cancel); });
+        std::async(std::launch::async, [this] { return client_.items().quota(client_.cancel); });
     stocking_ =
         std::async(std::launch::async, [this] { (void)client_.items().new_id(client_.cancel); });
   }
@@ -259,7 +259,7 @@ private:
   std::vector<Step*> missing_;
   std::vector<Step*> changed_;
   std::vector<Step*> extraneous_;
-  std::future<Result<drive::Usage>> usage_;
+  std::future<Result<AccountQuota>> usage_;
   std::future<void> stocking_;
   std::future<Status> marking_;
 };

@@ -21,7 +21,7 @@ HeadStart::~HeadStart() { stop_.request(); }
 
 bool HeadStart::suits(const Pair& pair) const {
   return run_.applies() && pair.is_tree() && !run_.options.amend && !run_.rules.keep_every_step &&
-         !run_.rules.destination.rationed &&
+         !run_.rules.destination.writes_per_second &&
          (!run_.rules.deletes() ||
           (run_.pairs.size() == 1 && !pair.mappings[0]->destination.entry));
 }

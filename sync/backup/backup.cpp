@@ -76,19 +76,18 @@ private:
       return scan_tree(ends_.source, request.from.path, *request.from.entry, options_.filter,
                        ends_.observer, stop, on_bytes);
     });
-    std::optional<Glance> glance;
-    if (store_.root.entry && store_.place.capabilities().rationed && !options_.dry_run)
-      glance.emplace(store_.place, store_.root);
-    const Status read = glance ? glance->take(ends_) : read_backup();
+    Glance glance;
+    Status read = options_.dry_run ? Status{} : glance.take(store_.place, store_.root, ends_);
+    if (read && !glance.was_taken()) read = read_backup();
     if (!read) stop.request();
     auto source = scanning.get();
     listed_ = Steady::now();
     STAGE_TRY(read);
     STAGE_ASSIGN(run_.survey.source, std::move(source));
     if (options_.only_at_risk) keep_only_at_risk(run_.survey.source, options_);
-    if (!glance) return false;
-    if (glance->shows_up_to_date(run_.survey.source, options_, ends_)) return true;
-    glance.reset();
+    if (!glance.was_taken()) return false;
+    if (glance.shows_up_to_date(run_.survey.source, options_, ends_)) return true;
+    glance.discard();
     STAGE_TRY(read_backup());
     return false;
   }
@@ -120,9 +119,9 @@ private:
     locked_ = std::async(std::launch::async,
                          [this] { return run_.lock.acquire(store_.root, ends_.observer); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
-    // Nothing is published without it, and nothing over another run's files. Where
-    // writes are rationed, none is risked.
-    if (!is_new || store_.place.capabilities().rationed) {
+    // Nothing is published without it, and nothing over another run's files. Where writes are
+    // limited, none is spent on a pack that may be thrown away.
+    if (!is_new || store_.place.capabilities().writes_per_second) {
       STAGE_TRY(locked_.get());
       STAGE_TRY(read_contents());
       STAGE_TRY(run_.writer.mend_indexes(ends_.cancel));

@@ -5,25 +5,26 @@
 
 namespace stage::backup {
 
-/// A quick look at a backup, without its lock, for a place where requests are dear. It may miss
-/// files, so it is good for one conclusion only: that a run has nothing to do.
+/// A backup as read from its place's quick view, without the lock. The view may miss files, so this
+/// is good for one conclusion only: that a run has nothing to do.
 class Glance {
 public:
-  Glance(Transport& place, const Resolved& root) : store_{place, root} {}
-  Glance(const Glance&) = delete;
-  ~Glance() { store_.place.look_closely(); }
-
-  Status take(const Endpoints& ends);
+  /// Takes none if the place has no quick view, or the backup cannot be read from it. Fails only
+  /// with what ends the run: other trouble is for the full reading to report.
+  Status take(Transport& place, const Resolved& root, const Endpoints& ends);
+  [[nodiscard]] bool was_taken() const { return store_ != nullptr; }
   /// If so, it also reports what a run would have.
   bool shows_up_to_date(Tree& source, const BackupOptions& options, const Endpoints& ends);
+  /// Frees its memory.
+  void discard();
 
 private:
-  Status read(const Endpoints& ends);
+  Status read(Transport& place, const Resolved& root, const Endpoints& ends);
   bool needs_nothing(const BackupOptions& options, const Endpoints& ends);
 
-  Store store_;
+  std::unique_ptr<Transport> view_;
+  std::unique_ptr<Store> store_;
   Survey survey_;
-  bool readable_ = false;
 };
 
 }  // namespace stage::backup

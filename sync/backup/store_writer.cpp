@@ -14,12 +14,26 @@
 namespace stage::backup {
 namespace {
 
-/// A heartbeat may wait behind a full window of data on a slow link.
-constexpr LockTiming kTiming{.stale_after = 60s};
-constexpr LockTiming kRationedTiming{.heartbeat = 15s, .stale_after = 90s};
-constexpr std::size_t kRemovalBatch = 5000;
-/// About a minute's work at three writes a second.
-constexpr std::size_t kRationedRemovalBatch = 200;
+/// Where writes are limited, only one in this many goes to the lock's heartbeat.
+constexpr int kWritesPerHeartbeat = 45;
+constexpr int kLargestRemovalBatch = 5000;
+
+LockTiming lock_timing(const Capabilities& place) {
+  // A heartbeat may wait behind a full window of data on a slow link.
+  LockTiming timing{.stale_after = 60s};
+  if (place.writes_per_second) {
+    timing.heartbeat =
+        std::max(timing.heartbeat, Millis(1s) * kWritesPerHeartbeat / *place.writes_per_second);
+    timing.stale_after = std::max(timing.stale_after, 6 * timing.heartbeat);
+  }
+  return timing;
+}
+
+/// At most a minute's work, as the lock is confirmed only between batches.
+std::size_t removal_batch(const Capabilities& place) {
+  return std::min(kLargestRemovalBatch,
+                  60 * place.writes_per_second.value_or(kLargestRemovalBatch));
+}
 
 bool lies_in_project(const Resolved& root) {
   return is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
@@ -28,9 +42,7 @@ bool lies_in_project(const Resolved& root) {
 }  // namespace
 
 BackupLock::BackupLock(Transport& place, Cancel& stop)
-    : place_(place),
-      stop_(stop),
-      locks_(place, place.capabilities().rationed ? kRationedTiming : kTiming, [this] {
+    : place_(place), stop_(stop), locks_(place, lock_timing(place.capabilities()), [this] {
         lost_ = true;
         stop_.request();
       }) {}
@@ -187,8 +199,7 @@ Status StoreWriter::confirm_alone(const Cancel& cancel) {
 Result<std::size_t> StoreWriter::remove(const std::vector<std::string>& paths,
                                         const Cancel& cancel) {
   std::size_t failures = 0;
-  const std::size_t batch_size =
-      store_.place.capabilities().rationed ? kRationedRemovalBatch : kRemovalBatch;
+  const std::size_t batch_size = removal_batch(store_.place.capabilities());
   for (std::size_t start = 0; start < paths.size(); start += batch_size) {
     const auto some = std::span(paths).subspan(start, std::min(batch_size, paths.size() - start));
     STAGE_ASSIGN(const auto files, Checks::unneeded(*this, some, cancel));

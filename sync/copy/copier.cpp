@@ -20,7 +20,7 @@ constexpr int kFailuresMeaningFull = 8;
 struct Copy {
   CopyJob job;
   std::uint64_t resume_at = 0;
-  std::shared_ptr<Md5> md5_of_start;
+  std::shared_ptr<Checksum> checksum_so_far;
 
   // The reader's side.
   std::unique_ptr<WriteTarget> unsent_target;
@@ -81,7 +81,7 @@ public:
         WriteTarget{job.to, copy->temporary, opened.stamp.size, offset, job.mode,
                     job.mtime.value_or(opened.stamp.mtime), job.replaces, job.durable || large,
                     copy->resumable});
-    copy->unsent_target->md5_of_start = copy->md5_of_start;
+    copy->unsent_target->checksum_so_far = copy->checksum_so_far;
     if (job.delta_base) copy->unsent_target->base = job.delta_base->base;
     // Where we cannot see holes, any long run of zeros may be one.
     const bool holes = destination_.holes &&
@@ -221,15 +221,15 @@ private:
   bool take_up_progress(Copy& copy) {
     const auto& [partial, temporary] = *copy.job.resume;
     const bool from_destination = ends_.destination.capabilities().local;
-    if (ends_.destination.capabilities().checks_md5) copy.md5_of_start = std::make_shared<Md5>();
-    if (!from_destination && !copy.md5_of_start && !ends_.source.capabilities().local &&
+    copy.checksum_so_far = ends_.destination.start_checksum();
+    if (!from_destination && !copy.checksum_so_far && !ends_.source.capabilities().local &&
         !copy.job.needs_digest)
       return true;
     ContentHasher& hasher = copy.hasher.emplace();
     const auto take = [&, length = partial.length](std::string_view data) {
       data = data.substr(0, length - hasher.length());
       hasher.add(data);
-      if (copy.md5_of_start) copy.md5_of_start->add(data);
+      if (copy.checksum_so_far) copy.checksum_so_far->add(data);
       return hasher.length() < length;
     };
     (void)(from_destination

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "sync/scan/walk.hpp"
+#include "tests/support/files.hpp"
 #include "tests/unit/transport_calls.hpp"
 
 namespace stage::test {
@@ -123,8 +124,9 @@ TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
     ASSERT_EQ(sink.safe, kBlockSize);
   }
   where.resume_at = kBlockSize;
-  where.md5_of_start = std::make_shared<Md5>();
-  where.md5_of_start->add(std::string_view(data).substr(0, kBlockSize));
+  where.checksum_so_far = place_->start_checksum();
+  if (where.checksum_so_far)
+    where.checksum_so_far->add(std::string_view(data).substr(0, kBlockSize));
   Writes resumed;
   put(resumed, where, std::string_view(data).substr(kBlockSize), Piece::Then::publish);
   EXPECT_TRUE(resumed.results.at(0));
@@ -229,6 +231,29 @@ TEST_P(Contract, ACancelledCallReturnsAndThePlaceStaysUsable) {
   cancelled.request();
   EXPECT_TRUE(listing.get().is(ErrorKind::cancelled));
   EXPECT_EQ(list("")->size(), 1U);
+}
+
+TEST_P(Contract, AQuickViewChangesNothingAndHidesNothingFromThePlace) {
+  write("early", "content");
+  const auto view = place_->quick_view(at(""), cancel_);
+  ASSERT_TRUE(view);
+  ASSERT_EQ(*view != nullptr, on_drive());
+  if (!*view) return;
+  write("late", "x");
+  EXPECT_EQ(list("")->size(), 2U);
+  EXPECT_EQ(*read_whole(**view, at("early"), kKiB, cancel_), "content");
+  EXPECT_FALSE(write_whole(**view, target("new"), "x", cancel_));
+  EXPECT_FALSE(apply_one(**view, {Change::Op::make_folder, at("folder")}, cancel_));
+  EXPECT_EQ(names(), (Names{"early", "late"}));
+}
+
+TEST(Address, KeepsTheSeparatorsThatAUserOrAHostMayHold) {
+  const TempDir folder;
+  write_file(folder / "config", "Host site\n  User ada@example.org\n  HostName 2001:db8::1\n");
+  const auto host = ssh::open_host({.destination = "site", .config_file = folder / "config"});
+  ASSERT_TRUE(host);
+  EXPECT_EQ((*host)->address().user, "ada@example.org");
+  EXPECT_EQ((*host)->address().host, "2001:db8::1");
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(file_systems()), backend_name);

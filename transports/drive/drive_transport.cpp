@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "transports/drive/chunks.hpp"
 #include "transports/drive/typed_path.hpp"
+#include "transports/read_only.hpp"
 
 namespace stage::drive {
 namespace {
@@ -37,6 +38,8 @@ void report_oddities(const std::string& folder, const std::vector<Node>& namesak
 DriveTransport::DriveTransport(std::shared_ptr<Api> api, const std::string& shared_drive,
                                const std::string& uploads_folder)
     : api_(std::move(api)),
+      shared_drive_(shared_drive),
+      uploads_folder_(uploads_folder),
       identity_("drive " + (shared_drive.empty() ? api_->credentials().email : shared_drive)),
       drive_{.items{*api_, shared_drive}, .open_uploads{uploads_folder, identity_}} {}
 
@@ -140,9 +143,20 @@ std::optional<Digest> DriveTransport::recorded_digest(const std::string& path, c
   return file && file->entry.stamp == stamp ? file->digest : std::nullopt;
 }
 
-Status DriveTransport::glance(const std::string& path, const Cancel& cancel) {
-  STAGE_ASSIGN(const std::string id, drive_.folders.folder_id(path, cancel));
-  return drive_.folders.glance(id, cancel);
+Result<std::unique_ptr<Transport>> DriveTransport::quick_view(const std::string& path,
+                                                              const Cancel& cancel) {
+  STAGE_ASSIGN(const Node top, drive_.folders.find(path, cancel));
+  auto view = std::make_unique<DriveTransport>(api_, shared_drive_, uploads_folder_);
+  STAGE_TRY(view->drive_.folders.pin_tree(path, top, cancel));
+  return read_only(std::move(view));
+}
+
+Result<AccountQuota> DriveTransport::quota(const Cancel& cancel) {
+  STAGE_ASSIGN(AccountQuota quota, drive_.items.quota(cancel));
+  if (!shared_drive_.empty())
+    quota.unrelated =
+        "Drive does not report a shared drive's use, so these are its account's figures";
+  return quota;
 }
 
 }  // namespace stage::drive

@@ -28,17 +28,19 @@ public:
                   const Cancel& cancel) override;
   std::optional<Digest> recorded_digest(const std::string& path, const Stamp& stamp,
                                         const Cancel& cancel) override;
-  Status glance(const std::string& path, const Cancel& cancel) override;
-  void look_closely() override { drive_.folders.look_closely(); }
+  [[nodiscard]] std::shared_ptr<Checksum> start_checksum() const override {
+    return std::make_shared<Md5>();
+  }
+  Result<std::unique_ptr<Transport>> quick_view(const std::string& path,
+                                                const Cancel& cancel) override;
+  Result<AccountQuota> quota(const Cancel& cancel) override;
 
-  [[nodiscard]] bool is_shared_drive() const { return drive_.items.root_id() != "root"; }
   [[nodiscard]] Drive& drive() { return drive_; }
   /// Makes "/" stand for this folder, before the first call.
   void root_at(const std::string& folder_id) {
     identity_ = "drive folder " + folder_id;
     drive_.folders.root_at(folder_id);
   }
-  Result<Usage> usage(const Cancel& cancel) { return drive_.items.usage(cancel); }
 
 private:
   Result<Resolved> resolve_one(const std::string& path, const Cancel& cancel);
@@ -46,6 +48,8 @@ private:
                            const Cancel& cancel);
 
   const std::shared_ptr<Api> api_;
+  const std::string shared_drive_;
+  const std::string uploads_folder_;
   std::string identity_;
   Drive drive_;
 };

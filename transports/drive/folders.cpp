@@ -11,8 +11,8 @@ namespace stage::drive {
 namespace {
 
 constexpr std::size_t kFoldersInASearch = 50;
-/// Later than any `since`, and by this a glanced listing is known.
-constexpr Folders::Since kGlanced = Folders::Since::max();
+/// Later than any `since`, so that the listing is never fetched again.
+constexpr Folders::Since kPinned = Folders::Since::max();
 
 void remove_from(Children& children, const Node& node) {
   const auto found = children.find(node.entry.name);
@@ -41,7 +41,7 @@ void Folders::root_at(const std::string& folder_id) {
 
 void Folders::pin(const std::string& folder_id, std::vector<Node> nodes) {
   root_at(folder_id);
-  Folder& folder = folders_[folder_id] = {{}, kGlanced};
+  Folder& folder = folders_[folder_id] = {{}, kPinned};
   for (Node& node : nodes) {
     node.parent = folder_id;
     add_to(folder.children, std::move(node));
@@ -155,8 +155,9 @@ void Folders::note_empty(const std::string& folder_id) {
   if (Folder& folder = folders_[folder_id]; !folder.fetched) folder.fetched = Steady::now();
 }
 
-Status Folders::glance(const std::string& folder_id, const Cancel& cancel) {
-  for (std::vector<std::string> waiting{folder_id}; !waiting.empty();) {
+Status Folders::pin_tree(const std::string& path, const Node& top, const Cancel& cancel) {
+  followed_[path] = top;
+  for (std::vector<std::string> waiting{top.id}; !waiting.empty();) {
     std::map<std::string, Children> batch;
     std::vector<std::string> clauses;
     for (; !waiting.empty() && batch.size() < kFoldersInASearch; waiting.pop_back()) {
@@ -173,17 +174,9 @@ Status Folders::glance(const std::string& folder_id, const Cancel& cancel) {
       if (node.entry.kind == Kind::folder) waiting.push_back(node.id);
       add_to(parent->second, std::move(node));
     }
-    const std::lock_guard lock(mutex_);
-    for (auto& [id, children] : batch) folders_[id] = {std::move(children), kGlanced};
+    for (auto& [id, children] : batch) folders_[id] = {std::move(children), kPinned};
   }
   return {};
-}
-
-void Folders::look_closely() {
-  const std::lock_guard lock(mutex_);
-  for (auto& [id, folder] : folders_) {
-    if (folder.fetched == kGlanced) folder = {};
-  }
 }
 
 Folders::Claim::Claim(Folders& folders, std::string path)

@@ -39,9 +39,9 @@ public:
   Node add(const std::string& path, const std::string& parent, Node node);
   void drop(const std::string& path, const Node& node);
 
-  /// Lists a tree with one search for each level. Until look_closely(), those stand for listings.
-  Status glance(const std::string& folder_id, const Cancel& cancel);
-  void look_closely();
+  /// Settles what the tree at `path` holds, by one search for each level. Such searches may leave
+  /// items out, so this is only for a quick view. Not while calls are under way.
+  Status pin_tree(const std::string& path, const Node& top, const Cancel& cancel);
 
   /// Makes "/" stand for this folder. Not while calls are under way.
   void root_at(const std::string& folder_id);

@@ -54,12 +54,14 @@ Result<Document> Items::fetch(const std::string& url, const Cancel& cancel) {
   return unreadable_reply();
 }
 
-Result<Usage> Items::usage(const Cancel& cancel) {
+Result<AccountQuota> Items::quota(const Cancel& cancel) {
   const std::string url = api_url("drive/v3/about", {{"fields", "user/emailAddress,storageQuota"}});
   STAGE_ASSIGN(const Document about, fetch(url, cancel));
-  return Usage{about.text("/user/emailAddress"), about.number("/storageQuota/usage"),
-               about.number("/storageQuota/usageInDriveTrash"),
-               about.number("/storageQuota/limit")};
+  return AccountQuota{.title = "Google Drive",
+                      .user = about.text("/user/emailAddress"),
+                      .used = about.number("/storageQuota/usage"),
+                      .limit = about.number("/storageQuota/limit"),
+                      .in_trash = about.number("/storageQuota/usageInDriveTrash")};
 }
 
 Result<Node> Items::get(const std::string& id, const Cancel& cancel) {

@@ -5,13 +5,6 @@
 
 namespace stage::drive {
 
-struct Usage {
-  std::string email;
-  std::optional<std::int64_t> used;  ///< With the trash, and the account's mail and photos.
-  std::optional<std::int64_t> in_trash;
-  std::optional<std::int64_t> limit;
-};
-
 /// Drive's REST calls, on items by id. Each is safe to repeat, and so survives a lost reply.
 class Items {
 public:
@@ -23,7 +16,8 @@ public:
     return shared_drive_.empty() ? "root" : shared_drive_;
   }
 
-  Result<Usage> usage(const Cancel& cancel);
+  /// What is used includes the account's mail and photos.
+  Result<AccountQuota> quota(const Cancel& cancel);
   Result<Node> get(const std::string& id, const Cancel& cancel);
 
   struct Search {

@@ -9,9 +9,9 @@ namespace stage::drive {
 constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .earliest = 0,
                                      .latest = 253'402'300'799,
-                                     .rationed = true,
-                                     .checks_md5 = true,
+                                     .writes_per_second = 3,
                                      .has_trash = true,
+                                     .reports_quota = true,
                                      .copies = true};
 
 constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";

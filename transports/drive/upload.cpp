@@ -21,7 +21,7 @@ Upload::Upload(Drive& drive, JobId job, WriteTarget target, WriteSink& sink)
       job_(job),
       target_(std::move(target)),
       sink_(sink),
-      md5_(target_.resume_at > 0 ? target_.md5_of_start : std::make_shared<Md5>()),
+      md5_(target_.resume_at > 0 ? target_.checksum_so_far : std::make_shared<Md5>()),
       offset_(target_.resume_at),
       reported_(offset_),
       safe_(offset_) {}

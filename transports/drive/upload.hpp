@@ -33,7 +33,7 @@ private:
   const JobId job_;
   const WriteTarget target_;
   WriteSink& sink_;
-  std::shared_ptr<Md5> md5_;
+  std::shared_ptr<Checksum> md5_;
   std::string buffer_;
   std::uint64_t offset_;  ///< Of the buffer in the file.
   std::uint64_t reported_;

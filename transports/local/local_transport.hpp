@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/machine.hpp"
 #include "transports/channel.hpp"
 #include "transports/transport.hpp"
 
@@ -10,6 +11,7 @@ namespace stage {
 class LocalTransport final : public Transport, public Shell {
 public:
   [[nodiscard]] std::string identity() const override { return "local"; }
+  [[nodiscard]] Address address() const override { return {user_name(), host_name()}; }
   [[nodiscard]] Capabilities capabilities() const override {
     return {
         .local = true, .shows_inodes = true, .holes = true, .copies = true, .copies_parts = true};

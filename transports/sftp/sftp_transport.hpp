@@ -25,6 +25,7 @@ public:
   Status connect(const Cancel& cancel);
 
   [[nodiscard]] std::string identity() const override { return host_->identity(); }
+  [[nodiscard]] Address address() const override { return host_->address(); }
   [[nodiscard]] Capabilities capabilities() const override;
 
   Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,

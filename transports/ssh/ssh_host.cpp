@@ -20,11 +20,15 @@ public:
   [[nodiscard]] std::string name() const override { return printable(options_.destination); }
   [[nodiscard]] Millis timeout() const override { return options_.timeout; }
 
+  [[nodiscard]] Address address() const override {
+    return {settings_.get("user"), lowercase(settings_.get("hostname"))};
+  }
+
   [[nodiscard]] std::string identity() const override {
     // Behind different gateways, one private name can be two machines.
     const std::string route = settings_.get("proxyjump") + settings_.proxy_command();
-    return fmt::format("{}@{}:{}{}", settings_.get("user"), lowercase(settings_.get("hostname")),
-                       settings_.get("port"), route.empty() ? "" : " via " + route);
+    return fmt::format("{}@{}:{}{}", address().user, address().host, settings_.get("port"),
+                       route.empty() ? "" : " via " + route);
   }
 
   Result<std::unique_ptr<Connection>> connect(const Cancel& cancel) override {
@@ -93,11 +97,11 @@ private:
 
   Result<std::unique_ptr<Connection>> connect_with_libssh(const Login& login) {
     STAGE_ASSIGN(Route route, open_route(login, address_in_use()));
-    const std::string address = route.address;
+    const std::string reached = route.address;
     auto session = std::make_unique<LibsshSession>(settings_);
     STAGE_TRY(session->log_in(login, std::move(route)));
     const std::lock_guard lock(mutex_);
-    address_ = address;
+    address_ = reached;
     return run_session(std::move(session), options_.timeout);
   }
 
