@@ -30,7 +30,7 @@ std::vector<std::vector<Step*>> by_depth(const std::vector<Step*>& steps) {
 }
 
 bool lost_its_folder(const Run& run, Step& step) {
-  if (step.parent == nullptr || step.parent->verdict != Verdict::dropped) return false;
+  if (step.parent == nullptr || !step.parent->is_dropped()) return false;
   run.drop(step, Problem::What::failed, {ErrorKind::failed, "its folder could not be made"});
   return true;
 }

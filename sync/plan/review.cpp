@@ -27,7 +27,8 @@ std::optional<Error> conflict_of(const Step& step) {
     return Error{ErrorKind::changed, why + ", so it was kept",
                  step.destination_is(Kind::folder)
                      ? "use --overwrite to delete it with all that it holds"
-                     : "use --overwrite to replace it"};
+                     : "use --overwrite to replace it",
+                 Reason::conflict};
   };
   switch (step.verdict) {
     case Verdict::conflict_changed: return kept("it changed at the destination since the last run");

@@ -81,13 +81,12 @@ TEST_P(FileSystem, JudgesAFileInUseByItsOpenHandle) {
 TEST_P(FileSystem, MakesFoldersAndLinksAndSetsMetadata) {
   EXPECT_EQ(apply(Change::make_folder(at("d")))->entry.kind, Kind::folder);
   EXPECT_TRUE(apply(Change::make_folder(at("d"))));
-  Change link = Change::make_link(at("link"), "d", at("tmp"));
+  const Change link = Change::make_link(at("link"), "d", at("tmp"));
   EXPECT_EQ(apply(link)->entry.kind, Kind::link);
   EXPECT_FALSE(apply(Change::make_folder(at("link"))));
-  link.target = "/else where";
-  EXPECT_TRUE(apply(link).is(ErrorKind::changed));
-  link.expected = entry("link");
-  EXPECT_TRUE(apply(link));
+  EXPECT_TRUE(
+      apply(Change::make_link(at("link"), "/else where", at("tmp"))).is(ErrorKind::changed));
+  EXPECT_TRUE(apply(Change::make_link(at("link"), "/else where", at("tmp"), evidence("link"))));
   EXPECT_EQ(fs::read_symlink(at("link")), "/else where");
 
   write_file(at("file"), "x");

@@ -243,7 +243,7 @@ TEST_P(Contract, AQuickViewChangesNothingAndHidesNothingFromThePlace) {
   EXPECT_EQ(list("")->size(), 2U);
   EXPECT_EQ(*read_whole(**view, at("early"), kKiB, cancel_), "content");
   EXPECT_FALSE(write_whole(**view, target("new"), "x", cancel_));
-  EXPECT_FALSE(apply_one(**view, {Change::Op::make_folder, at("folder")}, cancel_));
+  EXPECT_FALSE(apply_one(**view, Change::make_folder(at("folder")), cancel_));
   EXPECT_EQ(names(), (Names{"early", "late"}));
 }
 
