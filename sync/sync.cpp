@@ -12,6 +12,7 @@
 #include "sync/plan/scanner.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/safety/deletion_guard.hpp"
+#include "sync/safety/move_marks.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage {
@@ -92,14 +93,15 @@ private:
       expect_trees();
       STAGE_TRY(look_up_roots_again());
     }
-    STAGE_TRY(copy());
+    STAGE_TRY(copy(keeper));
     return options_.move && options_.mode == SyncOptions::Mode::apply ? move(keeper) : Status{};
   }
 
-  Status copy() {
+  Status copy(const LedgerKeeper& keeper) {
     Run run = start_run(options_);
     STAGE_TRY(scan(run));
     STAGE_TRY(compare_doubtful(run));
+    if (options_.mode != SyncOptions::Mode::verify) heed_move_marks(run, keeper.index());
     if (options_.amend) STAGE_TRY(options_.amend(run));
     STAGE_TRY(find_duplicates(run));
     STAGE_TRY(find_hard_links(run));

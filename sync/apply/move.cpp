@@ -42,7 +42,9 @@ Status mark_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
   const Status stored = keeper.store_moves(moved);
   if (stored) return {};
   for (const Step* step : files) step->pair->ledger->agree(step->path, agreement(step->facts()));
-  return stored.error().within("nothing was removed, as the move cannot be recorded");
+  Error failure = stored.error().within("nothing was removed, as the move cannot be recorded");
+  if (failure.kind != ErrorKind::no_space) return failure;
+  return failure.with_hint("the files were copied; free a little room there by hand, then rerun");
 }
 
 }  // namespace

@@ -7,6 +7,10 @@
 
 namespace stage {
 
+bool lies_in_project(const Resolved& folder) {
+  return is_shared_folder(folder.entry ? folder.entry->mode : folder.ancestor_entry.mode);
+}
+
 std::optional<Change> opening_to_group(const std::string& path, const Entry& folder) {
   const auto mode = static_cast<std::uint16_t>(folder.mode | 0070);
   if (mode == folder.mode) return std::nullopt;

@@ -4,6 +4,9 @@
 
 namespace stage {
 
+/// Whether the folder is, or would be made in, a project's.
+bool lies_in_project(const Resolved& folder);
+
 /// What gives a project's group its access to a new folder, if the umask took that away.
 std::optional<Change> opening_to_group(const std::string& path, const Entry& folder);
 

@@ -115,7 +115,7 @@ private:
   Status read_backup() {
     if (options_.dry_run) return read_contents();
     const bool is_new = !store_.root.entry;
-    if (is_new) STAGE_TRY(run_.lock.make_own_folder(store_.root));
+    if (is_new) STAGE_TRY(run_.lock.make_folders(store_.root));
     locked_ = std::async(std::launch::async,
                          [this] { return run_.lock.acquire(store_.root, ends_.observer); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
@@ -144,11 +144,8 @@ private:
 
   Status take_up_killed_run() {
     stored_run_ = manifest_.run;
-    const auto path_in = [](std::string_view source) {
-      return source.substr(source.find(":/") + 1);
-    };
     if (!stored_run_.source.empty() &&
-        path_in(stored_run_.source) != path_in(run_.request.source_name)) {
+        path_of_end(stored_run_.source) != path_of_end(run_.request.source_name)) {
       ends_.observer.on_note("the last snapshot was of another folder, " +
                              printable(stored_run_.source));
     }
@@ -307,7 +304,7 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
   STAGE_TRY(keeper.load());
 
   std::future<void> freeing;
-  BackupLock lock(request.destination, stop);
+  FolderLock lock(request.destination, kLock, stop);
   Throttle throttle(request.options.bytes_per_second);
   Resolved root = request.to;
   const Status outcome =

@@ -10,7 +10,7 @@ struct BackupRun {
   Endpoints ends;
   const BackupRequest& request;
   BackupResult& result;
-  BackupLock& lock;
+  FolderLock& lock;
   Store& store;
   StoreWriter& writer;
   /// Holds only the progress on large files, and the digests of their blocks.

@@ -252,7 +252,7 @@ private:
 Status prune(const PruneRequest& request, PruneResult& result, Observer& observer,
              const Cancel& cancel) {
   Cancel stop(&cancel);
-  BackupLock lock(request.place, stop);
+  FolderLock lock(request.place, kLock, stop);
   Throttle throttle(request.bytes_per_second);
   return lock.explain(with_reconnects({&request.place}, observer, stop, [&]() -> Status {
     result = {};

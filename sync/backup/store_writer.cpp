@@ -8,26 +8,12 @@
 #include "sync/apply/parents.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "sync/plan/modes.hpp"
 #include "sync/safety/checks.hpp"
 
 namespace stage::backup {
 namespace {
 
-/// Where writes are limited, only one in this many goes to the lock's heartbeat.
-constexpr int kWritesPerHeartbeat = 45;
 constexpr int kLargestRemovalBatch = 5000;
-
-LockTiming lock_timing(const Capabilities& place) {
-  // A heartbeat may wait behind a full window of data on a slow link.
-  LockTiming timing{.stale_after = 60s};
-  if (place.writes_per_second) {
-    timing.heartbeat =
-        std::max(timing.heartbeat, Millis(1s) * kWritesPerHeartbeat / *place.writes_per_second);
-    timing.stale_after = std::max(timing.stale_after, 6 * timing.heartbeat);
-  }
-  return timing;
-}
 
 /// At most a minute's work, as the lock is confirmed only between batches.
 std::size_t removal_batch(const Capabilities& place) {
@@ -35,52 +21,9 @@ std::size_t removal_batch(const Capabilities& place) {
                   60 * place.writes_per_second.value_or(kLargestRemovalBatch));
 }
 
-bool lies_in_project(const Resolved& root) {
-  return is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
-}
-
 }  // namespace
 
-BackupLock::BackupLock(Transport& place, Cancel& stop)
-    : place_(place), stop_(stop), locks_(place, lock_timing(place.capabilities()), [this] {
-        lost_ = true;
-        stop_.request();
-      }) {}
-
-Status BackupLock::make_own_folder(Resolved& root) {
-  const bool shared = lies_in_project(root);
-  if (!root.entry) {
-    STAGE_TRY(make_parents(place_, root, stop_));
-    STAGE_ASSIGN(root.entry, make_folder(place_, root.path, shared, stop_));
-  }
-  STAGE_TRY(make_folder(place_, join_path(root.path, kOwnFolder), shared, stop_));
-  return {};
-}
-
-Status BackupLock::acquire(Resolved root, Observer& observer) {
-  if (held_) {
-    STAGE_TRY(place_.resolve({root.path}, stop_));
-    return confirm();
-  }
-  const auto lock = [&] {
-    return locks_.acquire(
-        join_path(root.path, kLock), [&](const std::string& text) { observer.on_note(text); },
-        stop_);
-  };
-  Status locked = lock();
-  if (locked.is(ErrorKind::not_found)) {
-    STAGE_TRY(make_own_folder(root));
-    locked = lock();
-  }
-  held_ = static_cast<bool>(locked);
-  if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;
-  Error failure = locked.error().within("cannot lock " + printable(root.path));
-  if (failure.kind == ErrorKind::no_space)
-    failure.hint += "; even prune needs a megabyte or so, freed outside .stage";
-  return failure;
-}
-
-StoreWriter::StoreWriter(Store& store, BackupLock& lock, Observer& observer, bool removes_for_good)
+StoreWriter::StoreWriter(Store& store, FolderLock& lock, Observer& observer, bool removes_for_good)
     : store_(store),
       lock_(lock),
       observer_(observer),

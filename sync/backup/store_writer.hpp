@@ -3,37 +3,14 @@
 #include "sync/backup/store.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/packs/pack_writer.hpp"
-#include "sync/state/locks.hpp"
+#include "sync/state/folder_lock.hpp"
 
 namespace stage::backup {
-
-/// A backup's lock. It outlives a lost link, and so the Store of any one attempt.
-class BackupLock {
-public:
-  /// `stop` is requested if another run takes it over.
-  BackupLock(Transport& place, Cancel& stop);
-
-  /// With the root, if that is missing too.
-  Status make_own_folder(Resolved& root);
-  Status acquire(Resolved root, Observer& observer);
-  Status confirm() { return locks_.confirm(stop_); }
-  /// A run that was stopped by losing the lock fails as that.
-  [[nodiscard]] Status explain(Status outcome) const {
-    return lost_ ? lock_lost() : std::move(outcome);
-  }
-
-private:
-  Transport& place_;
-  Cancel& stop_;
-  std::atomic<bool> lost_ = false;
-  bool held_ = false;
-  Locks locks_;
-};
 
 /// The changes that a run with the lock makes to a store's own folder.
 class StoreWriter {
 public:
-  StoreWriter(Store& store, BackupLock& lock, Observer& observer, bool removes_for_good = false);
+  StoreWriter(Store& store, FolderLock& lock, Observer& observer, bool removes_for_good = false);
 
   [[nodiscard]] const FileStyle& style() const { return style_; }
   /// Whether the backup lies in a project's folder.
@@ -64,7 +41,7 @@ public:
 
 private:
   Store& store_;
-  BackupLock& lock_;
+  FolderLock& lock_;
   Observer& observer_;
   bool removes_for_good_;
   bool shared_;

@@ -36,9 +36,9 @@ std::optional<Error> conflict_of(const Step& step) {
     case Verdict::conflict_kind: return kept(kinds_differ(step));
     case Verdict::conflict_moved:
       return kept(
-          step.pair->ledger->is_readable()
+          step.pair->ledger->knows_all_moves()
               ? "an earlier file of this name was moved there, and that may be its only copy"
-              : "the ledger cannot be read, and may show that this is a moved file's only copy");
+              : "a ledger cannot be read, and may show that this is a moved file's only copy");
     case Verdict::conflict_occupied:
       return Error{ErrorKind::changed,
                    kinds_differ(step) + ", which holds excluded or unreadable files",

@@ -40,18 +40,55 @@ Ledger::Ledger(const std::string& state_folder, const std::string& source_end,
       journal_(stem_ + ".journal", "pair\t" + ends_) {}
 
 Status Ledger::load() {
-  Status stored = read_stored();
-  last_run_finished_ = static_cast<bool>(stored);
-  if (!stored) {
+  Status read = read_stored();
+  last_run_finished_ = static_cast<bool>(read);
+  if (read.is(ErrorKind::not_found)) read = {};
+  if (!read) {
+    read = read.error().within(printable(stem_ + ".ledger"));
     folders_.clear();
     reverse_.clear();
   }
-  STAGE_ASSIGN(const bool unfinished,
-               journal_.replay([this](const Row& row) { return take_row(row); }));
+  const auto journal = journal_.replay([this](const Row& row) { return take_row(row); });
+  if (!journal && !read.is(ErrorKind::usage)) read = journal.error();
+  // What could not be read today may be there tomorrow, and may mark any file as moved. So none of
+  // the rest is believed, and the files are left as they are.
+  readable_ = read || read.is(ErrorKind::damaged);
+  if (!readable_) {
+    folders_.clear();
+    reverse_.clear();
+    journal_.use_spare();
+  }
+  const auto spare = replay_spare();
+  if (spare.is(ErrorKind::usage)) return spare.error();
+  const bool unfinished = !journal || *journal || !spare || *spare;
   last_run_finished_ &= !unfinished;
-  changed_ = unfinished || stored.is(ErrorKind::damaged);
-  if (stored || stored.is(ErrorKind::not_found)) return {};
-  return stored.error().within(printable(stem_ + ".ledger"));
+  changed_ = unfinished || !read;
+  return read;
+}
+
+// The spare is one machine's, and may be older than a move made on another that shares the home.
+Result<bool> Ledger::replay_spare() {
+  std::optional<ByName<Record>> marks;
+  auto replayed = journal_.replay_spare([&](const Row& row) {
+    if (!marks) {
+      marks.emplace();
+      for_each_file([&](std::string_view folder, std::string_view name, const Record& record) {
+        if (record.moved) marks->emplace(join_path(folder, name), record);
+      });
+    }
+    return take_row(row);
+  });
+  if (marks) {
+    for (const auto& [path, mark] : *marks) set_named(folder_of(path).agreed, path, mark);
+  }
+  return replayed;
+}
+
+void Ledger::start_writing() { writing_ = may_replace_ = true; }
+
+void Ledger::start_writing_to_spare() {
+  writing_ = true;
+  journal_.use_spare();
 }
 
 Status Ledger::read_stored() {
@@ -79,7 +116,7 @@ void Ledger::hear_from(const Ledger& other) {
       if (!ours) continue;
       const std::string& path = *ours;
       const std::string our_name(name_of(path));
-      if (join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
+      if (record.moved || join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
         folder_of(path).agreed_elsewhere[our_name].push_back(record);
       } else if (record.kind == Kind::file) {
         folder_of(path).seen_elsewhere[our_name].push_back(record.destination.stamp);
@@ -228,9 +265,17 @@ void Ledger::flush() {
 
 Status Ledger::save(bool run_finished) {
   flush();
-  const std::lock_guard lock(mutex_);
   // A stopped run leaves its journal: that is quick, and tells the next one to look for litter.
-  if (!writing_ || !changed_ || !run_finished) return write_status_;
+  if (run_finished && may_replace_ && store()) return {};
+  const std::lock_guard lock(mutex_);
+  return write_status_;
+}
+
+Status Ledger::store() {
+  const std::lock_guard lock(mutex_);
+  if (!may_replace_) return Error{ErrorKind::failed, "the state folder cannot be written"};
+  if (!readable_) return Error{ErrorKind::failed, "the ledger cannot be read"};
+  if (!changed_) return {};
   const std::string fresh = stem_ + ".new";
   Status written = write_stored(fresh);
   if (written) written = checked(std::rename(fresh.c_str(), (stem_ + ".ledger").c_str()));
@@ -239,6 +284,7 @@ Status Ledger::save(bool run_finished) {
     return written;
   }
   journal_.remove();
+  write_status_ = {};
   changed_ = false;
   return {};
 }

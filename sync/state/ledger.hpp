@@ -20,18 +20,19 @@ public:
   Ledger(const std::string& state_folder, const std::string& source_end,
          const std::string& destination_end, const std::string& partition = "");
 
-  /// A damaged ledger fails as `damaged`, and leaves this one empty but usable.
+  /// After any failure but `usage`, it is usable all the same, without what was stored.
   Status load();
   /// Whether the last run on this pair is known to have finished, and so left nothing behind.
   [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
 
-  /// False if something is stored that could not be read, and so may hold marks of moved files.
-  [[nodiscard]] bool is_readable() const { return readable_; }
-  /// Whether all that it holds has reached the disk.
-  [[nodiscard]] bool is_stored() const { return writing_ && !changed_; }
+  /// False if it, or a ledger that may overlap it, is there but could not be read.
+  [[nodiscard]] bool knows_all_moves() const { return readable_ && !overlaps_unreadable_; }
+  /// Whether all that it holds has reached the state folder's disk.
+  [[nodiscard]] bool is_stored() const { return may_replace_ && !changed_; }
 
   /// Takes note, for this run only, of what another ledger knows of our destination's files.
   void hear_from(const Ledger& other);
+  void note_unreadable_neighbour() { overlaps_unreadable_ = true; }
 
   [[nodiscard]] const std::string& source_end() const { return source_end_; }
   [[nodiscard]] const std::string& destination_end() const { return destination_end_; }
@@ -49,7 +50,10 @@ public:
   void for_each_file(
       const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
 
-  void start_writing() { writing_ = true; }
+  /// With the lock in the state folder.
+  void start_writing();
+  /// Without that lock: changes go to the spare folder alone.
+  void start_writing_to_spare();
   /// Call before the first temporary file is made.
   void begin_changes();
   void agree(std::string_view path, Record record);
@@ -62,7 +66,9 @@ public:
   void set_partial(std::string_view path, const std::optional<Partial>& partial);
 
   void flush();
-  /// Replaces the stored ledger, if anything changed. Gives the first failure to write, if any.
+  /// Replaces the stored ledger, if anything changed.
+  Status store();
+  /// At a run's end. Fails only if some changes have been written nowhere.
   Status save(bool run_finished);
 
 private:
@@ -78,6 +84,7 @@ private:
   void note(std::string_view row, bool at_once);
   [[nodiscard]] std::string directed(std::string_view kind, bool ours) const;
   Status read_stored();
+  Result<bool> replay_spare();
   Status write_stored(const std::string& path) const;
 
   const std::string source_end_;
@@ -95,8 +102,10 @@ private:
   Journal journal_;
   Status write_status_;
   bool writing_ = false;
+  bool may_replace_ = false;
   bool changed_ = false;
   bool readable_ = true;
+  bool overlaps_unreadable_ = false;
   bool last_run_finished_ = false;
 };
 

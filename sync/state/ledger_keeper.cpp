@@ -1,6 +1,11 @@
 #include "sync/state/ledger_keeper.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/state/spare_folder.hpp"
 
 namespace stage {
 namespace {
@@ -14,24 +19,57 @@ Status LedgerKeeper::lock() {
     lock_lost_ = true;
     stop_.request();
   });
+  const auto is_refusal = [](const Status& locked) {
+    return locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled);
+  };
   for (Ledger* ledger : ledgers_) {
-    Status locked = acquire(*ledger);
-    if (locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled)) return locked;
-    locked ? ledger->start_writing() : note_stateless(locked.error());
+    Status locked = lock_in_state_folder(*ledger);
+    if (is_refusal(locked)) return locked;
+    if (locked) {
+      ledger->start_writing();
+      continue;
+    }
+    writable_ = locked;
+    Status spare = lock_in_spare_folder(*ledger);
+    if (is_refusal(spare)) return spare;
+    if (spare) {
+      ledger->start_writing_to_spare();
+      observer_.on_note(printable(state_.folder) + " cannot be written (" + locked.error().message +
+                        "); until it can, this machine keeps its records in " +
+                        spare_folder_for(state_.folder));
+    } else {
+      note_stateless(locked.error());
+    }
   }
   return {};
 }
 
-Status LedgerKeeper::acquire(const Ledger& ledger) {
-  STAGE_TRY(make_private_folder(state_.folder));
+Status LedgerKeeper::acquire(const std::string& lock_path) {
   return locks_->acquire(
-      ledger.lock_path(), [this](const std::string& text) { observer_.on_note(text); }, stop_);
+      lock_path, [this](const std::string& text) { observer_.on_note(text); }, stop_);
+}
+
+Status LedgerKeeper::lock_in_state_folder(const Ledger& ledger) {
+  STAGE_TRY(make_private_folder(state_.folder));
+  return acquire(ledger.lock_path());
+}
+
+Status LedgerKeeper::lock_in_spare_folder(const Ledger& ledger) {
+  if (is_held(ledger.lock_path())) return held_by_another();
+  const std::string spare = spare_folder_for(state_.folder);
+  STAGE_TRY(make_spare_folder(spare));
+  return acquire(join_path(spare, name_of(ledger.lock_path())));
 }
 
 Status LedgerKeeper::store_moves(const std::map<const Ledger*, std::vector<std::string>>& moved) {
+  if (moved.empty()) return {};
+  if (!writable_) return writable_.error().within("cannot write in " + printable(state_.folder));
   const LedgerIndex index(state_.folder);
+  STAGE_TRY(index.readable());
   for (const auto& [ledger, paths] : moved) STAGE_TRY(forget_elsewhere(index, *ledger, paths));
-  for (Ledger* ledger : ledgers_) STAGE_TRY(ledger->save(true));
+  for (Ledger* ledger : ledgers_) STAGE_TRY(ledger->store());
+  // A new ledger is on the disk only once its folder is. Not every file system offers this.
+  if (const auto folder = open_file(state_.folder, O_RDONLY)) ::fsync(folder->get());
   return {};
 }
 
@@ -43,22 +81,22 @@ Status LedgerKeeper::forget_elsewhere(const LedgerIndex& index, const Ledger& le
   for (const auto& other : index.overlapping(ledger)) {
     const auto is_other = [&](const Ledger* own) { return own->lock_path() == other->lock_path(); };
     if (std::any_of(ledgers_.begin(), ledgers_.end(), is_other)) continue;
-    STAGE_TRY(acquire(*other));
+    STAGE_TRY(lock_in_state_folder(*other));
     if (Status loaded = other->load(); !loaded && !loaded.is(ErrorKind::damaged)) return loaded;
     other->start_writing();
     other->forget_copies(ledger, paths);
-    STAGE_TRY(other->save(other->last_run_finished()));
+    STAGE_TRY(other->store());
   }
   return {};
 }
 
 Status LedgerKeeper::load() {
-  const LedgerIndex others(state_.folder);
+  index_.emplace(state_.folder);
   for (Ledger* ledger : ledgers_) {
     Status loaded = ledger->load();
     if (loaded.is(ErrorKind::usage)) return loaded;
     if (!loaded) observer_.on_note("going on without the ledger " + loaded.error().message);
-    others.inform(*ledger);
+    index_->inform(*ledger);
   }
   journalling_.emplace(kJournalInterval, [this] {
     for (Ledger* ledger : ledgers_) ledger->flush();

@@ -12,8 +12,8 @@ struct State {
   std::string folder;
 };
 
-/// Looks after a run's ledgers. State only saves work and sharpens judgement, so trouble with it,
-/// such as a full home folder, is a note and does not stop a transfer.
+/// Looks after a run's ledgers. Trouble with them, such as a full home folder, is a note and stops
+/// no copy. It does stop a move, whose mark is all that guards the only copy.
 class LedgerKeeper {
 public:
   /// `stop` is requested if another run takes a lock over.
@@ -23,6 +23,8 @@ public:
   /// Without this, nothing is written.
   Status lock();
   Status load();
+  /// Every ledger that there was at load().
+  [[nodiscard]] const LedgerIndex& index() const { return *index_; }
   /// Brings the marks of moved files to the disk, and takes those paths out of every other ledger
   /// that knows their copies. Fails as `guard` while another run is using one of those.
   Status store_moves(const std::map<const Ledger*, std::vector<std::string>>& moved);
@@ -30,7 +32,9 @@ public:
   Status close(Status outcome);
 
 private:
-  Status acquire(const Ledger& ledger);
+  Status acquire(const std::string& lock_path);
+  Status lock_in_state_folder(const Ledger& ledger);
+  Status lock_in_spare_folder(const Ledger& ledger);
   Status forget_elsewhere(const LedgerIndex& index, const Ledger& ledger,
                           const std::vector<std::string>& paths);
   void note_stateless(const Error& cause);
@@ -40,6 +44,9 @@ private:
   Observer& observer_;
   Cancel& stop_;
   std::atomic<bool> lock_lost_ = false;
+  /// Why the state folder cannot be written, if so.
+  Status writable_;
+  std::optional<LedgerIndex> index_;
   std::optional<Locks> locks_;
   std::optional<Ticker> journalling_;
 };

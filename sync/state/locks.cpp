@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
@@ -20,18 +22,40 @@ constexpr std::string_view kLockKind = "stage-lock";
 constexpr std::size_t kLargestLock = 4 * kKiB;
 constexpr int kTries = 4;
 constexpr int kLooksInAHeartbeat = 8;
+constexpr int kLockVersion = 2;
+
+/// Equal for two processes only if they see the same pids. A host name does not show that: two
+/// machines can both be "ubuntu", and a container has pids of its own. Empty without /proc.
+std::string pid_space() {
+  const auto boot = read_file("/proc/sys/kernel/random/boot_id", kKiB);
+  std::error_code unknown;
+  return boot ? std::string(trimmed(*boot)) +
+                    std::filesystem::read_symlink("/proc/self/ns/pid", unknown).string()
+              : "";
+}
 
 struct Holder {
   std::string host;
   int pid = 0;
   std::string birth;
+  std::optional<std::string> pids;  ///< Its pid_space(), which version 1 lacks.
+
+  /// Whether it is running, where this machine can tell.
+  [[nodiscard]] std::optional<bool> is_alive() const {
+    if (host != host_name()) return std::nullopt;
+    const auto born = process_birth(pid);
+    if (born == birth) return birth.empty() ? std::nullopt : std::optional(true);
+    return pids == pid_space() ? std::optional(false) : std::nullopt;
+  }
 };
 
 std::optional<Holder> parse_holder(std::string_view content) {
   const Row row = split(trimmed(content), '\t');
   const auto pid = row.size() >= 5 ? parse_integer<int>(row[3]) : std::nullopt;
   if (!pid || row[0] != kLockKind) return std::nullopt;
-  return Holder{std::string(row[2]), *pid, std::string(row[4])};
+  Holder holder{std::string(row[2]), *pid, std::string(row[4])};
+  if (row.size() >= 8) holder.pids = row[6];
+  return holder;
 }
 
 std::string describe(const std::optional<Holder>& holder) {
@@ -50,11 +74,13 @@ Error lock_lost() {
   return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished"};
 }
 
+Error held_by_another() { return held_by(std::nullopt, "these folders"); }
+
 bool is_held(const std::string& path) {
   const auto content = read_file(path, kLargestLock);
   const auto holder = content ? parse_holder(*content) : std::nullopt;
   if (!holder) return false;
-  if (holder->host == host_name()) return process_birth(holder->pid) == holder->birth;
+  if (const auto alive = holder->is_alive()) return *alive;
   // NFS may show a time that is a minute old.
   struct stat file {};
   return ::stat(path.c_str(), &file) == 0 && wall_clock().seconds - file.st_mtime < 3 * kMinute;
@@ -64,8 +90,9 @@ Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
     : place_(place),
       timing_(timing),
       on_lost_(std::move(on_lost)),
-      holder_(fmt::format("{}\t1\t{}\t{}\t{}\t{}\t", kLockKind, host_name(), ::getpid(),
-                          process_birth(::getpid()).value_or(""), random_hex(16))) {
+      holder_(fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t", kLockKind, kLockVersion, host_name(),
+                          ::getpid(), process_birth(::getpid()).value_or(""), random_hex(16),
+                          pid_space())) {
   heart_.emplace(timing.heartbeat, [this] { beat(); });
 }
 
@@ -115,23 +142,21 @@ Status Locks::acquire(const std::string& path,
     if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
     STAGE_TRY(found);
     STAGE_TRY(content);
-    STAGE_TRY(wait_until_stale(path, *content, on_wait, cancel));
+    STAGE_TRY(wait_until_stale(path, found->entry.stamp, *content, on_wait, cancel));
     // If someone else was quicker, the stamp has moved and their lock stays.
     remove({{path, found->entry}}, cancel);
   }
   return held_by(std::nullopt, what_);
 }
 
-Status Locks::wait_until_stale(const std::string& path, const std::string& content,
+Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
+                               const std::string& content,
                                const std::function<void(const std::string&)>& on_wait,
                                const Cancel& cancel) {
   const auto holder = parse_holder(content);
   if (content.starts_with(holder_)) return {};
-  if (holder && holder->host == host_name()) {
-    const auto birth = process_birth(holder->pid);
-    if (!birth || *birth != holder->birth) return {};
-    if (!birth->empty()) return held_by(holder, what_);
-  }
+  if (const auto alive = holder ? holder->is_alive() : std::nullopt)
+    return *alive ? held_by(holder, what_) : Status{};
   // A lock that names nobody was cut short or damaged: a live holder would mend it at once.
   const Millis patience = holder ? timing_.stale_after : timing_.heartbeat * 2;
   on_wait(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
@@ -143,7 +168,10 @@ Status Locks::wait_until_stale(const std::string& path, const std::string& conte
     const auto now = read_whole(place_, path, kLargestLock, cancel);
     if (now.is(ErrorKind::not_found)) return {};
     STAGE_TRY(now);
-    if (*now != content) return held_by(parse_holder(*now), what_);
+    // A holder that has no room to rewrite its lock sets its time instead.
+    const auto seen = apply_one(place_, Change::inspect(path), cancel);
+    if (*now != content || (seen && seen->entry.stamp.mtime != stamp.mtime))
+      return held_by(parse_holder(*now), what_);
   }
   return {};
 }
@@ -164,15 +192,20 @@ Status Locks::confirm(const Cancel& cancel) {
   return {};
 }
 
+Result<Outcome> Locks::touch(const std::string& path) {
+  STAGE_ASSIGN(const Outcome now, apply_one(place_, Change::inspect(path), closing_));
+  return apply_one(place_, Change::set_metadata(path, now.entry, {}, wall_clock()), closing_);
+}
+
 void Locks::beat() {
   const std::lock_guard lock(mutex_);
   for (auto& [path, seen] : held_) {
     auto written = write(path, seen, closing_);
-    if (written.is(ErrorKind::changed)) {
-      // The stamp also moves if our last heartbeat landed and its answer was lost.
+    if (!written && !ends_the_run(written)) {
+      // Either it was taken over, or there is no room, or our last heartbeat's answer was lost.
       const auto ours = is_ours(path, closing_);
       if (ours && !*ours) return on_lost_();
-      if (ours) written = apply_one(place_, Change::inspect(path), closing_);
+      if (ours) written = touch(path);
     }
     if (written) seen = written->entry;
   }

@@ -33,9 +33,10 @@ private:
   Result<Outcome> write(const std::string& path, const std::optional<Entry>& replaces,
                         const Cancel& cancel);
   Result<bool> is_ours(const std::string& path, const Cancel& cancel);
-  Status wait_until_stale(const std::string& path, const std::string& content,
+  Status wait_until_stale(const std::string& path, const Stamp& stamp, const std::string& content,
                           const std::function<void(const std::string&)>& on_wait,
                           const Cancel& cancel);
+  Result<Outcome> touch(const std::string& path);
   void beat();
   void remove(const std::map<std::string, Entry>& locks, const Cancel& cancel);
 
@@ -52,6 +53,7 @@ private:
 };
 
 Error lock_lost();
+Error held_by_another();
 
 /// At a glance, for a lock among this machine's files. Another machine's is judged by its age.
 bool is_held(const std::string& path);

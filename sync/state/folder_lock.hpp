@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sync/events.hpp"
+#include "sync/state/locks.hpp"
+
+namespace stage {
+
+/// A lock in the folder that it guards, a backup or a set of shards, so that runs on every machine
+/// see it. It outlives a lost link.
+class FolderLock {
+public:
+  /// `name` is its path below the folder. `stop` is requested if another run takes it over.
+  FolderLock(Transport& place, std::string_view name, Cancel& stop);
+
+  /// Makes `root`, and the folder in it where the lock lies, as far as they are missing.
+  Status make_folders(Resolved& root);
+  Status acquire(Resolved root, Observer& observer);
+  Status confirm() { return locks_.confirm(stop_); }
+  /// A run that was stopped by losing the lock fails as that.
+  [[nodiscard]] Status explain(Status outcome) const {
+    return lost_ ? lock_lost() : std::move(outcome);
+  }
+
+private:
+  Transport& place_;
+  const std::string name_;
+  Cancel& stop_;
+  std::atomic<bool> lost_ = false;
+  bool held_ = false;
+  Locks locks_;
+};
+
+}  // namespace stage
