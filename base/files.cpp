@@ -92,6 +92,14 @@ Status replace_private_file(const std::string& path, std::string_view content) {
   return written;
 }
 
+Status occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // open() gives the lowest free number, which is this one. Children inherit it.
+    if (::fcntl(stream, F_GETFD) < 0) STAGE_TRY(checked(::open("/dev/null", O_RDWR)));
+  }
+  return {};
+}
+
 Result<std::pair<Fd, Fd>> socket_pair() {
   std::array<int, 2> ends{};
 #ifdef SOCK_CLOEXEC

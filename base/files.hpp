@@ -50,6 +50,10 @@ Status make_private_folder(const std::string& path);
 /// Gives `path` this content in one step, for this user alone. Missing folders are made.
 Status replace_private_file(const std::string& path, std::string_view content);
 
+/// Opens /dev/null as each of stdin, stdout and stderr that is closed. Otherwise the next file or
+/// socket would take its number, and get our messages. Call it before anything is opened.
+Status occupy_standard_streams();
+
 /// Two connected local sockets that children do not inherit.
 Result<std::pair<Fd, Fd>> socket_pair();
 void set_nonblocking(int fd);
