@@ -7,7 +7,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "transports/drive/document.hpp"
-#include "transports/http/http.hpp"
+#include "transports/http/client.hpp"
 
 namespace stage::jobs {
 namespace {
@@ -40,7 +40,7 @@ Status call_url(const std::string& url, const Notice& notice) {
                .set("/text",
                     replaced(replaced(replaced(body, '&', "&amp;"), '<', "&lt;"), '>', "&gt;"))
                .dump();
-  const drive::Request request{
+  const http::Request request{
       .method = "POST",
       .url = url,
       .headers = {is_slack ? "Content-Type: application/json"
@@ -48,11 +48,11 @@ Status call_url(const std::string& url, const Notice& notice) {
                   fmt::format("Title: stage job {}: {}", notice.job, notice.event)},
       .body = body,
       .may_be_plain = true};
-  drive::Http http(kUrlPatience);
+  http::Client http(kUrlPatience);
   // It is sent even when the run has been told to stop.
   const Cancel never;
   for (int tries = 1;; ++tries) {
-    const drive::Response response = http.send(request, never);
+    const http::Response response = http.send(request, never);
     if (response.succeeded()) return {};
     if (tries == kUrlTries || (!response.broken && response.status < 500))
       return response.broken.value_or(

@@ -82,7 +82,7 @@ public:
     STAGE_ASSIGN(const drive::Account account, account_named(context.config, operands));
     const auto earlier = account.load();
     if (earlier.is(ErrorKind::usage)) return earlier.error();
-    drive::Http http(drive_timeout(context));
+    http::Client http(drive_timeout(context));
     Credentials login;
     STAGE_ASSIGN(const Grant grant,
                  import_ || service_account_
@@ -136,7 +136,7 @@ private:
     return std::string(full_access_ ? drive::kFullScope : drive::kNarrowScope);
   }
 
-  Result<Grant> take_over(Credentials& login, drive::Http& http, Context& context) const {
+  Result<Grant> take_over(Credentials& login, http::Client& http, Context& context) const {
     if (service_account_) {
       STAGE_ASSIGN(login, drive::read_service_account(*service_account_));
       login.scope = wanted_scope();
@@ -190,7 +190,7 @@ private:
     }
   }
 
-  Result<Grant> ask_consent(Credentials& login, const Credentials& earlier, drive::Http& http,
+  Result<Grant> ask_consent(Credentials& login, const Credentials& earlier, http::Client& http,
                             Context& context) const {
     STAGE_ASSIGN(login.client, choose_client(earlier, context));
     login.scope = wanted_scope();
@@ -209,7 +209,7 @@ private:
     return Error{ErrorKind::login, "Google gave no lasting token", "log in again"};
   }
 
-  static Result<Grant> grant_by_redirect(const Credentials& login, drive::Http& http,
+  static Result<Grant> grant_by_redirect(const Credentials& login, http::Client& http,
                                          Context& context) {
     auto listener = drive::RedirectListener::open();
     if (!listener) return listener.error().within("cannot listen for the browser's answer");

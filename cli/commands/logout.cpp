@@ -63,7 +63,7 @@ private:
       if (!answer || !lowercase(trimmed(*answer)).starts_with('y'))
         return Error{ErrorKind::guard, "nothing was revoked, and you are still logged in"};
     }
-    drive::Http http(drive_timeout(context));
+    http::Client http(drive_timeout(context));
     STAGE_TRY(drive::revoke(http, *login, context.interrupted));
     revoked_ = true;
     return {};

@@ -20,23 +20,23 @@ Error failed_to(std::string_view attempt, const Error& cause) {
 }
 
 std::string file_path(const std::string& id, const std::string& kind, const std::string& other) {
-  return join_path(join_path("files/" + drive::url_encoded(id), kind), drive::url_encoded(other));
+  return join_path(join_path("files/" + http::url_encoded(id), kind), http::url_encoded(other));
 }
 
 Result<Document> Client::call(const char* method, const std::string& path,
-                              const drive::Parameters& parameters, const char* attempt,
+                              const http::Parameters& parameters, const char* attempt,
                               const std::optional<Document>& body) {
   const std::string text = body ? body->dump() : "";
-  drive::Request request{method, drive::api_url("drive/v3/" + path, parameters), {}, text};
+  http::Request request{method, drive::api_url("drive/v3/" + path, parameters), {}, text};
   if (body) request.headers.emplace_back("Content-Type: application/json");
-  STAGE_ASSIGN(const drive::Response response,
+  STAGE_ASSIGN(const http::Response response,
                attempting(attempt, items().api().call(request, cancel)));
   if (request.method == "DELETE") return Document();
   if (auto document = Document::parse(response.body)) return *document;
   return failed_to(attempt, drive::unreadable_reply());
 }
 
-Result<std::vector<Document>> Client::pages(const std::string& path, drive::Parameters parameters,
+Result<std::vector<Document>> Client::pages(const std::string& path, http::Parameters parameters,
                                             const std::string& key, const std::string& fields,
                                             const char* attempt, std::int64_t most) {
   parameters.insert(parameters.end(), {{"fields", fmt::format("nextPageToken,{}({})", key, fields)},

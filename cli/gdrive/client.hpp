@@ -20,10 +20,10 @@ public:
 
   /// `path` follows "drive/v3/". For requests that are safe to repeat.
   Result<Document> call(const char* method, const std::string& path,
-                        const drive::Parameters& parameters, const char* attempt,
+                        const http::Parameters& parameters, const char* attempt,
                         const std::optional<Document>& body = std::nullopt);
   /// The items of `key` on every page, or the first `most`.
-  Result<std::vector<Document>> pages(const std::string& path, drive::Parameters parameters,
+  Result<std::vector<Document>> pages(const std::string& path, http::Parameters parameters,
                                       const std::string& key, const std::string& fields,
                                       const char* attempt, std::int64_t most = 0);
   Result<Document> file(const std::string& id, const std::string& fields);

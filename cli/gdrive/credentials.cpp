@@ -95,7 +95,7 @@ Result<Login> find_login(const Line& line, Context& context) {
   return Login{own, *credentials};
 }
 
-std::string as_googleapi_error(const drive::Response& response) {
+std::string as_googleapi_error(const http::Response& response) {
   const auto body = drive::Document::parse(response.body).value_or(drive::Document());
   return fmt::format("googleapi: Error {}: {}, {}", response.status,
                      printable(body.text("/error/message")),

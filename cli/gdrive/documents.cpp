@@ -70,10 +70,10 @@ Status export_document(const Line& line, Client& client) {
     return failure(fmt::format(
         "File with type '{}' does not have a default export mime, and can probably not be exported",
         printable(own_type)));
-  const drive::Request request{
+  const http::Request request{
       .url = drive::api_url("drive/v3/" + file_path(line.operands[0], "export"),
                             {{"mimeType", type}})};
-  STAGE_ASSIGN(drive::Response response,
+  STAGE_ASSIGN(http::Response response,
                attempting("download file", client.items().api().call(request, client.cancel)));
   const std::string name = drive::as_file_name(file.text("/name") + extension_for(type));
   STAGE_TRY(save_stream(

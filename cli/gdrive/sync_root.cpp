@@ -42,8 +42,8 @@ Result<std::set<std::string>> SyncRoot::look_ahead(bool for_deleting) {
     marked.insert(node.id);
     if (node.entry.kind == Kind::folder) folders.push_back(node.id);
   }
-  (void)drive::for_each_index(folders.size(), stop_, [&](std::size_t index, const Cancel& stop) {
-    return drive::run_failure_in(
+  (void)http::for_each_index(folders.size(), stop_, [&](std::size_t index, const Cancel& stop) {
+    return http::run_failure_in(
         client_.folders().children(folders[index], drive::Folders::kAnyTime, stop));
   });
   return marked;

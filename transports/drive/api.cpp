@@ -63,16 +63,16 @@ Error Api::dead_login(const Error& cause) const {
                    : ", and publish the app if it is in Testing, where logins last seven days")};
 }
 
-Result<Response> Api::call(const Request& request, const Cancel& cancel) {
+Result<http::Response> Api::call(const http::Request& request, const Cancel& cancel) {
   for (Tries tries(*this, cancel);;) {
     STAGE_ASSIGN(const bool succeeded, tries.send(request));
     if (succeeded) return std::move(tries.response);
   }
 }
 
-Result<bool> Api::Tries::send(Request request) {
+Result<bool> Api::Tries::send(http::Request request) {
   response = {};
-  Pacer& pacer = request.method == "GET" ? api_.reads_ : api_.writes_;
+  http::Pacer& pacer = request.method == "GET" ? api_.reads_ : api_.writes_;
   const auto turn = pacer.wait_for_turn(cancel_);
   const auto token = api_.token(cancel_);
   if (token.is(ErrorKind::disconnected) && api_.successes_ > 0)

@@ -2,7 +2,8 @@
 
 #include "transports/drive/credentials.hpp"
 #include "transports/http/backoff.hpp"
-#include "transports/http/http.hpp"
+#include "transports/http/client.hpp"
+#include "transports/http/url.hpp"
 
 namespace stage::drive {
 
@@ -15,7 +16,7 @@ public:
   Api(Account account, Credentials credentials, Millis timeout, AccessToken token = {});
 
   /// For a request that is safe to repeat.
-  Result<Response> call(const Request& request, const Cancel& cancel);
+  Result<http::Response> call(const http::Request& request, const Cancel& cancel);
 
   [[nodiscard]] const Credentials& credentials() const { return credentials_; }
   [[nodiscard]] Millis timeout() const { return http_.timeout(); }
@@ -23,7 +24,7 @@ public:
   /// Hears what the user should know while a call goes on. Set it before the first.
   std::function<void(const std::string&)> note = [](const std::string&) {};
   /// If set, words Drive's refusals.
-  std::function<std::string(const Response&)> word_refusal;
+  std::function<std::string(const http::Response&)> word_refusal;
 
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.
   class Tries {
@@ -31,7 +32,7 @@ public:
     Tries(Api& api, const Cancel& cancel) : api_(api), cancel_(cancel), backoff_(api.timeout()) {}
 
     /// True if it succeeded, or gave 308. False, after a wait, if it is worth another try.
-    Result<bool> send(Request request);
+    Result<bool> send(http::Request request);
     /// The failures so far no longer count.
     void made_progress() {
       backoff_.start_over();
@@ -39,7 +40,7 @@ public:
     }
 
     /// Of the last try, also if that was cut short.
-    Response response;
+    http::Response response;
 
   private:
     Result<bool> wait_or_give_up(Error failure);
@@ -60,9 +61,9 @@ private:
 
   const Account account_;
   const Credentials credentials_;
-  Http http_;
-  Pacer reads_;
-  Pacer writes_;
+  http::Client http_;
+  http::Pacer reads_;
+  http::Pacer writes_;
   std::atomic<std::uint64_t> successes_ = 0;
   std::atomic<bool> trouble_noted_ = false;
   std::timed_mutex refreshing_;

@@ -144,14 +144,14 @@ Status DriveTransport::apply(const std::vector<Change>& changes, const ChangeSin
                              const Cancel& cancel) {
   const Folders::Since start = Steady::now();
   std::mutex reporting;
-  return for_each_index(changes.size(), cancel,
-                        [&](std::size_t index, const Cancel& stop) -> Status {
-                          auto outcome = Applier(drive_, changes[index], start, stop).apply();
-                          STAGE_TRY(run_failure_in(outcome));
-                          const std::lock_guard lock(reporting);
-                          sink(index, std::move(outcome));
-                          return {};
-                        });
+  return http::for_each_index(changes.size(), cancel,
+                              [&](std::size_t index, const Cancel& stop) -> Status {
+                                auto outcome = Applier(drive_, changes[index], start, stop).apply();
+                                STAGE_TRY(http::run_failure_in(outcome));
+                                const std::lock_guard lock(reporting);
+                                sink(index, std::move(outcome));
+                                return {};
+                              });
 }
 
 }  // namespace stage::drive

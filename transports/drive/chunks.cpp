@@ -9,7 +9,9 @@ namespace {
 
 constexpr int kMostChunksInVain = 12;
 
-Request probe_of(const std::string& url) { return {"PUT", url, {"Content-Range: bytes */*"}}; }
+http::Request probe_of(const std::string& url) {
+  return {"PUT", url, {"Content-Range: bytes */*"}};
+}
 
 Error upload_lost() {
   return {ErrorKind::not_found, "Google Drive does not keep what is sent of it"};
@@ -17,9 +19,9 @@ Error upload_lost() {
 
 }  // namespace
 
-Result<bool> Chunks::ask(Api::Tries& tries, Request request, const Cancel& cancel) {
+Result<bool> Chunks::ask(Api::Tries& tries, http::Request request, const Cancel& cancel) {
   auto answered = tries.send(std::move(request));
-  const Response& response = tries.response;
+  const http::Response& response = tries.response;
   if (response.status == 409) {
     STAGE_ASSIGN(file_, items_.get(file_id_, cancel));
   } else if (!answered || !*answered) {
@@ -52,16 +54,16 @@ Status Chunks::send(std::uint64_t offset, std::string_view data, bool last,
     const std::uint64_t left = end - std::min(end, from);
     if (!last && left <= kChunkUnit) break;
     const std::uint64_t size = last ? left : (left - 1) / kChunkUnit * kChunkUnit;
-    const auto answered =
-        ask(tries,
-            in_doubt ? probe_of(url_)
-                     : Request{"PUT",
-                               url_,
-                               {fmt::format("Content-Range: bytes {}-{}/{}", from, from + size - 1,
-                                            last ? std::to_string(end) : "*")},
-                               data.substr(from - offset, size),
-                               [&](std::uint64_t sent) { on_sent(from + std::min(sent, size)); }},
-            cancel);
+    const auto answered = ask(
+        tries,
+        in_doubt ? probe_of(url_)
+                 : http::Request{"PUT",
+                                 url_,
+                                 {fmt::format("Content-Range: bytes {}-{}/{}", from,
+                                              from + size - 1, last ? std::to_string(end) : "*")},
+                                 data.substr(from - offset, size),
+                                 [&](std::uint64_t sent) { on_sent(from + std::min(sent, size)); }},
+        cancel);
     // libcurl resends a chunk when its connection dies, and Drive may refuse what it already has.
     const bool out_of_step =
         !in_doubt && (tries.response.status == 400 || tries.response.status == 416);

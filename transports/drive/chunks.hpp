@@ -30,7 +30,7 @@ public:
 
 private:
   /// Whether the try gave an answer.
-  Result<bool> ask(Api::Tries& tries, Request request, const Cancel& cancel);
+  Result<bool> ask(Api::Tries& tries, http::Request request, const Cancel& cancel);
 
   Items& items_;
   const std::string url_;

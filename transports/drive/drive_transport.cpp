@@ -83,9 +83,9 @@ Result<Resolved> DriveTransport::resolve_one(const std::string& path, const Canc
 Result<std::vector<Result<Resolved>>> DriveTransport::resolve(const std::vector<std::string>& paths,
                                                               const Cancel& cancel) {
   std::vector<Result<Resolved>> resolved(paths.size(), cancelled_error());
-  STAGE_TRY(for_each_index(paths.size(), cancel, [&](std::size_t index, const Cancel& stop) {
+  STAGE_TRY(http::for_each_index(paths.size(), cancel, [&](std::size_t index, const Cancel& stop) {
     resolved[index] = resolve_one(paths[index], stop);
-    return run_failure_in(resolved[index]);
+    return http::run_failure_in(resolved[index]);
   }));
   return resolved;
 }
@@ -98,7 +98,7 @@ Result<Listing> DriveTransport::list_one(const std::string& path, Folders::Since
   for (const OpenUpload& upload : drive_.open_uploads.in(id)) {
     Chunks chunks(drive_.items, upload.url, upload.file_id);
     const Status probed = chunks.probe(cancel);
-    STAGE_TRY(run_failure_in(probed));
+    STAGE_TRY(http::run_failure_in(probed));
     if (probed || children.contains(upload.temporary)) {
       children[upload.temporary] = {
           {.entry = {.name = upload.temporary, .stamp = {chunks.stored()}}}};
@@ -118,20 +118,20 @@ Result<Listing> DriveTransport::list_one(const std::string& path, Folders::Since
 
 Status DriveTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
   const Folders::Since start = drive_.folders.start_of_listing();
-  return for_each_in<ListRequest>(folders, cancel,
-                                  [&](const ListRequest& request, const Cancel& stop) -> Status {
-                                    auto listing = list_one(request.path, start, sink, stop);
-                                    STAGE_TRY(run_failure_in(listing));
-                                    sink.on_listed(request.job, std::move(listing));
-                                    return {};
-                                  });
+  return http::for_each_in<ListRequest>(
+      folders, cancel, [&](const ListRequest& request, const Cancel& stop) -> Status {
+        auto listing = list_one(request.path, start, sink, stop);
+        STAGE_TRY(http::run_failure_in(listing));
+        sink.on_listed(request.job, std::move(listing));
+        return {};
+      });
 }
 
 Status DriveTransport::checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
                                 const Cancel& cancel) {
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const auto file = drive_.folders.find(paths[i], cancel);
-    STAGE_TRY(run_failure_in(file));
+    STAGE_TRY(http::run_failure_in(file));
     if (file && !file->sha256.empty()) sink(i, file->sha256);
   }
   return {};

@@ -132,11 +132,11 @@ private:
 
 Status DriveTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
   Getter getter(drive_, sink);
-  return for_each_in<ReadRequest>(
+  return http::for_each_in<ReadRequest>(
       files, cancel, [&](const ReadRequest& request, const Cancel& stop) -> Status {
         Status outcome = getter.get(request, stop);
         const bool dropped_by_sink = outcome.is(ErrorKind::cancelled) && !stop.requested();
-        if (!dropped_by_sink) STAGE_TRY(run_failure_in(outcome));
+        if (!dropped_by_sink) STAGE_TRY(http::run_failure_in(outcome));
         // So that a second try starts from what is there now.
         if (const auto file = outcome.is(ErrorKind::changed)
                                   ? drive_.folders.find(request.path, stop)

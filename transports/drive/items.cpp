@@ -14,10 +14,10 @@ constexpr int kMostListingRestarts = 5;
 /// Google does not say how long an unused id lasts.
 constexpr std::chrono::minutes kIdLife{10};
 
-std::string file_url(const std::string& id, Parameters parameters, bool upload = false) {
+std::string file_url(const std::string& id, http::Parameters parameters, bool upload = false) {
   parameters.push_back(kAllDrives);
   return api_url(fmt::format("{}drive/v3/files{}{}", upload ? "upload/" : "", id.empty() ? "" : "/",
-                             url_encoded(id)),
+                             http::url_encoded(id)),
                  parameters);
 }
 
@@ -33,8 +33,8 @@ std::pair<std::string, std::string> multipart(const Metadata& metadata, std::str
 
 }  // namespace
 
-std::string api_url(std::string_view path, const Parameters& parameters) {
-  return fmt::format("{}{}?{}", kApiHost, path, encoded(parameters));
+std::string api_url(std::string_view path, const http::Parameters& parameters) {
+  return fmt::format("{}{}?{}", kApiHost, path, http::encoded(parameters));
 }
 
 Error unreadable_reply() {
@@ -42,14 +42,14 @@ Error unreadable_reply() {
           "rerun, and check HTTPS_PROXY"};
 }
 
-Result<Node> node_in(const Response& response) {
+Result<Node> node_in(const http::Response& response) {
   Node node = Node::from(Document::parse(response.body).value_or(Document()));
   if (node.id.empty()) return unreadable_reply();
   return node;
 }
 
 Result<Document> Items::fetch(const std::string& url, const Cancel& cancel) {
-  STAGE_ASSIGN(const Response response, api_.call({.url = url}, cancel));
+  STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
   if (auto document = Document::parse(response.body)) return *document;
   return unreadable_reply();
 }
@@ -66,19 +66,20 @@ Result<AccountQuota> Items::quota(const Cancel& cancel) {
 
 Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
   const std::string url = file_url(id, {{"fields", fmt::format("{},parents", kNodeFields)}});
-  STAGE_ASSIGN(const Response response, api_.call({.url = url}, cancel));
+  STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
   return node_in(response);
 }
 
 Result<std::vector<Node>> Items::search(const Search& search, const Cancel& cancel) {
-  Parameters parameters{{"q", fmt::format("({}) and trashed = false", search.query)},
-                        {"pageSize", "1000"},
-                        {"fields", fmt::format("nextPageToken,incompleteSearch,files({}{})",
-                                               kNodeFields, search.with_parents ? ",parents" : "")},
-                        {"includeItemsFromAllDrives", "true"},
-                        {"corpora", shared_drive_.empty() ? "" : "drive"},
-                        {"driveId", shared_drive_},
-                        {"pageToken", ""}};
+  http::Parameters parameters{
+      {"q", fmt::format("({}) and trashed = false", search.query)},
+      {"pageSize", "1000"},
+      {"fields", fmt::format("nextPageToken,incompleteSearch,files({}{})", kNodeFields,
+                             search.with_parents ? ",parents" : "")},
+      {"includeItemsFromAllDrives", "true"},
+      {"corpora", shared_drive_.empty() ? "" : "drive"},
+      {"driveId", shared_drive_},
+      {"pageToken", ""}};
   std::string& page_token = parameters.back().second;
   std::vector<Node> nodes;
   // Pages can overlap.
@@ -120,7 +121,7 @@ Result<std::string> Items::new_id(const Cancel& cancel) {
 }
 
 Result<Node> Items::write(const char* method, const std::string& id, const Metadata& metadata,
-                          std::optional<std::string_view> content, Parameters parameters,
+                          std::optional<std::string_view> content, http::Parameters parameters,
                           const Cancel& cancel) {
   std::string type = kJson;
   std::string body = metadata.dump();
@@ -129,9 +130,9 @@ Result<Node> Items::write(const char* method, const std::string& id, const Metad
     parameters.emplace_back("uploadType", "multipart");
   }
   parameters.emplace_back("fields", kNodeFields);
-  const Request request{
+  const http::Request request{
       method, file_url(id, std::move(parameters), content.has_value()), {type}, body};
-  STAGE_ASSIGN(const Response response, api_.call(request, cancel));
+  STAGE_ASSIGN(const http::Response response, api_.call(request, cancel));
   return node_in(response);
 }
 
@@ -157,7 +158,7 @@ Result<Node> Items::copy(const std::string& original, Metadata metadata, const C
   STAGE_ASSIGN(const std::string id, new_id(cancel));
   const std::string body = metadata.id(id).dump();
   const auto copied = api_.call({"POST",
-                                 api_url("drive/v3/files/" + url_encoded(original) + "/copy",
+                                 api_url("drive/v3/files/" + http::url_encoded(original) + "/copy",
                                          {{"fields", kNodeFields}, kAllDrives}),
                                  {kJson},
                                  body},
@@ -201,7 +202,7 @@ Result<Node> Items::update(const std::string& id, const Metadata& metadata,
 
 Result<Node> Items::move(const Node& node, const std::string& folder, const Metadata& metadata,
                          const Cancel& cancel) {
-  Parameters parents;
+  http::Parameters parents;
   if (folder != node.parent) parents = {{"addParents", folder}, {"removeParents", node.parent}};
   auto moved = write("PATCH", node.id, metadata, std::nullopt, parents, cancel);
   if (moved || ends_the_run(moved)) return moved;
@@ -224,13 +225,13 @@ Status Items::erase(const std::string& id, const Cancel& cancel) {
 Result<std::string> Items::start_upload(const std::string& replaced_id, const Metadata& metadata,
                                         std::optional<std::uint64_t> size, const Cancel& cancel) {
   const std::string body = metadata.dump();
-  Request request{
+  http::Request request{
       replaced_id.empty() ? "POST" : "PATCH",
       file_url(replaced_id, {{"uploadType", "resumable"}, {"fields", kNodeFields}}, true),
       {kJson, "X-Upload-Content-Type: application/octet-stream"},
       body};
   if (size) request.headers.push_back(fmt::format("X-Upload-Content-Length: {}", *size));
-  STAGE_ASSIGN(Response response, api_.call(request, cancel));
+  STAGE_ASSIGN(http::Response response, api_.call(request, cancel));
   // The token will be sent there.
   if (!response.location.starts_with(kApiHost)) return unreadable_reply();
   return std::move(response.location);

@@ -58,7 +58,7 @@ public:
 
 private:
   Result<Node> write(const char* method, const std::string& id, const Metadata& metadata,
-                     std::optional<std::string_view> content, Parameters parameters,
+                     std::optional<std::string_view> content, http::Parameters parameters,
                      const Cancel& cancel);
   Result<Document> fetch(const std::string& url, const Cancel& cancel);
 
@@ -71,10 +71,10 @@ private:
 
 inline const std::pair<std::string, std::string> kAllDrives{"supportsAllDrives", "true"};
 
-std::string api_url(std::string_view path, const Parameters& parameters);
+std::string api_url(std::string_view path, const http::Parameters& parameters);
 Error unreadable_reply();
 
 /// The item that a reply describes.
-Result<Node> node_in(const Response& response);
+Result<Node> node_in(const http::Response& response);
 
 }  // namespace stage::drive

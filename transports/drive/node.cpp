@@ -6,7 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "transports/http/http.hpp"
+#include "transports/http/url.hpp"
 
 namespace stage::drive {
 namespace {
@@ -26,7 +26,7 @@ void read_content(const Document& file, Node& node) {
   node.digest = Digest::parse(file.text("/properties/stage-xxh128"));
   if (file.text("/properties/stage-link").empty()) return;
   // The description spares a listing the download; the content is what counts.
-  std::string target = url_decoded(file.text("/description"));
+  std::string target = http::url_decoded(file.text("/description"));
   if (Digest::of(target) != node.digest) return;
   entry.kind = Kind::link;
   entry.target = std::move(target);
@@ -57,7 +57,7 @@ Node Node::from(const Document& file) {
             .trashed = file.text("/trashed") == "true"};
   Entry& entry = node.entry;
   entry.name = file.text("/name");
-  if (!file.text("/properties/stage-escaped").empty()) entry.name = url_decoded(entry.name);
+  if (!file.text("/properties/stage-escaped").empty()) entry.name = http::url_decoded(entry.name);
   node.renamed = !is_plain_name(entry.name);
   if (node.renamed) entry.name = as_file_name(entry.name);
   entry.stamp.mtime = parse_moment(file.text("/modifiedTime"));
@@ -104,7 +104,7 @@ void Metadata::set_property(const std::string& key, const std::optional<std::str
 
 Metadata& Metadata::name(std::string_view name) {
   const bool escaped = !is_utf8(std::string(name));
-  fields_.set("/name", escaped ? url_encoded(name) : std::string(name));
+  fields_.set("/name", escaped ? http::url_encoded(name) : std::string(name));
   set_property("stage-escaped", escaped ? std::optional("1") : std::nullopt);
   return *this;
 }
@@ -138,7 +138,7 @@ Metadata& Metadata::mtime(Time mtime) {
 Metadata& Metadata::link(const std::optional<std::string>& target) {
   set_property("stage-link", target ? std::optional("1") : std::nullopt);
   set_property("stage-mode", std::nullopt);
-  fields_.set("/description", url_encoded(target.value_or("")));
+  fields_.set("/description", http::url_encoded(target.value_or("")));
   return *this;
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "transports/drive/signing.hpp"
 #include "transports/http/backoff.hpp"
+#include "transports/http/url.hpp"
 
 namespace stage::drive {
 namespace {
@@ -19,10 +20,11 @@ constexpr std::int64_t kHour = 3600;
 constexpr int kMostRetries = 3;
 
 /// Google's answer, which may be a refusal.
-Result<Document> post(Http& http, const char* url, const Parameters& form, const Cancel& cancel) {
-  const std::string body = encoded(form);
+Result<Document> post(http::Client& http, const char* url, const http::Parameters& form,
+                      const Cancel& cancel) {
+  const std::string body = http::encoded(form);
   for (Backoff backoff(http.timeout());;) {
-    const Response response =
+    const http::Response response =
         http.send({"POST", url, {"Content-Type: application/x-www-form-urlencoded"}, body}, cancel);
     const Document answer = Document::parse(response.body).value_or(Document());
     const bool refused = !response.broken && response.status / 100 == 4 && response.status != 429 &&
@@ -58,12 +60,12 @@ Result<Grant> grant_in(const Document& answer) {
                answer.text("/scope")};
 }
 
-Result<Parameters> proof_of(const Credentials& credentials) {
+Result<http::Parameters> proof_of(const Credentials& credentials) {
   if (!credentials.is_service_account()) {
-    return Parameters{{"grant_type", "refresh_token"},
-                      {"refresh_token", credentials.refresh_token},
-                      {"client_id", credentials.client.id},
-                      {"client_secret", credentials.client.secret}};
+    return http::Parameters{{"grant_type", "refresh_token"},
+                            {"refresh_token", credentials.refresh_token},
+                            {"client_id", credentials.client.id},
+                            {"client_secret", credentials.client.secret}};
   }
   // A minute early, for a clock that runs ahead of Google's.
   const std::int64_t start = wall_clock().seconds - 60;
@@ -75,19 +77,19 @@ Result<Parameters> proof_of(const Credentials& credentials) {
                                  .set_number("/exp", start + kHour)
                                  .dump();
   STAGE_ASSIGN(const std::string assertion, signed_token(claims, credentials.private_key));
-  return Parameters{{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
-                    {"assertion", assertion}};
+  return http::Parameters{{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
+                          {"assertion", assertion}};
 }
 
 }  // namespace
 
-Result<Grant> refresh(Http& http, const Credentials& credentials, const Cancel& cancel) {
-  STAGE_ASSIGN(const Parameters form, proof_of(credentials));
+Result<Grant> refresh(http::Client& http, const Credentials& credentials, const Cancel& cancel) {
+  STAGE_ASSIGN(const http::Parameters form, proof_of(credentials));
   STAGE_ASSIGN(const Document answer, post(http, kTokenUrl, form, cancel));
   return grant_in(answer);
 }
 
-Status revoke(Http& http, const Credentials& credentials, const Cancel& cancel) {
+Status revoke(http::Client& http, const Credentials& credentials, const Cancel& cancel) {
   STAGE_ASSIGN(const Document answer,
                post(http, kRevokeUrl, {{"token", credentials.refresh_token}}, cancel));
   const std::string error = answer.text("/error");
@@ -104,15 +106,15 @@ Consent::Consent(Client client, std::string scope, std::string redirect)
 
 std::string Consent::url() const {
   return fmt::format("{}?{}", kConsentUrl,
-                     encoded({{"response_type", "code"},
-                              {"client_id", client_.id},
-                              {"scope", scope_},
-                              {"redirect_uri", redirect_},
-                              {"state", state_},
-                              {"code_challenge", challenge_for(verifier_)},
-                              {"code_challenge_method", "S256"},
-                              {"access_type", "offline"},
-                              {"prompt", "consent"}}));
+                     http::encoded({{"response_type", "code"},
+                                    {"client_id", client_.id},
+                                    {"scope", scope_},
+                                    {"redirect_uri", redirect_},
+                                    {"state", state_},
+                                    {"code_challenge", challenge_for(verifier_)},
+                                    {"code_challenge_method", "S256"},
+                                    {"access_type", "offline"},
+                                    {"prompt", "consent"}}));
 }
 
 Result<std::string> Consent::code_in(std::string_view address) const {
@@ -123,7 +125,7 @@ Result<std::string> Consent::code_in(std::string_view address) const {
        split(address.substr(0, address.find_first_of("#'\"> ")), '&')) {
     const std::size_t equals = field.find('=');
     if (equals != std::string_view::npos)
-      fields[field.substr(0, equals)] = url_decoded(field.substr(equals + 1));
+      fields[field.substr(0, equals)] = http::url_decoded(field.substr(equals + 1));
   }
   if (fields["code"].empty() && fields["error"].empty()) {
     return Error{ErrorKind::usage, "that is not the address that the browser ended on",
@@ -138,30 +140,31 @@ Result<std::string> Consent::code_in(std::string_view address) const {
                "an app in Testing admits only its test users"};
 }
 
-Result<Grant> Consent::redeem(Http& http, const std::string& code, const Cancel& cancel) const {
-  const Parameters form{{"grant_type", "authorization_code"},
-                        {"code", code},
-                        {"code_verifier", verifier_},
-                        {"redirect_uri", redirect_},
-                        {"client_id", client_.id},
-                        {"client_secret", client_.secret}};
+Result<Grant> Consent::redeem(http::Client& http, const std::string& code,
+                              const Cancel& cancel) const {
+  const http::Parameters form{{"grant_type", "authorization_code"},
+                              {"code", code},
+                              {"code_verifier", verifier_},
+                              {"redirect_uri", redirect_},
+                              {"client_id", client_.id},
+                              {"client_secret", client_.secret}};
   STAGE_ASSIGN(const Document answer, post(http, kTokenUrl, form, cancel));
   return grant_in(answer);
 }
 
 Result<Grant> grant_by_device(
-    Http& http, const Client& client,
+    http::Client& http, const Client& client,
     const std::function<void(const std::string&, const std::string&)>& show, const Cancel& cancel) {
-  const Parameters asking{{"client_id", client.id}, {"scope", std::string(kNarrowScope)}};
+  const http::Parameters asking{{"client_id", client.id}, {"scope", std::string(kNarrowScope)}};
   STAGE_ASSIGN(const Document offer, post(http, kDeviceUrl, asking, cancel));
   if (!offer.text("/error").empty())
     return refusal(offer, "--device needs a client of the type \"TVs and Limited Input devices\"");
   show(offer.text("/verification_url"), offer.text("/user_code"));
 
-  const Parameters polling{{"grant_type", "urn:ietf:params:oauth:grant-type:device_code"},
-                           {"device_code", offer.text("/device_code")},
-                           {"client_id", client.id},
-                           {"client_secret", client.secret}};
+  const http::Parameters polling{{"grant_type", "urn:ietf:params:oauth:grant-type:device_code"},
+                                 {"device_code", offer.text("/device_code")},
+                                 {"client_id", client.id},
+                                 {"client_secret", client.secret}};
   std::chrono::seconds interval(std::max<std::int64_t>(1, offer.number("/interval").value_or(5)));
   const auto deadline =
       Steady::now() + std::chrono::seconds(offer.number("/expires_in").value_or(kHour));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transports/drive/credentials.hpp"
-#include "transports/http/http.hpp"
+#include "transports/http/client.hpp"
 
 // Google's OAuth endpoints. A refusal fails as `login`, and is never tried again.
 namespace stage::drive {
@@ -12,8 +12,8 @@ struct Grant {
   std::string scope;
 };
 
-Result<Grant> refresh(Http& http, const Credentials& credentials, const Cancel& cancel);
-Status revoke(Http& http, const Credentials& credentials, const Cancel& cancel);
+Result<Grant> refresh(http::Client& http, const Credentials& credentials, const Cancel& cancel);
+Status revoke(http::Client& http, const Credentials& credentials, const Cancel& cancel);
 
 /// The loopback flow, with PKCE.
 class Consent {
@@ -24,7 +24,7 @@ public:
   /// The code in the address that the browser was sent to. Fails as `usage` if this is not that
   /// address, and as `login` if the user declined.
   [[nodiscard]] Result<std::string> code_in(std::string_view address) const;
-  Result<Grant> redeem(Http& http, const std::string& code, const Cancel& cancel) const;
+  Result<Grant> redeem(http::Client& http, const std::string& code, const Cancel& cancel) const;
 
 private:
   Client client_;
@@ -36,7 +36,7 @@ private:
 
 /// The device flow, which allows the narrow scope only. `show` gets an address and a code.
 Result<Grant> grant_by_device(
-    Http& http, const Client& client,
+    http::Client& http, const Client& client,
     const std::function<void(const std::string&, const std::string&)>& show, const Cancel& cancel);
 
 }  // namespace stage::drive

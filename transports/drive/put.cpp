@@ -40,7 +40,7 @@ public:
 
   Status run(Queue<Piece>& pieces) {
     auto working = std::async(std::launch::async, [this] {
-      Status status = for_each_in<JobPtr>(
+      Status status = http::for_each_in<JobPtr>(
           turns_, stop_,
           [this](const JobPtr& job, const Cancel& stop) { return take_turn(job, stop); });
       if (!status) stop_.request();
@@ -157,7 +157,8 @@ private:
     const Piece::Then then = load(*job);
     const std::uint64_t before = job->upload.buffered();
     auto outcome = advance(*job, then, stop);
-    Status status = outcome && then != Piece::Then::discard ? run_failure_in(*outcome) : Status{};
+    Status status =
+        outcome && then != Piece::Then::discard ? http::run_failure_in(*outcome) : Status{};
     if (outcome && !*outcome) job->upload.abandon(!status, stop);
     if (outcome && status) sink_.on_done(job->id, *outcome);
 

@@ -34,7 +34,7 @@ void answer(const Fd& socket, const Result<std::string>& code) {
   (void)write_all(socket.get(),
                   fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain; charset=utf-8\r\n"
                               "Content-Length: {}\r\nConnection: close\r\n\r\n{}",
-                              code ? "200 OK" : "400 Bad Request", page.size(), page));
+                              code ? "200 OK" : "400 Bad http::Request", page.size(), page));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ ErrorKind kind_for(long status) {
 
 }  // namespace
 
-Refusal read_refusal(const Response& response) {
+Refusal read_refusal(const http::Response& response) {
   if (response.broken) {
     const Error& cause = *response.broken;
     if (cause.kind == ErrorKind::cancelled) return {Remedy::none, cause};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transports/http/http.hpp"
+#include "transports/http/client.hpp"
 
 namespace stage::drive {
 
@@ -14,6 +14,6 @@ struct Refusal {
 };
 
 /// What an exchange that did not succeed means, going by Drive's `reason`.
-Refusal read_refusal(const Response& response);
+Refusal read_refusal(const http::Response& response);
 
 }  // namespace stage::drive

@@ -2,7 +2,7 @@
 
 #include <random>
 
-namespace stage::drive {
+namespace stage::http {
 namespace {
 
 constexpr int kMostDoublings = 5;
@@ -51,4 +51,4 @@ void Pacer::speed_up() {
   interval_ = interval_ < kNegligible ? 0s : interval_ * 49 / 50;
 }
 
-}  // namespace stage::drive
+}  // namespace stage::http

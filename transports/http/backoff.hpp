@@ -4,7 +4,7 @@
 
 #include "base/cancel.hpp"
 
-namespace stage::drive {
+namespace stage::http {
 
 /// Up to `most`, evenly.
 Millis jitter(Millis most);
@@ -43,4 +43,4 @@ private:
   Steady::time_point slowed_at_;
 };
 
-}  // namespace stage::drive
+}  // namespace stage::http

@@ -5,7 +5,7 @@
 #include "base/queue.hpp"
 #include "base/result.hpp"
 
-namespace stage::drive {
+namespace stage::http {
 
 /// A request spends nearly all of its time waiting, so this many of a call's are under way at once.
 constexpr std::size_t kWorkers = 32;
@@ -54,4 +54,4 @@ inline Status for_each_index(std::size_t count, const Cancel& cancel,
   return for_each_in(queue, cancel, work);
 }
 
-}  // namespace stage::drive
+}  // namespace stage::http

@@ -8,7 +8,7 @@
 #include "base/cancel.hpp"
 #include "base/result.hpp"
 
-namespace stage::drive {
+namespace stage::http {
 
 struct Request {
   std::string method = "GET";
@@ -34,11 +34,11 @@ struct Response {
 
 /// HTTPS with verified certificates. One thread runs every exchange on a shared set of
 /// connections; any number of others may be waiting in send().
-class Http {
+class Client {
 public:
   /// `timeout` is how long an exchange may stand still.
-  explicit Http(Millis timeout);
-  ~Http();
+  explicit Client(Millis timeout);
+  ~Client();
 
   Response send(const Request& request, const Cancel& cancel);
   [[nodiscard]] Millis timeout() const { return timeout_; }
@@ -50,11 +50,4 @@ private:
   std::unique_ptr<Loop> loop_;
 };
 
-using Parameters = std::vector<std::pair<std::string, std::string>>;
-
-std::string url_encoded(std::string_view text);
-std::string url_decoded(std::string_view text);
-/// For a query or a form. Those without a value are left out.
-std::string encoded(const Parameters& parameters);
-
-}  // namespace stage::drive
+}  // namespace stage::http

@@ -1,4 +1,4 @@
-#include "transports/http/http.hpp"
+#include "transports/http/client.hpp"
 
 #include <curl/curl.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 
-namespace stage::drive {
+namespace stage::http {
 namespace {
 
 /// Far more than any page or range that we ask for.
@@ -177,7 +177,7 @@ CURLM* new_multi() {
 
 }  // namespace
 
-class Http::Loop {
+class Client::Loop {
 public:
   Loop() : thread_([this] { run(); }) {}
 
@@ -235,38 +235,15 @@ private:
   std::thread thread_;
 };
 
-Http::Http(Millis timeout) : timeout_(timeout), loop_(std::make_unique<Loop>()) {}
+Client::Client(Millis timeout) : timeout_(timeout), loop_(std::make_unique<Loop>()) {}
 
-Http::~Http() = default;
+Client::~Client() = default;
 
-Response Http::send(const Request& request, const Cancel& cancel) {
+Response Client::send(const Request& request, const Cancel& cancel) {
   if (cancel.requested()) return {.broken = cancelled_error()};
   Exchange exchange(request, cancel, timeout_);
   loop_->carry_out(exchange);
   return std::move(exchange.response);
 }
 
-std::string url_encoded(std::string_view text) {
-  if (text.empty()) return "";
-  const std::unique_ptr<char, decltype(&curl_free)> escaped(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
-  return escaped.get();
-}
-
-std::string url_decoded(std::string_view text) {
-  if (text.empty()) return "";
-  int size = 0;
-  const std::unique_ptr<char, decltype(&curl_free)> bytes(
-      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  return {bytes.get(), static_cast<std::size_t>(size)};
-}
-
-std::string encoded(const Parameters& parameters) {
-  std::string text;
-  for (const auto& [name, value] : parameters) {
-    if (!value.empty()) text += (text.empty() ? "" : "&") + name + '=' + url_encoded(value);
-  }
-  return text;
-}
-
-}  // namespace stage::drive
+}  // namespace stage::http
