@@ -9,8 +9,8 @@
 #endif
 
 #include <cstdlib>
-#include <random>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace stage {
@@ -39,7 +39,7 @@ std::optional<Digest> Digest::parse(std::string_view hex) {
 std::string Digest::hex() const { return fmt::format(FMT_COMPILE("{:016x}{:016x}"), high, low); }
 
 std::size_t DigestHash::operator()(Digest digest) const noexcept {
-  static const XXH64_hash_t seed = std::random_device()();
+  static const XXH64_hash_t seed = random_number();
   return XXH3_64bits_withSeed(&digest, sizeof digest, seed);
 }
 

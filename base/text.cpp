@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <random>
 
 namespace stage {
 namespace {
@@ -113,21 +112,6 @@ std::optional<std::string> from_hex(std::string_view hex) {
     bytes[i] = static_cast<char>(*byte);
   }
   return bytes;
-}
-
-std::string random_filler(std::size_t size) {
-  thread_local std::mt19937_64 generator = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  std::string bytes(size, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(generator());
-  return bytes;
-}
-
-std::string random_hex(std::size_t digits) {
-  return to_hex(random_filler((digits + 1) / 2)).substr(0, digits);
 }
 
 }  // namespace stage

@@ -36,8 +36,6 @@ std::vector<std::string_view> saved_lines(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view hex);
-std::string random_filler(std::size_t size);
-std::string random_hex(std::size_t digits);
 
 /// Empty unless all of `text` is the number.
 template <class Integer>

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "cluster/report_reader.hpp"
 

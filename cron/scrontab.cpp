@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "cron/slurm.hpp"
 #include "cron/table.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/backoff.hpp"
 #include "base/exit_code.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
@@ -15,6 +16,7 @@ namespace {
 constexpr Millis kUrlPatience{10'000};
 constexpr Millis kCommandPatience{60'000};
 constexpr int kUrlTries = 3;
+constexpr Backoff kUrlDelays{.first = 500ms, .longest = 1s};
 
 std::string host_of_url(const std::string& url) {
   const std::size_t start = url.find("//") + 2;
@@ -57,7 +59,7 @@ Status call_url(const std::string& url, const Notice& notice) {
     if (tries == kUrlTries || (!response.broken && response.status < 500))
       return response.broken.value_or(
           Error{ErrorKind::failed, fmt::format("it answers {}", response.status)});
-    never.sleep_until(Steady::now() + tries * 500ms);
+    never.sleep_until(Steady::now() + kUrlDelays.delay(tries - 1));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/backoff.hpp"
 #include "base/log_file.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -17,8 +18,7 @@ namespace stage::jobs {
 
 namespace {
 
-constexpr Millis kFirstRetryDelay{2'000};
-constexpr Millis kLongestRetryDelay{15 * 60'000};
+constexpr Backoff kRetryDelays{.first = 2s, .longest = 15min, .factor = 5};
 
 /// One run of a job, under its lock. Trouble with the log or the history does not stop it.
 class JobRun {
@@ -102,16 +102,15 @@ private:
   Attempt carry_out() {
     if (const Status entered = enter_directory(job_); !entered)
       return Attempt::failed(entered.error());
-    Millis delay = kFirstRetryDelay;
-    for (std::int64_t retries = job_.retries;; --retries) {
+    for (std::int64_t retries = 0;; ++retries) {
       Attempt outcome = attempt(job_.command);
-      if (!outcome.result.link_lost || outcome.stopped || retries == 0) return outcome;
+      if (!outcome.result.link_lost || outcome.stopped || retries == job_.retries) return outcome;
+      const Millis delay = kRetryDelays.delay(retries);
       say("trying again in " + format_duration(delay.count() / 1000));
       for (const auto until = Steady::now() + delay; Steady::now() < until;) {
         if (should_stop()) return outcome;
         std::this_thread::sleep_for(kCancelPoll);
       }
-      delay = std::min(5 * delay, kLongestRetryDelay);
     }
   }
 

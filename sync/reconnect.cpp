@@ -1,10 +1,11 @@
 #include "sync/reconnect.hpp"
 
+#include "base/backoff.hpp"
+
 namespace stage {
 namespace {
 
-constexpr Millis kFirstDelay{250};
-constexpr Millis kLongestDelay{30'000};
+constexpr Backoff kReconnectDelays{.first = 250ms, .longest = 30s};
 /// With the delays doubling, this many failures in a row span about a minute.
 constexpr int kMostFailures = 8;
 /// A link that held for this long starts the count again.
@@ -30,7 +31,7 @@ Status with_reconnects(const std::vector<Transport*>& places, Observer& observer
         return Error{ErrorKind::disconnected, status.error().message,
                      "rerun to continue where this run stopped"};
       }
-      const Millis delay = std::min(kLongestDelay, kFirstDelay * (1 << failures++));
+      const Millis delay = kReconnectDelays.delay(failures++);
       observer.on_link_lost(status.error(), delay);
       if (!cancel.sleep_until(Steady::now() + delay)) return cancelled_error();
       status = reconnect_all(places, cancel);

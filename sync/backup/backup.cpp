@@ -3,6 +3,7 @@
 #include "base/background.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/backup/backup_run.hpp"
 #include "sync/backup/displace.hpp"
@@ -198,7 +199,7 @@ private:
     reserve_ = target.path;
     // Random, so that a file system that compresses sets it all aside too.
     (void)write_whole(store_.place, target,
-                      random_filler(kLeastReserve + paths * kReserveForEachPath), ends_.cancel);
+                      secure_random(kLeastReserve + paths * kReserveForEachPath), ends_.cancel);
   }
 
   Status send() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/backup/plain_files.hpp"
 #include "sync/backup/store_writer.hpp"

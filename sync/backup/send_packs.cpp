@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/packs/packing.hpp"
 

@@ -6,6 +6,7 @@
 #include "base/digest.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace stage {

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"

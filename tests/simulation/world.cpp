@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/files.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace stage {

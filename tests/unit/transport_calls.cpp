@@ -1,6 +1,7 @@
 #include "tests/unit/transport_calls.hpp"
 
 #include "base/machine.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "transports/drive/drive_transport.hpp"
 #include "transports/drive/login_files.hpp"

@@ -109,13 +109,13 @@ Result<bool> Api::Tries::send(http::Request request) {
 Result<bool> Api::Tries::wait_or_give_up(Error failure) {
   tokens_refused_ = 0;
   // Requests that were under way when the trouble began may still succeed just after it.
-  if (backoff_.waits() <= 1) successes_before_ = api_.successes_;
+  if (retries_.waits() <= 1) successes_before_ = api_.successes_;
   const bool no_contact = failure.kind == ErrorKind::disconnected && api_.successes_ == 0 &&
-                          response.status == 0 && backoff_.waits() >= kRetriesAtFirstContact;
-  if (backoff_.waits() == kWaitsBeforeANote && failure.kind != ErrorKind::rate_limited &&
+                          response.status == 0 && retries_.waits() >= kRetriesAtFirstContact;
+  if (retries_.waits() == kWaitsBeforeANote && failure.kind != ErrorKind::rate_limited &&
       !api_.trouble_noted_.exchange(true))
     api_.note(failure.message + "; still trying");
-  if (!no_contact && backoff_.wait(cancel_)) return false;
+  if (!no_contact && retries_.wait(cancel_)) return false;
   if (cancel_.requested()) return cancelled_error();
   if (failure.kind == ErrorKind::rate_limited) return failure;
   // While other requests get through, the trouble is this file's alone.

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "transports/drive/credentials.hpp"
-#include "transports/http/backoff.hpp"
 #include "transports/http/client.hpp"
+#include "transports/http/pacer.hpp"
+#include "transports/http/retries.hpp"
 #include "transports/http/url.hpp"
 
 namespace stage::drive {
@@ -29,13 +30,13 @@ public:
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.
   class Tries {
   public:
-    Tries(Api& api, const Cancel& cancel) : api_(api), cancel_(cancel), backoff_(api.timeout()) {}
+    Tries(Api& api, const Cancel& cancel) : api_(api), cancel_(cancel), retries_(api.timeout()) {}
 
     /// True if it succeeded, or gave 308. False, after a wait, if it is worth another try.
     Result<bool> send(http::Request request);
     /// The failures so far no longer count.
     void made_progress() {
-      backoff_.start_over();
+      retries_.start_over();
       tokens_refused_ = 0;
     }
 
@@ -47,7 +48,7 @@ public:
 
     Api& api_;
     const Cancel& cancel_;
-    Backoff backoff_;
+    http::Retries retries_;
     int tokens_refused_ = 0;
     std::uint64_t successes_before_ = 0;
   };
@@ -62,8 +63,10 @@ private:
   const Account account_;
   const Credentials credentials_;
   http::Client http_;
-  http::Pacer reads_;
-  http::Pacer writes_;
+  /// Drive takes about three writes a second.
+  static constexpr Millis kPaceWhenRefused{300};
+  http::Pacer reads_{kPaceWhenRefused};
+  http::Pacer writes_{kPaceWhenRefused};
   std::atomic<std::uint64_t> successes_ = 0;
   std::atomic<bool> trouble_noted_ = false;
   std::timed_mutex refreshing_;

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace stage::drive {

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "transports/drive/signing.hpp"
-#include "transports/http/backoff.hpp"
+#include "transports/http/retries.hpp"
 #include "transports/http/url.hpp"
 
 namespace stage::drive {
@@ -23,7 +23,7 @@ constexpr int kMostRetries = 3;
 Result<Document> post(http::Client& http, const char* url, const http::Parameters& form,
                       const Cancel& cancel) {
   const std::string body = http::encoded(form);
-  for (Backoff backoff(http.timeout());;) {
+  for (http::Retries retries(http.timeout());;) {
     const http::Response response =
         http.send({"POST", url, {"Content-Type: application/x-www-form-urlencoded"}, body}, cancel);
     const Document answer = Document::parse(response.body).value_or(Document());
@@ -33,8 +33,8 @@ Result<Document> post(http::Client& http, const char* url, const http::Parameter
     const Error failure = response.broken.value_or(
         Error{ErrorKind::disconnected, fmt::format("it answered {}", response.status),
               "try again later"});
-    if (failure.kind == ErrorKind::disconnected && backoff.waits() < kMostRetries &&
-        backoff.wait(cancel))
+    if (failure.kind == ErrorKind::disconnected && retries.waits() < kMostRetries &&
+        retries.wait(cancel))
       continue;
     return cancel.requested() ? cancelled_error() : failure.within("cannot reach Google to log in");
   }

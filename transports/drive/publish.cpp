@@ -25,7 +25,7 @@ Status yield_to_rivals(Drive& drive, const std::string& path, const Node& made,
   STAGE_TRY(rivals);
   STAGE_TRY(erased);
   // Two that have yielded to each other must not come back in step.
-  cancel.sleep_until(Steady::now() + jitter(drive.items.api().timeout() / 30));
+  cancel.sleep_until(Steady::now() + http::jitter(drive.items.api().timeout() / 30));
   return changed_since_scan();
 }
 
@@ -111,13 +111,13 @@ Result<Node> publish_copy(Drive& drive, const WriteTarget& target,
 }
 
 Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel& cancel) {
-  for (Backoff backoff(drive.items.api().timeout());;) {
+  for (http::Retries retries(drive.items.api().timeout());;) {
     STAGE_ASSIGN(std::vector<Node> named,
                  drive.folders.named(made.parent, made.entry.name, Steady::now(), cancel));
     // A listing that lacks our own item may lack an earlier one too.
     if (std::erase_if(named, [&made](const Node& node) { return node.id == made.id; }) > 0)
       return named;
-    if (backoff.wait(cancel)) continue;
+    if (retries.wait(cancel)) continue;
     if (cancel.requested()) return cancelled_error();
     return Error{ErrorKind::failed, "Google Drive does not list what was just made", "rerun later"};
   }

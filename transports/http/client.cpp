@@ -134,7 +134,7 @@ private:
                 "authority's certificate"};
       case CURLE_URL_MALFORMAT:
       case CURLE_UNSUPPORTED_PROTOCOL:
-        return {ErrorKind::unreachable, cause, "check HTTPS_PROXY and the client's file"};
+        return {ErrorKind::unreachable, cause, "check HTTPS_PROXY and the URL"};
       default:
         return {ErrorKind::disconnected, cause,
                 "check the network; many clusters need HTTPS_PROXY, or a login node"};

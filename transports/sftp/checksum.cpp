@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "base/digest.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "transports/sftp/lines.hpp"
 #include "transports/sftp/session.hpp"

@@ -1,30 +1,14 @@
-#include "transports/http/backoff.hpp"
+#include "transports/http/pacer.hpp"
 
-#include <random>
+#include <algorithm>
 
 namespace stage::http {
 namespace {
 
-constexpr int kMostDoublings = 5;
-constexpr int kFewestWaits = 4;
-/// Drive takes about three writes a second.
-constexpr Steady::duration kFirstInterval = 300ms;
 constexpr Steady::duration kLongestInterval = 1s;
 constexpr Steady::duration kNegligible = 10ms;
 
 }  // namespace
-
-Millis jitter(Millis most) {
-  std::random_device source;
-  return Millis(std::uniform_int_distribution<Millis::rep>(0, most.count())(source));
-}
-
-bool Backoff::wait(const Cancel& cancel) {
-  if (waits_ == 0) first_failure_ = Steady::now();
-  if (waits_ >= kFewestWaits && Steady::now() - first_failure_ >= patience_) return false;
-  const Millis delay = first_ * (1 << std::min(waits_++, kMostDoublings)) + jitter(first_);
-  return cancel.sleep_until(Steady::now() + delay);
-}
 
 Steady::time_point Pacer::wait_for_turn(const Cancel& cancel) {
   std::unique_lock lock(mutex_);
@@ -43,7 +27,7 @@ void Pacer::slow_down(Steady::time_point refused_turn) {
   // Those that were already on their way say nothing of the new pace.
   if (refused_turn < slowed_at_) return;
   slowed_at_ = Steady::now();
-  interval_ = std::clamp(interval_ * 5 / 4, kFirstInterval, kLongestInterval);
+  interval_ = std::max(first_interval_, std::min(interval_ * 5 / 4, kLongestInterval));
 }
 
 void Pacer::speed_up() {
