@@ -5,7 +5,7 @@ target_link_libraries(stage_cli
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog tomlplusplus::tomlplusplus
           # Only for their versions.
           PkgConfig::libssh PkgConfig::libarchive PkgConfig::xxhash PkgConfig::zstd CURL::libcurl
-          OpenSSL::Crypto ${CMAKE_DL_LIBS})
+          PkgConfig::utf8proc OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
 add_executable(stage main.cpp)
 target_link_libraries(stage PRIVATE stage_cli)

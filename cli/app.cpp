@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/commands/table.hpp"
 #include "cli/gdrive/entry.hpp"
-#include "cli/output/json.hpp"
 #include "cli/output/version.hpp"
 #include "cli/session.hpp"
 #include "cli/syntax/arguments.hpp"
@@ -107,7 +107,7 @@ private:
                                .text("message", outcome.error().sentence()));
     }
     if (line_.command) line_.command->describe(json);
-    return json.dump();
+    return json.pretty();
   }
 
   Session& session_;

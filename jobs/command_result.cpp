@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
-#include "transports/drive/document.hpp"
 
 namespace stage::jobs {
 
@@ -31,24 +31,24 @@ void Messages::add(std::string_view text) {
 }
 
 std::string CommandResult::encode() const {
-  drive::Document document;
-  document.set("/summary", kept_line(summary));
-  if (link_lost) document.set_true("/link_lost");
+  Json document;
+  document.text("/summary", kept_line(summary));
+  if (link_lost) document.flag("/link_lost", true);
   for (const auto& [key, list] : kMessageLists) {
     const std::vector<std::string>& lines = (this->*list).lines();
     for (std::size_t i = 0; i < lines.size(); ++i)
-      document.set(fmt::format("{}/{}", key, i), lines[i]);
+      document.text(fmt::format("{}/{}", key, i), lines[i]);
   }
-  return document.dump();
+  return document.compact();
 }
 
 std::optional<CommandResult> CommandResult::decode(std::string_view text) {
-  const auto document = drive::Document::parse(text);
+  const auto document = Json::parse(text);
   if (!document) return std::nullopt;
   CommandResult result{.link_lost = document->text("/link_lost") == "true",
                        .summary = document->text("/summary")};
   for (const auto& [key, list] : kMessageLists) {
-    for (const drive::Document& line : document->items(key)) (result.*list).add(line.text(""));
+    for (const Json& line : document->items(key)) (result.*list).add(line.text(""));
   }
   return result;
 }

@@ -4,10 +4,10 @@
 
 #include "base/backoff.hpp"
 #include "base/exit_code.hpp"
+#include "base/json.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "transports/drive/document.hpp"
 #include "transports/http/client.hpp"
 
 namespace stage::jobs {
@@ -38,10 +38,10 @@ Status call_url(const std::string& url, const Notice& notice) {
   const bool is_slack = host_of_url(url) == "hooks.slack.com";
   std::string body = sentence_of(notice);
   if (is_slack)
-    body = drive::Document()
-               .set("/text",
-                    replaced(replaced(replaced(body, '&', "&amp;"), '<', "&lt;"), '>', "&gt;"))
-               .dump();
+    body = Json()
+               .text("/text",
+                     replaced(replaced(replaced(body, '&', "&amp;"), '<', "&lt;"), '>', "&gt;"))
+               .compact();
   const http::Request request{
       .method = "POST",
       .url = url,

@@ -5,10 +5,10 @@
 
 #include <array>
 
+#include "base/json.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/output/json.hpp"
 #include "cli/quota_sources.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/walk.hpp"

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/json.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/output/json.hpp"
 #include "transports/drive/items.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/drive/redirect_listener.hpp"

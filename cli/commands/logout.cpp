@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/output/json.hpp"
 #include "transports/drive/oauth.hpp"
 #include "transports/ssh/prompts.hpp"
 

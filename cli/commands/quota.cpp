@@ -5,9 +5,9 @@
 #include <array>
 #include <cmath>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/drives.hpp"
-#include "cli/output/json.hpp"
 #include "cli/quota_sources.hpp"
 
 namespace stage::cli {
@@ -117,7 +117,7 @@ public:
         all.append("rows", item);
       }
     }
-    return all.dump("rows");
+    return all.pretty("rows");
   }
 
 private:

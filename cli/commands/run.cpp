@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/job_line.hpp"
-#include "cli/output/json.hpp"
 #include "cli/signals.hpp"
 #include "jobs/files.hpp"
 #include "jobs/run.hpp"

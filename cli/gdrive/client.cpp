@@ -23,30 +23,30 @@ std::string file_path(const std::string& id, const std::string& kind, const std:
   return join_path(join_path("files/" + http::url_encoded(id), kind), http::url_encoded(other));
 }
 
-Result<Document> Client::call(const char* method, const std::string& path,
-                              const http::Parameters& parameters, const char* attempt,
-                              const std::optional<Document>& body) {
-  const std::string text = body ? body->dump() : "";
+Result<Json> Client::call(const char* method, const std::string& path,
+                          const http::Parameters& parameters, const char* attempt,
+                          const std::optional<Json>& body) {
+  const std::string text = body ? body->compact() : "";
   http::Request request{method, drive::api_url("drive/v3/" + path, parameters), {}, text};
   if (body) request.headers.emplace_back("Content-Type: application/json");
   STAGE_ASSIGN(const http::Response response,
                attempting(attempt, items().api().call(request, cancel)));
-  if (request.method == "DELETE") return Document();
-  if (auto document = Document::parse(response.body)) return *document;
+  if (request.method == "DELETE") return Json();
+  if (auto document = Json::parse(response.body)) return *document;
   return failed_to(attempt, drive::unreadable_reply());
 }
 
-Result<std::vector<Document>> Client::pages(const std::string& path, http::Parameters parameters,
-                                            const std::string& key, const std::string& fields,
-                                            const char* attempt, std::int64_t most) {
+Result<std::vector<Json>> Client::pages(const std::string& path, http::Parameters parameters,
+                                        const std::string& key, const std::string& fields,
+                                        const char* attempt, std::int64_t most) {
   parameters.insert(parameters.end(), {{"fields", fmt::format("nextPageToken,{}({})", key, fields)},
                                        {"pageToken", ""}});
-  std::vector<Document> all;
+  std::vector<Json> all;
   // Pages can overlap.
   std::set<std::string> seen;
   do {
-    STAGE_ASSIGN(const Document page, call("GET", path, parameters, attempt));
-    for (Document& item : page.items('/' + key)) {
+    STAGE_ASSIGN(const Json page, call("GET", path, parameters, attempt));
+    for (Json& item : page.items('/' + key)) {
       if (seen.insert(item.text("/id")).second) all.push_back(std::move(item));
       if (most > 0 && std::ssize(all) == most) return all;
     }
@@ -55,7 +55,7 @@ Result<std::vector<Document>> Client::pages(const std::string& path, http::Param
   return all;
 }
 
-Result<Document> Client::file(const std::string& id, const std::string& fields) {
+Result<Json> Client::file(const std::string& id, const std::string& fields) {
   return call("GET", file_path(id), {{"fields", fields}, drive::kAllDrives}, "get file");
 }
 
@@ -63,8 +63,8 @@ Result<drive::Node> Client::node(const std::string& id) {
   return attempting("get file", items().get(id, cancel));
 }
 
-Result<std::vector<Document>> Client::search(const std::string& query, const std::string& fields,
-                                             const std::string& order, std::int64_t most) {
+Result<std::vector<Json>> Client::search(const std::string& query, const std::string& fields,
+                                         const std::string& order, std::int64_t most) {
   return pages("files",
                {{"q", query},
                 {"orderBy", order},

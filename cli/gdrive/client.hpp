@@ -8,8 +8,6 @@
 
 namespace stage::cli::gdrive {
 
-using drive::Document;
-
 /// One command's login and output. Each `attempt` is the start of its error, as "get file".
 class Client {
 public:
@@ -19,17 +17,16 @@ public:
   [[nodiscard]] drive::Folders& folders() { return transport.drive().folders; }
 
   /// `path` follows "drive/v3/". For requests that are safe to repeat.
-  Result<Document> call(const char* method, const std::string& path,
-                        const http::Parameters& parameters, const char* attempt,
-                        const std::optional<Document>& body = std::nullopt);
+  Result<Json> call(const char* method, const std::string& path, const http::Parameters& parameters,
+                    const char* attempt, const std::optional<Json>& body = std::nullopt);
   /// The items of `key` on every page, or the first `most`.
-  Result<std::vector<Document>> pages(const std::string& path, http::Parameters parameters,
-                                      const std::string& key, const std::string& fields,
-                                      const char* attempt, std::int64_t most = 0);
-  Result<Document> file(const std::string& id, const std::string& fields);
+  Result<std::vector<Json>> pages(const std::string& path, http::Parameters parameters,
+                                  const std::string& key, const std::string& fields,
+                                  const char* attempt, std::int64_t most = 0);
+  Result<Json> file(const std::string& id, const std::string& fields);
   Result<drive::Node> node(const std::string& id);
-  Result<std::vector<Document>> search(const std::string& query, const std::string& fields,
-                                       const std::string& order = "", std::int64_t most = 0);
+  Result<std::vector<Json>> search(const std::string& query, const std::string& fields,
+                                   const std::string& order = "", std::int64_t most = 0);
 
   void print(const std::string& text);
   void print_line(const std::string& line);

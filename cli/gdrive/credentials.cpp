@@ -96,7 +96,7 @@ Result<Login> find_login(const Line& line, Context& context) {
 }
 
 std::string as_googleapi_error(const http::Response& response) {
-  const auto body = drive::Document::parse(response.body).value_or(drive::Document());
+  const auto body = Json::parse(response.body).value_or(Json());
   return fmt::format("googleapi: Error {}: {}, {}", response.status,
                      printable(body.text("/error/message")),
                      printable(body.text("/error/errors/0/reason")));

@@ -27,8 +27,7 @@ std::string usual_export_type(const std::string& type) {
 /// What Drive can turn `type` into.
 Result<std::vector<std::string>> conversions_of(const std::string& type, const std::string& field,
                                                 Client& client) {
-  STAGE_ASSIGN(const Document account,
-               client.call("GET", "about", {{"fields", field}}, "get about"));
+  STAGE_ASSIGN(const Json account, client.call("GET", "about", {{"fields", field}}, "get about"));
   return account.lists('/' + field)[type];
 }
 
@@ -56,7 +55,7 @@ Status import_document(const Line& line, Client& client) {
 }
 
 Status export_document(const Line& line, Client& client) {
-  STAGE_ASSIGN(const Document file, client.file(line.operands[0], "name,mimeType"));
+  STAGE_ASSIGN(const Json file, client.file(line.operands[0], "name,mimeType"));
   const std::string own_type = file.text("/mimeType");
   if (line.has("--print-mimes")) {
     STAGE_ASSIGN(const auto types, conversions_of(own_type, "exportFormats", client));

@@ -114,7 +114,7 @@ Status download_matches(const Line& line, Client& client) {
   // Namesakes go in later rounds, and so meet the file that the first has made.
   std::vector<std::vector<drive::Node>> rounds;
   std::map<std::string, std::size_t> namesakes;
-  for (const Document& match : matches) {
+  for (const Json& match : matches) {
     drive::Node node = drive::Node::from(match);
     if (node.entry.kind != Kind::file &&
         (node.entry.kind != Kind::folder || !line.has("--recursive")))

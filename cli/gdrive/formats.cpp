@@ -108,7 +108,7 @@ std::string truth_text(const std::string& json_value) {
   return json_value == "true" ? "True" : "False";
 }
 
-std::string type_text(const drive::Document& file) {
+std::string type_text(const Json& file) {
   return file.text("/mimeType") == drive::kFolderType ? "dir"
          : file.text("/md5Checksum").empty()          ? "doc"
                                                       : "bin";
@@ -116,7 +116,7 @@ std::string type_text(const drive::Document& file) {
 
 std::string shortened(const std::string& name, std::int64_t width) {
   std::string text = printable(name);
-  const auto length = static_cast<std::int64_t>(width_of(text));
+  const auto length = static_cast<std::int64_t>(count_code_points(text));
   if (width < kNarrowestCut || length <= width) return text;
   const auto offset_of = [&](std::int64_t characters) {
     std::size_t offset = 0;
@@ -129,7 +129,10 @@ std::string shortened(const std::string& name, std::int64_t width) {
 
 std::string table_text(Rows rows, const Line& line) {
   if (line.has("--no-header")) rows.erase(rows.begin());
-  return rows.empty() ? "" : fmt::format("{}\n", fmt::join(in_columns(rows, 3), "\n"));
+  // As gdrive does, since scripts cut its tables by position.
+  return rows.empty()
+             ? ""
+             : fmt::format("{}\n", fmt::join(in_columns(rows, 3, count_code_points), "\n"));
 }
 
 std::string media_type_of(std::string_view name) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/clock.hpp"
+#include "base/json.hpp"
 #include "cli/gdrive/line.hpp"
 #include "cli/output/columns.hpp"
-#include "transports/drive/document.hpp"
 
 // Sizes, times and tables as gdrive prints them, since scripts parse them.
 namespace stage::cli::gdrive {
@@ -18,7 +18,7 @@ std::string conflict_time_text(Time time);
 /// In Go's notation.
 std::string duration_text(Steady::duration duration);
 std::string truth_text(const std::string& json_value);
-std::string type_text(const drive::Document& file);
+std::string type_text(const Json& file);
 
 /// Safe to print, and with its middle left out if it is wider than `width`.
 std::string shortened(const std::string& name, std::int64_t width);

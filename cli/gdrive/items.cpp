@@ -13,7 +13,7 @@ class PathFinder {
 public:
   explicit PathFinder(Client& client) : client_(client) {}
 
-  Result<std::string> path_of(const Document& file) {
+  Result<std::string> path_of(const Json& file) {
     STAGE_ASSIGN(const std::string folder, folder_path(file.text("/parents/0")));
     return join_path(folder, file.text("/name"));
   }
@@ -43,11 +43,11 @@ Status list(const Line& line, Client& client) {
                              line.text("--order"), line.number("--max", 30)));
   PathFinder finder(client);
   Rows rows{{"Id", "Name", "Type", "Size", "Created"}};
-  for (const Document& file : files) {
+  for (const Json& file : files) {
     STAGE_ASSIGN(const std::string name,
                  line.has("--absolute") ? finder.path_of(file) : file.text("/name"));
     rows.push_back({printable(file.text("/id")), shortened(name, line.number("--name-width", 40)),
-                    type_text(file), size_text(file.number("/size"), line.has("--bytes")),
+                    type_text(file), size_text(file.integer("/size"), line.has("--bytes")),
                     time_text(file.text("/createdTime"))});
   }
   client.print(table_text(std::move(rows), line));
@@ -55,19 +55,19 @@ Status list(const Line& line, Client& client) {
 }
 
 Status info(const Line& line, Client& client) {
-  STAGE_ASSIGN(const Document file,
+  STAGE_ASSIGN(const Json file,
                client.file(line.operands[0],
                            "id,name,size,createdTime,modifiedTime,md5Checksum,mimeType,parents,"
                            "shared,description,webContentLink,webViewLink"));
   STAGE_ASSIGN(const std::string path, PathFinder(client).path_of(file));
   std::vector<std::string> parents;
-  for (const Document& parent : file.items("/parents")) parents.push_back(parent.text(""));
+  for (const Json& parent : file.items("/parents")) parents.push_back(parent.text(""));
   for (const auto& [key, value] : {std::pair{"Id", file.text("/id")},
                                    {"Name", file.text("/name")},
                                    {"Path", path},
                                    {"Description", file.text("/description")},
                                    {"Mime", file.text("/mimeType")},
-                                   {"Size", size_text(file.number("/size"), line.has("--bytes"))},
+                                   {"Size", size_text(file.integer("/size"), line.has("--bytes"))},
                                    {"Created", time_text(file.text("/createdTime"))},
                                    {"Modified", time_text(file.text("/modifiedTime"))},
                                    {"Md5sum", file.text("/md5Checksum")},
@@ -92,7 +92,7 @@ Status make_directory(const Line& line, Client& client) {
 }
 
 Status erase(const Line& line, Client& client) {
-  STAGE_ASSIGN(const Document file, client.file(line.operands[0], "id,name,mimeType"));
+  STAGE_ASSIGN(const Json file, client.file(line.operands[0], "id,name,mimeType"));
   const std::string name = printable(file.text("/name"));
   if (type_text(file) == "dir" && !line.has("--recursive"))
     return failure(

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::uint64_t kRevisionRange = 16 * kMiB;
 
-Result<Document> binary_revision(const Line& line, const char* what_is_refused, Client& client) {
-  STAGE_ASSIGN(Document revision,
+Result<Json> binary_revision(const Line& line, const char* what_is_refused, Client& client) {
+  STAGE_ASSIGN(Json revision,
                client.call("GET", file_path(line.operands[0], "revisions", line.operands[1]),
                            {{"fields", "originalFilename,size,md5Checksum"}}, "get revision"));
   if (revision.text("/originalFilename").empty())
@@ -27,10 +27,10 @@ Status list_revisions(const Line& line, Client& client) {
                client.pages(file_path(line.operands[0], "revisions"), {}, "revisions",
                             "id,keepForever,size,modifiedTime,originalFilename", "list revisions"));
   Rows rows{{"Id", "Name", "Size", "Modified", "KeepForever"}};
-  for (const Document& revision : revisions) {
+  for (const Json& revision : revisions) {
     rows.push_back({printable(revision.text("/id")),
                     shortened(revision.text("/originalFilename"), line.number("--name-width", 40)),
-                    size_text(revision.number("/size"), line.has("--bytes")),
+                    size_text(revision.integer("/size"), line.has("--bytes")),
                     time_text(revision.text("/modifiedTime")),
                     truth_text(revision.text("/keepForever"))});
   }
@@ -39,9 +39,9 @@ Status list_revisions(const Line& line, Client& client) {
 }
 
 Status download_revision(const Line& line, Client& client) {
-  STAGE_ASSIGN(const Document revision, binary_revision(line, "Download", client));
+  STAGE_ASSIGN(const Json revision, binary_revision(line, "Download", client));
   const auto start = Steady::now();
-  const std::uint64_t size = revision.number("/size").value_or(0);
+  const std::uint64_t size = revision.integer("/size").value_or(0);
   const std::string url = drive::api_url(
       "drive/v3/" + file_path(line.operands[0], "revisions", line.operands[1]), {{"alt", "media"}});
   Md5 sum;

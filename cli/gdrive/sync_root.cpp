@@ -78,7 +78,7 @@ Result<bool> SyncRoot::is_synced(const std::string& path, bool adopt) {
   STAGE_ASSIGN(const drive::Node node, client_.folders().find(path, client_.cancel));
   STAGE_TRY(marked_.get());
   return marked_.get()->contains(node.id) ||
-         drive::parse_moment(node.created).seconds <= root_.number("/appProperties/stageAdopted");
+         drive::parse_moment(node.created).seconds <= root_.integer("/appProperties/stageAdopted");
 }
 
 Status list_sync_roots(const Line& line, Client& client) {
@@ -86,7 +86,7 @@ Status list_sync_roots(const Line& line, Client& client) {
       const auto roots,
       client.search(has_mark("syncRoot", "true") + " and trashed = false", "id,name,createdTime"));
   Rows rows{{"Id", "Name", "Created"}};
-  for (const Document& root : roots)
+  for (const Json& root : roots)
     rows.push_back({printable(root.text("/id")), printable(root.text("/name")),
                     time_text(root.text("/createdTime"))});
   client.print(table_text(std::move(rows), line));
@@ -108,7 +108,7 @@ Status list_sync_content(const Line& line, Client& client) {
   if (line.has("--order")) {
     STAGE_ASSIGN(const auto ordered, client.search(has_mark("syncRootId", line.operands[0]), "id",
                                                    line.text("--order")));
-    for (const Document& file : ordered) ranks.emplace(file.text("/id"), ranks.size());
+    for (const Json& file : ordered) ranks.emplace(file.text("/id"), ranks.size());
   }
   std::multimap<std::pair<std::size_t, std::string>, std::vector<std::string>> sorted;
   for (const auto& [path, entry] : tree.entries) {

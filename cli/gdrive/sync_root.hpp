@@ -31,7 +31,7 @@ private:
 
   const std::string id_;
   Client& client_;
-  Document root_;
+  Json root_;
   Cancel stop_;
   std::shared_future<Result<std::set<std::string>>> marked_;
   std::future<void> listing_top_;

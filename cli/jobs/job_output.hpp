@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "cli/output/console.hpp"
-#include "cli/output/json.hpp"
 #include "jobs/standing.hpp"
 
 namespace stage::cli {

@@ -4,11 +4,7 @@
 
 namespace stage::cli {
 
-std::size_t width_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-std::vector<std::string> in_columns(const Rows& rows, std::size_t gap) {
+std::vector<std::string> in_columns(const Rows& rows, std::size_t gap, Measure width_of) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/exit_code.hpp"
-#include "cli/output/json.hpp"
+#include "base/json.hpp"
 #include "cli/output/progress.hpp"
 
 namespace stage::cli {

@@ -8,6 +8,7 @@
 #include <openssl/crypto.h>
 #include <spdlog/version.h>
 #include <toml++/toml.h>
+#include <utf8proc.h>
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -38,6 +39,7 @@ std::string version_report() {
       {"libarchive", unpacked(archive_version_number(), 1000)},
       {"zstd", ZSTD_versionString()},
       {"xxHash", unpacked(XXH_versionNumber(), 100)},
+      {"utf8proc", utf8proc_version()},
       {"fmt", unpacked(FMT_VERSION, 100)},
       {"spdlog", unpacked(SPDLOG_VERSION, 100)},
       {"nlohmann_json", dotted(NLOHMANN_JSON_VERSION_MAJOR, NLOHMANN_JSON_VERSION_MINOR,

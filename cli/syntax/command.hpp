@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "base/exit_code.hpp"
+#include "base/json.hpp"
 
 namespace stage::cli {
 
 struct Context;
-class Json;
 
 struct Flag {
   std::string names;       ///< "-n,--dry-run"

@@ -26,6 +26,7 @@ requirements:
     - libarchive
     - libcurl
     - libssh
+    - libutf8proc
     - mimalloc
     - nlohmann_json
     - openssl

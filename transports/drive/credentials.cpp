@@ -44,8 +44,8 @@ Result<Credentials> Account::load() const {
   if (text.is(ErrorKind::not_found))
     return unusable("there is no login for Google Drive in " + printable(path_));
   if (!text) return unusable(text.error().within("cannot read " + printable(path_)).message);
-  const Document file = Document::parse(*text).value_or(Document());
-  if (file.number("/version") > kVersion) {
+  const Json file = Json::parse(*text).value_or(Json());
+  if (file.integer("/version") > kVersion) {
     return Error{ErrorKind::usage,
                  fmt::format("{} has version {}, and this stage reads up to {}", printable(path_),
                              file.text("/version"), kVersion),
@@ -62,18 +62,18 @@ Result<Credentials> Account::load() const {
 }
 
 Status Account::save(const Credentials& credentials) const {
-  Document file;
-  file.set_number("/version", kVersion)
-      .set("/email", credentials.email)
-      .set("/scope", credentials.scope);
+  Json file;
+  file.integer("/version", kVersion)
+      .text("/email", credentials.email)
+      .text("/scope", credentials.scope);
   if (credentials.is_service_account()) {
-    file.set("/private_key", credentials.private_key);
+    file.text("/private_key", credentials.private_key);
   } else {
-    file.set("/client_id", credentials.client.id)
-        .set("/client_secret", credentials.client.secret)
-        .set("/refresh_token", credentials.refresh_token);
+    file.text("/client_id", credentials.client.id)
+        .text("/client_secret", credentials.client.secret)
+        .text("/refresh_token", credentials.refresh_token);
   }
-  const Status written = replace_private_file(path_, file.dump() + '\n');
+  const Status written = replace_private_file(path_, file.compact() + '\n');
   return written ? written : written.error().within("cannot write " + printable(path_));
 }
 
@@ -86,22 +86,22 @@ Result<bool> Account::forget() const {
 
 AccessToken Account::load_token(const Credentials& credentials) const {
   const auto text = read_file(token_path_, kMiB);
-  const auto file = text ? Document::parse(*text) : std::nullopt;
-  if (!file || file->number("/version") != kVersion ||
+  const auto file = text ? Json::parse(*text) : std::nullopt;
+  if (!file || file->integer("/version") != kVersion ||
       file->text("/login") != fingerprint(credentials))
     return {};
-  return {file->text("/access_token"), file->number("/use_until").value_or(0)};
+  return {file->text("/access_token"), file->integer("/use_until").value_or(0)};
 }
 
 void Account::save_token(const Credentials& credentials, const AccessToken& token) const {
   if (::access(path_.c_str(), F_OK) != 0) return;
   // It only spares the next run a request.
-  (void)replace_private_file(token_path_, Document()
-                                              .set_number("/version", kVersion)
-                                              .set("/login", fingerprint(credentials))
-                                              .set("/access_token", token.value)
-                                              .set_number("/use_until", token.use_until)
-                                              .dump());
+  (void)replace_private_file(token_path_, Json()
+                                              .integer("/version", kVersion)
+                                              .text("/login", fingerprint(credentials))
+                                              .text("/access_token", token.value)
+                                              .integer("/use_until", token.use_until)
+                                              .compact());
 }
 
 }  // namespace stage::drive

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "base/result.hpp"
-#include "transports/drive/document.hpp"
 
 namespace stage::drive {
 

@@ -44,25 +44,25 @@ Error unreadable_reply() {
 }
 
 Result<Node> node_in(const http::Response& response) {
-  Node node = Node::from(Document::parse(response.body).value_or(Document()));
+  Node node = Node::from(Json::parse(response.body).value_or(Json()));
   if (node.id.empty()) return unreadable_reply();
   return node;
 }
 
-Result<Document> Items::fetch(const std::string& url, const Cancel& cancel) {
+Result<Json> Items::fetch(const std::string& url, const Cancel& cancel) {
   STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
-  if (auto document = Document::parse(response.body)) return *document;
+  if (auto document = Json::parse(response.body)) return *document;
   return unreadable_reply();
 }
 
 Result<AccountQuota> Items::quota(const Cancel& cancel) {
   const std::string url = api_url("drive/v3/about", {{"fields", "user/emailAddress,storageQuota"}});
-  STAGE_ASSIGN(const Document about, fetch(url, cancel));
+  STAGE_ASSIGN(const Json about, fetch(url, cancel));
   return AccountQuota{.title = "Google Drive",
                       .user = about.text("/user/emailAddress"),
-                      .used = about.number("/storageQuota/usage"),
-                      .limit = about.number("/storageQuota/limit"),
-                      .in_trash = about.number("/storageQuota/usageInDriveTrash")};
+                      .used = about.integer("/storageQuota/usage"),
+                      .limit = about.integer("/storageQuota/limit"),
+                      .in_trash = about.integer("/storageQuota/usageInDriveTrash")};
 }
 
 Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
@@ -98,7 +98,7 @@ Result<std::vector<Node>> Items::search(const Search& search, const Cancel& canc
     STAGE_TRY(page);
     if (start_over)
       return Error{ErrorKind::failed, "Google Drive lists only part of it", "rerun later"};
-    for (const Document& file : page->items("/files")) {
+    for (const Json& file : page->items("/files")) {
       if (seen.insert(file.text("/id")).second) nodes.push_back(Node::from(file));
     }
     page_token = page->text("/nextPageToken");
@@ -109,10 +109,10 @@ Result<std::vector<Node>> Items::search(const Search& search, const Cancel& canc
 Result<std::string> Items::new_id(const Cancel& cancel) {
   const std::lock_guard lock(ids_mutex_);
   if (ids_.empty() || Steady::now() - ids_made_ > kIdLife) {
-    STAGE_ASSIGN(const Document made,
+    STAGE_ASSIGN(const Json made,
                  fetch(api_url("drive/v3/files/generateIds", {{"count", "1000"}}), cancel));
     ids_.clear();
-    for (const Document& id : made.items("/ids")) ids_.push_back(id.text(""));
+    for (const Json& id : made.items("/ids")) ids_.push_back(id.text(""));
     ids_made_ = Steady::now();
     if (ids_.empty()) return unreadable_reply();
   }

@@ -60,7 +60,7 @@ private:
   Result<Node> write(const char* method, const std::string& id, const Metadata& metadata,
                      std::optional<std::string_view> content, http::Parameters parameters,
                      const Cancel& cancel);
-  Result<Document> fetch(const std::string& url, const Cancel& cancel);
+  Result<Json> fetch(const std::string& url, const Cancel& cancel);
 
   Api& api_;
   const std::string shared_drive_;

@@ -24,9 +24,9 @@ Result<std::string> read_text(const std::string& path) {
   return text ? text : wrong_file(path, "cannot be read: " + text.error().message);
 }
 
-Result<Document> read_json(const std::string& path) {
+Result<Json> read_json(const std::string& path) {
   STAGE_ASSIGN(const std::string text, read_text(path));
-  if (auto document = Document::parse(text)) return *document;
+  if (auto document = Json::parse(text)) return *document;
   return wrong_file(path, "is not JSON", "use the file as Google's console gives it");
 }
 
@@ -77,7 +77,7 @@ Result<Imported> from_rclone(const std::string& path, Section remote) {
   } else {
     credentials.client = {remote["client_id"], remote["client_secret"]};
     credentials.refresh_token =
-        Document::parse(remote["token"]).value_or(Document()).text("/refresh_token");
+        Json::parse(remote["token"]).value_or(Json()).text("/refresh_token");
     if (credentials.refresh_token.empty())
       return wrong_file(path, "holds no refresh token for that remote",
                         "log in afresh with --client");
@@ -89,7 +89,7 @@ Result<Imported> from_rclone(const std::string& path, Section remote) {
 }  // namespace
 
 Result<Client> read_client(const std::string& path) {
-  STAGE_ASSIGN(const Document file, read_json(path));
+  STAGE_ASSIGN(const Json file, read_json(path));
   if (file.text("/type") == "service_account")
     return wrong_file(path, "is a service account's key", "give it to --service-account");
   if (!file.text("/web/client_id").empty())
@@ -104,7 +104,7 @@ Result<Client> read_client(const std::string& path) {
 }
 
 Result<Credentials> read_service_account(const std::string& path) {
-  STAGE_ASSIGN(const Document file, read_json(path));
+  STAGE_ASSIGN(const Json file, read_json(path));
   Credentials credentials{.email = file.text("/client_email"),
                           .private_key = file.text("/private_key")};
   if (!credentials.email.empty() && credentials.is_service_account()) return credentials;
@@ -114,7 +114,7 @@ Result<Credentials> read_service_account(const std::string& path) {
 
 Result<Imported> read_other_login(const std::string& path, const std::string& remote) {
   STAGE_ASSIGN(const std::string text, read_text(path));
-  const auto file = Document::parse(text);
+  const auto file = Json::parse(text);
   if (!file) {
     STAGE_ASSIGN(Section section, choose_remote(path, text, remote));
     return from_rclone(path, std::move(section));

@@ -6,6 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "transports/http/url.hpp"
 
 namespace stage::drive {
@@ -14,11 +15,11 @@ namespace {
 constexpr std::string_view kGoogleTypes = "application/vnd.google-apps.";
 constexpr int kFormatVersion = 1;
 
-void read_content(const Document& file, Node& node) {
+void read_content(const Json& file, Node& node) {
   Entry& entry = node.entry;
   node.md5 = lowercase(file.text("/md5Checksum"));
   node.sha256 = lowercase(file.text("/sha256Checksum"));
-  entry.stamp.size = file.number("/size").value_or(0);
+  entry.stamp.size = file.integer("/size").value_or(0);
   entry.stamp.token = parse_integer<std::uint64_t>(node.md5.substr(0, 16), 16).value_or(0);
   const std::string recorded = file.text("/properties/stage-md5");
   entry.altered = !recorded.empty() && recorded != node.md5;
@@ -47,13 +48,13 @@ std::string as_file_name(std::string_view name) {
   return plain;
 }
 
-Node Node::from(const Document& file) {
+Node Node::from(const Json& file) {
   Node node{.id = file.text("/id"),
             .parent = file.text("/parents/0"),
             .created = file.text("/createdTime"),
             .shortcut_to = file.text("/shortcutDetails/targetId"),
             .ours = !file.text("/properties/stage").empty(),
-            .of_a_later_version = file.number("/properties/stage") > kFormatVersion,
+            .of_a_later_version = file.integer("/properties/stage") > kFormatVersion,
             .trashed = file.text("/trashed") == "true"};
   Entry& entry = node.entry;
   entry.name = file.text("/name");
@@ -93,18 +94,18 @@ bool Node::comes_before(const Node& other) const {
 Metadata Metadata::of_new(const std::string& parent, std::string_view name) {
   Metadata metadata;
   metadata.is_new_ = true;
-  metadata.fields_.set("/parents/0", parent);
+  metadata.fields_.text("/parents/0", parent);
   metadata.set_property("stage", std::to_string(kFormatVersion));
   return metadata.name(name);
 }
 
 void Metadata::set_property(const std::string& key, const std::optional<std::string>& value) {
-  if (value || !is_new_) fields_.set("/properties/" + key, value);
+  if (value || !is_new_) fields_.text("/properties/" + key, value);
 }
 
 Metadata& Metadata::name(std::string_view name) {
-  const bool escaped = !is_utf8(std::string(name));
-  fields_.set("/name", escaped ? http::url_encoded(name) : std::string(name));
+  const bool escaped = !is_utf8(name);
+  fields_.text("/name", escaped ? http::url_encoded(name) : std::string(name));
   set_property("stage-escaped", escaped ? std::optional("1") : std::nullopt);
   return *this;
 }
@@ -115,12 +116,12 @@ Metadata& Metadata::for_a_copy(std::string_view name) {
 }
 
 Metadata& Metadata::id(const std::string& id) {
-  fields_.set("/id", id);
+  fields_.text("/id", id);
   return *this;
 }
 
 Metadata& Metadata::folder() {
-  fields_.set("/mimeType", std::string(kFolderType));
+  fields_.text("/mimeType", std::string(kFolderType));
   return *this;
 }
 
@@ -131,14 +132,14 @@ Metadata& Metadata::mode(std::uint16_t mode) {
 
 Metadata& Metadata::mtime(Time mtime) {
   const std::time_t seconds = kCapabilities.stored(mtime).seconds;
-  fields_.set("/modifiedTime", fmt::format("{:%Y-%m-%dT%H:%M:%S}.000Z", fmt::gmtime(seconds)));
+  fields_.text("/modifiedTime", fmt::format("{:%Y-%m-%dT%H:%M:%S}.000Z", fmt::gmtime(seconds)));
   return *this;
 }
 
 Metadata& Metadata::link(const std::optional<std::string>& target) {
   set_property("stage-link", target ? std::optional("1") : std::nullopt);
   set_property("stage-mode", std::nullopt);
-  fields_.set("/description", http::url_encoded(target.value_or("")));
+  fields_.text("/description", http::url_encoded(target.value_or("")));
   return *this;
 }
 
@@ -150,12 +151,12 @@ Metadata& Metadata::content(const std::string& md5, const std::optional<Digest>&
 }
 
 Metadata& Metadata::trashed() {
-  fields_.set_true("/trashed");
+  fields_.flag("/trashed", true);
   return *this;
 }
 
 Metadata& Metadata::field(const std::string& name, const std::string& value) {
-  if (!value.empty()) fields_.set('/' + name, value);
+  if (!value.empty()) fields_.text('/' + name, value);
   return *this;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transports/drive/document.hpp"
+#include "base/json.hpp"
 #include "transports/transport.hpp"
 
 // How a file, folder or link is kept on Drive. See docs/drive.md.
@@ -36,7 +36,7 @@ struct Node {
   bool trashed = false;
   bool renamed = false;  ///< No file can have its name on Drive.
 
-  static Node from(const Document& file);
+  static Node from(const Json& file);
   /// Among items of one name, the first counts.
   [[nodiscard]] bool comes_before(const Node& other) const;
 };
@@ -61,12 +61,12 @@ public:
   /// Any other, as "description" or "appProperties/key". An empty value sets nothing.
   Metadata& field(const std::string& name, const std::string& value);
 
-  [[nodiscard]] std::string dump() const { return fields_.dump(); }
+  [[nodiscard]] std::string dump() const { return fields_.compact(); }
 
 private:
   void set_property(const std::string& key, const std::optional<std::string>& value);
 
-  Document fields_;
+  Json fields_;
   bool is_new_ = false;
 };
 

@@ -20,13 +20,13 @@ constexpr std::int64_t kHour = 3600;
 constexpr int kMostRetries = 3;
 
 /// Google's answer, which may be a refusal.
-Result<Document> post(http::Client& http, const char* url, const http::Parameters& form,
-                      const Cancel& cancel) {
+Result<Json> post(http::Client& http, const char* url, const http::Parameters& form,
+                  const Cancel& cancel) {
   const std::string body = http::encoded(form);
   for (http::Retries retries(http.timeout());;) {
     const http::Response response =
         http.send({"POST", url, {"Content-Type: application/x-www-form-urlencoded"}, body}, cancel);
-    const Document answer = Document::parse(response.body).value_or(Document());
+    const Json answer = Json::parse(response.body).value_or(Json());
     const bool refused = !response.broken && response.status / 100 == 4 && response.status != 429 &&
                          !answer.text("/error").empty();
     if (response.succeeded() || refused) return answer;
@@ -40,7 +40,7 @@ Result<Document> post(http::Client& http, const char* url, const http::Parameter
   }
 }
 
-Error refusal(const Document& answer, std::string hint = "") {
+Error refusal(const Json& answer, std::string hint = "") {
   const std::string detail = answer.text("/error_description");
   return {ErrorKind::login,
           fmt::format("Google refused the login: {}{}", printable(answer.text("/error")),
@@ -48,13 +48,13 @@ Error refusal(const Document& answer, std::string hint = "") {
           std::move(hint)};
 }
 
-Result<Grant> grant_in(const Document& answer) {
+Result<Grant> grant_in(const Json& answer) {
   const std::string token = answer.text("/access_token");
   if (!answer.text("/error").empty()) return refusal(answer);
   // It goes into a header.
   if (token.empty() || printable(token) != token)
     return Error{ErrorKind::unreachable, "Google's answer holds no token", "check HTTPS_PROXY"};
-  const std::int64_t life = answer.number("/expires_in").value_or(kHour);
+  const std::int64_t life = answer.integer("/expires_in").value_or(kHour);
   return Grant{{token, wall_clock().seconds + life - std::min<std::int64_t>(60, life / 2)},
                answer.text("/refresh_token"),
                answer.text("/scope")};
@@ -69,13 +69,13 @@ Result<http::Parameters> proof_of(const Credentials& credentials) {
   }
   // A minute early, for a clock that runs ahead of Google's.
   const std::int64_t start = wall_clock().seconds - 60;
-  const std::string claims = Document()
-                                 .set("/iss", credentials.email)
-                                 .set("/scope", credentials.scope)
-                                 .set("/aud", kTokenUrl)
-                                 .set_number("/iat", start)
-                                 .set_number("/exp", start + kHour)
-                                 .dump();
+  const std::string claims = Json()
+                                 .text("/iss", credentials.email)
+                                 .text("/scope", credentials.scope)
+                                 .text("/aud", kTokenUrl)
+                                 .integer("/iat", start)
+                                 .integer("/exp", start + kHour)
+                                 .compact();
   STAGE_ASSIGN(const std::string assertion, signed_token(claims, credentials.private_key));
   return http::Parameters{{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
                           {"assertion", assertion}};
@@ -85,12 +85,12 @@ Result<http::Parameters> proof_of(const Credentials& credentials) {
 
 Result<Grant> refresh(http::Client& http, const Credentials& credentials, const Cancel& cancel) {
   STAGE_ASSIGN(const http::Parameters form, proof_of(credentials));
-  STAGE_ASSIGN(const Document answer, post(http, kTokenUrl, form, cancel));
+  STAGE_ASSIGN(const Json answer, post(http, kTokenUrl, form, cancel));
   return grant_in(answer);
 }
 
 Status revoke(http::Client& http, const Credentials& credentials, const Cancel& cancel) {
-  STAGE_ASSIGN(const Document answer,
+  STAGE_ASSIGN(const Json answer,
                post(http, kRevokeUrl, {{"token", credentials.refresh_token}}, cancel));
   const std::string error = answer.text("/error");
   // A token that is already dead needs no cancelling.
@@ -148,7 +148,7 @@ Result<Grant> Consent::redeem(http::Client& http, const std::string& code,
                               {"redirect_uri", redirect_},
                               {"client_id", client_.id},
                               {"client_secret", client_.secret}};
-  STAGE_ASSIGN(const Document answer, post(http, kTokenUrl, form, cancel));
+  STAGE_ASSIGN(const Json answer, post(http, kTokenUrl, form, cancel));
   return grant_in(answer);
 }
 
@@ -156,7 +156,7 @@ Result<Grant> grant_by_device(
     http::Client& http, const Client& client,
     const std::function<void(const std::string&, const std::string&)>& show, const Cancel& cancel) {
   const http::Parameters asking{{"client_id", client.id}, {"scope", std::string(kNarrowScope)}};
-  STAGE_ASSIGN(const Document offer, post(http, kDeviceUrl, asking, cancel));
+  STAGE_ASSIGN(const Json offer, post(http, kDeviceUrl, asking, cancel));
   if (!offer.text("/error").empty())
     return refusal(offer, "--device needs a client of the type \"TVs and Limited Input devices\"");
   show(offer.text("/verification_url"), offer.text("/user_code"));
@@ -165,12 +165,12 @@ Result<Grant> grant_by_device(
                                  {"device_code", offer.text("/device_code")},
                                  {"client_id", client.id},
                                  {"client_secret", client.secret}};
-  std::chrono::seconds interval(std::max<std::int64_t>(1, offer.number("/interval").value_or(5)));
+  std::chrono::seconds interval(std::max<std::int64_t>(1, offer.integer("/interval").value_or(5)));
   const auto deadline =
-      Steady::now() + std::chrono::seconds(offer.number("/expires_in").value_or(kHour));
+      Steady::now() + std::chrono::seconds(offer.integer("/expires_in").value_or(kHour));
   while (Steady::now() < deadline) {
     if (!cancel.sleep_until(Steady::now() + interval)) return cancelled_error();
-    STAGE_ASSIGN(const Document answer, post(http, kTokenUrl, polling, cancel));
+    STAGE_ASSIGN(const Json answer, post(http, kTokenUrl, polling, cancel));
     const std::string error = answer.text("/error");
     if (error == "slow_down") {
       interval += 5s;

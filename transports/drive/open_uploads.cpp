@@ -29,8 +29,8 @@ OpenUploads::OpenUploads(std::string folder, std::string drive)
     if (item->last_write_time(gone) < fs::file_time_type::clock::now() - kLife)
       ::unlink(item->path().c_str());
     const auto text = read_file(item->path(), kMiB);
-    const auto file = text ? Document::parse(*text) : std::nullopt;
-    if (!file || file->number("/version") != kUploadVersion || file->text("/drive") != drive_ ||
+    const auto file = text ? Json::parse(*text) : std::nullopt;
+    if (!file || file->integer("/version") != kUploadVersion || file->text("/drive") != drive_ ||
         !file->text("/url").starts_with(kApiHost))
       continue;
     uploads_[file->text("/temporary")] = {file->text("/folder_id"), file->text("/temporary"),
@@ -59,15 +59,15 @@ std::optional<OpenUpload> OpenUploads::find(std::string_view temporary) const {
 }
 
 Status OpenUploads::remember(const OpenUpload& upload) {
-  Document file;
-  file.set_number("/version", kUploadVersion)
-      .set("/drive", drive_)
-      .set("/folder_id", upload.folder_id)
-      .set("/temporary", upload.temporary)
-      .set("/file_id", upload.file_id)
-      .set("/url", upload.url);
-  if (upload.replaces) file.set_true("/replaces");
-  STAGE_TRY(replace_private_file(path_for(upload.temporary), file.dump()));
+  Json file;
+  file.integer("/version", kUploadVersion)
+      .text("/drive", drive_)
+      .text("/folder_id", upload.folder_id)
+      .text("/temporary", upload.temporary)
+      .text("/file_id", upload.file_id)
+      .text("/url", upload.url);
+  if (upload.replaces) file.flag("/replaces", true);
+  STAGE_TRY(replace_private_file(path_for(upload.temporary), file.compact()));
   const std::lock_guard lock(mutex_);
   uploads_[upload.temporary] = upload;
   return {};

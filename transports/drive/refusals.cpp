@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
-#include "transports/drive/document.hpp"
 
 namespace stage::drive {
 namespace {
@@ -70,7 +70,7 @@ Refusal read_refusal(const http::Response& response) {
     return {cause.kind == ErrorKind::disconnected ? Remedy::retry : Remedy::none,
             cause.within("cannot reach Google Drive")};
   }
-  const Document body = Document::parse(response.body).value_or(Document());
+  const Json body = Json::parse(response.body).value_or(Json());
   const std::string reason = body.text("/error/errors/0/reason");
   const std::string message = body.text("/error/message");
   for (const Stop& stop : kStops) {
