@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <future>
+#include <map>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -80,25 +80,56 @@ struct Launch {
   return pid;
 }
 
-/// A program that does not want its input is judged by its exit code.
-void give_input(const Process& process, std::string_view input) {
-  (void)write_all(process.data.get(), input);
-  ::shutdown(process.data.get(), SHUT_WR);
+using TakeOutput = std::function<void(Stream stream, std::string_view bytes)>;
+
+/// Sends as much as the socket takes now, and gives back the rest.
+std::string_view send_some(int fd, std::string_view input) {
+  const ssize_t sent = ::send(fd, input.data(), input.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (sent < 0 && (errno == EAGAIN || errno == EINTR)) return input;
+  // A program that does not want its input is judged by its exit code.
+  input.remove_prefix(sent < 0 ? input.size() : sent);
+  if (input.empty()) ::shutdown(fd, SHUT_WR);
+  return input;
 }
 
-/// Hands on the whole lines that have come. False once the stream has ended.
-bool take_lines(int fd, std::string& pending, const std::function<void(std::string_view)>& take) {
+/// False once the stream has ended.
+bool receive_some(int fd, Stream stream, const TakeOutput& take) {
   std::array<char, 16 * kKiB> buffer;
   const ssize_t got = ::read(fd, buffer.data(), buffer.size());
-  if (got < 0 && (errno == EINTR || errno == ECONNRESET)) return true;
-  if (got > 0) pending.append(buffer.data(), got);
-  if (!pending.empty() && (got <= 0 || pending.size() > 64 * kKiB)) pending += '\n';
-  std::vector<std::string_view> lines = split(pending, '\n');
-  const std::size_t unfinished = lines.back().size();
-  lines.pop_back();
-  for (const std::string_view line : lines) take(line);
-  pending.erase(0, pending.size() - unfinished);
+  // A child that leaves its input unread causes one reset, which takes nothing from its output.
+  if (got < 0) return errno == EINTR || errno == ECONNRESET;
+  take(stream, std::string_view(buffer.data(), got));
   return got > 0;
+}
+
+/// Feeds a program and reads both of its streams in one loop, so that none waits for another.
+Result<int> run_to_end(const Program& program, const Supervision& supervision,
+                       const TakeOutput& take) {
+  STAGE_ASSIGN(Process process, Process::start(program));
+  std::string_view unsent = send_some(process.data.get(), supervision.input);
+  std::array streams{pollfd{process.data.get()}, pollfd{process.errors.get(), POLLIN}};
+  std::optional<Steady::time_point> kill_at;
+  // Its streams may outlive it, in a daemon that it started.
+  for (bool ended = false;; ended = process.has_ended()) {
+    streams[0].events = unsent.empty() || ended ? POLLIN : POLLIN | POLLOUT;
+    const bool closed = streams[0].fd < 0 && streams[1].fd < 0;
+    const int patience = ended ? 0 : closed ? 1 : static_cast<int>(kCancelPoll.count());
+    if (::poll(streams.data(), streams.size(), patience) <= 0 && ended) return process.wait();
+    if (!unsent.empty()) unsent = send_some(process.data.get(), unsent);
+    for (const Stream stream : {Stream::output, Stream::errors}) {
+      pollfd& polled = streams[static_cast<std::size_t>(stream)];
+      if ((polled.revents & ~POLLOUT) != 0 && !receive_some(polled.fd, stream, take))
+        polled.fd = -1;
+    }
+    if (!kill_at && supervision.should_stop()) {
+      process.terminate();
+      kill_at = Steady::now() + supervision.grace;
+    }
+    if (kill_at && Steady::now() > *kill_at) {
+      process.kill();
+      return process.wait();
+    }
+  }
 }
 
 }  // namespace
@@ -169,44 +200,42 @@ int Process::wait() {
 }
 
 Result<Finished> run_program(const Program& program, std::string_view input) {
-  STAGE_ASSIGN(Process process, Process::start(program));
-  give_input(process, input);
-  auto errors = std::async(std::launch::async, read_to_end, process.errors.get(), kMiB);
-  auto output = read_to_end(process.data.get(), kMiB);
-  if (!output) process.kill();
   Finished finished;
-  STAGE_ASSIGN(finished.errors, errors.get());
-  STAGE_ASSIGN(finished.output, std::move(output));
-  finished.exit_code = process.wait();
+  const auto printed_too_much = [&] {
+    return std::max(finished.output.size(), finished.errors.size()) > kMiB;
+  };
+  const auto keep = [&](Stream stream, std::string_view bytes) {
+    (stream == Stream::output ? finished.output : finished.errors) += bytes;
+  };
+  STAGE_ASSIGN(
+      finished.exit_code,
+      run_to_end(program,
+                 {.should_stop = printed_too_much, .grace = 0ms, .input = std::string(input)},
+                 keep));
+  if (printed_too_much())
+    return Error{ErrorKind::failed,
+                 printable(program.words[0]) + " printed more than " + format_bytes(kMiB)};
   return finished;
 }
 
 Result<int> supervise(const Program& program, const Supervision& supervision) {
-  STAGE_ASSIGN(Process process, Process::start(program));
-  give_input(process, supervision.input);
-  std::array streams{pollfd{process.data.get(), POLLIN, 0},
-                     pollfd{process.errors.get(), POLLIN, 0}};
-  std::array<std::string, 2> pending;
-  std::optional<Steady::time_point> kill_at;
-  // Its streams may outlive it, in a daemon that it started.
-  for (bool ended = false;; ended = process.has_ended()) {
-    const bool closed = streams[0].fd < 0 && streams[1].fd < 0;
-    const int patience = ended ? 0 : closed ? 1 : static_cast<int>(kCancelPoll.count());
-    if (::poll(streams.data(), streams.size(), patience) <= 0 && ended) return process.wait();
-    for (std::size_t i = 0; i < streams.size(); ++i) {
-      const auto take = [&](std::string_view line) { supervision.on_line(line, i == 1); };
-      if (streams[i].revents != 0 && !take_lines(streams[i].fd, pending[i], take))
-        streams[i].fd = -1;
-    }
-    if (!kill_at && supervision.should_stop()) {
-      process.terminate();
-      kill_at = Steady::now() + supervision.grace;
-    }
-    if (kill_at && Steady::now() > *kill_at) {
-      process.kill();
-      return process.wait();
-    }
+  constexpr std::size_t kLongestLine = 64 * kKiB;
+  std::map<Stream, std::string> unfinished;
+  const auto split_lines = [&](Stream stream, std::string_view bytes) {
+    std::string& text = unfinished[stream];
+    text += bytes;
+    if (text.size() > kLongestLine) text += '\n';
+    std::vector<std::string_view> lines = split(text, '\n');
+    std::string rest(lines.back());
+    lines.pop_back();
+    for (const std::string_view line : lines) supervision.on_line(line, stream);
+    text = std::move(rest);
+  };
+  auto exit_code = run_to_end(program, supervision, split_lines);
+  for (const auto& [stream, text] : unfinished) {
+    if (!text.empty()) supervision.on_line(text, stream);
   }
+  return exit_code;
 }
 
 }  // namespace stage

@@ -54,12 +54,14 @@ struct Finished {
 /// Runs a program that prints little, to its end.
 Result<Finished> run_program(const Program& program, std::string_view input = {});
 
+enum class Stream { output, errors };
+
 struct Supervision {
-  std::function<void(std::string_view line, bool is_error)> on_line;
+  std::function<void(std::string_view line, Stream stream)> on_line;
   /// Once this is true the program is asked to end, and is killed if it has not after `grace`.
   std::function<bool()> should_stop;
   Millis grace{1'000};
-  std::string input;  ///< No more than a socket holds.
+  std::string input;
 };
 
 /// Runs a program that may print much or take long. Gives its exit code.

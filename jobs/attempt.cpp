@@ -46,8 +46,8 @@ Attempt attempt_command(const std::vector<std::string>& words, const AttemptOpti
                              {std::string(kSupervised) + "=1", "SSH_ASKPASS_REQUIRE=never"});
   std::string encoded;
   Messages printed;
-  const auto on_line = [&](std::string_view line, bool on_stderr) {
-    if (!on_stderr) {
+  const auto on_line = [&](std::string_view line, Stream stream) {
+    if (stream == Stream::output) {
       encoded += line;
     } else if (!trimmed(line).empty()) {
       options.log(std::string(line));

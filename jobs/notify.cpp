@@ -74,7 +74,7 @@ Status call_command(const std::string& command, const Notice& notice) {
   STAGE_ASSIGN(
       const int code,
       supervise(shell, {.on_line = [&](std::string_view line,
-                                       bool) { said = ": " + printable(line.substr(0, 300)); },
+                                       Stream) { said = ": " + printable(line.substr(0, 300)); },
                         .should_stop = [&] { return Steady::now() > deadline; },
                         .input = sentence_of(notice) + '\n'}));
   if (code == 0) return {};

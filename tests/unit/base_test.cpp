@@ -37,6 +37,18 @@ TEST(Utf8, ColumnsLineUpOnATerminal) {
             (std::vector<std::string>{"数据 x", "e\u0301    y", "abc  z"}));
 }
 
+TEST(RunProgram, FeedsAProgramThatAnswersBeforeItHasReadEverything) {
+  const std::string input(900 * kKiB, 'x');
+  const auto finished = run_program({{"cat"}}, input);
+  ASSERT_TRUE(finished);
+  EXPECT_EQ(finished->output.size(), input.size());
+}
+
+TEST(RunProgram, StopsAProgramThatPrintsWithoutEnd) {
+  for (const char* script : {"exec yes", "exec yes >&2"})
+    EXPECT_FALSE(run_program({{"sh", "-c", script}}));
+}
+
 TEST(Json, ReadsWhatItWroteByKeyOrByPointer) {
   Json written;
   written.text("z/y", "key").integer("/a/b", 7).name("name", "\xFF").append_text("list", "one");
