@@ -36,18 +36,7 @@ struct Reading {
 };
 
 /// Takes a line of the table under one heading. False if it is not one of its rows.
+/// A function that is given a heading gives an empty reader unless the heading is of its kind.
 using RowReader = std::function<bool(const std::string& line, Reading&)>;
-
-// Each gives an empty reader unless the line is a heading of its kind.
-RowReader read_limits_table(const std::string& heading);
-RowReader read_colon_table(const std::string& heading);
-RowReader read_named_columns(const std::string& heading);
-RowReader read_diskusage_report(const std::string& heading);
-RowReader read_checkquota(const std::string& heading);
-RowReader read_paired_columns(const std::string& heading);
-RowReader read_beegfs(const std::string& heading);
-
-/// For the kinds that have no heading.
-bool read_sentence(const std::string& line, Reading& reading);
 
 }  // namespace stage::cluster

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "cluster/report_reader.hpp"
+#include "cluster/site_reports.hpp"
+#include "cluster/standard_reports.hpp"
 
 namespace stage::cluster {
 namespace {

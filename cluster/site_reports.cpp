@@ -1,10 +1,11 @@
 // The tools that sites have written for themselves.
+#include "cluster/site_reports.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "base/text.hpp"
-#include "cluster/report_reader.hpp"
 
 namespace stage::cluster {
 namespace {

@@ -1,9 +1,10 @@
 // The file systems' own tools: quota, lfs quota, mmlsquota and beegfs-ctl.
+#include "cluster/standard_reports.hpp"
+
 #include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
-#include "cluster/report_reader.hpp"
 
 namespace stage::cluster {
 namespace {

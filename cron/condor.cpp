@@ -1,9 +1,10 @@
+#include "cron/condor.hpp"
+
 #include <fmt/format.h>
 
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cron/scheduler.hpp"
 
 namespace stage::cron {
 namespace {

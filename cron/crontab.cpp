@@ -1,3 +1,5 @@
+#include "cron/crontab.hpp"
+
 #include <filesystem>
 
 #include "base/text.hpp"

@@ -1,3 +1,5 @@
+#include "cron/launchd.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -5,7 +7,6 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cron/scheduler.hpp"
 
 namespace stage::cron {
 namespace {

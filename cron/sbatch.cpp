@@ -1,9 +1,10 @@
+#include "cron/sbatch.hpp"
+
 #include <fmt/format.h>
 
 #include "base/local_time.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "cron/scheduler.hpp"
 #include "cron/slurm.hpp"
 
 // A chain of batch jobs. Each queues the next before it works, so that a failure does not end it.

@@ -3,6 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cron/condor.hpp"
+#include "cron/crontab.hpp"
+#include "cron/launchd.hpp"
+#include "cron/sbatch.hpp"
+#include "cron/scrontab.hpp"
+#include "cron/systemd.hpp"
 
 namespace stage::cron {
 

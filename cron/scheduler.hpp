@@ -47,16 +47,6 @@ const std::vector<const Scheduler*>& schedulers();
 std::vector<std::string> scheduler_names();
 const Scheduler* find_scheduler(std::string_view name);
 
-const Scheduler& launchd_scheduler();
-const Scheduler& cron_scheduler();
-const Scheduler& systemd_scheduler();
-const Scheduler& scrontab_scheduler();
-const Scheduler& sbatch_scheduler();
-const Scheduler& condor_scheduler();
-
-/// A link of the sbatch chain queues the next one, unless one is waiting already.
-Status queue_next_run(const Job& job, const std::string& logs);
-
 // For the schedulers themselves.
 
 /// The times at which a scheduler calls stage. Some of them may find the job not due.

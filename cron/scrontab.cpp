@@ -1,3 +1,5 @@
+#include "cron/scrontab.hpp"
+
 #include <unistd.h>
 
 #include <filesystem>

@@ -7,6 +7,7 @@
 #include "base/log_file.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "cron/sbatch.hpp"
 #include "jobs/attempt.hpp"
 #include "jobs/files.hpp"
 #include "jobs/notify.hpp"

@@ -62,7 +62,8 @@ public:
   virtual Result<std::string> run(const std::string& script, bool as_login, Millis patience,
                                   const Cancel& cancel) = 0;
 
-protected:
+  // For those that implement it.
+
   /// A line for `sh -c` that runs the script on its stdin.
   static std::string launcher(bool as_login);
   static Error too_slow(Millis patience);

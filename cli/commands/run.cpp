@@ -7,6 +7,7 @@
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/job_line.hpp"
 #include "cli/signals.hpp"
+#include "cron/sbatch.hpp"
 #include "jobs/files.hpp"
 #include "jobs/run.hpp"
 #include "jobs/standing.hpp"

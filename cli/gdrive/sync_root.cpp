@@ -4,6 +4,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/store.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "cli/drives.hpp"
 #include "cli/machines.hpp"
+#include "cron/launchd.hpp"
 #include "jobs/attempt.hpp"
 #include "jobs/files.hpp"
 #include "jobs/notify.hpp"

@@ -1,6 +1,8 @@
+#include "transports/drive/apply.hpp"
+
 #include "base/paths.hpp"
-#include "transports/drive/drive_transport.hpp"
 #include "transports/drive/upload.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 namespace {
@@ -140,13 +142,13 @@ private:
 
 }  // namespace
 
-Status DriveTransport::apply(const std::vector<Change>& changes, const ChangeSink& sink,
-                             const Cancel& cancel) {
+Status apply_changes(Drive& drive, const std::vector<Change>& changes, const ChangeSink& sink,
+                     const Cancel& cancel) {
   const Folders::Since start = Steady::now();
   std::mutex reporting;
   return http::for_each_index(changes.size(), cancel,
                               [&](std::size_t index, const Cancel& stop) -> Status {
-                                auto outcome = Applier(drive_, changes[index], start, stop).apply();
+                                auto outcome = Applier(drive, changes[index], start, stop).apply();
                                 STAGE_TRY(http::run_failure_in(outcome));
                                 const std::lock_guard lock(reporting);
                                 sink(index, std::move(outcome));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "transports/drive/drive.hpp"
-#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 
@@ -43,10 +42,6 @@ public:
   }
 
 private:
-  Result<Resolved> resolve_one(const std::string& path, const Cancel& cancel);
-  Result<Listing> list_one(const std::string& path, Folders::Since since, ListSink& sink,
-                           const Cancel& cancel);
-
   const std::shared_ptr<Api> api_;
   const std::string shared_drive_;
   const std::string uploads_folder_;

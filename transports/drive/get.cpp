@@ -1,7 +1,9 @@
+#include "transports/drive/get.hpp"
+
 #include <deque>
 #include <future>
 
-#include "transports/drive/drive_transport.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 namespace {
@@ -130,8 +132,8 @@ private:
 
 }  // namespace
 
-Status DriveTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
-  Getter getter(drive_, sink);
+Status get_files(Drive& drive, Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+  Getter getter(drive, sink);
   return http::for_each_in<ReadRequest>(
       files, cancel, [&](const ReadRequest& request, const Cancel& stop) -> Status {
         Status outcome = getter.get(request, stop);
@@ -139,9 +141,9 @@ Status DriveTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Canc
         if (!dropped_by_sink) STAGE_TRY(http::run_failure_in(outcome));
         // So that a second try starts from what is there now.
         if (const auto file = outcome.is(ErrorKind::changed)
-                                  ? drive_.folders.find(request.path, stop)
+                                  ? drive.folders.find(request.path, stop)
                                   : not_on_drive())
-          (void)drive_.folders.refresh(request.path, *file, stop);
+          (void)drive.folders.refresh(request.path, *file, stop);
         sink.on_end(request.job, std::move(outcome));
         return {};
       });

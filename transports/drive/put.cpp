@@ -1,9 +1,11 @@
+#include "transports/drive/put.hpp"
+
 #include <deque>
 #include <future>
 #include <unordered_map>
 
-#include "transports/drive/drive_transport.hpp"
 #include "transports/drive/upload.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 namespace {
@@ -195,8 +197,8 @@ private:
 
 }  // namespace
 
-Status DriveTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
-  return Putter(drive_, sink, cancel).run(pieces);
+Status put_files(Drive& drive, Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
+  return Putter(drive, sink, cancel).run(pieces);
 }
 
 }  // namespace stage::drive

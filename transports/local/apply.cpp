@@ -1,3 +1,5 @@
+#include "transports/local/apply.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -5,14 +7,13 @@
 #include <cerrno>
 
 #include "base/files.hpp"
-#include "transports/local/local_transport.hpp"
 #include "transports/local/posix.hpp"
 
-namespace stage {
+namespace stage::local {
 namespace {
 
 Result<Outcome> inspect(const std::string& path, std::optional<Error> refused = {}) {
-  STAGE_ASSIGN(Entry entry, local::entry_at(AT_FDCWD, path));
+  STAGE_ASSIGN(Entry entry, entry_at(AT_FDCWD, path));
   return Outcome{std::move(entry), std::move(refused)};
 }
 
@@ -45,7 +46,7 @@ Result<Outcome> make_link(const Change& change) {
 }
 
 Result<Outcome> set_metadata(const Change& change) {
-  STAGE_ASSIGN(const Entry now, local::entry_at(AT_FDCWD, change.path));
+  STAGE_ASSIGN(const Entry now, entry_at(AT_FDCWD, change.path));
   if (!change.finds_as_expected(now) || now.kind == Kind::link) return changed_since_scan();
   std::optional<Error> refused;
   for (const Status& set :
@@ -67,14 +68,14 @@ Result<Outcome> apply_one(const Change& change) {
           checked(::linkat(AT_FDCWD, change.path.c_str(), AT_FDCWD, change.target.c_str(), 0)));
       return inspect(change.path);
     case Change::Op::link_in_place:
-      STAGE_TRY(local::add_name(change.target, change.temporary));
+      STAGE_TRY(add_name(change.target, change.temporary));
       return put_in_place(change);
     case Change::Op::rename:
-      if (change.expected) STAGE_TRY(local::confirm_stamp(change.path, change.expected->stamp));
+      if (change.expected) STAGE_TRY(confirm_stamp(change.path, change.expected->stamp));
       STAGE_TRY(local::publish(change.path, change.target, std::nullopt));
       return inspect(change.target);
     case Change::Op::remove:
-      if (change.expected) STAGE_TRY(local::confirm_stamp(change.path, change.expected->stamp));
+      if (change.expected) STAGE_TRY(confirm_stamp(change.path, change.expected->stamp));
       STAGE_TRY(checked(::unlink(change.path.c_str())));
       break;
     case Change::Op::remove_folder: STAGE_TRY(checked(::rmdir(change.path.c_str()))); break;
@@ -84,8 +85,8 @@ Result<Outcome> apply_one(const Change& change) {
 
 }  // namespace
 
-Status LocalTransport::apply(const std::vector<Change>& changes, const ChangeSink& sink,
-                             const Cancel& cancel) {
+Status apply_changes(const std::vector<Change>& changes, const ChangeSink& sink,
+                     const Cancel& cancel) {
   std::atomic<std::size_t> next = 0;
   std::mutex reporting;
   const auto work = [&] {
@@ -96,7 +97,7 @@ Status LocalTransport::apply(const std::vector<Change>& changes, const ChangeSin
       sink(index, std::move(outcome));
     }
   };
-  return changes.empty() ? Status{} : local::run_workers(work, cancel);
+  return changes.empty() ? Status{} : run_workers(work, cancel);
 }
 
-}  // namespace stage
+}  // namespace stage::local

@@ -1,11 +1,12 @@
+#include "transports/local/get.hpp"
+
 #include <fcntl.h>
 
 #include "base/files.hpp"
-#include "transports/local/local_transport.hpp"
 #include "transports/local/posix.hpp"
 #include "transports/read_witness.hpp"
 
-namespace stage {
+namespace stage::local {
 namespace {
 
 constexpr std::uint64_t kPieceSize = 128 * kKiB;
@@ -25,10 +26,9 @@ Status read_range(int fd, std::uint64_t from, std::uint64_t to,
 
 Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel) {
   // Without O_NONBLOCK, a FIFO that took the file's name since the scan would hang us.
-  const Fd file(
-      local::open_noatime(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
+  const Fd file(open_noatime(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
   STAGE_TRY(checked(file.get()));
-  STAGE_ASSIGN(const Entry opened, local::entry_of(file.get()));
+  STAGE_ASSIGN(const Entry opened, entry_of(file.get()));
   if (opened.kind != Kind::file) return no_longer_a_file();
 
   if (request.length) {
@@ -46,7 +46,7 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
     return sink.on_data(request.job, std::move(data)) && !cancel.requested();
   }));
 
-  STAGE_ASSIGN(const Entry after, local::entry_of(file.get()));
+  STAGE_ASSIGN(const Entry after, entry_of(file.get()));
   switch (witness.judge(after.stamp)) {
     case ReadWitness::Verdict::whole: return {};
     case ReadWitness::Verdict::changed: return changed_while_read();
@@ -61,13 +61,13 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
 
 }  // namespace
 
-Status LocalTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+Status get_files(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
   const auto work = [&] {
     while (const auto request = files.pop(cancel)) {
       sink.on_end(request->job, read_file(*request, sink, cancel));
     }
   };
-  return local::run_workers(work, cancel);
+  return run_workers(work, cancel);
 }
 
-}  // namespace stage
+}  // namespace stage::local

@@ -1,3 +1,5 @@
+#include "transports/local/list.hpp"
+
 #include <dirent.h>
 #include <fcntl.h>
 
@@ -6,11 +8,9 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
-#include "transports/local/local_transport.hpp"
 #include "transports/local/posix.hpp"
-#include "transports/resolution.hpp"
 
-namespace stage {
+namespace stage::local {
 namespace {
 
 constexpr std::size_t kSeenBatch = 1000;
@@ -20,14 +20,14 @@ struct CloseFolder {
 };
 
 void follow(const std::string& path, Entry& link) {
-  auto followed = local::entry_through_links(path);
+  auto followed = entry_through_links(path);
   if (!followed) return;
   link = std::move(*followed);
   if (link.kind != Kind::folder) link.target.clear();
 }
 
 Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Cancel& cancel) {
-  Fd fd(local::open_noatime(request.path, O_DIRECTORY));
+  Fd fd(open_noatime(request.path, O_DIRECTORY));
   STAGE_TRY(checked(fd.get()));
   const std::unique_ptr<DIR, CloseFolder> folder(::fdopendir(fd.get()));
   if (!folder) return error_from_errno(errno);
@@ -45,7 +45,7 @@ Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Ca
     }
     std::string name = item->d_name;
     if (!is_plain_name(name)) continue;
-    auto entry = local::entry_at(folder_fd, name);
+    auto entry = entry_at(folder_fd, name);
     if (entry.is(ErrorKind::not_found)) continue;
     STAGE_TRY(entry);
     if (request.follow_links && entry->kind == Kind::link) {
@@ -60,28 +60,14 @@ Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Ca
 
 }  // namespace
 
-Result<std::vector<Result<Resolved>>> LocalTransport::resolve(const std::vector<std::string>& paths,
-                                                              const Cancel& /*cancel*/) {
-  std::vector<Result<Resolved>> resolved;
-  for (const std::string& path : paths) {
-    const std::vector<std::string> prefixes = path_prefixes(path);
-    std::vector<PrefixAnswer> answers;
-    answers.reserve(prefixes.size());
-    for (const std::string& prefix : prefixes)
-      answers.push_back(local::entry_through_links(prefix));
-    resolved.push_back(resolve_from(prefixes, answers));
-  }
-  return resolved;
-}
-
-Status LocalTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
+Status list_folders(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
   const auto work = [&] {
     while (const auto request = folders.pop(cancel)) {
       auto listing = list_folder(*request, sink, cancel);
       if (!listing.is(ErrorKind::cancelled)) sink.on_listed(request->job, std::move(listing));
     }
   };
-  return local::run_workers(work, cancel);
+  return run_workers(work, cancel);
 }
 
-}  // namespace stage
+}  // namespace stage::local

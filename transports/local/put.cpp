@@ -1,3 +1,5 @@
+#include "transports/local/put.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -6,10 +8,9 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
-#include "transports/local/local_transport.hpp"
 #include "transports/local/posix.hpp"
 
-namespace stage {
+namespace stage::local {
 namespace {
 
 /// An fsync stalls the writer, so a fast copy makes its blocks safe only this often.
@@ -58,9 +59,9 @@ private:
   }
 
   Status keep(std::uint64_t size) {
-    const Fd base(local::open_noatime(target_.base->path, O_NOFOLLOW | O_NONBLOCK));
+    const Fd base(open_noatime(target_.base->path, O_NOFOLLOW | O_NONBLOCK));
     const auto data = read_at(base.get(), length_, size);
-    const auto after = local::entry_of(base.get());
+    const auto after = entry_of(base.get());
     if (!data || data->size() != size || !after || after->stamp != target_.base->stamp)
       return base_unusable();
     length_ += size;
@@ -111,7 +112,7 @@ private:
     STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaced_stamp()));
     // Some file systems cannot sync a folder, and the file is in place either way.
     if (target_.durable) (void)sync_folder(std::string(parent_of(target_.path)));
-    STAGE_ASSIGN(outcome.entry, local::entry_at(AT_FDCWD, target_.path));
+    STAGE_ASSIGN(outcome.entry, entry_at(AT_FDCWD, target_.path));
     return outcome;
   }
 
@@ -140,7 +141,7 @@ private:
 
 }  // namespace
 
-Status LocalTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
+Status put_files(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
   std::mutex intake;
   std::unordered_map<JobId, std::shared_ptr<IncomingFile>> unfinished;
   const auto work = [&] {
@@ -162,9 +163,9 @@ Status LocalTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& 
       file->take(*piece);
     }
   };
-  Status status = local::run_workers(work, cancel);
+  Status status = run_workers(work, cancel);
   for (const auto& [job, file] : unfinished) file->abandon();
   return status;
 }
 
-}  // namespace stage
+}  // namespace stage::local

@@ -1,3 +1,5 @@
+#include "transports/sftp/apply.hpp"
+
 #include "transports/sftp/publish.hpp"
 
 namespace stage::sftp {
@@ -194,10 +196,10 @@ private:
 
 }  // namespace
 
-Status SftpTransport::apply(const std::vector<Change>& changes, const ChangeSink& sink,
-                            const Cancel& cancel) {
+Status apply_changes(const std::shared_ptr<Session>& session, const std::vector<Change>& changes,
+                     const ChangeSink& sink, const Cancel& cancel) {
   if (changes.empty()) return {};
-  Pipeline pipeline(session());
+  Pipeline pipeline(session);
   Applier applier(pipeline, changes, sink);
   return pipeline.run([&] { return applier.refill(); }, cancel);
 }

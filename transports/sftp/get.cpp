@@ -1,3 +1,5 @@
+#include "transports/sftp/get.hpp"
+
 #include <deque>
 #include <list>
 
@@ -133,8 +135,9 @@ private:
 
 }  // namespace
 
-Status SftpTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
-  Pipeline pipeline(session());
+Status get_files(const std::shared_ptr<Session>& session, Queue<ReadRequest>& files, ReadSink& sink,
+                 const Cancel& cancel) {
+  Pipeline pipeline(session);
   pipeline.narrow_window(sink.read_ahead());
   Getter getter(pipeline, files, sink);
   return pipeline.run(

@@ -1,3 +1,5 @@
+#include "transports/sftp/list.hpp"
+
 #include <deque>
 #include <future>
 
@@ -207,10 +209,10 @@ private:
 
 }  // namespace
 
-Status SftpTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
-  const auto current = session();
-  Pipeline pipeline(current);
-  Lister lister(pipeline, folders, sink, tuning_.shell ? current.get() : nullptr, cancel);
+Status list_folders(const std::shared_ptr<Session>& session, Queue<ListRequest>& folders,
+                    ListSink& sink, const Cancel& cancel) {
+  Pipeline pipeline(session);
+  Lister lister(pipeline, folders, sink, session->tuning().shell ? session.get() : nullptr, cancel);
   return pipeline.run(
       folders, [&] { return lister.refill(); }, cancel);
 }

@@ -1,3 +1,5 @@
+#include "transports/sftp/put.hpp"
+
 #include <list>
 
 #include "transports/sftp/publish.hpp"
@@ -359,8 +361,9 @@ private:
 
 }  // namespace
 
-Status SftpTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
-  Pipeline pipeline(session());
+Status put_files(const std::shared_ptr<Session>& session, Queue<Piece>& pieces, WriteSink& sink,
+                 const Cancel& cancel) {
+  Pipeline pipeline(session);
   Uploader uploader(pipeline, pieces, sink);
   Status status = pipeline.run(
       pieces, [&] { return uploader.refill(); }, cancel);

@@ -40,6 +40,8 @@ public:
   /// Lets the server's side of every lane end.
   void close();
 
+  [[nodiscard]] const Tuning& tuning() const { return tuning_; }
+  [[nodiscard]] Millis timeout() const { return host_.timeout(); }
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
   /// Those made and those being made.
   [[nodiscard]] std::size_t logins_expected() const { return logins_expected_; }

@@ -3,8 +3,17 @@
 #include <map>
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 #include "transports/resolution.hpp"
+#include "transports/sftp/apply.hpp"
+#include "transports/sftp/checksum.hpp"
+#include "transports/sftp/get.hpp"
+#include "transports/sftp/hard_links.hpp"
+#include "transports/sftp/list.hpp"
 #include "transports/sftp/pipeline.hpp"
+#include "transports/sftp/put.hpp"
+#include "transports/sftp/shell.hpp"
+#include "transports/sftp/space.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -122,6 +131,65 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
     resolved.push_back(resolve_from(prefixes, answers));
   }
   return resolved;
+}
+
+Status SftpTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {
+  return list_folders(session(), folders, sink, cancel);
+}
+
+Status SftpTransport::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
+  return get_files(session(), files, sink, cancel);
+}
+
+Status SftpTransport::put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
+  return put_files(session(), pieces, sink, cancel);
+}
+
+Status SftpTransport::apply(const std::vector<Change>& changes, const ChangeSink& sink,
+                            const Cancel& cancel) {
+  return apply_changes(session(), changes, sink, cancel);
+}
+
+bool SftpTransport::can_checksum(const Cancel& cancel) {
+  std::call_once(probed_, [&] { has_sha256sum_ = has_sha256sum(*session(), cancel); });
+  return has_sha256sum_;
+}
+
+Status SftpTransport::checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
+                               const Cancel& cancel) {
+  if (paths.empty() || !can_checksum(cancel)) return {};
+  return checksum_files(*session(), paths, sink, cancel);
+}
+
+Result<std::map<std::string, std::string>> SftpTransport::linked_files(const std::string& folder,
+                                                                       const Cancel& cancel) {
+  return find_linked_files(*session(), folder, cancel);
+}
+
+Result<Space> SftpTransport::space(const std::string& path, const Cancel& cancel) {
+  return space_at(session(), path, cancel);
+}
+
+Result<std::string> SftpTransport::run(const std::string& script, bool as_login, Millis patience,
+                                       const Cancel& cancel) {
+  return run_script(*session(), script, as_login, patience, cancel);
+}
+
+SftpTransport::Findings SftpTransport::findings() const {
+  const auto current = session();
+  const Extensions& offered = current->extensions();
+  Findings found{.noise = current->noise(),
+                 .round_trip = current->round_trip(),
+                 .needs_a_person = host_->needs_a_person()};
+  for (const auto& [name, is_there] : {std::pair{kPosixRename, offered.posix_rename},
+                                       {kHardlink, offered.hardlink},
+                                       {kFsync, offered.fsync},
+                                       {kStatvfs, offered.statvfs},
+                                       {kLsetstat, offered.lsetstat},
+                                       {kCopyData, offered.copy_data},
+                                       {kLimits, offered.limits}})
+    (is_there ? found.extensions : found.missing_extensions).emplace_back(split(name, '@')[0]);
+  return found;
 }
 
 }  // namespace stage::sftp

@@ -5,6 +5,7 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "transports/ssh/libssh_auth.hpp"
 #include "transports/ssh/libssh_session.hpp"
 
 namespace stage::ssh {

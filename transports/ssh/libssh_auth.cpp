@@ -1,10 +1,11 @@
+#include "transports/ssh/libssh_auth.hpp"
+
 #include <fmt/format.h>
 
 #include <set>
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "transports/ssh/libssh_session.hpp"
 #include "transports/ssh/prompts.hpp"
 
 namespace stage::ssh {

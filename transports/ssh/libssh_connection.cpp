@@ -1,9 +1,10 @@
+#include "transports/ssh/libssh_connection.hpp"
+
 #include <libssh/server.h>
 #include <poll.h>
 
 #include "base/units.hpp"
 #include "transports/ssh/libssh_channel.hpp"
-#include "transports/ssh/libssh_session.hpp"
 
 namespace stage::ssh {
 namespace {

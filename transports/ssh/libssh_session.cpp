@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "base/ticker.hpp"
+#include "transports/ssh/libssh_auth.hpp"
 
 namespace stage::ssh {
 namespace {

@@ -32,14 +32,4 @@ private:
   ssh_session session_;
 };
 
-/// Tries each method that the server offers and the configuration allows, each at most once.
-Status authenticate(LibsshSession& session, const Login& login);
-
-/// Whether libssh can read this private key with no passphrase.
-bool key_opens_unaided(const std::string& file);
-
-/// Runs the session's channels on a thread of its own.
-Result<std::unique_ptr<Connection>> run_session(std::unique_ptr<LibsshSession> session,
-                                                Millis timeout);
-
 }  // namespace stage::ssh

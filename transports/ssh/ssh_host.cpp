@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "transports/ssh/client_choice.hpp"
+#include "transports/ssh/libssh_auth.hpp"
+#include "transports/ssh/libssh_connection.hpp"
 #include "transports/ssh/libssh_session.hpp"
 #include "transports/ssh/openssh_connection.hpp"
 

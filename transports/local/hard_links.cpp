@@ -1,14 +1,15 @@
+#include "transports/local/hard_links.hpp"
+
 #include <fmt/format.h>
 
 #include <filesystem>
 
-#include "transports/local/local_transport.hpp"
 #include "transports/local/posix.hpp"
 
-namespace stage {
+namespace stage::local {
 
-Result<std::map<std::string, std::string>> LocalTransport::linked_files(const std::string& folder,
-                                                                        const Cancel& cancel) {
+Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
+                                                        const Cancel& cancel) {
   std::map<std::string, std::string> inodes;
   std::error_code failure;
   for (std::filesystem::recursive_directory_iterator
@@ -24,4 +25,4 @@ Result<std::map<std::string, std::string>> LocalTransport::linked_files(const st
   return inodes;
 }
 
-}  // namespace stage
+}  // namespace stage::local

@@ -1,0 +1,73 @@
+#include "transports/drive/list.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "transports/drive/chunks.hpp"
+#include "transports/http/workers.hpp"
+
+namespace stage::drive {
+namespace {
+
+void report_oddities(const std::string& folder, const std::vector<Node>& namesakes,
+                     ListSink& sink) {
+  const Node& chosen = namesakes[0];
+  const std::string path = join_path(folder, chosen.entry.name);
+  if (chosen.renamed) sink.on_renamed(path);
+  if (namesakes.size() == 1) return;
+  std::vector<std::string> others;
+  for (std::size_t i = 1; i < namesakes.size(); ++i) others.push_back(namesakes[i].id);
+  sink.on_hidden(path, about_namesakes(chosen.id, others));
+}
+
+Result<Listing> list_one(Drive& drive, const std::string& path, Folders::Since since,
+                         ListSink& sink, const Cancel& cancel) {
+  STAGE_ASSIGN(const std::string id, drive.folders.folder_id(path, cancel));
+  STAGE_ASSIGN(Children children, drive.folders.children(id, since, cancel));
+  // The engine sees an open upload as the temporary file that it would be elsewhere.
+  for (const OpenUpload& upload : drive.open_uploads.in(id)) {
+    Chunks chunks(drive.items, upload.url, upload.file_id);
+    const Status probed = chunks.probe(cancel);
+    STAGE_TRY(http::run_failure_in(probed));
+    if (probed || children.contains(upload.temporary)) {
+      children[upload.temporary] = {
+          {.entry = {.name = upload.temporary, .stamp = {chunks.stored()}}}};
+    } else {
+      drive.open_uploads.forget(upload.temporary);
+    }
+  }
+  Listing listing;
+  listing.reserve(children.size());
+  for (auto& [name, namesakes] : children) {
+    report_oddities(path, namesakes, sink);
+    listing.push_back(std::move(namesakes[0].entry));
+  }
+  sink.on_seen(listing.size());
+  return listing;
+}
+
+}  // namespace
+
+Status list_folders(Drive& drive, Queue<ListRequest>& folders, ListSink& sink,
+                    const Cancel& cancel) {
+  const Folders::Since start = drive.folders.start_of_listing();
+  return http::for_each_in<ListRequest>(
+      folders, cancel, [&](const ListRequest& request, const Cancel& stop) -> Status {
+        auto listing = list_one(drive, request.path, start, sink, stop);
+        STAGE_TRY(http::run_failure_in(listing));
+        sink.on_listed(request.job, std::move(listing));
+        return {};
+      });
+}
+
+Error about_namesakes(const std::string& chosen, const std::vector<std::string>& others) {
+  return {ErrorKind::failed,
+          fmt::format("Drive has {} items of this name: {} is used, and {} left alone",
+                      others.size() + 1, printable(chosen),
+                      printable(fmt::format("{}", fmt::join(others, ", ")))),
+          "rename or remove the others in Drive"};
+}
+
+}  // namespace stage::drive
