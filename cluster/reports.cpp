@@ -1,6 +1,7 @@
 #include "cluster/reports.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cluster/report_reader.hpp"

@@ -63,6 +63,7 @@ foreach(path ${python_tests})
   string(REGEX REPLACE "(.*)/(.*)\\.py" "\\1.\\2" module ${path})
   add_test(NAME ${module} COMMAND ${PYTHON_PROGRAM} -B -m unittest tests.${module}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${module} PROPERTIES
+  # unittest exits with 0 after a skip, which ctest would show as a pass.
+  set_tests_properties(${module} PROPERTIES SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
     ENVIRONMENT STAGE_PROGRAM=$<TARGET_FILE:stage> TIMEOUT 600 LABELS python COST 100)
 endforeach()

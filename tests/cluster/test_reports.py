@@ -5,12 +5,10 @@ import os
 import re
 import subprocess
 import unittest
-from pathlib import Path
 from typing import Any
 
 K, M, G, T = (1024**power for power in range(1, 5))
 KEYS = ("filesystem", "scope", "name", "bytes_used", "bytes_limit", "files_used", "files_limit")
-PUBLISHED = Path(__file__).resolve().parents[3] / "shared/quota-samples"
 
 REPORTS: dict[str, list[tuple[object, ...]]] = {
     """
@@ -92,6 +90,92 @@ Della home   /home   1.5K  1.0M   1.1M
 | Disk   Usage (GB)  Limit  %Used  File Usage  Limit  %Used |
 | /work        2.0   64.0    3.1          11      0   0.00 |
 """: [("/work", "user", "ada", 2 * G, 64 * G, 11, None)],
+    """
+------- Project balances for user ada -------
+| Name   Avail SUs   Expires | Name   Avail SUs   Expires |
+| lab-1       7000  2030-01-01 | lab-2      80  2030-06-01 |
+------- Disk quotas for user ada -------
+| Disk   Usage (GB)  Limit  %Used  File Usage  Limit  %Used |
+| /home1       1.0    8.0   12.5          11    900   1.22 |
+---------------------------------------------------------
+Tip of the day: ask for less time, and wait less.
+""": [("/home1", "user", "ada", G, 8 * G, 11, 900)],
+    """
+Disk quotas for prj 31 (pid 31):
+  Filesystem  used  quota  limit  grace  files  quota  limit  grace
+           .  1.5G     0k     0k      -    800      0      0      -
+pid 31 is using default block quota setting
+Disk quotas for usr ada (uid 5):
+  Filesystem  kbytes  quota  limit  grace  files  quota  limit  grace
+  /lustre     4096*   2048   8192   2d3h4m5s  70*  60  80
+1d2h3m4s
+lustre-MDT0000_UUID  0  -  0  -  70  -  80
+Total allocated inode limit: 80, total allocated block limit: 8192
+""": [(".", "project", "31", 3 * G // 2, None, 800, None),
+      ("/lustre", "user", "ada", 4 * M, 2 * M, 70, 60)],
+    """
+Disk quotas for user ada (uid 5):
+  Filesystem  blocks  quota  limit  grace  files  quota  limit  grace
+/dev/mapper/volumes-of-homes
+                 512   1024   2048            33      0      0
+""": [("/dev/mapper/volumes-of-homes", "user", "ada", 512 * K, M, 33, None)],
+    """
+Filesystem type    KB  quota limit in_doubt grace | files quota limit in_doubt grace Remarks
+shared     FILESET 64  128   256   2        none  |  95   90    99    1        expired
+""": [("shared", "fileset", None, 64 * K, 128 * K, 95, 90)],
+    """
+Filesystem  GiBytes quota limit grace files quota limit grace User/group
+/store-1    2.0     8.0   9.0   -     4     100   100   -     G:lab
+/store-2    1.0     0.0   0.0   -     6     0     0     -     gid
+""": [("/store-1", "group", "lab", 2 * G, 8 * G, 4, 100),
+      ("/store-2", None, None, G, None, 6, None)],
+    """
+--------------------------------------------------
+  Description (FS)     Space (U/Q)   # of files (U/Q)
+--------------------------------------------------
+  /home (ada)            20M/90G      310/400k
+  /project (project def-x)  7GB/ 800GB   ->  399K/ 400K
+  /scratch (user ada)   4096 B/2 TB    1/1000k
+--------------------------------------------------
+/project/1234567 = /home/ada/projects/def-x
+""": [("/home", None, "ada", 20 * 10**6, 90 * 10**9, 310, 400_000),
+      ("/project", "project", "def-x", 7 * 10**9, 800 * 10**9, 399_000, 400_000),
+      ("/scratch", "user", "ada", 4096, 2 * T, 1, 10**6)],
+    """
+   Storage/size quota filesystem report for user: ada
+Filesystem          Mount         Used  Limit  MaxLim Comment
+Tiger scratch       /scratch         0      0       0
+Tiger scratch fast  /scratch/fast  3GB   30GB    33GB
+   Storage number of files used report for user: ada
+Filesystem          Mount         Used  Limit  MaxLim Comment
+Tiger scratch       /scratch         2      0       0
+Tiger scratch fast  /scratch/fast   40   2.0M    2.2M
+Ask the help desk for more.
+""": [("/scratch", "user", "ada", 0, None, 2, None),
+      ("/scratch/fast", "user", "ada", 3 * G, 30 * G, 40, 2 * 10**6)],
+    """
+Type Location Size Limit Use Files Limit Use
+============================================
+home ada  512.0MB 8.0GB 6% - - -
++------------------------------------------------+
+|  Filesystem |  volume / limit   | inodes / limit |
++------------------------------------------------+
+        HOME  |  2.0GB / 8.0GB [||   25%] |  - / - ( -%)
+file system $VSC_SCRATCH
+    using 1.5G of 6G
+""": [("home", None, "ada", 512 * M, 8 * G, None, None),
+      ("HOME", None, None, 2 * 10**9, 8 * 10**9, None, None),
+      ("$VSC_SCRATCH", None, None, 3 * G // 2, 6 * G, None, None)],
+    """
+   user/group  ||      size       ||  chunk files
+  name |  id  ||  used  |  hard  || used | hard
+-------|------||--------|--------||------|------
+  ada  |  5 ||  0 Byte|  1.00 TiB|| 0|  5000
+""": [(None, None, "ada", 0, T, 0, 5000)],
+    """
+No quota enabled file system found.
+mmlsquota: Command failed.
+""": [],
 }
 
 
@@ -136,28 +220,3 @@ class Reports(unittest.TestCase):
 
     def test_too_much_input_is_refused(self) -> None:
         self.assertEqual(run(b"\n" * (M + 1)).returncode, 2)
-
-    @unittest.skipUnless(PUBLISHED.is_dir(), "the published samples are not part of the project")
-    def test_published_samples(self) -> None:
-        for sample in sorted(PUBLISHED.glob("*.txt")):
-            with self.subTest(sample.name):
-                printed = json.loads(sample.with_suffix(".expected.json").read_text())
-                rows = self.rows(sample.read_text())
-                self.assertEqual([row[:3] for row in rows],
-                                 [tuple(row[key] for key in KEYS[:3]) for row in printed])
-                for row, wanted in zip(rows, printed):
-                    for key, value in zip(KEYS[3:], row[3:]):
-                        self.assert_as_printed(key, value, wanted[key])
-
-    def assert_as_printed(self, key: str, value: int | None, printed: str | None) -> None:
-        """The samples give digits and a unit, and not whether that counts in 1000s or 1024s."""
-        if printed and printed.endswith("%"):
-            return self.assertIsNotNone(value)
-        match = re.fullmatch(r"([\d.]+) ?([kmgt]?)i?b?", (printed or "").lower().replace(",", ""))
-        if not match or (key.endswith("limit") and float(match[1]) == 0):
-            return self.assertIsNone(value)
-        bare_space = key.startswith("bytes") and not match[2]
-        powers = range(4) if bare_space else [" kmgt".index(match[2] or " ")]
-        steps = (1000, 1024) if key.startswith("bytes") else (1000,)
-        readings = [float(match[1]) * step**power for step in steps for power in powers]
-        self.assertTrue(value is not None and any(abs(value - one) < 1 for one in readings), printed)

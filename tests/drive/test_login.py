@@ -203,6 +203,7 @@ class Accounts(LoginCase):
                 self.assertNotRegex(Path(f"/proc/{run.process.pid}/cmdline").read_text(), TOKEN)
         for run in runs:
             run.finish()
+        self.assertGreaterEqual(len(refreshes), 2)
         self.assertEqual(self.stored(), before)
         self.assertEqual(sorted(os.listdir(self.credentials)), ["drive.json", "drive.token"])
         self.drive.reset_counters()

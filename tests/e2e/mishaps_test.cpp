@@ -118,6 +118,7 @@ TEST_P(Midway, AGrowingLogIsPublishedAsATruePrefix) {
   EXPECT_TRUE(exits(0, process.wait()));
   const std::string published = read_file(destination("large"));
   EXPECT_GE(std::ssize(published), size);
+  EXPECT_LT(published.size(), fs::file_size(source("large"))) << "it did not grow meanwhile";
   EXPECT_TRUE(read_file(source("large")).starts_with(published));
 
   append_file(source("large"), "the last line\n");
@@ -192,9 +193,12 @@ TEST_F(Mishap, LocalFilesThatVanishAreReported) {
   make_many_files(local("data"), count, 512 * kib);
   Process push{with_json({"push", "--bwlimit", "16M", "data", "cluster:"})};
   ASSERT_TRUE(eventually([&] { return !files_in(remote("data")).empty() || !push.running(); }));
+  push.signal(SIGSTOP);
   for (const std::string& name : files_in(local("data"))) fs::remove(local("data") / name);
+  push.signal(SIGCONT);
   const Report report{push.wait()};
   EXPECT_TRUE(exits(0, report));
+  EXPECT_GT(report.number("files_vanished"), 0);
   EXPECT_EQ(report.number("files_copied") + report.number("files_vanished"), count);
   EXPECT_EQ(std::ssize(files_in(remote("data"))), report.number("files_copied"));
 }

@@ -21,23 +21,27 @@ INSTANTIATE_TEST_SUITE_P(By, Promise, testing::Values(Route::push, Route::pull),
 
 TEST_P(Promise, NoFragmentHasAFinalName) {
   constexpr int small_files = 80;
-  make_many_files(source(), small_files, 1 * kib);
-  write_file(source("large"), "the old version");
-  ASSERT_TRUE(exits(0, copy()));
-  const TempDir old;
-  fs::copy(source(), old.path());
-  make_many_files(source(), small_files, 64 * kib);
-  write_file(source("large"), random_bytes(12 * mib));
-
   const std::vector<std::function<bool()>> moments = {
       [&] { return !temporaries_in(destination()).empty(); },
       [&] { return files_that_match_the_source() >= 5; },
       [&] { return temporary_bytes_in(destination()) >= 2 * mib; },
       [&] { return files_that_match_the_source() >= small_files / 2; },
   };
-  for (const auto& moment : moments) {
+  make_many_files(source(), small_files, 1 * kib);
+  write_file(source("large"), "the old version");
+  ASSERT_TRUE(exits(0, copy()));
+
+  // A round counts only if its kill left work undone. On a busy machine it may come too late.
+  std::size_t kills = 0;
+  for (int round = 1; kills < moments.size(); ++round) {
+    ASSERT_LE(round, 12) << "moment " << kills << " never came while stage was copying";
+    const TempDir old;
+    fs::copy(source(), old.path());
+    make_many_files(source(), small_files, 64 * kib + round);
+    write_file(source("large"), random_bytes(12 * mib, round));
+
     Process process{command(transfer({"--bwlimit", "6M"}))};
-    ASSERT_TRUE(eventually([&] { return moment() || !process.running(); }));
+    ASSERT_TRUE(eventually([&] { return moments[kills]() || !process.running(); }));
     process.signal(SIGKILL);
     const Outcome outcome = process.wait();
     ASSERT_TRUE(outcome.exit_code == -SIGKILL || outcome.exit_code == 0) << outcome;
@@ -45,13 +49,14 @@ TEST_P(Promise, NoFragmentHasAFinalName) {
       const std::string content = read_file(destination(name));
       ASSERT_TRUE(content == read_file(old / name) || content == read_file(source(name))) << name;
     }
-  }
 
-  const int finished = files_that_match_the_source();
-  const Report rerun = copy();
-  EXPECT_TRUE(exits(0, rerun));
-  EXPECT_LE(rerun.number("files_copied"), small_files + 1 - finished);
-  EXPECT_TRUE(same_tree(source(), destination()));
+    const int unfinished = small_files + 1 - files_that_match_the_source();
+    if (outcome.exit_code == -SIGKILL && unfinished > 0) ++kills;
+    const Report rerun = copy();
+    EXPECT_TRUE(exits(0, rerun));
+    EXPECT_LE(rerun.number("files_copied"), unfinished);
+    ASSERT_TRUE(same_tree(source(), destination()));
+  }
 }
 
 TEST_P(Promise, ExitZeroMeansItIsAllThere) {

@@ -1,4 +1,6 @@
 // `push --pack`, `pull --unpack` and `push --move`.
+#include <csignal>
+
 #include "tests/support/backup_test.hpp"
 
 namespace stage::test {
@@ -101,8 +103,11 @@ TEST_F(Shards, AKilledRunKeepsItsFinishedShards) {
   {
     Process process{command(pack_command({"--bwlimit", "200K"}))};
     ASSERT_TRUE(eventually([&] { return tars().size() >= 2 || !process.running(); }));
+    process.signal(SIGKILL);
+    ASSERT_TRUE(exits(-SIGKILL, process.wait()));
   }
   const Report rerun = pack();
+  EXPECT_GT(rerun.number("shards_written"), 0);
   EXPECT_TRUE(exits(0, rerun));
   EXPECT_LT(rerun.number("shards_written"), std::ssize(tars()));
   EXPECT_EQ(temporaries_in(local("shards")), Names{});
