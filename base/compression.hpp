@@ -18,8 +18,8 @@ using ByteSink = std::function<Status(std::string_view)>;
 class Compressor {
 public:
   explicit Compressor(ByteSink sink);
-  Status add(std::string_view bytes) { return run(bytes, false); }
-  Status finish() { return run({}, true); }
+  Status add(std::string_view bytes) { return run(bytes, /*last=*/false); }
+  Status finish() { return run({}, /*last=*/true); }
 
 private:
   Status run(std::string_view bytes, bool last);

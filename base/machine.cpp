@@ -42,7 +42,7 @@ std::string home_folder() {
 }
 
 std::string xdg_folder(const char* variable, const std::string& under_home) {
-  // The specification has a relative value ignored.
+  // The XDG specification says to ignore a relative value.
   const std::string set = environment(variable);
   return set.starts_with('/') ? set : join_path(home_folder(), under_home);
 }

@@ -19,8 +19,8 @@ struct Program {
 /// Where a shell would look for the program `name`, in order.
 std::vector<std::string> places_on_path(const std::string& name);
 
-/// A child process, killed when this is destroyed. Ctrl-C does not reach it, so that a link is
-/// still there while we stop.
+/// A child process, killed when this is destroyed. Ctrl-C does not reach it, so that an ssh keeps
+/// its connection while we stop.
 class Process {
 public:
   static Result<Process> start(const Program& program);

@@ -27,7 +27,8 @@ public:
 
   [[nodiscard]] std::optional<Obstacle> obstacle() const override {
     if (const auto table = read_table(); !table) return Obstacle{table.error().message};
-    if (!cron_may_be_running()) return Obstacle{"no cron daemon is running", false};
+    if (!cron_may_be_running())
+      return Obstacle{.reason = "no cron daemon is running", .fatal = false};
     return std::nullopt;
   }
 

@@ -14,7 +14,8 @@ std::int64_t due_time(const Job& job, const History& history) {
 
 bool is_due(const Job& job, const History& history, std::int64_t now) {
   if (due_time(job, history) <= now) return true;
-  // A connection may not be there at the next turn, so unfinished work gets more chances.
+  // There may be no connection at the next scheduled time, so an unfinished run is tried again
+  // hourly.
   return job.when_connected && !history.runs.empty() && !history.runs.back().succeeded() &&
          now >= std::max(history.runs.back().started, history.runs.back().ended) + kHour;
 }

@@ -8,7 +8,7 @@ namespace stage::cron {
 
 enum class Trouble { failed, stopped, killed, overdue, vanished, unreadable };
 
-/// The first time that no run has answered yet. It is in the past if the job is late.
+/// The earliest scheduled time that has had no run yet. It is in the past if the job is late.
 std::int64_t due_time(const Job& job, const History& history);
 
 /// For a scheduler that calls more often than the job should run.

@@ -41,7 +41,8 @@ Status cancel_waiting(const Job& job, const std::string& spared) {
   STAGE_ASSIGN(const auto links, links_of(job));
   for (const auto& link : links) {
     if (link[1] == "PENDING" && link[0] != spared)
-      STAGE_TRY(ask_tool({{"scancel", link[0]}, bare_environment(job), false, true}));
+      STAGE_TRY(ask_tool(
+          {.words = {"scancel", link[0]}, .environment = bare_environment(job), .bare = true}));
   }
   return {};
 }
@@ -83,7 +84,7 @@ public:
 }  // namespace
 
 Status queue_next_run(const Job& job, const std::string& logs) {
-  // Where the queue cannot be read, a second link does less harm than none.
+  // Where the queue cannot be read, a second waiting job does less harm than none.
   if (const auto links = links_of(job)) {
     for (const auto& link : *links) {
       if (link[1] == "PENDING") return {};

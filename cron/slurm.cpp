@@ -69,7 +69,8 @@ std::string Batch::shown() const {
 }
 
 Result<std::string> Batch::submit() const {
-  Program sbatch{{"sbatch", "--parsable"}, environment, false, !environment.empty()};
+  Program sbatch{
+      .words = {"sbatch", "--parsable"}, .environment = environment, .bare = !environment.empty()};
   sbatch.words.insert(sbatch.words.end(), options.begin(), options.end());
   const auto answer = ask_tool(sbatch, "#!/bin/sh\n" + commands + '\n');
   if (!answer) {

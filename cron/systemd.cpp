@@ -63,7 +63,9 @@ public:
     const auto linger = ask_tool({{"loginctl", "show-user", user_name(), "--property=Linger"}});
     if (linger && contains(*linger, "yes")) return std::nullopt;
     return Obstacle{
-        "without lingering, its timers stop when you log out (try loginctl enable-linger)", false};
+        .reason =
+            "without lingering, its timers stop when you log out (try loginctl enable-linger)",
+        .fatal = false};
   }
 
   [[nodiscard]] Result<std::vector<Installation>> render(
@@ -72,7 +74,7 @@ public:
     std::string service = head + "[Service]\nType=oneshot\n";
     for (const auto& [name, value] : job.launch_environment)
       service += "Environment=" + unit_word(fmt::format("{}={}", name, value)) + '\n';
-    // With "mixed", stage gets to close its links itself.
+    // With KillMode=mixed, stage gets to close its connections itself.
     service += "KillMode=mixed\nExecStart=" + exec_start(launch_words(job)) + '\n';
     std::string timer = head + "[Timer]\n";
     for (const Calendar& calendar : calling_times(job).alternatives())
@@ -95,7 +97,8 @@ public:
     const std::string timer = unit_name(job, "timer");
     if (::access(unit_path(job, "timer").c_str(), F_OK) == 0) {
       STAGE_TRY(systemctl({"disable", "--now", timer}));
-      // Its stamp would make a later job of this name catch up. Old versions lack the verb.
+      // Otherwise systemd's record of the last run would make a later job of this name catch up.
+      // Old versions lack this command.
       (void)systemctl({"clean", "--what=state", timer});
     }
     for (const char* kind : {"timer", "service"}) ::unlink(unit_path(job, kind).c_str());

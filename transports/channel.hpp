@@ -19,7 +19,7 @@ struct ChannelRequest {
 };
 
 struct ChannelEnd {
-  /// Set if the connection went, and not just this channel.
+  /// Set if the whole connection was lost, and not just this channel.
   std::optional<Error> link_failure;
   std::string error_output;  ///< The start of what came on stderr.
 };
@@ -85,7 +85,7 @@ public:
   virtual Result<std::unique_ptr<Connection>> connect(const Cancel& cancel) = 0;
   /// Whether another connect() would give a link of its own, with no prompt on any hop.
   [[nodiscard]] virtual bool allows_more_logins() const = 0;
-  /// After a login: why another would fail with nobody there, if it would.
+  /// After a login: why an unattended one would fail. Empty if it would work.
   [[nodiscard]] virtual std::string needs_a_person() const = 0;
 };
 

@@ -10,7 +10,7 @@ class ReadWitness {
 public:
   enum class Verdict { whole, read_again, changed };
 
-  /// `seen` is the listed file, which has had time to settle since.
+  /// `seen` is the file as it was listed, long enough ago that any later write changes its stamp.
   ReadWitness(const Entry& seen, const Entry& opened)
       : opened_(opened.stamp), unsettled_(opened.unsettled_ms > 0 && opened.stamp != seen.stamp) {}
 
@@ -21,7 +21,7 @@ public:
     if (now == opened_) return unsettled_ ? Verdict::read_again : Verdict::whole;
     if (now.size < opened_.size) return Verdict::changed;
     if (now.size == opened_.size && now.mtime != opened_.mtime) return Verdict::changed;
-    // A log that grew, or a file that was only renamed over. Its bytes will tell.
+    // Perhaps a log that grew, or a file that only lost its name. A second reading will tell.
     return Verdict::read_again;
   }
 

@@ -24,7 +24,7 @@ Result<Resolved> resolve_from(const std::vector<std::string>& prefixes,
   Resolved resolved{.path = deepest.target};
   if (found == 0) {
     resolved.ancestor = parent_of(resolved.path);
-    // Through a link, the folder above the typed name is not the one above the real path.
+    // If the name is a link, its parent as typed is not the parent of its real path.
     if (answers.size() > 1 && answers[1] && answers[1]->target == resolved.ancestor) {
       resolved.ancestor_entry = *answers[1];
     }

@@ -28,10 +28,10 @@ struct Capabilities {
   std::optional<int> writes_per_second;
   bool has_trash = false;      ///< Removed files go to a trash, where they still take up room.
   bool reports_quota = false;  ///< It answers quota(), and its errors say which limit was met.
-  bool shows_inodes = false;   ///< In a stamp's token. It shows which files are sparse too.
-  bool holes = false;          ///< A write can leave them.
-  bool copies = false;         ///< A new file can be kept whole from a base.
-  bool copies_parts = false;   ///< Any file can keep any blocks from a base.
+  bool shows_inodes = false;   ///< Stamp::token has the inode, and Entry::sparse is set.
+  bool holes = false;          ///< It can write sparse files.
+  bool copies = false;         ///< It can copy a whole file (a Base) by itself.
+  bool copies_parts = false;   ///< It can also copy single blocks of one.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -137,7 +137,7 @@ public:
   }
 };
 
-/// Large files are made safe, and resume, at multiples of this.
+/// Large files are flushed to disk, and resume, at multiples of this.
 constexpr std::uint64_t kBlockSize = 4 * kMiB;
 
 /// A file at the destination, from which a new one takes bytes that are then not sent.
@@ -173,8 +173,8 @@ struct Piece {
   std::unique_ptr<WriteTarget> target;  ///< On a job's first piece only.
   std::string data;
   Then then = Then::more;
-  bool last_data = false;        ///< A hint that only the word to publish or discard will follow.
-  std::optional<Digest> digest;  ///< Of the whole file, with the word to publish, if it is known.
+  bool last_data = false;        ///< A hint that no later piece has data.
+  std::optional<Digest> digest;  ///< The whole file's, if known. Only with Then::publish.
   /// Before `data` come this many zeros, and then up to a block of the base from the same offset.
   std::uint64_t hole = 0;
   std::uint64_t kept = 0;

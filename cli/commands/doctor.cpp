@@ -77,7 +77,7 @@ public:
     const cluster::Site* site = site_for(context, host, *transport);
     STAGE_ASSIGN(
         const cluster::Inquiry inquiry,
-        cluster::inquire(transport->shell(), site, "", true,
+        cluster::inquire(transport->shell(), site, "", /*as_login=*/true,
                          2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
     report_quota(inquiry);
     STAGE_TRY(report_projects(*transport, inquiry, context.interrupted));
@@ -165,7 +165,7 @@ private:
     std::vector<std::string> sound;
     std::vector<std::string> broken;
     Observer silent;
-    Walk walk(place, nullptr, true, silent);
+    Walk walk(place, nullptr, /*follow_links=*/true, silent);
     const auto judge = [&](const std::string& path, const Entry& entry) {
       if (entry.kind == Kind::folder)
         ((entry.mode & kSetgid) != 0 ? sound : broken).push_back(printable(shell_quoted(path)));

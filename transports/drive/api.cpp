@@ -6,9 +6,9 @@
 namespace stage::drive {
 namespace {
 
-/// The second allows for a token that expired on its way.
+/// More than one, as a token may expire on its way to Google.
 constexpr int kMostTokensRefused = 2;
-/// Where nothing has got through yet, the cause is seldom a passing one.
+/// Few, as a failure before any request has succeeded is seldom temporary.
 constexpr int kRetriesAtFirstContact = 2;
 constexpr int kWaitsBeforeANote = 3;
 

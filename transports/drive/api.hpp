@@ -24,7 +24,7 @@ public:
 
   /// Hears what the user should know while a call goes on. Set it before the first.
   std::function<void(const std::string&)> note = [](const std::string&) {};
-  /// If set, words Drive's refusals.
+  /// If set, gives the message for an error that Drive answers with.
   std::function<std::string(const http::Response&)> word_refusal;
 
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.

@@ -65,7 +65,7 @@ private:
     folders_.note_empty(made.id);
     if (!change_.exclusive) return made;
 
-    // Two runs that made it at once must both end up in the older one.
+    // If two runs make the folder at once, both must use the older of the two.
     STAGE_ASSIGN(const std::vector<Node> rivals, rivals_of(drive_, made, cancel_));
     if (rivals.empty() || made.comes_before(rivals[0])) return made;
     STAGE_TRY(items_.trash(made.id, cancel_));

@@ -45,12 +45,12 @@ public:
 
   /// Makes "/" stand for this folder. Not while calls are under way.
   void root_at(const std::string& folder_id);
-  /// Likewise, and makes it seem to hold `nodes` alone, wherever they really are.
+  /// Like root_at(), and "/" then lists exactly `nodes`, wherever they really are.
   void pin(const std::string& folder_id, std::vector<Node> nodes);
 
   /// For one short run: a listing stays good, so that folders can be listed ahead of their turn.
   void keep_listings() { keeps_listings_ = true; }
-  /// Under keep_listings(), whether asking for an item again would tell little more.
+  /// With keep_listings(): whether the listing is so fresh that its items need no refresh().
   bool was_just_listed(const std::string& folder_id);
   [[nodiscard]] Since start_of_listing() const {
     return keeps_listings_ ? kAnyTime : Steady::now();

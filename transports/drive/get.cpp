@@ -19,7 +19,7 @@ class Room {
 public:
   explicit Room(std::uint64_t size) : free_(size) {}
 
-  /// Only one who holds nothing may wait, or all could be waiting for each other.
+  /// Only a download that holds no bytes may wait, or they could deadlock.
   bool take(std::uint64_t size, bool wait, const Cancel& cancel) {
     std::unique_lock lock(mutex_);
     while (free_ < size && wait && !cancel.requested()) freed_.wait_for(lock, kCancelPoll);
@@ -65,7 +65,7 @@ public:
 private:
   using Take = std::function<Status(std::string)>;
 
-  // Each range may come from another version, so only the checksum shows that they are of one.
+  // The file may change between ranges, so only the checksum shows that they are of one version.
   Status read(const ReadRequest& request, const Node& file, bool& opened, const Cancel& cancel) {
     if (file.of_a_later_version) return written_by_a_later_stage();
     if (file.entry.kind != Kind::file) return no_longer_a_file();

@@ -178,12 +178,12 @@ Result<Node> Items::convert(const std::string& parent, Metadata metadata, const 
   const Search tagged{fmt::format("{} and properties has {{key='stage-import' and value='{}'}}",
                                   in_folder(parent), tag)};
   for (Api::Tries tries(api_, cancel);;) {
-    STAGE_ASSIGN(
-        const bool answered,
-        tries.send({"POST",
-                    file_url("", {{"uploadType", "multipart"}, {"fields", kNodeFields}}, true),
-                    {header},
-                    body}));
+    STAGE_ASSIGN(const bool answered,
+                 tries.send({"POST",
+                             file_url("", {{"uploadType", "multipart"}, {"fields", kNodeFields}},
+                                      /*upload=*/true),
+                             {header},
+                             body}));
     // libcurl may have sent it twice by itself.
     auto made = search(tagged, cancel);
     if (!answered) STAGE_TRY(made);
@@ -228,12 +228,13 @@ Result<std::string> Items::start_upload(const std::string& replaced_id, const Me
   const std::string body = metadata.dump();
   http::Request request{
       replaced_id.empty() ? "POST" : "PATCH",
-      file_url(replaced_id, {{"uploadType", "resumable"}, {"fields", kNodeFields}}, true),
+      file_url(replaced_id, {{"uploadType", "resumable"}, {"fields", kNodeFields}},
+               /*upload=*/true),
       {kJson, "X-Upload-Content-Type: application/octet-stream"},
       body};
   if (size) request.headers.push_back(fmt::format("X-Upload-Content-Length: {}", *size));
   STAGE_ASSIGN(http::Response response, api_.call(request, cancel));
-  // The token will be sent there.
+  // Our access token will be sent to this address, so it must be Google's.
   if (!response.location.starts_with(kApiHost)) return unreadable_reply();
   return std::move(response.location);
 }

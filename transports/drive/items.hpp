@@ -29,7 +29,7 @@ public:
 
   Result<std::string> new_id(const Cancel& cancel);
   /// After a failure to make an item: whether nothing has its id, so that another may be tried.
-  /// Those in stock are dropped, as they may have expired too.
+  /// The ids fetched ahead are dropped, as they may have expired too.
   bool id_stayed_unused(const std::string& id, const Cancel& cancel);
   /// With an id made beforehand, so that a repeat cannot make a second item. A folder has no
   /// content.

@@ -26,7 +26,8 @@ void read_content(const Json& file, Node& node) {
   if (recorded.empty() || entry.altered || node.of_a_later_version) return;
   node.digest = Digest::parse(file.text("/properties/stage-xxh128"));
   if (file.text("/properties/stage-link").empty()) return;
-  // The description spares a listing the download; the content is what counts.
+  // A link's target is its content. The description repeats it, so that a listing needs no
+  // download.
   std::string target = http::url_decoded(file.text("/description"));
   if (Digest::of(target) != node.digest) return;
   entry.kind = Kind::link;

@@ -34,7 +34,7 @@ struct Node {
   bool ours = false;
   bool of_a_later_version = false;
   bool trashed = false;
-  bool renamed = false;  ///< No file can have its name on Drive.
+  bool renamed = false;  ///< Its name on Drive is not a valid file name, and was changed.
 
   static Node from(const Json& file);
   /// Among items of one name, the first counts.
@@ -48,14 +48,14 @@ public:
 
   Metadata& id(const std::string& id);
   Metadata& name(std::string_view name);
-  /// A copy inherits properties, so those that it must not have are taken back.
+  /// A copy inherits properties, so those that it must not have are cleared.
   Metadata& for_a_copy(std::string_view name);
   Metadata& folder();
   Metadata& mode(std::uint16_t mode);
   Metadata& mtime(Time mtime);
   /// Without a target: it is a link no longer.
   Metadata& link(const std::optional<std::string>& target);
-  /// An empty `md5` takes the record back.
+  /// An empty `md5` clears the record.
   Metadata& content(const std::string& md5, const std::optional<Digest>& digest);
   Metadata& trashed();
   /// Any other, as "description" or "appProperties/key". An empty value sets nothing.

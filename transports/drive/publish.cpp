@@ -24,7 +24,7 @@ Status yield_to_rivals(Drive& drive, const std::string& path, const Node& made,
   drive.folders.drop(path, made);
   STAGE_TRY(rivals);
   STAGE_TRY(erased);
-  // Two that have yielded to each other must not come back in step.
+  // Two runs that each gave way to the other must not try again at the same moment.
   cancel.sleep_until(Steady::now() + http::jitter(drive.items.api().timeout() / 30));
   return changed_since_scan();
 }

@@ -27,7 +27,7 @@ Result<Node> publish_copy(Drive& drive, const WriteTarget& target,
 /// others of its name, the one that counts first.
 Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel& cancel);
 
-/// Takes the item back, and fails as `changed`, if it has any.
+/// If other items have its name, removes the new one and fails as `changed`.
 Status yield_to_rivals(Drive& drive, const std::string& path, const Node& made,
                        const Cancel& cancel);
 

@@ -58,7 +58,7 @@ public:
     turns_.close();
     Status status = working.get();
     for (const auto& [id, job] : unfinished_) {
-      if (!job->done) job->upload.abandon(true, stop_);
+      if (!job->done) job->upload.abandon(/*keep_progress=*/true, stop_);
     }
     return status;
   }
@@ -98,7 +98,8 @@ private:
     std::unique_lock lock(mutex_);
     while (!stop_.requested()) {
       send_early_chunks();
-      // With nothing under way no room will come, and the next piece may be what ends a file.
+      // Go over the limit if no upload is running: none would free room, and the next piece may end
+      // a file.
       if (held_ < kMostBuffered || with_turn_ == 0) return true;
       changed_.wait_for(lock, kCancelPoll);
     }
@@ -139,7 +140,7 @@ private:
     return more_data ? Piece::Then::more : job.then;
   }
 
-  /// Once Drive is full, what is no smaller than a file that did not fit is not tried.
+  /// Once a file has not fitted, none of that size or larger is tried.
   Status check_fit(Job& job) {
     const std::lock_guard lock(mutex_);
     job.likely_size = std::max<std::uint64_t>(job.likely_size, job.upload.length());
@@ -161,7 +162,7 @@ private:
     auto outcome = advance(*job, then, stop);
     Status status =
         outcome && then != Piece::Then::discard ? http::run_failure_in(*outcome) : Status{};
-    if (outcome && !*outcome) job->upload.abandon(!status, stop);
+    if (outcome && !*outcome) job->upload.abandon(/*keep_progress=*/!status, stop);
     if (outcome && status) sink_.on_done(job->id, *outcome);
 
     const std::lock_guard lock(mutex_);

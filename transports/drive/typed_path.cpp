@@ -43,7 +43,8 @@ Result<TypedPath> by_search(Items& items, const std::vector<std::string>& names,
       return TypedPath{};
     if (i > 0) query += " or name = " + query_text(names[i]);
   }
-  const auto found = items.search({query, true, true}, cancel);
+  const auto found =
+      items.search({.query = query, .with_parents = true, .first_page_only = true}, cancel);
   // A long query may be refused.
   if (!found) return ends_the_run(found) ? found.error() : Result(TypedPath{});
   return furthest(names.size(), [&](const Chain& chain) {

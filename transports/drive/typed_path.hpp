@@ -12,7 +12,8 @@ struct TypedPath {
 };
 
 /// Follows a path that the user typed, through shortcuts too. Where folders share a name, it takes
-/// the way that leads furthest: the narrow scope makes a twin of each folder that it cannot see.
+/// the way that leads furthest: under the drive.file scope, stage makes a second folder beside one
+/// that it cannot see.
 Result<TypedPath> follow(Drive& drive, const std::vector<std::string>& names, const Cancel& cancel);
 
 }  // namespace stage::drive

@@ -95,7 +95,7 @@ Status Upload::send(bool last, const Cancel& cancel) {
 
 Status Upload::flush(const Cancel& cancel) {
   if (!chunks_) STAGE_TRY(start(cancel));
-  return send(false, cancel);
+  return send(/*last=*/false, cancel);
 }
 
 Result<Outcome> Upload::publish(const std::optional<Digest>& digest, const Cancel& cancel) {
@@ -122,14 +122,15 @@ Result<Outcome> Upload::publish_chunks(const std::optional<Digest>& digest, cons
   const Folders::Claim claim(drive_.folders, target_.path);
   if (!chunks_) STAGE_TRY(start(cancel));
   STAGE_TRY(confirm_spot(cancel));
-  STAGE_TRY(send(true, cancel));
+  STAGE_TRY(send(/*last=*/true, cancel));
   const Node& file = *chunks_->file();
   const std::string md5 = md5_->finish_hex();
   const bool sound = file.md5 == md5 && buffer_.empty();
   if (!sound && !open_.replaces)
     return Error{ErrorKind::damaged, checksum_differs().message, checksum_differs().hint};
 
-  // A replacement that went wrong gets the record too, by which it shows as altered.
+  // The checksum is recorded even if a replacement went wrong, so that the file then lists as
+  // altered.
   Metadata metadata;
   metadata.content(md5, digest).mtime(target_.mtime);
   if (!open_.replaces) metadata.name(name_of(target_.path));

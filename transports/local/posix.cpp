@@ -52,8 +52,8 @@ Status rename_unless_taken(const std::string& from, const std::string& to) {
   return checked(::rename(from.c_str(), to.c_str()));
 }
 
-/// Files with several names, of which this process adds, moves or takes one. That moves the ctime
-/// of the others, and is no change to them.
+/// Adding, renaming or removing one hard link changes the ctime seen under the file's other names.
+/// This remembers where we did so ourselves, so that it is not taken for an edit.
 class Relinked {
 public:
   void add(const struct stat& file) {
@@ -78,7 +78,7 @@ Relinked& relinked() {
 }  // namespace
 
 Entry entry_from(const struct stat& status) {
-  // Stored stamps depend on this spelling.
+  // Ledgers store this token, so the way it is computed must not change.
   fmt::basic_memory_buffer<char, 64> token;
   fmt::format_to(std::back_inserter(token), FMT_COMPILE("{} {} {}"), status.st_ino,
                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec);

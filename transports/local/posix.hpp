@@ -21,7 +21,7 @@ int open_noatime(const std::string& path, int flags);
 
 /// Fails as `changed` unless `path` has this stamp.
 Status confirm_stamp(const std::string& path, const Stamp& expected);
-/// A hard link, which confirm_stamp() does not hold against the file's other names.
+/// Makes a hard link. confirm_stamp() ignores the change of ctime that this causes.
 Status add_name(const std::string& file, const std::string& name);
 
 /// Renames `temporary` to `path`, provided that `path` holds `replaces`, or nothing if empty.

@@ -13,7 +13,7 @@
 namespace stage::local {
 namespace {
 
-/// An fsync stalls the writer, so a fast copy makes its blocks safe only this often.
+/// An fsync stalls the writer, so progress is flushed to disk only this often.
 constexpr Millis kSyncInterval{500};
 
 Status sync_folder(const std::string& path) {

@@ -76,7 +76,7 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
 }
 
 void Download::open_more_lanes() {
-  // Only a settled stamp tells two files apart.
+  // The stamp of a file that changed just now could be that of another version too.
   if (opened_->unsettled_ms > 0 && opened_->stamp != request_.seen.stamp) return;
   while (handles_.size() < pipeline_.lane_count() && unrequested() > handles_.size() * kLaneShare) {
     std::optional<LaneId> best;

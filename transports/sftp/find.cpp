@@ -65,7 +65,7 @@ Result<std::vector<Listing>> read_one_find(Lines& output, std::span<const ListRe
     auto entry = found_entry(std::string_view(*facts).substr(2), std::move(*target));
     if (!entry) break;
     if (facts->starts_with("0 ")) {
-      // One that is not the next is of a find that will fail, or is out of step.
+      // A folder out of order means that this find will fail, or that we misread its output.
       as_asked &= listings.size() < asked.size() && entry->name == asked[listings.size()].path &&
                   entry->kind == Kind::folder;
       listings.emplace_back();

@@ -9,7 +9,8 @@ namespace stage::sftp {
 namespace {
 
 constexpr std::uint64_t kSmallFile = 128 * kKiB;
-/// A file at rest is read on a guess up to what one channel carries in a round trip.
+/// Files up to this size, which one channel carries in a round trip, are read without first
+/// checking that they are as listed, unless they changed just now.
 constexpr std::uint64_t kSmallSettledFile = 2 * kMiB;
 /// Bounds the files that a destination has half-written at once.
 constexpr std::size_t kMostDownloads = 128;

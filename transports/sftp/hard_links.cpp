@@ -19,7 +19,8 @@ Result<std::map<std::string, std::string>> find_linked_files(Session& session,
                      "SFTP does not show them, and the host does not run GNU find"};
   if (!session.tuning().shell) return unseen;
   const auto lines = std::make_shared<Lines>('\0');
-  const auto channel = session.run_command("sh -c " + shell_quoted(Shell::launcher(false)), lines);
+  const auto channel =
+      session.run_command("sh -c " + shell_quoted(Shell::launcher(/*as_login=*/false)), lines);
   channel->send("printf '\\0'; find " + shell_quoted(folder) +
                 " -maxdepth 0 -printf 'works\\0' && find " + shell_quoted(folder) +
                 " -type f -links +1 -printf '%D:%i %p\\0'");

@@ -61,7 +61,7 @@ void Lane::take_greeting(std::string_view bytes) {
   const std::string rest(text.substr(at + length));
   lock.unlock();
   state_ = State::ready;
-  post_->lane_changes.poke();
+  router_->lane_changes.poke();
   take_packets(rest);
 }
 
@@ -87,7 +87,7 @@ void Lane::take_packets(std::string_view bytes) {
     replies_.emplace_back(std::exchange(packet_, {}));
     length_ = 0;
   }
-  if (!post_->deliver(replies_)) end(unasked_reply());
+  if (!router_->deliver(replies_)) end(unasked_reply());
 }
 
 void Lane::on_end(ChannelEnd how) {
@@ -104,7 +104,7 @@ void Lane::end(Error failure) {
   if (failure_) return;
   failure_ = std::move(failure);
   state_ = state_ == State::ready ? State::lost : State::refused;
-  post_->lane_changes.poke();
+  router_->lane_changes.poke();
 }
 
 Error Lane::failure() const {

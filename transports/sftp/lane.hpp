@@ -21,8 +21,9 @@ struct Extensions {
   /// login in one buffer. A second channel would garble them.
   bool mixes_channels = false;
 
-  /// Go's server, which rclone and other gateways to object stores use, is known by this gap. A
-  /// file there is written once, from start to end, and RENAME replaces.
+  /// Go's server, which rclone and other gateways to object stores use, is recognised by the
+  /// extensions that it lacks. A file there is written once, from start to end, and RENAME
+  /// replaces.
   [[nodiscard]] bool of_a_gateway() const { return statvfs && !fstatvfs; }
 };
 
@@ -32,7 +33,7 @@ class Lane final : public ChannelListener {
 public:
   enum class State { greeting, ready, refused, lost };
 
-  explicit Lane(std::shared_ptr<ReplyRouter> post) : post_(std::move(post)) {}
+  explicit Lane(std::shared_ptr<ReplyRouter> router) : router_(std::move(router)) {}
 
   [[nodiscard]] State state() const { return state_; }
   /// Once ready.
@@ -51,7 +52,7 @@ private:
   void end(Error failure);
   [[nodiscard]] Error no_greeting(const std::string& error_output) const;
 
-  std::shared_ptr<ReplyRouter> post_;
+  std::shared_ptr<ReplyRouter> router_;
   std::atomic<State> state_ = State::greeting;
   Extensions extensions_;
   std::string length_bytes_;

@@ -10,17 +10,17 @@
 namespace stage::sftp {
 namespace {
 
-/// A READDIR gives up to 100 names, and only one more tells that they have ended. They are asked
-/// for ahead: a few at first, and one more for each that was full.
+/// A READDIR gives up to 100 names, and it takes one more to learn that there are no others. So
+/// several are sent ahead: a few at first, and another for each full reply.
 constexpr int kFirstReads = 4;
 constexpr int kMostReads = 256;
 constexpr int kMostFolders = 600;
-/// Fewer folders are listed before a command has started.
+/// SFTP lists fewer folders than this in the time that find takes to start.
 constexpr int kFoldersWorthAFind = 400;
 constexpr std::uint64_t kListingWeight = 16 * kKiB;
 constexpr std::size_t kMostNames = 20'000'000;
 constexpr std::size_t kMostNameBytes = kGiB;
-/// Of names that no file can have, and of replies that bring no name at all.
+/// How many invalid names, and replies without any name, a listing puts up with.
 constexpr std::size_t kMostOddities = 1000;
 
 struct Folder {
@@ -42,7 +42,7 @@ using FolderPtr = std::shared_ptr<Folder>;
 
 class Lister {
 public:
-  /// With `shell`, what SFTP has no room for goes to that session's find.
+  /// With `shell`, folders that would have to wait for a free handle are listed by the host's find.
   Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink, Session* shell,
          const Cancel& cancel)
       : pipeline_(pipeline), folders_(folders), sink_(sink), shell_(shell), stop_(&cancel) {}

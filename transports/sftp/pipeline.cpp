@@ -5,7 +5,7 @@
 namespace stage::sftp {
 namespace {
 
-/// What a file costs a lane apart from its data.
+/// The overhead of one file, counted as bytes when load is spread over lanes.
 constexpr std::uint64_t kHandleWeight = 4 * kKiB;
 /// Small files stay on one lane for this long, so that they share packets and wake-ups.
 constexpr std::uint64_t kStreakBytes = 384 * kKiB;
@@ -17,14 +17,14 @@ Pipeline::Pipeline(std::shared_ptr<Session> session)
     : session_(std::move(session)), limits_(session_->limits()), window_(session_->window()) {
   // If the session is lost, requests for this lane go nowhere and run() says why.
   uses_.resize(1);
-  first_id_ = session_->post().reserve_ids(mailbox_);
+  first_id_ = session_->router().reserve_ids(mailbox_);
   if (!first_id_)
     session_->abandon({ErrorKind::disconnected, "too many requests were left unanswered"});
   (void)refresh_lanes();
 }
 
 Pipeline::~Pipeline() {
-  if (first_id_ && idle()) session_->post().give_back(*first_id_);
+  if (first_id_ && idle()) session_->router().give_back(*first_id_);
 }
 
 std::uint32_t Pipeline::await(Handler handler) {
@@ -124,7 +124,8 @@ Status Pipeline::run(const std::function<bool()>& refill, const Cancel& cancel) 
       silence = {};
       continue;
     }
-    // Counted in steps, so that time spent suspended is not held against the server.
+    // Counted in polls, so that the time for which we were suspended is not taken for a silent
+    // server.
     silence += std::min<Steady::duration>(Steady::now() - start, 2 * kCancelPoll);
     if (silence > session_->patience()) {
       const double seconds = std::chrono::duration<double>(session_->patience()).count();

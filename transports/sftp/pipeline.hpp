@@ -26,7 +26,8 @@ public:
   [[nodiscard]] const Extensions& extensions() const { return session_->extensions(); }
   [[nodiscard]] std::size_t request_size() const { return limits_.request_size; }
   [[nodiscard]] std::uint64_t window() const { return window_; }
-  /// Data cannot change lanes, so less of it is given out while more logins are on their way.
+  /// How many bytes may be in flight. Data cannot move to another lane, so this is smaller while
+  /// more logins are still being made.
   [[nodiscard]] std::uint64_t write_window() const {
     return window_ * connection_loads_.size() /
            std::max(connection_loads_.size(), session_->logins_expected());

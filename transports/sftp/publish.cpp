@@ -49,7 +49,7 @@ private:
       return fail(changed_since_scan());
     }
     if (pipeline_.extensions().posix_rename) return replace();
-    // The two renames leave in one piece, so that our being killed cannot come between them.
+    // The two renames are sent in one write, so that a kill cannot come between them.
     pipeline_.flush(job_.lane);
     send(Type::rename, &Publisher::on_moved_aside, job_.path, aside());
     send(Type::rename, &Publisher::on_swapped, job_.temporary, job_.path);

@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::size_t kMostFiles = 8000;
 
+/// What becomes of the part of a failed file that was already written.
+enum class Progress { keep, discard };
+
 /// Up to a block of one file, opened, written and closed on one lane. A small file is one
 /// segment; a large one is spread over the lanes, and is safe up to its first unfinished segment.
 struct Segment {
@@ -37,11 +40,11 @@ struct File {
   bool exists = false;
   bool complete = false;  ///< Its last piece has come.
   bool metadata_sent = false;
-  bool gap = false;  ///< A segment was not written whole, so later ones add nothing safe.
+  bool gap = false;  ///< A segment failed, so a resume cannot start past it.
   bool concluded = false;
   std::optional<Error> refused;
   std::optional<Error> failure;
-  bool keep_progress = true;
+  bool(progress == Progress::keep) = true;
 };
 
 using FilePtr = std::shared_ptr<File>;
@@ -52,8 +55,8 @@ public:
       : pipeline_(pipeline), pieces_(pieces), sink_(sink) {}
 
   bool refill() {
-    // With nothing in flight no answer will make room, and the next piece may be what open files
-    // are waiting for.
+    // Go over the limit if nothing is in flight: no reply would free room, and the open files may
+    // be waiting for the next piece.
     while (pipeline_.idle() ||
            (buffered_ < pipeline_.write_window() && files_ < kMostFiles && pipeline_.can_claim())) {
       auto piece = pieces_.try_pop();
@@ -67,7 +70,7 @@ public:
 
   void stop_unfinished() {
     for (const auto& [job, file] : std::exchange(unfinished_, {})) {
-      fail(*file, cancelled_error(), true);
+      fail(*file, cancelled_error(), Progress::keep);
       advance(file);
     }
   }
@@ -80,7 +83,7 @@ private:
     } else {
       unfinished_.erase(piece.job);
     }
-    if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), false);
+    if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), Progress::discard);
     if (!file->failure && piece.hole > 0) add_hole(*file, piece.hole);
     if (!file->failure && piece.kept > 0) add_kept(*file, piece.kept);
     if (!file->failure && (!piece.data.empty() || file->segments_made == 0)) {
@@ -97,7 +100,8 @@ private:
     file->exists = file->target.resume_at > 0;
     if (in_one_go_) file->target.resumable = false;
     if (in_one_go_ && file->exists)
-      fail(*file, {ErrorKind::damaged, "this server cannot continue a file", "rerun"}, false);
+      fail(*file, {ErrorKind::damaged, "this server cannot continue a file", "rerun"},
+           Progress::discard);
     return file;
   }
 
@@ -130,7 +134,8 @@ private:
     Segment& segment = file.segments.back();
     const std::uint64_t before = std::exchange(file.length, file.length + data.size());
     segment.end = file.length;
-    // Closing need not wait for the word to publish, unless metadata is to go with it.
+    // The handle can be closed before Piece::Then::publish comes, unless metadata is set through
+    // it.
     segment.sealed = !in_one_go_ && (before / kBlockSize != file.length / kBlockSize ||
                                      (last && file.segments_made > 1));
     buffered_ += data.size();
@@ -186,7 +191,7 @@ private:
     if (handle)
       segment.base_handle = std::move(*handle);
     else
-      fail(file, base_unusable(), false);
+      fail(file, base_unusable(), Progress::discard);
   }
 
   void copy_from_base(const FilePtr& file, Segment& segment) {
@@ -201,19 +206,21 @@ private:
   }
 
   void on_copied(File& file, Segment& /*segment*/, Reply& reply) {
-    if (!reply.status()) fail(file, base_unusable(), false);
+    if (!reply.status()) fail(file, base_unusable(), Progress::discard);
   }
 
   void on_base_seen(File& file, Segment& /*segment*/, Reply& reply) {
     const auto base = reply.entry();
-    if (!base || base->stamp != file.target.base->stamp) fail(file, base_unusable(), false);
+    if (!base || base->stamp != file.target.base->stamp)
+      fail(file, base_unusable(), Progress::discard);
   }
 
   void on_open(File& file, Segment& segment, Reply& reply) {
     auto handle = reply.handle();
     if (!handle) {
       segment.sound = false;
-      return fail(file, reply.storage_error(), !handle.is(ErrorKind::not_found));
+      return fail(file, reply.storage_error(),
+                  handle.is(ErrorKind::not_found) ? Progress::discard : Progress::keep);
     }
     segment.handle = std::move(*handle);
     file.exists = true;
@@ -237,7 +244,7 @@ private:
         sink_.on_written(size);
       } else {
         segment.sound = false;
-        fail(*file, reply.storage_error(), true);
+        fail(*file, reply.storage_error(), Progress::keep);
       }
       if (--segment.unanswered == 0 || file->failure) advance(file);
     };
@@ -276,7 +283,7 @@ private:
   void on_flushed(File& file, Segment& segment, Reply& reply) {
     if (reply.status()) return;
     segment.sound = false;
-    fail(file, reply.storage_error(), false);
+    fail(file, reply.storage_error(), Progress::discard);
   }
 
   void retire_segments(File& file) {
@@ -294,10 +301,10 @@ private:
     }
   }
 
-  static void fail(File& file, Error error, bool keep_progress) {
+  static void fail(File& file, Error error, Progress progress) {
     if (file.concluded) return;
     if (!file.failure) file.failure = std::move(error);
-    file.keep_progress &= keep_progress;
+    if (progress == Progress::discard) file.keep_progress = false;
   }
 
   void clean_up(const File& file) {

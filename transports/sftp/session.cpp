@@ -34,7 +34,7 @@ Status Session::start(const Cancel& cancel) {
   while (first.state() == Lane::State::greeting && Steady::now() < deadline) {
     if (cancel.requested()) return cancelled_error();
     std::vector<Reply> none;
-    post_->lane_changes.wait(kCancelPoll, none);
+    router_->lane_changes.wait(kCancelPoll, none);
   }
   if (first.state() != Lane::State::ready) {
     Error failure = first.failure().within("cannot use " + host_.name());
@@ -49,7 +49,7 @@ void Session::open_lanes(std::size_t connection, int count) {
   std::string init;
   append_packet(init, Type::init, 3);
   for (int i = 0; i < count; ++i) {
-    auto lane = std::make_shared<Lane>(post_);
+    auto lane = std::make_shared<Lane>(router_);
     auto channel = connections_[connection]->open({ChannelRequest::Type::subsystem, "sftp"}, lane);
     channel->send(init);
     lanes_.push_back({std::move(lane), std::move(channel), connection});

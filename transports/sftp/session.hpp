@@ -7,7 +7,7 @@
 
 namespace stage::sftp {
 
-/// What the server takes. The defaults are what any server must.
+/// The server's limits. The defaults are those that every server must accept.
 struct Limits {
   std::size_t request_size = 32 * kKiB;
   /// For one call on one lane, leaving as many for another call.
@@ -29,7 +29,7 @@ public:
   /// Returns when the first lane is ready.
   Status start(const Cancel& cancel);
 
-  /// Opens what more lanes and logins this much work is worth, in the background.
+  /// Opens more lanes and logins in the background, if this much work is worth them.
   void widen(std::uint64_t files, std::uint64_t bytes);
 
   /// Adds lanes that have become ready to `known`. Fails if the session is lost.
@@ -43,7 +43,7 @@ public:
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] Millis timeout() const { return host_.timeout(); }
   [[nodiscard]] const Extensions& extensions() const { return extensions_; }
-  /// Those made and those being made.
+  /// The logins that are made or being made.
   [[nodiscard]] std::size_t logins_expected() const { return logins_expected_; }
   [[nodiscard]] std::string noise() const {
     const std::lock_guard lock(mutex_);
@@ -60,7 +60,7 @@ public:
   /// How long the server may leave every request unanswered.
   [[nodiscard]] Millis patience() const { return patience_; }
 
-  [[nodiscard]] ReplyRouter& post() const { return *post_; }
+  [[nodiscard]] ReplyRouter& router() const { return *router_; }
   std::unique_ptr<Channel> run_command(std::string command,
                                        std::shared_ptr<ChannelListener> listener);
 
@@ -81,7 +81,7 @@ private:
   const Tuning tuning_;
   Extensions extensions_;
   Millis patience_{};
-  std::shared_ptr<ReplyRouter> post_ = std::make_shared<ReplyRouter>();
+  std::shared_ptr<ReplyRouter> router_ = std::make_shared<ReplyRouter>();
   Cancel closing_;
   std::atomic<std::size_t> logins_expected_ = 1;
 

@@ -25,7 +25,7 @@ enum Code : std::uint32_t {
 };
 
 constexpr std::size_t kLongestHandle = 256;
-/// A server's clock may be this far behind ours before we take its newest files for settled.
+/// How far a server's clock may lag ours. A file that is newer than this may still be changing.
 constexpr std::int64_t kClockAllowanceSeconds = 2;
 
 Kind kind_of(std::uint32_t mode) {

@@ -14,7 +14,7 @@ Error may_not_ask() {
 
 }  // namespace
 
-Result<std::string> Dialog::secret(const std::string& prompt, bool echo, const Cancel& cancel) {
+Result<std::string> Dialog::secret(const std::string& prompt, Echo echo, const Cancel& cancel) {
   took_help_ = true;
   if (!open_) return may_not_ask();
   {
@@ -43,7 +43,7 @@ Result<std::string> Dialog::passphrase(const std::string& prompt, const Cancel& 
   const std::lock_guard lock(mutex_);
   if (open_) {
     asked_ = true;
-    STAGE_ASSIGN(passphrases_[prompt], ask_user(prompt, false, cancel));
+    STAGE_ASSIGN(passphrases_[prompt], ask_user(prompt, Echo::off, cancel));
   }
   const auto known = passphrases_.find(prompt);
   if (known == passphrases_.end()) return may_not_ask();
@@ -53,7 +53,7 @@ Result<std::string> Dialog::passphrase(const std::string& prompt, const Cancel& 
 Result<std::string> Dialog::confirm_host_key(const std::string& prompt, const Cancel& cancel) {
   if (!open_) return host_key_unknown();
   asked_ = true;
-  auto reply = ask_terminal(prompt, true, cancel);
+  auto reply = ask_terminal(prompt, Echo::on, cancel);
   return reply.is(ErrorKind::login) ? host_key_unknown() : reply;
 }
 

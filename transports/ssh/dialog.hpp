@@ -8,6 +8,7 @@
 
 #include "base/cancel.hpp"
 #include "base/result.hpp"
+#include "transports/ssh/prompts.hpp"
 
 namespace stage::ssh {
 
@@ -21,7 +22,7 @@ public:
   void close() { open_ = false; }
   [[nodiscard]] bool is_open() const { return open_; }
 
-  /// Whether a login took the user's help, which another login would need again.
+  /// Whether a login needed the user, as another login then would too.
   [[nodiscard]] bool took_help() const { return took_help_; }
   /// For help that needs no answer here: a push to a phone, a touch of a security key.
   void note_help() { took_help_ = true; }
@@ -29,7 +30,7 @@ public:
   [[nodiscard]] bool has_asked() const { return asked_ || took_help_; }
 
   /// A password or a second factor.
-  Result<std::string> secret(const std::string& prompt, bool echo, const Cancel& cancel);
+  Result<std::string> secret(const std::string& prompt, Echo echo, const Cancel& cancel);
   /// A server took the answers given so far.
   void answers_accepted();
   [[nodiscard]] bool answers_pending() const;

@@ -161,7 +161,7 @@ private:
         const std::string prompt = fmt::format(
             "({}) {}", account(), text_of(ssh_userauth_kbdint_getprompt(session_, i, &echo)));
         STAGE_ASSIGN(const std::string answer,
-                     login_.dialog.secret(prompt, echo != 0, login_.cancel));
+                     login_.dialog.secret(prompt, echo != 0 ? Echo::on : Echo::off, login_.cancel));
         ssh_userauth_kbdint_setanswer(session_, i, answer.c_str());
       }
     }
@@ -170,7 +170,7 @@ private:
 
   Result<int> password() {
     STAGE_ASSIGN(const std::string answer,
-                 login_.dialog.secret(account() + "'s password: ", false, login_.cancel));
+                 login_.dialog.secret(account() + "'s password: ", Echo::off, login_.cancel));
     wait_for_a_person();
     return ssh_userauth_password(session_, nullptr, answer.c_str());
   }

@@ -90,7 +90,7 @@ std::string LibsshSession::last_error() const {
 
 Status LibsshSession::log_in(const Login& login, Route route) {
   route_ = std::move(route);
-  // libssh's login calls block, and only the socket's end gets them out.
+  // libssh's login calls block, and only shutting the socket down interrupts them.
   const Ticker canceller(kCancelPoll, [&] {
     if (login.cancel.requested()) ::shutdown(route_.fd(), SHUT_RDWR);
   });

@@ -41,13 +41,14 @@ LoginProcess::~LoginProcess() {
 }
 
 Status LoginProcess::start(std::vector<std::string> words, const Login& login) {
-  // "logverbose" came just after SSH_ASKPASS_REQUIRE. Without that, only taking the terminal
-  // away sends ssh's prompts to us. Otherwise a first login keeps it, for a ProxyCommand's use.
+  // An ssh that knows "logverbose" also knows SSH_ASKPASS_REQUIRE. Without that, only taking the
+  // terminal away sends ssh's prompts to us. Otherwise a first login keeps it, for a ProxyCommand's
+  // use.
   const bool keep_terminal = login.dialog.is_open() && login.settings.knows("logverbose");
-  STAGE_ASSIGN(
-      Process process,
-      Process::start({std::move(words), relay_.environment_for(login.options.askpass_helper),
-                      !keep_terminal}));
+  STAGE_ASSIGN(Process process,
+               Process::start({.words = std::move(words),
+                               .environment = relay_.environment_for(login.options.askpass_helper),
+                               .without_terminal = !keep_terminal}));
   process_.emplace(std::move(process));
   set_nonblocking(process_->errors.get());
   watcher_ = std::thread([this] { watch(); });
@@ -65,7 +66,7 @@ Status LoginProcess::wait_until_through(Millis timeout) {
     if (::poll(&output, 1, 2) <= 0) continue;
     char first = 0;
     if (::recv(data_fd(), &first, 1, MSG_PEEK) == 1) break;
-    // It has ended; its last words may still be on their way.
+    // It has ended, but its last messages may not have been read yet.
     for (int waits = 0; waits < 100 && !quiet_; ++waits) std::this_thread::sleep_for(2ms);
     if (!through_) return failure();
   }
@@ -150,7 +151,7 @@ std::optional<std::string> LoginProcess::answer(const Question& question) {
       const auto passphrase = dialog_.passphrase(question.prompt, stop_);
       return passphrase.is(ErrorKind::login) ? Result(std::string()) : passphrase;
     }
-    return dialog_.secret(question.prompt, false, stop_);
+    return dialog_.secret(question.prompt, Echo::off, stop_);
   }();
   if (reply) return *reply;
   give_up(reply.error());

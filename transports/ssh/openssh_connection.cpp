@@ -125,7 +125,7 @@ private:
     const bool subsystem = request.type == ChannelRequest::Type::subsystem;
     std::optional<Process> process;
     if (!login_ || !subsystem || request.text != kFirstSubsystem || first_taken_.exchange(true)) {
-      Program command{settings_.ssh_words(), {}, true};
+      Program command{.words = settings_.ssh_words(), .without_terminal = true};
       // When the master refuses a session, ssh would log in afresh; "false" leaves it no way to.
       command.words.insert(command.words.end(),
                            {"-T", "-x", "-a", "-S", control_path_, "-oControlMaster=no",

@@ -52,7 +52,7 @@ Result<std::string> read_line(int fd, const Cancel& cancel) {
   return cancelled_error();
 }
 
-Result<std::string> ask_terminal(const std::string& prompt, bool echo, const Cancel& cancel) {
+Result<std::string> ask_terminal(const std::string& prompt, Echo echo, const Cancel& cancel) {
   // Several hosts may be logged in to at once.
   static std::mutex one_at_a_time;
   const std::lock_guard turn(one_at_a_time);
@@ -64,16 +64,16 @@ Result<std::string> ask_terminal(const std::string& prompt, bool echo, const Can
   termios before{};
   ::tcgetattr(terminal->get(), &before);
   termios asking = before;
-  if (!echo) asking.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+  if (echo == Echo::off) asking.c_lflag &= ~static_cast<tcflag_t>(ECHO);
   ::tcsetattr(terminal->get(), TCSANOW, &asking);
   (void)write_all(terminal->get(), harmless(prompt));
   auto answer = read_line(terminal->get(), cancel);
   ::tcsetattr(terminal->get(), TCSANOW, &before);
-  if (!echo || !answer) (void)write_all(terminal->get(), "\n");
+  if (echo == Echo::off || !answer) (void)write_all(terminal->get(), "\n");
   return answer;
 }
 
-Result<std::string> ask_user(const std::string& prompt, bool echo, const Cancel& cancel) {
+Result<std::string> ask_user(const std::string& prompt, Echo echo, const Cancel& cancel) {
   const std::string program = environment("SSH_ASKPASS");
   const std::string rule = lowercase(environment("SSH_ASKPASS_REQUIRE"));
   const bool by_program = !program.empty() && rule != "never" &&

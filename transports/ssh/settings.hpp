@@ -54,7 +54,7 @@ private:
 
 bool file_exists(const std::string& path);
 std::string expand_home(std::string_view path);
-/// A destination reaches a shell by way of ProxyCommand and Match exec.
+/// A destination must be checked, as ProxyCommand and Match exec pass it to a shell.
 bool is_safe_destination(std::string_view destination);
 
 }  // namespace stage::ssh

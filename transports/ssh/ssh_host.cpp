@@ -94,7 +94,8 @@ private:
       return Error{ErrorKind::login, "a new login would need a prompt",
                    "rerun to continue where this run stopped"};
     }
-    return way_ == Way::libssh ? connect_with_libssh(login) : start_master(login, false);
+    return way_ == Way::libssh ? connect_with_libssh(login)
+                               : start_master(login, /*as_users_master=*/false);
   }
 
   Result<std::unique_ptr<Connection>> connect_with_libssh(const Login& login) {
