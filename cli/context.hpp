@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "cli/config.hpp"
 #include "cli/output/console.hpp"
-#include "cli/place.hpp"
 #include "cli/syntax/command.hpp"
 #include "cluster/sites.hpp"
+#include "places/config.hpp"
+#include "places/place.hpp"
 #include "sync/state/ledger_keeper.hpp"
 #include "transports/local/local_transport.hpp"
 

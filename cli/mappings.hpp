@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/context.hpp"
-#include "cli/landing.hpp"
+#include "places/landing.hpp"
 #include "sync/sync.hpp"
 
 namespace stage::cli {

@@ -5,11 +5,11 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/landing.hpp"
 #include "cli/syntax/times.hpp"
 #include "cluster/purge.hpp"
 #include "cluster/reports.hpp"
 #include "cron/timetable.hpp"
+#include "places/landing.hpp"
 #include "sync/backup/manifest.hpp"
 #include "sync/scan/ignore.hpp"
 #include "sync/state/journal.hpp"
@@ -93,11 +93,11 @@ void quota_reports(std::string_view bytes) {
 void places(std::string_view bytes) {
   const auto words = split(bytes, '\0');
   const std::string first(words[0]);
-  const auto place = cli::parse_place(first);
+  const auto place = parse_place(first);
   require_safe_message(place);
   if (place)
     require(place->text() == first && !place->transport_path().empty(), "a place keeps its text");
-  require_safe_message(cli::plan_landings({first}, std::string(words.back())));
+  require_safe_message(plan_landings({first}, std::string(words.back())));
   require_safe_message(cli::parse_moment(first, cli::Edge::end, 1'800'000'000));
   require_safe_message(parse_size(first, 1));
   for (const auto read :

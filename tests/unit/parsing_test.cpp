@@ -1,8 +1,8 @@
 // What users type, and what servers send.
 #include "base/text.hpp"
-#include "cli/landing.hpp"
 #include "cli/output/progress.hpp"
 #include "cli/syntax/arguments.hpp"
+#include "places/landing.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/ignore.hpp"
 #include "tests/unit/property.hpp"
@@ -101,7 +101,7 @@ TEST(Text, NoNameCanDriveATerminal) {
 
 TEST(Places, LandWhereTheWordsSay) {
   const auto landing = [](const std::string& source, const std::string& destination) {
-    const auto landings = cli::plan_landings({source}, destination);
+    const auto landings = plan_landings({source}, destination);
     return landings ? landings->front().destination.text() : "refused";
   };
   EXPECT_EQ(landing("data/", "host:work/"), "host:work/data");
@@ -114,8 +114,8 @@ TEST(Places, LandWhereTheWordsSay) {
   EXPECT_EQ(landing("./a:b", "me@[::1]:x/"), "me@[::1]:x/a:b");
   EXPECT_EQ(landing("data/", "host:data/"), "refused");
   EXPECT_EQ(landing("data", "host:~other/x"), "refused");
-  EXPECT_EQ(cli::parse_place("me@[::1]:x")->host, "me@::1");
-  EXPECT_EQ(cli::parse_place("host:~/a/./b/")->transport_path(), "a/b");
+  EXPECT_EQ(parse_place("me@[::1]:x")->host, "me@::1");
+  EXPECT_EQ(parse_place("host:~/a/./b/")->transport_path(), "a/b");
 }
 
 TEST(Arguments, StayAsTheyWereTyped) {

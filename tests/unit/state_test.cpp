@@ -1,6 +1,6 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "cli/config.hpp"
+#include "places/config.hpp"
 #include "sync/copy/content_hasher.hpp"
 #include "sync/state/ledger.hpp"
 #include "sync/state/locks.hpp"
@@ -158,10 +158,10 @@ TEST(Digests, AreThoseOfXxh128sumHoweverTheDataIsCut) {
 TEST(Configuration, Version1Opens) {
   const TempDir folder;
   test::write_file(folder / "config.toml", fixture("config-1.toml"));
-  auto config = cli::load_config(folder / "config.toml");
+  auto config = load_config(folder / "config.toml");
   ASSERT_TRUE(config) << config.error().message;
   EXPECT_EQ(config->exclude, (Names{"__pycache__/", "*.tmp"}));
-  const cli::HostConfig& host = config->hosts.at("narval");
+  const HostConfig& host = config->hosts.at("narval");
   EXPECT_EQ(std::tuple(host.client, host.tuning.connections, host.tuning.channels,
                        host.tuning.shell, host.timeout),
             std::tuple(ssh::Client::openssh, 1, 4, false, 60'000ms));

@@ -1,4 +1,4 @@
-#include "cli/landing.hpp"
+#include "places/landing.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sources,
                                            const std::string& destination) {
@@ -50,4 +50,4 @@ Error file_aimed_at_folder(const Landing& landing) {
                   folder.inside(landing.source.name()).as_typed()));
 }
 
-}  // namespace stage::cli
+}  // namespace stage

@@ -4,7 +4,7 @@
 
 #include "base/result.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 /// A place as it was typed.
 struct Place {
@@ -29,4 +29,4 @@ struct Place {
 
 Result<Place> parse_place(const std::string& text);
 
-}  // namespace stage::cli
+}  // namespace stage

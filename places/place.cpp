@@ -1,9 +1,9 @@
-#include "cli/place.hpp"
+#include "places/place.hpp"
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 Result<Place> parse_place(const std::string& text) {
   if (text.empty()) return usage_error("a place is empty", "write . for the current folder");
@@ -62,4 +62,4 @@ std::string Place::shown() const { return printable(text()); }
 
 std::string Place::as_typed() const { return printable(shell_quoted(text())); }
 
-}  // namespace stage::cli
+}  // namespace stage

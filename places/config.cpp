@@ -1,4 +1,4 @@
-#include "cli/config.hpp"
+#include "places/config.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +12,7 @@
 #include "transports/ssh/aliases.hpp"
 #include "transports/ssh/settings.hpp"
 
-namespace stage::cli {
+namespace stage {
 namespace {
 
 constexpr int kVersion = 1;
@@ -187,4 +187,4 @@ Result<ssh::Client> parse_client(std::string_view text) {
   return usage_error("--ssh must be auto, libssh or openssh, not " + printable(text));
 }
 
-}  // namespace stage::cli
+}  // namespace stage

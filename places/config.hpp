@@ -8,7 +8,7 @@
 #include "transports/sftp/sftp_transport.hpp"
 #include "transports/ssh/ssh_host.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 struct HostConfig {
   ssh::Client client = ssh::Client::automatic;
@@ -45,4 +45,4 @@ Result<ssh::Client> parse_client(std::string_view text);
 
 constexpr int kLongestTimeoutSeconds = 86'400;
 
-}  // namespace stage::cli
+}  // namespace stage

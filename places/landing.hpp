@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "cli/place.hpp"
+#include "places/place.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 struct Landing {
   Place source;
@@ -20,4 +20,4 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
 /// The refusal of a single file aimed at an existing folder without the slash.
 Error file_aimed_at_folder(const Landing& landing);
 
-}  // namespace stage::cli
+}  // namespace stage
