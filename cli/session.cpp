@@ -9,7 +9,7 @@ Status Session::start(const Syntax& syntax) {
   console.configure(flags.output);
   mentions_jobs_ = !syntax.reports_on_jobs;
   STAGE_TRY(context.prepare());
-  return syntax.reports_on_jobs ? Status{} : context.read_settings(flags.config);
+  return syntax.reports_on_jobs ? Status{} : context.places.access.read_settings(flags.config);
 }
 
 int Session::finish(ExitCode code, const Status& status) {

@@ -1,5 +1,5 @@
 stage_library(stage_cluster)
-target_link_libraries(stage_cluster PUBLIC stage_base stage_transports
+target_link_libraries(stage_cluster PUBLIC stage_base stage_sync stage_transports
                       PRIVATE tomlplusplus::tomlplusplus)
 
 file(GLOB profiles CONFIGURE_DEPENDS sites/*.toml)

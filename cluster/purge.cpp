@@ -92,19 +92,23 @@ std::string PurgeRule::described() const {
       after % kDay == 0 ? counted(after / kDay, "day") : counted(after / 3600, "hour"));
 }
 
-std::set<std::string, std::less<>> listed_below(std::string_view list, const std::string& root) {
+std::set<std::string, std::less<>> listed_below(std::string_view list,
+                                                const std::set<std::string>& roots) {
   std::set<std::string, std::less<>> paths;
-  const std::string_view folder = without_mount(root);
   for (const std::string_view line : saved_lines(list)) {
     const std::string listed = path_in(trimmed(line));
     const std::string_view path = without_mount(listed);
-    if (path.size() <= folder.size() || !is_within(path, folder)) continue;
-    const std::string below = tidy_path("./" + std::string(path.substr(folder.size())));
-    paths.insert(below);
-    // Without quotes, a space may be the name's, or start more columns.
-    for (std::size_t end = 0; !line.starts_with('"') &&
-                              (end = below.find_first_of(" \t,", end + 1)) != std::string::npos;)
-      paths.insert(below.substr(0, end));
+    for (const std::string& root : roots) {
+      const std::string_view folder = without_mount(root);
+      if (path.size() <= folder.size() || !is_within(path, folder)) continue;
+      const std::string below = tidy_path("./" + std::string(path.substr(folder.size())));
+      paths.insert(below);
+      if (line.starts_with('"')) continue;
+      // Without quotes, a space may be the name's, or start more columns.
+      for (std::size_t end = below.find_first_of(" \t,", 1); end != std::string::npos;
+           end = below.find_first_of(" \t,", end + 1))
+        paths.insert(below.substr(0, end));
+    }
   }
   return paths;
 }

@@ -28,7 +28,9 @@ struct PurgeRule {
   [[nodiscard]] std::string described() const;
 };
 
-/// The paths that may be meant below `root` in a site's list of files to be purged, relative to it.
-std::set<std::string, std::less<>> listed_below(std::string_view list, const std::string& root);
+/// The paths in a site's list of files to be purged that may lie in a folder, relative to it.
+/// `roots` are the ways to spell that folder.
+std::set<std::string, std::less<>> listed_below(std::string_view list,
+                                                const std::set<std::string>& roots);
 
 }  // namespace stage::cluster

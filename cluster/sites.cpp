@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/files.hpp"
@@ -122,6 +123,43 @@ Status take_profile(std::string_view text, Site& site) {
   return {};
 }
 
+const std::map<std::string, std::string_view>& built_in_profiles() {
+  static const std::map<std::string, std::string_view> kProfiles{
+#include <sites.inc>
+  };
+  return kProfiles;
+}
+
+Result<Site> read_users_profile(const std::string& name, const std::string& path) {
+  const auto built_in = built_in_site(name);
+  Site site = built_in ? *built_in : Site{.title = name};
+  site.is_the_users = true;
+  STAGE_ASSIGN(const std::string text, read_file(path, kMiB));
+  STAGE_TRY(take_profile(text, site));
+  return site;
+}
+
+bool has_host(const Site& site, const std::string& name) {
+  return std::any_of(site.hosts.begin(), site.hosts.end(), [&](const std::string& pattern) {
+    return ::fnmatch(lowercase(pattern).c_str(), lowercase(name).c_str(), 0) == 0;
+  });
+}
+
+bool marker_is_set(const Site& site) {
+  const auto marker = split(site.marker, '=');
+  return marker.size() == 2 && environment(std::string(marker[0]).c_str()) == marker[1];
+}
+
+const Site* best_match(const std::map<std::string, Site>& sites,
+                       const std::function<bool(const Site&)>& matches) {
+  const Site* found = nullptr;
+  for (const auto& [name, site] : sites) {
+    if (matches(site) && (found == nullptr || (site.is_the_users && !found->is_the_users)))
+      found = &site;
+  }
+  return found;
+}
+
 }  // namespace
 
 const Area* Site::area_of(const std::string& real_path) const {
@@ -135,41 +173,57 @@ const Area* Site::area_of(const std::string& real_path) const {
   return nullptr;
 }
 
-Result<Sites> load_sites(const std::string& folder) {
-  const std::vector<std::pair<const char*, const char*>> built_in{
-#include <sites.inc>
-  };
+Result<Site> built_in_site(const std::string& name) {
+  const auto found = built_in_profiles().find(name);
+  if (found == built_in_profiles().end())
+    return Error{ErrorKind::not_found, "there is no such profile"};
+  Site site;
+  STAGE_TRY(take_profile(found->second, site));
+  return site;
+}
+
+Result<Sites> Sites::load(const std::string& folder) {
   Sites sites;
-  for (const auto& [name, text] : built_in) STAGE_TRY(take_profile(text, sites[name]));
+  for (const auto& [name, text] : built_in_profiles()) sites.profiles_->names.insert(name);
   std::error_code absent;
   for (std::filesystem::directory_iterator file(folder, absent), end; !absent && file != end;
        file.increment(absent)) {
     if (lowercase(file->path().extension().string()) != ".toml") continue;
     const std::string name = lowercase(file->path().stem().string());
-    Site& site = sites.try_emplace(name, Site{.title = name}).first->second;
-    site.is_the_users = true;
-    const auto text = read_file(file->path(), kMiB);
-    if (const Status taken = text ? take_profile(*text, site) : text.error(); !taken)
-      return Error{ErrorKind::usage, taken.error().within(printable(file->path().string())).message,
-                   taken.error().hint};
+    auto site = read_users_profile(name, file->path());
+    if (!site)
+      return usage_error(site.error().within(printable(file->path().string())).message,
+                         site.error().hint);
+    sites.profiles_->names.insert(name);
+    sites.profiles_->parsed[name] = std::move(*site);
   }
   return sites;
 }
 
-const Site* site_of(const Sites& sites, const std::vector<std::string>& names,
-                    bool is_this_machine) {
-  const Site* found = nullptr;
-  for (const auto& [key, site] : sites) {
-    const auto marker = split(site.marker, '=');
-    bool matches = is_this_machine && marker.size() == 2 &&
-                   environment(std::string(marker[0]).c_str()) == marker[1];
-    for (const std::string& name : names) {
-      for (const std::string& pattern : site.hosts)
-        matches |= ::fnmatch(lowercase(pattern).c_str(), lowercase(name).c_str(), 0) == 0;
+std::set<std::string> Sites::names() const { return profiles_->names; }
+
+const std::map<std::string, Site>& Sites::all() const {
+  std::call_once(profiles_->completed, [this] {
+    for (const std::string& name : profiles_->names) {
+      if (profiles_->parsed.contains(name)) continue;
+      // A test holds every built-in profile to parse.
+      if (auto site = built_in_site(name)) profiles_->parsed[name] = std::move(*site);
     }
-    if (matches && (found == nullptr || (site.is_the_users && !found->is_the_users))) found = &site;
-  }
-  return found;
+  });
+  return profiles_->parsed;
+}
+
+const Site* Sites::of_host(const std::vector<std::string>& host_names) const {
+  return best_match(all(), [&](const Site& site) {
+    return std::any_of(host_names.begin(), host_names.end(),
+                       [&](const std::string& name) { return has_host(site, name); });
+  });
+}
+
+const Site* Sites::of_this_machine() const {
+  return best_match(all(), [name = host_name()](const Site& site) {
+    return marker_is_set(site) || has_host(site, name);
+  });
 }
 
 }  // namespace stage::cluster

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <mutex>
 
 #include "cluster/purge.hpp"
 
@@ -32,13 +34,32 @@ struct Site {
   [[nodiscard]] const Area* area_of(const std::string& real_path) const;
 };
 
-using Sites = std::map<std::string, Site>;
+/// The profiles that are built in, with what the user's own files change or add. A built-in one is
+/// parsed only once a profile is asked for. Safe from any thread.
+class Sites {
+public:
+  /// Reads the NAME.toml files in `folder`. Fails as `usage` if one is wrong.
+  static Result<Sites> load(const std::string& folder);
 
-/// Those built in, with what the user's NAME.toml files in `folder` change or add.
-Result<Sites> load_sites(const std::string& folder);
+  [[nodiscard]] std::set<std::string> names() const;
+  [[nodiscard]] const std::map<std::string, Site>& all() const;
 
-/// By any of a machine's names. The user's profiles come first.
-const Site* site_of(const Sites& sites, const std::vector<std::string>& names,
-                    bool is_this_machine);
+  // Both are null if no profile matches, and prefer one of the user's.
+  /// By any of a machine's names.
+  [[nodiscard]] const Site* of_host(const std::vector<std::string>& host_names) const;
+  /// By its name, or by a site's marker among our variables.
+  [[nodiscard]] const Site* of_this_machine() const;
+
+private:
+  struct Profiles {
+    std::set<std::string> names;
+    std::map<std::string, Site> parsed;
+    std::once_flag completed;
+  };
+  std::shared_ptr<Profiles> profiles_ = std::make_shared<Profiles>();
+};
+
+/// As it is built in. Fails as `not_found` if it is not.
+Result<Site> built_in_site(const std::string& name);
 
 }  // namespace stage::cluster

@@ -9,8 +9,6 @@
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "transports/ssh/aliases.hpp"
-#include "transports/ssh/settings.hpp"
 
 namespace stage {
 namespace {
@@ -166,17 +164,6 @@ Result<Config> load_config(const std::optional<std::string>& named) {
 HostConfig Config::settings_for(const std::string& host) const {
   const auto found = hosts.find(lowercase(ssh::without_user(host)));
   return found == hosts.end() ? HostConfig() : found->second;
-}
-
-std::vector<std::string> host_names(const Config& config, const std::string& ssh_config) {
-  std::vector<std::string> names = ssh::host_aliases(ssh_config);
-  for (const auto& [key, host] : config.hosts) {
-    if (ssh::is_safe_destination(host.alias)) names.push_back(host.alias);
-  }
-  std::erase_if(names, [&](const auto& name) { return config.drives.contains(lowercase(name)); });
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
 }
 
 Result<ssh::Client> parse_client(std::string_view text) {

@@ -38,9 +38,6 @@ struct Config {
 /// Reads `named`, or else the usual file if there is one.
 Result<Config> load_config(const std::optional<std::string>& named);
 
-/// The hosts that this configuration or SSH's names.
-std::vector<std::string> host_names(const Config& config, const std::string& ssh_config);
-
 Result<ssh::Client> parse_client(std::string_view text);
 
 constexpr int kLongestTimeoutSeconds = 86'400;

@@ -5,13 +5,16 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/commands/backup_place.hpp"
-#include "cli/forecast.hpp"
-#include "cli/lookup.hpp"
+#include "cli/commands/place_notes.hpp"
+#include "cli/commands/quota_watch.hpp"
+#include "cli/context.hpp"
 #include "cli/output/summary.hpp"
-#include "cli/quota_watch.hpp"
+#include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
+#include "cli/syntax/purge_flags.hpp"
+#include "places/lookup.hpp"
 #include "sync/backup/backup.hpp"
+#include "sync/backup/store.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -51,7 +54,7 @@ public:
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
     flags.push_back({"--expiring", "PERIOD",
                      "save only what the purge will take within PERIOD, as 14d", &expiring_});
-    for (Flag& flag : purge_.flags()) flags.push_back(std::move(flag));
+    for (Flag& flag : purge_flags(purge_)) flags.push_back(std::move(flag));
     for (Flag& flag : filter_.flags()) flags.push_back(std::move(flag));
     return {.name = "backup",
             .operands = {"SRC BACKUP", 2, 2},
@@ -74,15 +77,15 @@ public:
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from, open_source(context));
-    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
+    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
     STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
     note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);
-    QuotaWatch quota(context, to.place, *to.transport);
-    options_.admit = [&](const Demand& demand) { return quota.admit(to.root, demand); };
-    if (is_purged(to, context))
+    QuotaWatch quota(context, to.at_site(context.places));
+    options_.admit = quota.admission();
+    if (to.at_site(context.places).is_purged())
       context.console.warning(to.place.shown() +
                               " is in an area that is purged, and a backup there will be too");
     STAGE_TRY(apply_purge_forecast(from, context));
@@ -95,7 +98,7 @@ public:
                               options_, context.state()},
                              result_, report, context.interrupted);
     }();
-    quota.explain(to.root, status, tally_);
+    quota.explain(status, tally_);
     summarize(context.console, static_cast<bool>(status));
     STAGE_TRY(status);
     return tally_.exit_code();
@@ -126,7 +129,7 @@ public:
 
 private:
   Status read_options(const Context& context) {
-    STAGE_ASSIGN(options_.filter, filter_.filter(context.config));
+    STAGE_ASSIGN(options_.filter, filter_.filter(context.config()));
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
     STAGE_ASSIGN(const std::size_t versions, parse_count(keep_versions_, "--keep-versions"));
     if (versions > 0) options_.keep_versions = versions;
@@ -140,8 +143,9 @@ private:
   }
 
   Result<OpenFolder> open_source(Context& context) const {
-    STAGE_ASSIGN(OpenFolder from, open_folder(source_.text(), false, context));
-    const auto there = checked_lookup(from.root, from.transport, from.place, true, context);
+    STAGE_ASSIGN(OpenFolder from, open_folder(source_.text(), Presence::optional, context.places));
+    const auto there =
+        checked_lookup(from.root, from.transport, from.place, Presence::required, context.places);
     if (there) return from;
     // Whether there is a backup is not looked up, as that could cost a second factor.
     return there.error().with_more_advice(fmt::format("If it was purged, run stage restore {} {}",
@@ -151,7 +155,11 @@ private:
   Status apply_purge_forecast(const OpenFolder& from, Context& context) {
     const auto period = cluster::parse_period(expiring_.value_or("14d"));
     if (!period) return period.error().within("--expiring");
-    STAGE_ASSIGN(Forecast forecast, forecast_for(from, purge_, expiring_.has_value(), context));
+    STAGE_ASSIGN(
+        cluster::Forecast forecast,
+        cluster::forecast_for(from.at_site(context.places), purge_,
+                              expiring_ ? cluster::Rule::required : cluster::Rule::optional,
+                              context.interrupted));
     for (const std::string& note : forecast.notes)
       expiring_ ? context.console.note(note) : context.console.detail(note);
     options_.only_at_risk = expiring_.has_value();
@@ -215,7 +223,7 @@ private:
   }
 
   FilterFlags filter_;
-  PurgeFlags purge_;
+  cluster::GivenRule purge_;
   std::optional<std::string> expiring_;
   std::optional<std::string> pack_;
   std::vector<std::string> plain_;

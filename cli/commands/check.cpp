@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "cli/commands/backup_place.hpp"
+#include "cli/commands/with_store.hpp"
+#include "cli/context.hpp"
 #include "cli/output/summary.hpp"
+#include "places/lookup.hpp"
 #include "sync/backup/check.hpp"
 
 namespace stage::cli {
@@ -25,7 +27,8 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
+    STAGE_ASSIGN(const OpenFolder backup,
+                 open_folder(operands[0], Presence::required, context.places));
     {
       Report report(context.console, tally_, false);
       STAGE_TRY(with_store(backup, report, context.interrupted, [&](const backup::Store& store) {

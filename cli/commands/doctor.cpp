@@ -8,8 +8,9 @@
 #include "base/json.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
-#include "cli/quota_sources.hpp"
+#include "cli/context.hpp"
+#include "cluster/quotas.hpp"
+#include "places/kinds/ssh_kind.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/walk.hpp"
 #include "transports/ssh/settings.hpp"
@@ -61,12 +62,14 @@ public:
     console_ = &context.console;
     const auto place = parse_place(operands[0]);
     const std::string host = place && !place->host.empty() ? place->host : operands[0];
-    if (find_drive(context.config, host) != nullptr)
+    if (!context.places.kind_of(host).is_over_ssh())
       return usage_error("doctor is for SSH hosts", "stage quota drive: tries a login to Drive");
     STAGE_ASSIGN(const auto settings,
                  ssh::Settings::resolve(host, context.flags.ssh_config.value_or("")));
-    STAGE_ASSIGN(const auto transport, context.transport_to(host));
-    const Status connected = context.connect(*transport, host);
+    SshKind hosts(context.places.access);
+    STAGE_ASSIGN(sftp::SftpTransport* const transport, hosts.transport_for(host));
+    Status connected = transport->connect(context.interrupted);
+    if (!connected) connected = context.places.with_spelling_hint(connected.error(), host);
     if (connected.is(ErrorKind::cancelled)) return connected.error();
     report_login(settings, connected);
     if (!connected) return ExitCode::no_link;
@@ -74,11 +77,11 @@ public:
     STAGE_ASSIGN(const auto homes, transport->resolve({"."}, context.interrupted));
     const sftp::SftpTransport::Findings found = transport->findings();
     report_link(found);
-    const cluster::Site* site = site_for(context, host, *transport);
+    const cluster::Site* site = hosts.site(host);
     STAGE_ASSIGN(
         const cluster::Inquiry inquiry,
         cluster::inquire(transport->shell(), site, "", /*as_login=*/true,
-                         2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
+                         2 * context.places.access.timeout_or_usual(), context.interrupted));
     report_quota(inquiry);
     STAGE_TRY(report_projects(*transport, inquiry, context.interrupted));
     found.needs_a_person.empty() ? add("unattended", Health::ok, "a login needs nobody")

@@ -6,8 +6,11 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/forecast.hpp"
+#include "cli/commands/with_store.hpp"
+#include "cli/context.hpp"
 #include "cli/output/summary.hpp"
+#include "cli/syntax/purge_flags.hpp"
+#include "places/lookup.hpp"
 #include "sync/backup/coverage.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
@@ -26,7 +29,7 @@ struct Doomed {
 class Expiring final : public Command {
 public:
   Syntax syntax() override {
-    std::vector<Flag> flags = purge_.flags();
+    std::vector<Flag> flags = purge_flags(purge_);
     flags.insert(flags.end(),
                  {{"--within", "PERIOD", "how far to look ahead (14d)", &within_},
                   {"--backup", "BACKUP", "leave out files whose present version is in this backup",
@@ -49,8 +52,10 @@ public:
     const auto period = cluster::parse_period(within_.value_or("14d"));
     if (!period) return period.error().within("--within");
     period_ = *period;
-    STAGE_ASSIGN(const OpenFolder folder, open_folder(operands[0], true, context));
-    STAGE_ASSIGN(forecast_, forecast_for(folder, purge_, true, context));
+    STAGE_ASSIGN(const OpenFolder folder,
+                 open_folder(operands[0], Presence::required, context.places));
+    STAGE_ASSIGN(forecast_, cluster::forecast_for(folder.at_site(context.places), purge_,
+                                                  cluster::Rule::required, context.interrupted));
     for (const std::string& note : forecast_.notes) context.console.note(note);
     if (forecast_.never_purged) {
       context.console.note(folder.place.shown() + " is not purged at this site");
@@ -92,9 +97,9 @@ private:
   Status find_doomed(const OpenFolder& folder, Context& context) {
     std::optional<OpenFolder> backup;
     if (backup_) {
-      STAGE_ASSIGN(backup, open_folder(*backup_, true, context));
+      STAGE_ASSIGN(backup, open_folder(*backup_, Presence::required, context.places));
     }
-    if (backup && is_purged(*backup, context)) {
+    if (backup && backup->at_site(context.places).is_purged()) {
       context.console.warning(backup->place.shown() +
                               " is purged too, so it does not count as a backup");
       backup.reset();
@@ -182,14 +187,14 @@ private:
         : console.result(files_and_bytes(doomed_.size(), bytes) + rest, Colour::red);
   }
 
-  PurgeFlags purge_;
+  cluster::GivenRule purge_;
   std::optional<std::string> within_;
   std::optional<std::string> backup_;
   bool list_ = false;
   bool nul_ = false;
   bool has_links_ = false;
   std::int64_t period_ = 0;
-  Forecast forecast_;
+  cluster::Forecast forecast_;
   std::vector<Doomed> doomed_;
   ByName<Entry> unsaved_;
   std::uint64_t covered_ = 0;

@@ -7,7 +7,8 @@
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
+#include "cli/context.hpp"
+#include "places/drives.hpp"
 #include "transports/drive/items.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/drive/redirect_listener.hpp"
@@ -79,10 +80,10 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_TRY(refuse_bad_combinations());
-    STAGE_ASSIGN(const drive::Account account, account_named(context.config, operands));
+    STAGE_ASSIGN(const drive::Account account, account_named(context.config(), operands));
     const auto earlier = account.load();
     if (earlier.is(ErrorKind::usage)) return earlier.error();
-    http::Client http(drive_timeout(context));
+    http::Client http(context.places.access.timeout_or_usual());
     Credentials login;
     STAGE_ASSIGN(const Grant grant,
                  import_ || service_account_
@@ -93,7 +94,7 @@ public:
       return Error{ErrorKind::login, "access to Drive was not granted",
                    "log in again, and tick the box for Drive"};
 
-    drive::Api api(account, login, drive_timeout(context), grant.token);
+    drive::Api api(account, login, context.places.access.timeout_or_usual(), grant.token);
     STAGE_ASSIGN(const AccountQuota quota, drive::Items(api, "").quota(context.interrupted));
     if (!login.is_service_account()) login.email = quota.user;
     STAGE_TRY(account.save(login));

@@ -4,7 +4,8 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
+#include "cli/context.hpp"
+#include "places/drives.hpp"
 #include "transports/drive/oauth.hpp"
 #include "transports/ssh/prompts.hpp"
 
@@ -27,9 +28,9 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const drive::Account account, account_named(context.config, operands));
+    STAGE_ASSIGN(const drive::Account account, account_named(context.config(), operands));
     if (revoke_) STAGE_TRY(revoke(account, context));
-    for (const auto& [name, drive] : context.config.drives) {
+    for (const auto& [name, drive] : context.config().drives) {
       if (!operands.empty() && account_of(drive).path() == account.path())
         context.console.note(name + ": uses this login");
     }
@@ -63,7 +64,7 @@ private:
       if (!answer || !lowercase(trimmed(*answer)).starts_with('y'))
         return Error{ErrorKind::guard, "nothing was revoked, and you are still logged in"};
     }
-    http::Client http(drive_timeout(context));
+    http::Client http(context.places.access.timeout_or_usual());
     STAGE_TRY(drive::revoke(http, *login, context.interrupted));
     revoked_ = true;
     return {};

@@ -9,8 +9,8 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
-#include "cli/lookup.hpp"
 #include "cli/output/report.hpp"
+#include "places/lookup.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -43,8 +43,9 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const Place place, parse_place(operands[0]));
-    STAGE_ASSIGN(Transport* const transport, context.open(place));
-    STAGE_ASSIGN(const Resolved root, look_up(*transport, place, true, context));
+    STAGE_ASSIGN(Transport* const transport, context.places.open(place));
+    STAGE_ASSIGN(const Resolved root,
+                 look_up(*transport, place, Presence::required, context.places));
     if (root.entry->kind == Kind::folder) {
       STAGE_TRY(list_tree(*transport, root.path, context));
     } else {

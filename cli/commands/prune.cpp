@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/commands/backup_place.hpp"
+#include "cli/context.hpp"
 #include "cli/output/summary.hpp"
+#include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
+#include "places/lookup.hpp"
 #include "sync/backup/prune.hpp"
 
 namespace stage::cli {
@@ -43,7 +45,8 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const backup::Retention retention, read_retention());
     STAGE_ASSIGN(const std::uint64_t rate, rate_.bytes_per_second());
-    STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
+    STAGE_ASSIGN(const OpenFolder backup,
+                 open_folder(operands[0], Presence::required, context.places));
     {
       Report report(context.console, tally_, dry_run_);
       STAGE_TRY(backup::prune({*backup.transport, backup.root, backup.place.shown(), retention,

@@ -7,12 +7,13 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
-#include "cli/quota_sources.hpp"
+#include "cli/context.hpp"
+#include "places/quotas.hpp"
 
 namespace stage::cli {
 namespace {
 
+using cluster::QuotaAnswer;
 using cluster::QuotaRow;
 using cluster::Use;
 
@@ -86,8 +87,8 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const std::optional<double> threshold, read_threshold());
     if (from_ && !operands.empty()) return usage_error("--from takes the place of a host");
-    answers_ = from_ ? std::vector{quota_in_file(*from_)}
-                     : ask_for_quotas(names_for(operands, context.config), context);
+    answers_ = from_ ? std::vector{cluster::quota_in_file(*from_)}
+                     : ask_for_quotas(names_for(operands, context.places), context.places);
     if (context.interrupted.requested()) return cancelled_error();
     if (answers_.size() == 1 && answers_[0].failure) return *answers_[0].failure;
     print_table(answers_, context.console);
@@ -129,17 +130,15 @@ private:
   }
 
   static std::vector<std::string> names_for(const std::vector<std::string>& operands,
-                                            const Config& config) {
+                                            const Places& places) {
     std::vector<std::string> names;
     for (const std::string& operand : operands) {
       const auto place = parse_place(operand);
       names.push_back(operand == "." ? "" : place && !place->host.empty() ? place->host : operand);
     }
     if (!names.empty()) return names;
-    names.emplace_back();
-    for (const auto& [alias, host] : config.hosts) names.push_back(host.alias);
-    for (const auto& [name, drive] : config.drives) {
-      if (name != "drive" || account_of(drive).load()) names.push_back(name);
+    for (const auto& kind : places.kinds()) {
+      for (std::string& name : kind->configured_names()) names.push_back(std::move(name));
     }
     return names;
   }

@@ -4,12 +4,14 @@
 
 #include "base/background.hpp"
 #include "base/text.hpp"
-#include "cli/commands/backup_place.hpp"
-#include "cli/lookup.hpp"
+#include "cli/commands/place_notes.hpp"
+#include "cli/commands/quota_watch.hpp"
+#include "cli/commands/with_store.hpp"
 #include "cli/output/summary.hpp"
-#include "cli/quota_watch.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
+#include "cli/syntax/times_flag.hpp"
+#include "places/lookup.hpp"
 #include "sync/restore/choose.hpp"
 
 namespace stage::cli {
@@ -68,18 +70,17 @@ public:
     STAGE_ASSIGN(destination_, parse_place(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
-    STAGE_ASSIGN(const OpenFolder from, open_folder(operands[0], true, context));
-    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], false, context));
+    STAGE_ASSIGN(const OpenFolder from,
+                 open_folder(operands[0], Presence::required, context.places));
+    STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
     STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
     STAGE_ASSIGN(options_.rules.time_of_copies,
-                 time_for_copies(times_, area_for(context, to.place, *to.transport, to.root.path),
-                                 context.console));
+                 time_for_copies(times_, to.at_site(context.places).area(), context.console));
     note_new_parent(*to.transport, to.place, to.root, context);
-    QuotaWatch quota(context, to.place, *to.transport);
-    if (!options_.force)
-      options_.admit = [&](const Demand& demand) { return quota.admit_or_force(to.root, demand); };
+    QuotaWatch quota(context, to.at_site(context.places));
+    if (!options_.force) options_.admit = quota.stopping_admission();
     const Status status = restore(from, to, context);
-    quota.explain(to.root, status, tally_);
+    quota.explain(status, tally_);
     print_summary(context.console, tally_, options_, static_cast<bool>(status));
     STAGE_TRY(status);
     return tally_.exit_code();

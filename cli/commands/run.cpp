@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "cli/context.hpp"
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/job_line.hpp"
 #include "cli/signals.hpp"

@@ -7,6 +7,7 @@
 #include "base/machine.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "cli/context.hpp"
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/job_output.hpp"
 #include "cli/jobs/vetting.hpp"
@@ -114,7 +115,7 @@ private:
     STAGE_ASSIGN(cron::Job job, job_flags_.define(name, std::move(command), context));
     STAGE_ASSIGN(const JobLine line, JobLine::parse(job.command));
     if (line.common().config) {
-      STAGE_TRY(context.read_settings(line.common().config));
+      STAGE_TRY(context.places.access.read_settings(line.common().config));
     }
     STAGE_ASSIGN(const Choice choice, choose_scheduler(with_, job, dry_run_, context));
     job.scheduler = choice.scheduler->traits().name;

@@ -7,8 +7,10 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/commands/backup_place.hpp"
+#include "cli/commands/with_store.hpp"
+#include "cli/context.hpp"
 #include "cli/output/summary.hpp"
+#include "places/lookup.hpp"
 
 namespace stage::cli {
 namespace {
@@ -36,7 +38,8 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const OpenFolder backup, open_folder(operands[0], true, context));
+    STAGE_ASSIGN(const OpenFolder backup,
+                 open_folder(operands[0], Presence::required, context.places));
     of_file_ = operands.size() > 1;
     {
       Report report(context.console, tally_, false);

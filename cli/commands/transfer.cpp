@@ -4,10 +4,11 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/lookup.hpp"
-#include "cli/mappings.hpp"
+#include "cli/commands/place_notes.hpp"
+#include "cli/commands/quota_watch.hpp"
 #include "cli/output/summary.hpp"
-#include "cli/quota_watch.hpp"
+#include "cli/syntax/times_flag.hpp"
+#include "places/mappings.hpp"
 #include "sync/shards/shards.hpp"
 
 namespace stage::cli {
@@ -104,7 +105,7 @@ Status TransferCommand::refuse_bad_combinations() const {
 }
 
 Status TransferCommand::read_options(const Context& context) {
-  STAGE_ASSIGN(options_.filter, filter_.filter(context.config));
+  STAGE_ASSIGN(options_.filter, filter_.filter(context.config()));
   STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
   if (chmod_) {
     STAGE_ASSIGN(options_.rules.modes, ModeRules::parse(*chmod_));
@@ -147,7 +148,7 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
 
 Status TransferCommand::submit_array(const std::vector<std::string>& operands, Context& context) {
   // A slip in a path should not wait in the queue to be found.
-  STAGE_ASSIGN(const LookedUp found, look_up_landings(landings_, options_, context));
+  STAGE_ASSIGN(const LookedUp found, look_up_landings(landings_, options_, context.places));
   if (!found.problems.empty())
     return found.problems[0].cause.within(printable(found.problems[0].path));
   if (!landings_[0].source.host.empty() || !landings_[0].destination.host.empty())
@@ -158,7 +159,7 @@ Status TransferCommand::submit_array(const std::vector<std::string>& operands, C
 }
 
 Status TransferCommand::run_landings(Context& context) {
-  STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context));
+  STAGE_ASSIGN(LookedUp found, look_up_landings(landings_, options_, context.places));
   const Place& place = landings_[0].destination;
   Transport& destination = *found.groups[0].destination;
   const Resolved root = found.groups[0].mappings[0].destination;
@@ -167,15 +168,14 @@ Status TransferCommand::run_landings(Context& context) {
   const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
   STAGE_ASSIGN(
       options_.rules.time_of_copies,
-      time_for_copies(times_,
-                      times_matter ? area_for(context, place, destination, root.path) : nullptr,
-                      context.console));
+      time_for_copies(
+          times_, times_matter ? context.places.at_site(place, destination, root).area() : nullptr,
+          context.console));
   if (options_.mode != SyncOptions::Mode::apply && !dry_run_) return run_groups(found, context);
-  QuotaWatch quota(context, place, destination);
-  if (!options_.force)
-    options_.admit = [&](const Demand& demand) { return quota.admit_or_force(root, demand); };
+  QuotaWatch quota(context, context.places.at_site(place, destination, root));
+  if (!options_.force) options_.admit = quota.stopping_admission();
   Status status = run_groups(found, context);
-  quota.explain(root, status, tally_);
+  quota.explain(status, tally_);
   return status;
 }
 

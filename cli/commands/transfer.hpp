@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cli/commands/job_array.hpp"
-#include "cli/mappings.hpp"
 #include "cli/output/report.hpp"
 #include "cli/syntax/filter_flags.hpp"
+#include "places/mappings.hpp"
 #include "sync/sync.hpp"
 
 namespace stage::cli {

@@ -6,7 +6,7 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
+#include "places/drives.hpp"
 #include "transports/drive/api.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/drive/node.hpp"
@@ -73,7 +73,7 @@ Result<Login> find_login(const Line& line, Context& context) {
                                  ? line.text("--config", usual)
                                  : environment("GDRIVE_CONFIG_DIR");
   STAGE_ASSIGN(const drive::Client client, told_client(folder));
-  const drive::Account own = account_of(context.config.drives.at("drive"));
+  const drive::Account own = account_of(context.config().drives.at("drive"));
   if (line.has("--access-token") || line.has("--refresh-token") || line.has("--service-account"))
     return from_flags(line, folder, client, own);
   const bool has_token = is_there(join_path(folder, "token_v2.json"));
@@ -109,7 +109,8 @@ Result<std::shared_ptr<drive::Api>> log_in(const Line& line, Context& context) {
   const std::int64_t seconds = std::min(line.number("--timeout", 0), kLongestTimeout);
   auto api = std::make_shared<drive::Api>(
       login.account, login.credentials,
-      seconds > 0 ? std::chrono::seconds(seconds) : drive_timeout(context), login.token);
+      seconds > 0 ? std::chrono::seconds(seconds) : context.places.access.timeout_or_usual(),
+      login.token);
   api->note = [&console = context.console](const std::string& text) { console.note(text); };
   api->word_refusal = as_googleapi_error;
   return api;

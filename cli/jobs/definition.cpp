@@ -65,7 +65,7 @@ Status take_variables(const std::vector<std::string>& named, cron::Job& job,
                       const Context& context) {
   for (const std::string_view name : split(kLastingVariables, ' '))
     keep_variable(std::string(name), job.environment);
-  for (const auto& [name, site] : context.sites)
+  for (const auto& [name, site] : context.places.access.sites.all())
     keep_variable(std::string(split(site.marker, '=')[0]), job.environment);
   for (const std::string& setting : named) {
     const std::string name(split(setting, '=')[0]);

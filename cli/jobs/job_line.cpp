@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/drives.hpp"
 #include "cli/gdrive/line.hpp"
 #include "cli/syntax/arguments.hpp"
 #include "transports/ssh/openssh_connection.hpp"
@@ -140,11 +139,14 @@ std::vector<jobs::Watch> JobLine::watches(const cron::Job& job) const {
 }
 
 Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
-  STAGE_ASSIGN(const Config config, load_config(line.common().config));
+  Access access;
+  STAGE_ASSIGN(access.config, load_config(line.common().config));
+  const Cancel never;
+  const Places places(never, std::move(access));
   std::vector<std::string> unconnected;
   bool any = false;
   for (const std::string& host : line.remotes()) {
-    if (find_drive(config, host) != nullptr) continue;
+    if (!places.kind_of(host).is_over_ssh()) continue;
     STAGE_ASSIGN(const auto settings,
                  ssh::Settings::resolve(host, line.common().ssh_config.value_or("")));
     // A host without a ControlPath is one that a key alone opens.

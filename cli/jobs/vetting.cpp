@@ -10,8 +10,6 @@
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
-#include "cli/machines.hpp"
 #include "cron/launchd.hpp"
 #include "jobs/attempt.hpp"
 #include "jobs/files.hpp"
@@ -20,9 +18,7 @@
 namespace stage::cli {
 namespace {
 
-const cluster::Site* own_site(const Context& context) {
-  return site_for(context, "", context.local);
-}
+const cluster::Site* own_site(const Context& context) { return context.places.site_of(""); }
 
 /// Why the scheduler does not suit this job or site, even if it is installed.
 std::optional<cron::Obstacle> objection_to(const cron::Scheduler& scheduler, const cron::Job& job,
@@ -89,8 +85,8 @@ void warn_of_purged_files(const cron::Job& job, const JobLine& line, const Conte
   if (line.common().ssh_config)
     files.emplace_back("the SSH configuration", *line.common().ssh_config);
   for (const std::string& host : line.remotes()) {
-    if (const DriveConfig* drive = find_drive(context.config, host))
-      files.emplace_back("the Drive token", account_of(*drive).path());
+    if (const auto token = context.places.kind_of(host).token_file(host))
+      files.emplace_back("the " + context.places.kind_of(host).title() + " token", *token);
   }
   if (job.needs_directory)
     files.emplace_back("the folder that its paths are relative to", job.directory);
@@ -106,16 +102,10 @@ void warn_of_long_interval(const cron::Job& job, const JobLine& line, Context& c
                            std::vector<std::string>& out) {
   if (!line.has_source()) return;
   const Place& source = line.places()[0];
-  const cluster::Site* site = own_site(context);
-  if (!source.host.empty()) {
-    const Context jobs{context.console, context.interrupted, line.common(),
-                       context.program, context.config,      {},
-                       context.sites};
-    const auto transport = find_drive(context.config, source.host) == nullptr
-                               ? jobs.transport_to(source.host)
-                               : Error{};
-    site = transport ? site_for(context, source.host, **transport) : nullptr;
-  }
+  Access access = context.places.access;
+  access.ssh_config = line.common().ssh_config.value_or("");
+  const Places jobs_places(context.interrupted, std::move(access));
+  const cluster::Site* site = jobs_places.site_of(source.host);
   const cluster::Area* area = purged_area(site, source.transport_path(), source.host.empty());
   const auto given = cluster::parse_period(line.value("--after").value_or(""));
   const std::int64_t purge = given ? *given : area != nullptr ? area->purge->after : 0;
@@ -157,10 +147,10 @@ Status check_destination(const JobLine& line) {
 }
 
 Error trial_failure(const jobs::Attempt& attempt, const cron::Job& job, const JobLine& line,
-                    const Config& config) {
+                    const Places& places) {
   const std::vector<std::string> remotes = line.remotes();
   const bool uses_ssh = std::any_of(remotes.begin(), remotes.end(), [&](const std::string& host) {
-    return is_ssh_host(config, host);
+    return places.kind_of(host).is_over_ssh();
   });
   const bool no_link = attempt.code == ExitCode::no_link;
   const bool lost_agent = no_link && !attempt.result.link_lost && uses_ssh &&
@@ -243,7 +233,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     const bool may_work = !line.is_gdrives() &&
                           (attempt.code == ExitCode::incomplete || attempt.code == ExitCode::guard);
     if (attempt.code != ExitCode::done && !may_work)
-      return trial_failure(attempt, job, line, context.config);
+      return trial_failure(attempt, job, line, context.places);
     for (const auto* list :
          {&attempt.result.notes, &attempt.result.warnings, &attempt.result.errors}) {
       for (const std::string& said : list->lines())
@@ -257,7 +247,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     const jobs::Attempt attempt = jobs::attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
     if (attempt.code <= ExitCode::incomplete) continue;
-    Error failure = trial_failure(attempt, job, line, context.config);
+    Error failure = trial_failure(attempt, job, line, context.places);
     if (subject == jobs::Watch::Subject::purge && attempt.code == ExitCode::usage &&
         !line.value("--after"))
       failure.hint = "a purge rule (--after) goes in a backup command, after the --";

@@ -138,14 +138,20 @@ private:
       for (const std::string& job : jobs::job_files().names()) offer(job, "job");
     }
     if (!is_place && !is_among(placeholder, "HOST DRIVE")) return;
-    auto loaded = load_config(given_file("--config"));
-    const Config config = loaded ? std::move(*loaded) : Config();
-    for (const auto& [name, drive] : config.drives)
-      offer(placeholder == "DRIVE" ? name : name + ':', "Google Drive");
-    if (placeholder == "DRIVE") return;
-    const std::string user = typed_.substr(0, typed_.rfind('@') + 1);
-    for (const std::string& host : host_names(config, given_file("--ssh-config").value_or("")))
-      offer(user + host + (is_place ? ":" : ""), "host");
+    Access access{.ssh_config = given_file("--ssh-config").value_or("")};
+    if (auto loaded = load_config(given_file("--config"))) access.config = std::move(*loaded);
+    if (placeholder == "DRIVE") {
+      for (const auto& [name, drive] : access.config.drives) offer(name, "Google Drive");
+      return;
+    }
+    const Cancel never;
+    const Places places(never, std::move(access));
+    for (const auto& kind : places.kinds()) {
+      const std::string user = kind->is_over_ssh() ? typed_.substr(0, typed_.rfind('@') + 1) : "";
+      const char* colon = is_place || !kind->is_over_ssh() ? ":" : "";
+      for (const std::string& host : places.names_of(*kind))
+        offer(user + host + colon, kind->title());
+    }
   }
 
   [[nodiscard]] bool typed_is_local() const {

@@ -157,7 +157,7 @@ class Sites(JobCase):
         (self.home / "config").rename(self.work / "config")
         (self.home / "config").symlink_to(self.work / "config")
         said = self.add(command=command)
-        for what in ("the stage binary", "the configuration", "the Drive token"):
+        for what in ("the stage binary", "the configuration", "the Google Drive token"):
             self.assertRegex(said, f"{what}, .* will be purged")
 
     def test_an_interval_too_long_for_the_purge(self) -> None:

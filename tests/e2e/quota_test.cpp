@@ -97,6 +97,23 @@ TEST_F(Quota, ABackupGoesOnAndARestoreStops) {
   EXPECT_TRUE(exits(0, stage({"restore", "--force", remote("backup"), "cluster:out"})));
 }
 
+TEST_F(Quota, AForcedPushDoesNotRunTheTool) {
+  install_tool(start(), "echo >\"$HOME/asked\"");
+  // Slow enough for an inquiry to reach the tool.
+  write_file(local("data/a"), random_bytes(200'000));
+  EXPECT_TRUE(exits(0, stage({"push", "--force", "--bwlimit", "100K", "data", "cluster:"})));
+  EXPECT_FALSE(fs::exists(remote("asked")));
+  EXPECT_TRUE(exits(0, stage({"push", "data", "cluster:other"})));
+  EXPECT_TRUE(fs::exists(remote("asked")));
+}
+
+TEST_F(Quota, TwoNamesOfOneAccountCostOneCode) {
+  report(start({.login = Login::key_then_code}), "/home (user tester) 1G/50G 1/500k");
+  answer_prompts_with(Sshd::secret);
+  EXPECT_TRUE(exits(0, stage({"quota", "cluster", "tester@cluster"})));
+  EXPECT_EQ(prompts().size(), 1U);
+}
+
 TEST_F(Quota, RowsThatCannotBeToldApartBlockNothing) {
   report(start(), "/home (user tester) 1G/1G 9/9\n/home (user tester) 1G/50G 1/500k");
   make_files(local("data"), {"a"});

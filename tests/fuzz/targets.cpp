@@ -87,7 +87,7 @@ void quota_reports(std::string_view bytes) {
     for (const cluster::Use& use : {row.bytes, row.files})
       require(use.used.value_or(0) >= 0 && use.limit.value_or(1) > 0, "figures make sense");
   }
-  cluster::listed_below(bytes, "/scratch");
+  cluster::listed_below(bytes, {"/scratch"});
 }
 
 void places(std::string_view bytes) {

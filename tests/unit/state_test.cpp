@@ -1,5 +1,6 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "cluster/sites.hpp"
 #include "places/config.hpp"
 #include "sync/copy/content_hasher.hpp"
 #include "sync/state/ledger.hpp"
@@ -165,6 +166,17 @@ TEST(Configuration, Version1Opens) {
   EXPECT_EQ(std::tuple(host.client, host.tuning.connections, host.tuning.channels,
                        host.tuning.shell, host.timeout),
             std::tuple(ssh::Client::openssh, 1, 4, false, 60'000ms));
+}
+
+TEST(Sites, EveryBuiltInProfileParses) {
+  const TempDir empty;
+  const auto sites = cluster::Sites::load(empty / "sites");
+  ASSERT_TRUE(sites);
+  EXPECT_TRUE(sites->names().contains("narval"));
+  for (const std::string& name : sites->names()) {
+    const auto site = cluster::built_in_site(name);
+    EXPECT_TRUE(site) << name << ": " << site.error().message;
+  }
 }
 
 class Locking : public testing::Test {

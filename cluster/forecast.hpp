@@ -1,21 +1,18 @@
 #pragma once
 
-#include "cli/commands/backup_place.hpp"
-#include "cli/machines.hpp"
+#include "cluster/site_folder.hpp"
 
-namespace stage::cli {
+namespace stage::cluster {
 
-/// The flags that say when files expire.
-struct PurgeFlags {
+/// What the user says of the purge, as it was typed. It outranks the site's profile.
+struct GivenRule {
   std::optional<std::string> after;
   std::optional<std::string> by;
-
-  std::vector<Flag> flags();
 };
 
 /// When the purge will take the files of one folder.
 struct Forecast {
-  std::optional<cluster::PurgeRule> rule;
+  std::optional<PurgeRule> rule;
   /// What the site's own list names, relative to the folder.
   std::set<std::string, std::less<>> listed;
   bool never_purged = false;
@@ -27,11 +24,10 @@ struct Forecast {
                                                        std::int64_t period) const;
 };
 
-/// Whether its site's profile says so.
-bool is_purged(const OpenFolder& folder, const Context& context);
+/// Whether it is an error if no purge rule is known or given.
+enum class Rule { optional, required };
 
-/// With `required`, a folder for which no rule is known or given is an error.
-Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags, bool required,
-                              Context& context);
+Result<Forecast> forecast_for(const SiteFolder& folder, const GivenRule& given, Rule need,
+                              const Cancel& cancel);
 
-}  // namespace stage::cli
+}  // namespace stage::cluster

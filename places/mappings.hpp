@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cli/context.hpp"
 #include "places/landing.hpp"
+#include "places/places.hpp"
 #include "sync/sync.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 /// The mappings whose sources lie in one place.
 struct MappingGroup {
@@ -21,6 +21,6 @@ struct LookedUp {
 
 /// Logs in, looks each landing up, and refuses those that could do harm.
 Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const SyncOptions& options,
-                                  Context& context);
+                                  Places& places);
 
-}  // namespace stage::cli
+}  // namespace stage

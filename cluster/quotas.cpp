@@ -1,20 +1,19 @@
-#include "cli/quota_sources.hpp"
+#include "cluster/quotas.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <future>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/drives.hpp"
 
-namespace stage::cli {
+namespace stage::cluster {
 namespace {
 
-void take_report(const cluster::QuotaReport& report, std::string_view text, QuotaAnswer& answer) {
+void take_report(const QuotaReport& report, std::string_view text, QuotaAnswer& answer) {
   answer.rows = report.rows;
   answer.unread = report.unread;
   if (report.recognised) return;
@@ -42,7 +41,7 @@ Status add_free_space(Transport& place, const std::string& home, QuotaAnswer& an
     const auto space = folder && folder->entry ? place.space(folder->path, cancel) : Error{};
     if (!space || !seen.insert(space->id).second) continue;
     const auto use = [](std::uint64_t used, std::uint64_t free) {
-      return used + free == 0 ? cluster::Use{} : cluster::Use{used, used + free};
+      return used + free == 0 ? Use{} : Use{used, used + free};
     };
     answer.rows.push_back({folder->path, "filesystem", "",
                            use(space->bytes_used, space->bytes_free),
@@ -51,16 +50,14 @@ Status add_free_space(Transport& place, const std::string& home, QuotaAnswer& an
   return {};
 }
 
-Status ask_machine(const std::string& host, Transport& place, QuotaAnswer& answer,
-                   const Context& context) {
-  STAGE_ASSIGN(
-      const cluster::Inquiry inquiry,
-      cluster::inquire(place.shell(), site_for(context, host, place), "", true,
-                       2 * context.timeout.value_or(ssh::kUsualTimeout), context.interrupted));
+Status ask_machine(Transport& place, const Site* site, Millis timeout, QuotaAnswer& answer,
+                   const Cancel& cancel) {
+  STAGE_ASSIGN(const Inquiry inquiry,
+               inquire(place.shell(), site, "", /*as_login=*/true, 2 * timeout, cancel));
   take_report(inquiry.report, inquiry.output, answer);
   if (!answer.rows.empty()) return {};
-  STAGE_TRY(
-      add_free_space(place, host.empty() ? environment("HOME") : ".", answer, context.interrupted));
+  STAGE_TRY(add_free_space(place, place.capabilities().local ? environment("HOME") : ".", answer,
+                           cancel));
   if (answer.rows.empty())
     return Error{ErrorKind::failed,
                  why_no_quota(inquiry) + ", and it does not tell its free space"};
@@ -71,7 +68,7 @@ Status ask_machine(const std::string& host, Transport& place, QuotaAnswer& answe
 
 }  // namespace
 
-std::string why_no_quota(const cluster::Inquiry& inquiry) {
+std::string why_no_quota(const Inquiry& inquiry) {
   if (inquiry.timed_out) return "from its quota tool, " + inquiry.refusal;
   if (!inquiry.shell_allowed)
     return "commands are not allowed" +
@@ -91,38 +88,22 @@ QuotaAnswer quota_in_file(const std::string& path) {
                                       : text.error().within("cannot read " + shown).message);
     return answer;
   }
-  const cluster::QuotaReport report = cluster::read_report(*text);
+  const QuotaReport report = read_report(*text);
   take_report(report, *text, answer);
   if (report.recognised && report.rows.empty())
     answer.notes.emplace_back("the report names no quota");
   return answer;
 }
 
-std::vector<QuotaAnswer> ask_for_quotas(const std::vector<std::string>& names, Context& context) {
-  std::vector<QuotaAnswer> answers(names.size());
-  std::vector<std::future<Status>> asking;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::string& name = names[i];
-    QuotaAnswer& answer = answers[i];
-    answer.where = name.empty() ? "this machine" : name;
-    // Opening these makes no request, and is for one thread only.
-    const bool is_host = is_ssh_host(context.config, name);
-    const Result<Transport*> opened = is_host ? nullptr : context.open({name});
-    asking.push_back(
-        std::async(std::launch::async, [&name, &answer, &context, is_host, opened]() -> Status {
-          STAGE_TRY(opened);
-          if (!is_host && (*opened)->capabilities().reports_quota)
-            return ask_place(**opened, answer, context.interrupted);
-          if (!is_host) return ask_machine(name, **opened, answer, context);
-          STAGE_ASSIGN(const auto host, context.transport_to(name));
-          STAGE_TRY(host->connect(context.interrupted));
-          return ask_machine(name, *host, answer, context);
-        }));
-  }
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (const Status asked = asking[i].get(); !asked) answers[i].failure = asked.error();
-  }
-  return answers;
+Status ask_for_quota(Transport& place, const Site* site, Millis timeout, QuotaAnswer& answer,
+                     const Cancel& cancel) {
+  if (place.capabilities().reports_quota) return ask_place(place, answer, cancel);
+  return ask_machine(place, site, timeout, answer, cancel);
 }
 
-}  // namespace stage::cli
+std::string label_of(const QuotaRow& row) {
+  const std::string owner(trimmed(row.scope + ' ' + row.name));
+  return printable(trimmed(row.filesystem + (owner.empty() ? "" : " (" + owner + ")")));
+}
+
+}  // namespace stage::cluster

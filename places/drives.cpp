@@ -1,23 +1,18 @@
-#include "cli/drives.hpp"
+#include "places/drives.hpp"
 
 #include <fmt/format.h>
 
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "transports/drive/drive_transport.hpp"
 
-namespace stage::cli {
+namespace stage {
 
 const DriveConfig* find_drive(const Config& config, const std::string& host) {
   const auto found = config.drives.find(lowercase(host));
   // Only this spelling is reserved, so "Drive" may be a host of ssh's.
   if (found == config.drives.end() || (found->first == "drive" && host != "drive")) return nullptr;
   return &found->second;
-}
-
-bool is_ssh_host(const Config& config, const std::string& host) {
-  return !host.empty() && find_drive(config, host) == nullptr;
 }
 
 drive::Account account_of(const DriveConfig& drive) {
@@ -38,21 +33,4 @@ Result<drive::Account> account_named(const Config& config,
                                  printable(join_path(config_folder(), "config.toml"))));
 }
 
-Millis drive_timeout(const Context& context) {
-  return context.timeout.value_or(ssh::kUsualTimeout);
-}
-
-Result<std::unique_ptr<Transport>> open_drive(const DriveConfig& drive, Context& context) {
-  std::shared_ptr<drive::Api>& api = context.drive_logins[drive.account];
-  if (!api) {
-    const drive::Account account = account_of(drive);
-    STAGE_ASSIGN(drive::Credentials credentials, account.load());
-    context.console.detail("Google Drive: logged in as " + printable(credentials.email));
-    api = std::make_shared<drive::Api>(account, std::move(credentials), drive_timeout(context));
-    api->note = [&console = context.console](const std::string& text) { console.note(text); };
-  }
-  return {std::make_unique<drive::DriveTransport>(api, drive.shared_drive,
-                                                  join_path(state_folder(), "uploads"))};
-}
-
-}  // namespace stage::cli
+}  // namespace stage

@@ -1,14 +1,14 @@
-#include "cli/mappings.hpp"
+#include "places/mappings.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "cli/lookup.hpp"
+#include "places/lookup.hpp"
 #include "sync/scan/overlap.hpp"
 
-namespace stage::cli {
+namespace stage {
 namespace {
 
 Result<std::vector<Result<Resolved>>> resolve_side(Transport& place,
@@ -63,28 +63,29 @@ Status refuse_shared_destinations(const std::vector<MappingGroup>& groups) {
 }  // namespace
 
 Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const SyncOptions& options,
-                                  Context& context) {
+                                  Places& places) {
   std::map<std::string, std::vector<const Landing*>> by_host;
   for (const Landing& landing : landings) by_host[landing.source.host].push_back(&landing);
 
   LookedUp found;
   for (const auto& [host, members] : by_host) {
     MappingGroup group;
-    STAGE_ASSIGN(group.source, context.open(members[0]->source));
+    STAGE_ASSIGN(group.source, places.open(members[0]->source));
     STAGE_ASSIGN(auto sources,
-                 resolve_side(*group.source, members, &Landing::source, context.interrupted));
+                 resolve_side(*group.source, members, &Landing::source, places.cancel));
     // A mistyped source should not cost a second factor on the destination.
     if (landings.size() == 1)
-      STAGE_TRY(checked_lookup(sources[0], group.source, members[0]->source, true, context));
-    STAGE_ASSIGN(group.destination, context.open(members[0]->destination));
-    STAGE_ASSIGN(auto destinations, resolve_side(*group.destination, members, &Landing::destination,
-                                                 context.interrupted));
+      STAGE_TRY(
+          checked_lookup(sources[0], group.source, members[0]->source, Presence::required, places));
+    STAGE_ASSIGN(group.destination, places.open(members[0]->destination));
+    STAGE_ASSIGN(auto destinations,
+                 resolve_side(*group.destination, members, &Landing::destination, places.cancel));
 
     for (std::size_t i = 0; i < members.size(); ++i) {
       const Landing& landing = *members[i];
       auto source =
           checked_lookup(std::move(sources[i]), found.problems.empty() ? group.source : nullptr,
-                         landing.source, true, context);
+                         landing.source, Presence::required, places);
       if (!source) {
         found.problems.push_back({Problem::What::failed, landing.source.name(),
                                   source.is(ErrorKind::usage)
@@ -95,8 +96,8 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
       STAGE_ASSIGN(mapping.destination,
                    checked_lookup(std::move(destinations[i]), group.destination,
-                                  landing.destination, false, context));
-      STAGE_TRY(check_mapping(landing, mapping, group, options, context.interrupted));
+                                  landing.destination, Presence::optional, places));
+      STAGE_TRY(check_mapping(landing, mapping, group, options, places.cancel));
       group.mappings.push_back(std::move(mapping));
     }
     if (!group.mappings.empty()) found.groups.push_back(std::move(group));
@@ -109,4 +110,4 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
   return found;
 }
 
-}  // namespace stage::cli
+}  // namespace stage

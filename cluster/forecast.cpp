@@ -1,11 +1,11 @@
-#include "cli/forecast.hpp"
+#include "cluster/forecast.hpp"
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/walk.hpp"
 
-namespace stage::cli {
+namespace stage::cluster {
 namespace {
 
 /// Some sites name a folder, in which the list has the user somewhere in its name.
@@ -22,14 +22,13 @@ Result<std::string> find_site_list(Transport& place, std::string path, const Can
   return join_path(path, name);
 }
 
-Status read_site_list(const OpenFolder& folder, const cluster::Area& area, Forecast& forecast,
+Status read_site_list(const SiteFolder& folder, const Area& area, Forecast& forecast,
                       const Cancel& cancel) {
-  STAGE_ASSIGN(const std::string path, find_site_list(*folder.transport, area.purge_list, cancel));
-  const auto text = read_whole(*folder.transport, path, kGiB, cancel);
+  STAGE_ASSIGN(const std::string path, find_site_list(folder.transport, area.purge_list, cancel));
+  const auto text = read_whole(folder.transport, path, kGiB, cancel);
   if (ends_the_run(text)) return text.error();
   if (text) {
-    forecast.listed = cluster::listed_below(*text, folder.root.path);
-    forecast.listed.merge(cluster::listed_below(*text, folder.place.transport_path()));
+    forecast.listed = listed_below(*text, {folder.root.path, folder.typed_path});
     forecast.notes.push_back("the site's own list, " + printable(path) + ", counts too");
   } else if (!text.is(ErrorKind::not_found)) {
     forecast.notes.push_back(
@@ -38,31 +37,22 @@ Status read_site_list(const OpenFolder& folder, const cluster::Area& area, Forec
   return {};
 }
 
-Status apply_flags(const PurgeFlags& flags, std::optional<cluster::PurgeRule>& rule) {
-  if (flags.after) {
-    const auto period = cluster::parse_period(*flags.after);
+Status apply_given(const GivenRule& given, std::optional<PurgeRule>& rule) {
+  if (given.after) {
+    const auto period = parse_period(*given.after);
     if (!period) return period.error().within("--after");
     if (!rule) rule = {.atime = true};
     rule->after = *period;
     rule->day_of_month = 0;
   }
-  if (!flags.by) return {};
+  if (!given.by) return {};
   if (!rule) return usage_error("--by needs --after here");
   rule = {.after = rule->after, .day_of_month = rule->day_of_month};
-  for (const std::string_view name : split(*flags.by, ',')) STAGE_TRY(rule->add_time(name));
+  for (const std::string_view name : split(*given.by, ',')) STAGE_TRY(rule->add_time(name));
   return {};
 }
 
 }  // namespace
-
-std::vector<Flag> PurgeFlags::flags() {
-  return {{"--after", "AGE", "files expire at this age, as 60d, whatever the site's rule", &after},
-          {"--by",
-           "TIMES",
-           "the times that must all be that old, as atime,ctime (the site's, or atime)",
-           &by,
-           {"atime", "mtime", "ctime", "atime,ctime"}}};
-}
 
 std::optional<std::int64_t> Forecast::due_within(std::string_view path, const Entry& file,
                                                  std::int64_t period) const {
@@ -72,37 +62,32 @@ std::optional<std::int64_t> Forecast::due_within(std::string_view path, const En
   return due <= now + period ? std::optional(due) : std::nullopt;
 }
 
-bool is_purged(const OpenFolder& folder, const Context& context) {
-  const cluster::Area* area = area_for(context, folder.place, *folder.transport, folder.root.path);
-  return area != nullptr && area->purge;
-}
-
-Result<Forecast> forecast_for(const OpenFolder& folder, const PurgeFlags& flags, bool required,
-                              Context& context) {
-  const cluster::Area* area = area_for(context, folder.place, *folder.transport, folder.root.path);
+Result<Forecast> forecast_for(const SiteFolder& folder, const GivenRule& given, Rule need,
+                              const Cancel& cancel) {
+  const Area* area = folder.area();
   Forecast forecast{area == nullptr ? std::nullopt : area->purge};
-  STAGE_TRY(apply_flags(flags, forecast.rule));
+  STAGE_TRY(apply_given(given, forecast.rule));
   forecast.never_purged = !forecast.rule && area != nullptr && area->never_purged;
   if (!forecast.rule) {
-    if (!required || forecast.never_purged) return forecast;
+    if (need == Rule::optional || forecast.never_purged) return forecast;
     return usage_error(
-        "no purge rule is known for " + folder.place.shown(),
+        "no purge rule is known for " + folder.shown,
         "give your site's, as in --after 60d --by atime,ctime, or write a site profile");
   }
-  if (folder.transport->address().host.empty())
-    return usage_error(folder.place.shown() + " is not on a cluster, so it has no purge");
-  if (area != nullptr && !area->confirmed && !flags.after)
+  if (folder.transport.address().host.empty())
+    return usage_error(folder.shown + " is not on a cluster, so it has no purge");
+  if (area != nullptr && !area->confirmed && !given.after)
     forecast.notes.emplace_back(
         "this site's rule is unconfirmed, so check it against the site's policy");
-  if (forecast.rule->ctime && !folder.transport->capabilities().local)
+  if (forecast.rule->ctime && !folder.transport.capabilities().local)
     forecast.notes.emplace_back("SFTP does not show ctime, so this forecast may over-warn");
   if (forecast.rule->written)
     forecast.notes.emplace_back(
         "the site goes by a hidden time, for which mtime stands here, so this forecast may "
         "over-warn");
   if (area != nullptr && !area->purge_list.empty())
-    STAGE_TRY(read_site_list(folder, *area, forecast, context.interrupted));
+    STAGE_TRY(read_site_list(folder, *area, forecast, cancel));
   return forecast;
 }
 
-}  // namespace stage::cli
+}  // namespace stage::cluster
