@@ -65,6 +65,13 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
   return std::nullopt;
 }
 
+Status refuse_minutes_or_months(std::string_view text) {
+  const std::string lower = lowercase(trimmed(text));
+  if (!lower.ends_with('m') || !parse_integer<int>(trimmed(lower.substr(0, lower.size() - 1))))
+    return {};
+  return usage_error(lower + " could mean minutes or months", "write min or mo");
+}
+
 std::string format_duration(std::int64_t seconds) {
   for (const auto& [unit, length] : {std::pair{'d', kDay}, {'h', kHour}, {'m', kMinute}}) {
     if (seconds % length == 0) return fmt::format("{}{}", seconds / length, unit);

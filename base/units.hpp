@@ -24,6 +24,8 @@ constexpr std::int64_t kDay = 24 * kHour;
 
 /// "90m", "6 Hours" or "1h30m", in seconds.
 std::optional<std::int64_t> parse_duration(std::string_view text);
+/// For a period so long that "3m" may mean months. Fails as `usage` if `text` is like that.
+Status refuse_minutes_or_months(std::string_view text);
 /// In the largest unit that fits exactly: "90m", "2d".
 std::string format_duration(std::int64_t seconds);
 

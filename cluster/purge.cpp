@@ -34,11 +34,9 @@ std::string path_in(std::string_view line) {
 }  // namespace
 
 Result<std::int64_t> parse_period(std::string_view text) {
-  // "3m" may have been meant as months, and no purge goes by minutes.
+  STAGE_TRY(refuse_minutes_or_months(text));
   const auto seconds = parse_duration(text);
-  if (seconds && *seconds % kHour == 0 && *seconds < 500'000 * kDay &&
-      !lowercase(trimmed(text)).ends_with('m'))
-    return *seconds;
+  if (seconds && *seconds % kHour == 0 && *seconds < 500'000 * kDay) return *seconds;
   return Error{ErrorKind::usage, fmt::format("'{}' is not a period", printable(text)),
                "write 12h, 14d or 8w"};
 }

@@ -11,16 +11,15 @@
 #include "cli/output/summary.hpp"
 #include "cli/syntax/purge_flags.hpp"
 #include "places/lookup.hpp"
+#include "places/tree_listing.hpp"
 #include "sync/backup/coverage.hpp"
-#include "sync/reconnect.hpp"
-#include "sync/scan/walk.hpp"
 
 namespace stage::cli {
 namespace {
 
 constexpr std::size_t kMostGroupsShown = 40;
 
-struct Doomed {
+struct FileAtRisk {
   std::string path;
   std::uint64_t size = 0;
   std::int64_t due = 0;
@@ -61,26 +60,26 @@ public:
       context.console.note(folder.place.shown() + " is not purged at this site");
       return ExitCode::done;
     }
-    STAGE_TRY(find_doomed(folder, context));
+    STAGE_TRY(find_files_at_risk(folder, context));
     if ((list_ || nul_) && !context.flags.output.json) {
-      for (const Doomed& file : doomed_)
+      for (const FileAtRisk& file : at_risk_)
         context.console.raw(nul_ ? file.path + '\0' : listed_path(file.path) + '\n');
     } else {
       summarize(context.console);
     }
-    return doomed_.empty() ? tally_.exit_code() : ExitCode::incomplete;
+    return at_risk_.empty() ? tally_.exit_code() : ExitCode::incomplete;
   }
 
   void describe(Json& document) const override {
     std::uint64_t bytes = 0;
     document.array("files").array("notes");
-    for (const Doomed& file : doomed_) {
+    for (const FileAtRisk& file : at_risk_) {
       bytes += file.size;
       document.append(
           "files",
           Json().name("path", file.path).count("size", file.size).integer("expires", file.due));
     }
-    document.count("files_at_risk", doomed_.size())
+    document.count("files_at_risk", at_risk_.size())
         .count("bytes_at_risk", bytes)
         .count("files_backed_up", covered_);
     for (const std::string& note : forecast_.notes) document.append_text("notes", note);
@@ -88,13 +87,13 @@ public:
   }
 
 private:
-  /// As it is for another program, but safe for a terminal, and never as two lines.
+  /// Unchanged for a pipe, unless it holds a line break. Escaped for a terminal.
   static std::string listed_path(const std::string& path) {
     static const bool kToTerminal = ::isatty(STDOUT_FILENO) == 1;
     return kToTerminal || contains(path, "\n") ? printable(path) : path;
   }
 
-  Status find_doomed(const OpenFolder& folder, Context& context) {
+  Status find_files_at_risk(const OpenFolder& folder, Context& context) {
     std::optional<OpenFolder> backup;
     if (backup_) {
       STAGE_ASSIGN(backup, open_folder(*backup_, Presence::required, context.places));
@@ -105,13 +104,10 @@ private:
       backup.reset();
     }
     Report report(context.console, tally_, false);
-    STAGE_TRY(with_reconnects({folder.transport}, report, context.interrupted, [&] {
-      report.on_phase(Phase::scanning, 0, 0);
-      doomed_.clear();
-      Walk walk(*folder.transport, nullptr, false, report);
-      add_folder(walk, folder.root.path, "", report);
-      return walk.run(context.interrupted);
-    }));
+    const TreeListing listing{.folders_may_vanish = true,
+                              .on_start = [this] { at_risk_.clear(); },
+                              .on_entry = [this](Entry entry) { consider(std::move(entry)); }};
+    STAGE_TRY(list_tree(*folder.transport, folder.root.path, listing, report, context.interrupted));
     if (has_links_) context.console.note("symbolic links in it were not followed");
     if (backup) {
       STAGE_TRY(with_store(*backup, report, context.interrupted, [&](const backup::Store& store) {
@@ -119,42 +115,30 @@ private:
                                     context.interrupted);
       }));
       covered_ = std::erase_if(
-          doomed_, [this](const Doomed& file) { return !unsaved_.contains(file.path); });
+          at_risk_, [this](const FileAtRisk& file) { return !unsaved_.contains(file.path); });
     }
     if (list_ || nul_ || context.flags.output.json)
-      std::sort(doomed_.begin(), doomed_.end(),
-                [](const Doomed& a, const Doomed& b) { return a.path < b.path; });
+      std::sort(at_risk_.begin(), at_risk_.end(),
+                [](const FileAtRisk& a, const FileAtRisk& b) { return a.path < b.path; });
     return {};
   }
 
-  void add_folder(Walk& walk, const std::string& root, const std::string& folder, Report& report) {
-    const auto visit = [this, &walk, &root, &report, folder](const Result<Listing>& listing,
-                                                             const Result<Listing>&) {
-      if (!listing && !listing.is(ErrorKind::not_found))
-        report.on_problem({Problem::What::failed, folder.empty() ? "." : folder,
-                           listing.error().within("cannot list it")});
-      if (!listing) return Status{};
-      for (const Entry& entry : *listing) {
-        std::string path = join_path(folder, entry.name);
-        has_links_ |= entry.kind == Kind::link;
-        if (entry.kind == Kind::folder) add_folder(walk, root, path, report);
-        const auto due =
-            entry.kind == Kind::file ? forecast_.due_within(path, entry, period_) : std::nullopt;
-        if (due && backup_) unsaved_[path] = entry;
-        if (due) doomed_.push_back({std::move(path), entry.stamp.size, *due});
-      }
-      return Status{};
-    };
-    walk.add(join_path(root, folder), std::nullopt, visit);
+  void consider(Entry entry) {
+    has_links_ |= entry.kind == Kind::link;
+    if (entry.kind != Kind::file) return;
+    const auto due = forecast_.due_within(entry.name, entry, period_);
+    if (!due) return;
+    if (backup_) unsaved_[entry.name] = entry;
+    at_risk_.push_back({std::move(entry.name), entry.stamp.size, *due});
   }
 
   /// Files and bytes, by date and by their folder, to two levels.
   [[nodiscard]] auto groups() const {
     std::map<std::pair<std::string, std::string_view>, std::pair<std::uint64_t, std::uint64_t>>
         sums;
-    // Every time zone's days start on a quarter of an hour.
+    // Formatting a date is slow, and in any time zone a quarter of an hour lies within one day.
     std::map<std::int64_t, std::string> dates;
-    for (const Doomed& file : doomed_) {
+    for (const FileAtRisk& file : at_risk_) {
       std::string& date = dates[file.due / 900];
       if (date.empty()) date = local_text(file.due, "%Y-%m-%d");
       const std::string_view folder = parent_of(file.path);
@@ -174,7 +158,12 @@ private:
       const std::string line =
           fmt::format("{}  {:>15}  {:>9}  {}/", key.first, counted(sum.first, "file"),
                       format_bytes(sum.second), printable(key.second.empty() ? "." : key.second));
-      shown++ < kMostGroupsShown ? console.say(line) : console.detail(line);
+      if (shown < kMostGroupsShown) {
+        console.say(line);
+      } else {
+        console.detail(line);
+      }
+      ++shown;
       bytes += sum.second;
     }
     if (shown > kMostGroupsShown)
@@ -182,9 +171,9 @@ private:
     const std::string rest = fmt::format(
         " at risk within {}{}.", printable(within_.value_or("14d")),
         nonzero_counts({{covered_, "in the backup"}, {tally_.problems.size(), "unreadable"}}));
-    doomed_.empty()
-        ? console.say("Nothing is" + rest, tally_.has_failures() ? Colour::yellow : Colour::green)
-        : console.result(files_and_bytes(doomed_.size(), bytes) + rest, Colour::red);
+    if (!at_risk_.empty())
+      return console.result(files_and_bytes(at_risk_.size(), bytes) + rest, Colour::red);
+    console.say("Nothing is" + rest, tally_.has_failures() ? Colour::yellow : Colour::green);
   }
 
   cluster::GivenRule purge_;
@@ -195,7 +184,7 @@ private:
   bool has_links_ = false;
   std::int64_t period_ = 0;
   cluster::Forecast forecast_;
-  std::vector<Doomed> doomed_;
+  std::vector<FileAtRisk> at_risk_;
   ByName<Entry> unsaved_;
   std::uint64_t covered_ = 0;
   Tally tally_;

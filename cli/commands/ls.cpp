@@ -6,13 +6,11 @@
 #include <array>
 
 #include "base/local_time.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/output/report.hpp"
 #include "places/lookup.hpp"
-#include "sync/reconnect.hpp"
-#include "sync/scan/walk.hpp"
+#include "places/tree_listing.hpp"
 
 namespace stage::cli {
 namespace {
@@ -47,7 +45,7 @@ public:
     STAGE_ASSIGN(const Resolved root,
                  look_up(*transport, place, Presence::required, context.places));
     if (root.entry->kind == Kind::folder) {
-      STAGE_TRY(list_tree(*transport, root.path, context));
+      STAGE_TRY(list_entries(*transport, root.path, context));
     } else {
       entries_.emplace_back(*root.entry).name = place.name();
     }
@@ -72,35 +70,15 @@ public:
   }
 
 private:
-  Status list_tree(Transport& transport, const std::string& root, Context& context) {
+  Status list_entries(Transport& transport, const std::string& root, Context& context) {
     Report report(context.console, tally_, false);
-    STAGE_TRY(with_reconnects({&transport}, report, context.interrupted, [&] {
-      report.on_phase(Phase::scanning, 0, 0);
-      entries_.clear();
-      Walk walk(transport, nullptr, false, report);
-      add_folder(walk, root, "", report);
-      return walk.run(context.interrupted);
-    }));
+    const TreeListing listing{
+        .recursive = recursive_,
+        .on_start = [this] { entries_.clear(); },
+        .on_entry = [this](Entry entry) { entries_.push_back(std::move(entry)); }};
+    STAGE_TRY(list_tree(transport, root, listing, report, context.interrupted));
     sort_listing(entries_);
     return {};
-  }
-
-  void add_folder(Walk& walk, const std::string& root, const std::string& path, Report& report) {
-    const auto visit = [this, &walk, &root, &report, path](Result<Listing> listing,
-                                                           const Result<Listing>&) {
-      if (!listing) {
-        report.on_problem({Problem::What::failed, path.empty() ? "." : path,
-                           listing.error().within("cannot list it")});
-        return Status{};
-      }
-      for (Entry& entry : *listing) {
-        entry.name = join_path(path, entry.name);
-        if (recursive_ && entry.kind == Kind::folder) add_folder(walk, root, entry.name, report);
-        entries_.push_back(std::move(entry));
-      }
-      return Status{};
-    };
-    walk.add(join_path(root, path), std::nullopt, visit);
   }
 
   [[nodiscard]] std::string line_for(const Entry& entry) const {

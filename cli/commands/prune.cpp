@@ -89,11 +89,8 @@ private:
     STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
     for (const std::string& glob : forget_) retention.forget.exclude(glob);
     if (forget_gone_) {
-      const std::string age = lowercase(trimmed(*forget_gone_));
-      if (age.ends_with('m') && parse_integer<int>(trimmed(age.substr(0, age.size() - 1)))) {
-        return usage_error("--forget-gone " + age + " could mean minutes or months",
-                           "write min or mo");
-      }
+      if (const Status clear = refuse_minutes_or_months(*forget_gone_); !clear)
+        return clear.error().within("--forget-gone");
       const auto moment = parse_moment(*forget_gone_, Edge::start, wall_clock().seconds);
       if (!moment) return moment.error().within("--forget-gone");
       retention.forget_gone_before = *moment;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
+#include "cli/output/columns.hpp"
 #include "places/quotas.hpp"
 
 namespace stage::cli {
@@ -37,34 +37,27 @@ std::string bar(const Use& use) {
                      std::floor(*share * 100));
 }
 
+Colour colour_of(const QuotaRow& row) {
+  if (fullness(row) >= kAtTheLimit) return Colour::red;
+  return fullness(row) >= kNearTheLimit ? Colour::yellow : Colour::none;
+}
+
 void print_table(const std::vector<QuotaAnswer>& answers, Console& console) {
-  using Cells = std::array<std::string, 6>;
-  std::vector<std::pair<Cells, double>> lines{
-      {{answers[0].where.empty() ? "" : "Where", "File system", "Space", "", "Files", ""}, 0}};
+  // A saved report is from nowhere, and leaves the first column blank.
+  Rows rows{{answers[0].where.empty() ? "" : "Where", "File system", "Space", "", "Files", ""}};
+  std::vector<Colour> colours{Colour::none};
   for (const QuotaAnswer& answer : answers) {
     for (const QuotaRow& row : answer.rows) {
-      lines.push_back({{printable(answer.where), label_of(row), figures(row.bytes, format_bytes),
-                        bar(row.bytes), figures(row.files, format_count), bar(row.files)},
-                       fullness(row)});
+      rows.push_back({printable(answer.where), label_of(row), figures(row.bytes, format_bytes),
+                      bar(row.bytes), figures(row.files, format_count), bar(row.files)});
+      colours.push_back(colour_of(row));
     }
   }
-  if (lines.size() == 1) return;
-  std::array<std::size_t, 6> widths{};
-  for (const auto& [cells, share] : lines) {
-    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
-  }
-  for (const auto& [cells, share] : lines) {
-    std::string line;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (widths[i] > 0)
-        line += fmt::format(fmt::runtime(i == 2 || i == 4 ? "{:>{}}  " : "{:<{}}  "), cells[i],
-                            widths[i]);
-    }
-    console.say(std::string(without_trailing_blanks(line)), share >= kAtTheLimit ? Colour::red
-                                                            : share >= kNearTheLimit
-                                                                ? Colour::yellow
-                                                                : Colour::none);
-  }
+  if (rows.size() == 1) return;
+  const std::vector<std::string> lines = in_columns(rows, 2, {2, 4});
+  const std::size_t start = answers[0].where.empty() ? 2 : 0;
+  for (std::size_t i = 0; i < lines.size(); ++i)
+    console.say(std::string(without_trailing_blanks(lines[i].substr(start))), colours[i]);
 }
 
 class Quota final : public Command {
@@ -134,7 +127,9 @@ private:
     std::vector<std::string> names;
     for (const std::string& operand : operands) {
       const auto place = parse_place(operand);
-      names.push_back(operand == "." ? "" : place && !place->host.empty() ? place->host : operand);
+      const bool has_colon = place && !place->host.empty();
+      const std::string name = has_colon ? place->host : operand;
+      names.push_back(operand == "." ? "" : name);
     }
     if (!names.empty()) return names;
     for (const auto& kind : places.kinds()) {

@@ -1,7 +1,5 @@
 #include "cli/commands/snapshots.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "base/local_time.hpp"
@@ -9,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/commands/with_store.hpp"
 #include "cli/context.hpp"
+#include "cli/output/columns.hpp"
 #include "cli/output/summary.hpp"
 #include "places/lookup.hpp"
 
@@ -20,6 +19,11 @@ using backup::Version;
 
 const char* state_of(const Version& version) {
   return std::array{"live", "replaced", "gone"}[static_cast<std::size_t>(version.state)];
+}
+
+std::string size_or_kind(const Version& version) {
+  if (version.is_file()) return format_bytes(version.stamp.size);
+  return version.kind == Kind::link ? "link" : "folder";
 }
 
 class Snapshots final : public Command {
@@ -66,7 +70,8 @@ public:
             return {};
           }));
     }
-    of_file_ ? print_versions(context.console) : print_snapshots(context.console);
+    for (const std::string& line : of_file_ ? version_lines() : snapshot_lines())
+      context.console.result(line);
     return tally_.exit_code();
   }
 
@@ -119,31 +124,28 @@ private:
     return snapshot == nullptr ? std::nullopt : std::optional(snapshot->run.time);
   }
 
-  void print_snapshots(Console& console) const {
-    constexpr const char* kRow = "{:>4}  {:<19} {:>9} {:>9} {:>8} {:>8} {:>8}{}";
-    console.result(
-        fmt::format(kRow, "No.", "Time", "Files", "Size", "Added", "Changed", "Vanished", ""));
+  [[nodiscard]] std::vector<std::string> snapshot_lines() const {
+    Rows rows{{"No.", "Time", "Files", "Size", "Added", "Changed", "Vanished"}};
     for (const SnapshotSummary& snapshot : snapshots_) {
       const backup::RunInfo& run = snapshot.run;
-      console.result(fmt::format(kRow, snapshot.id.number, local_text(run.time),
-                                 format_count(snapshot.files), format_bytes(snapshot.bytes),
-                                 format_count(run.added), format_count(run.changed),
-                                 format_count(run.vanished), run.complete ? "" : " partial"));
+      rows.push_back({std::to_string(snapshot.id.number), local_text(run.time),
+                      format_count(snapshot.files), format_bytes(snapshot.bytes),
+                      format_count(run.added), format_count(run.changed),
+                      format_count(run.vanished)});
+      if (!run.complete) rows.back().emplace_back("partial");
     }
+    return in_columns(rows, 2, {0, 2, 3, 4, 5, 6});
   }
 
-  void print_versions(Console& console) const {
-    constexpr const char* kRow = "{:>8}  {:<19} {:>9}  {}";
-    console.result(fmt::format(kRow, "Snapshot", "Modified", "Size", "State"));
+  [[nodiscard]] std::vector<std::string> version_lines() const {
+    Rows rows{{"Snapshot", "Modified", "Size", "State"}};
     for (const Version& version : versions_) {
       const bool gone = version.state == Version::State::gone;
-      console.result(
-          fmt::format(kRow, number_for(version), local_text(version.stamp.mtime.seconds),
-                      version.is_file()            ? format_bytes(version.stamp.size)
-                      : version.kind == Kind::link ? "link"
-                                                   : "folder",
-                      gone ? "gone since " + local_text(version.gone_at) : state_of(version)));
+      rows.push_back({std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
+                      size_or_kind(version),
+                      gone ? "gone since " + local_text(version.gone_at) : state_of(version)});
     }
+    return in_columns(rows, 2, {0, 2});
   }
 
   bool of_file_ = false;

@@ -132,7 +132,7 @@ std::string table_text(Rows rows, const Line& line) {
   // As gdrive does, since scripts cut its tables by position.
   return rows.empty()
              ? ""
-             : fmt::format("{}\n", fmt::join(in_columns(rows, 3, count_code_points), "\n"));
+             : fmt::format("{}\n", fmt::join(in_columns(rows, 3, {}, count_code_points), "\n"));
 }
 
 std::string media_type_of(std::string_view name) {

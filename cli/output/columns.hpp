@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,9 @@ namespace stage::cli {
 using Rows = std::vector<std::vector<std::string>>;
 using Measure = std::size_t (*)(std::string_view text);
 
-/// Left-aligned, with `gap` spaces after each column's longest cell. The last is not padded.
+/// With `gap` spaces after each column's longest cell. Nothing is added after the last.
 std::vector<std::string> in_columns(const Rows& rows, std::size_t gap,
+                                    const std::set<std::size_t>& right_aligned = {},
                                     Measure width_of = display_width);
 
 }  // namespace stage::cli

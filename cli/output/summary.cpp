@@ -7,14 +7,13 @@ namespace {
 
 using What = Problem::What;
 
-bool renames_lead(const Tally& tally) { return tally.files_copied == 0 && tally.files_renamed > 0; }
-
-std::string rest_of(const Tally& tally, bool planned) {
+/// What a summary's first words leave out. `renamed` is 0 if they name those.
+std::string rest_of(const Tally& tally, SyncOptions::Mode mode, std::uint64_t renamed) {
+  const bool planned = mode == SyncOptions::Mode::preview;
   return nonzero_counts(
       {{tally.files_unchanged, "unchanged"},
        {tally.files_updated, planned ? "to get a new time or mode" : "given a new time or mode"},
-       {!planned && renames_lead(tally) ? 0 : tally.files_renamed,
-        planned ? "to rename" : "renamed"},
+       {renamed, planned ? "to rename" : "renamed"},
        {tally.files_moved, "removed from the source"},
        {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
@@ -25,14 +24,18 @@ std::string rest_of(const Tally& tally, bool planned) {
 
 std::string transfer_summary(const Tally& tally) {
   const double seconds = seconds_since(tally.start);
-  const bool only_in_part =
-      tally.files_copied + tally.files_deleted + tally.files_renamed == 0 && tally.bytes_sent > 0;
-  std::string line =
-      only_in_part ? fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent))
-      : tally.files_copied > 0 ? "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied)
-      : renames_lead(tally)    ? "Renamed " + counted(tally.files_renamed, "file")
-      : tally.folders_created > 0 ? "Made " + counted(tally.folders_created, "folder")
-                                  : "Copied nothing";
+  std::string line = "Copied nothing";
+  std::uint64_t unmentioned_renames = tally.files_renamed;
+  if (tally.files_copied > 0) {
+    line = "Copied " + files_and_bytes(tally.files_copied, tally.bytes_copied);
+  } else if (tally.files_renamed > 0) {
+    line = "Renamed " + counted(tally.files_renamed, "file");
+    unmentioned_renames = 0;
+  } else if (tally.bytes_sent > 0 && tally.files_deleted == 0) {
+    line = fmt::format("Sent {} of unfinished files", format_bytes(tally.bytes_sent));
+  } else if (tally.folders_created > 0) {
+    line = "Made " + counted(tally.folders_created, "folder");
+  }
   line += " in " + format_seconds(seconds);
   if (tally.bytes_sent >= kMiB) {
     line += fmt::format(
@@ -42,7 +45,7 @@ std::string transfer_summary(const Tally& tally) {
   if (tally.bytes_resumed > 0)
     line += fmt::format(", resuming after {}", format_bytes(tally.bytes_resumed));
   if (tally.bytes_spared > 0) line += fmt::format(", sparing {}", format_bytes(tally.bytes_spared));
-  return line + rest_of(tally, false);
+  return line + rest_of(tally, SyncOptions::Mode::apply, unmentioned_renames);
 }
 
 std::string preview_summary(const Tally& tally) {
@@ -50,7 +53,7 @@ std::string preview_summary(const Tally& tally) {
       tally.planned.empty()
           ? "Nothing to change"
           : "Would copy " + files_and_bytes(tally.files_copied, tally.bytes_copied);
-  return lead + rest_of(tally, true);
+  return lead + rest_of(tally, SyncOptions::Mode::preview, tally.files_renamed);
 }
 
 std::string verify_summary(const Tally& tally) {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sync/events.hpp"
+#include "transports/transport.hpp"
+
+namespace stage {
+
+struct TreeListing {
+  bool recursive = true;
+  /// A folder that goes away before it is listed is no problem.
+  bool folders_may_vanish = false;
+  /// Called at the start, and again when a lost link makes the listing start over.
+  std::function<void()> on_start;
+  /// The entry's name is its path below the root.
+  std::function<void(Entry)> on_entry;
+};
+
+/// Shows every entry below `root`, in no order, with no filter and without keeping any. Links are
+/// not followed. A folder that cannot be listed goes to the observer.
+Status list_tree(Transport& place, const std::string& root, const TreeListing& listing,
+                 Observer& observer, const Cancel& cancel);
+
+}  // namespace stage
