@@ -99,7 +99,8 @@ private:
       return *own;
     Json json;
     json.count("version", kJsonVersion);
-    line_.command ? json.text("command", line_.syntax.name) : json.null("command");
+    json.null("command");
+    if (line_.command) json.text("command", line_.syntax.name);
     json.integer("exit_code", static_cast<int>(code)).null("error");
     if (!outcome) {
       json.object("error", Json()

@@ -26,7 +26,7 @@ void allow_time_to_stop(Millis grace) { time_to_stop = grace; }
 const Cancel& watch_signals() {
   static Cancel interrupted;
   if (jobs::accept_supervision()) allow_time_to_stop(jobs::kSupervisedGrace);
-  // Both come back as the error of a write.
+  // Ignored, these two show as a write that fails.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 

@@ -71,7 +71,8 @@ std::int64_t PurgeRule::due(const Entry& file, std::int64_t now) const {
   if (atime) newest = std::max(newest, file.atime);
   if (mtime) newest = std::max(newest, modified);
   if (ctime && file.ctime != 0) newest = std::max(newest, file.ctime);
-  // Neither can be earlier than a true modification time.
+  // A hidden write time, or a ctime that is not shown, is no earlier than the mtime, unless that
+  // was set to the future.
   if ((written || (ctime && file.ctime == 0)) && modified <= now)
     newest = std::max(newest, modified);
   return next_purge(std::max(now, std::min(newest, latest) + after));

@@ -62,19 +62,22 @@ Status take_rule_setting(const std::string& key, const toml::node& node, Area& a
   return {};
 }
 
+Status take_area_setting(const std::string& key, const toml::node& node, Area& area,
+                         PurgeRule& rule) {
+  if (key == "paths") return take_texts(key, node, area.paths);
+  if (key == "limits") return take_value(key, node, area.limits);
+  if (key == "purge_list") return take_value(key, node, area.purge_list);
+  if (key == "confirmed") return take_value(key, node, area.confirmed);
+  if (key == "purge" || key == "purge_by" || key == "purge_day")
+    return take_rule_setting(key, node, area, rule);
+  return wrong_at(node, "an area has no setting " + printable(key));
+}
+
 Status take_area(const toml::node& table, Area& area) {
   if (!table.is_table()) return wrong_at(table, "an area's settings go under [areas.NAME]");
   PurgeRule rule = area.purge.value_or(PurgeRule());
-  for (const auto& [name, node] : *table.as_table()) {
-    const std::string key = lowercase(name.str());
-    STAGE_TRY(key == "paths"        ? take_texts(key, node, area.paths)
-              : key == "limits"     ? take_value(key, node, area.limits)
-              : key == "purge_list" ? take_value(key, node, area.purge_list)
-              : key == "confirmed"  ? take_value(key, node, area.confirmed)
-              : key == "purge" || key == "purge_by" || key == "purge_day"
-                  ? take_rule_setting(key, node, area, rule)
-                  : wrong_at(node, "an area has no setting " + printable(key)));
-  }
+  for (const auto& [name, node] : *table.as_table())
+    STAGE_TRY(take_area_setting(lowercase(name.str()), node, area, rule));
   if (area.paths.empty()) return wrong_at(table, "this area needs paths");
   if (rule.after > 0 && !rule.atime && !rule.mtime && !rule.ctime && !rule.written)
     return wrong_at(table, "a purge needs purge_by, such as [\"atime\"]");
@@ -206,7 +209,7 @@ const std::map<std::string, Site>& Sites::all() const {
   std::call_once(profiles_->completed, [this] {
     for (const std::string& name : profiles_->names) {
       if (profiles_->parsed.contains(name)) continue;
-      // A test holds every built-in profile to parse.
+      // A test checks that every built-in profile parses.
       if (auto site = built_in_site(name)) profiles_->parsed[name] = std::move(*site);
     }
   });

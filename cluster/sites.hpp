@@ -8,6 +8,7 @@
 
 namespace stage::cluster {
 
+/// A part of a site with rules of its own, such as home or scratch.
 struct Area {
   std::vector<std::string> paths;  ///< Patterns for its top folder.
   std::string limits;

@@ -24,14 +24,15 @@ std::string host_of_url(const std::string& url) {
   return lowercase(authority.substr(authority.rfind('@') + 1));
 }
 
+const char* verb_for(const Notice& notice) {
+  if (notice.event == "success") return "succeeded";
+  if (notice.event == "warning") return "warns";
+  return notice.exit_code == static_cast<int>(ExitCode::interrupted) ? "stopped" : "failed";
+}
+
 std::string sentence_of(const Notice& notice) {
-  return fmt::format(
-      "stage job {} on {} {}: {}", notice.job, printable(host_name()),
-      notice.event == "success" ? "succeeded"
-      : notice.event == "failure"
-          ? (notice.exit_code == static_cast<int>(ExitCode::interrupted) ? "stopped" : "failed")
-          : "warns",
-      notice.message);
+  return fmt::format("stage job {} on {} {}: {}", notice.job, printable(host_name()),
+                     verb_for(notice), notice.message);
 }
 
 Status call_url(const std::string& url, const Notice& notice) {
@@ -64,11 +65,11 @@ Status call_url(const std::string& url, const Notice& notice) {
 }
 
 Status call_command(const std::string& command, const Notice& notice) {
-  const Program shell{
-      {"/bin/sh", "-c", command},
-      {"STAGE_JOB=" + notice.job, "STAGE_EVENT=" + notice.event,
-       "STAGE_MESSAGE=" + sentence_of(notice), fmt::format("STAGE_EXIT_CODE={}", notice.exit_code)},
-      true};
+  const Program shell{.words = {"/bin/sh", "-c", command},
+                      .environment = {"STAGE_JOB=" + notice.job, "STAGE_EVENT=" + notice.event,
+                                      "STAGE_MESSAGE=" + sentence_of(notice),
+                                      fmt::format("STAGE_EXIT_CODE={}", notice.exit_code)},
+                      .without_terminal = true};
   std::string said;
   const auto deadline = Steady::now() + kCommandPatience;
   STAGE_ASSIGN(

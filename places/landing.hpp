@@ -6,6 +6,7 @@
 
 namespace stage {
 
+/// A source, and the full name that its copy gets.
 struct Landing {
   Place source;
   Place destination;

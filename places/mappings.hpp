@@ -15,7 +15,7 @@ struct MappingGroup {
 
 struct LookedUp {
   std::vector<MappingGroup> groups;
-  /// Sources that cannot be had, where others can.
+  /// Sources that are missing or cannot be reached. The run goes on with the others.
   std::vector<Problem> problems;
 };
 

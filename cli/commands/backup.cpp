@@ -160,8 +160,13 @@ private:
         cluster::forecast_for(from.at_site(context.places), purge_,
                               expiring_ ? cluster::Rule::required : cluster::Rule::optional,
                               context.interrupted));
-    for (const std::string& note : forecast.notes)
-      expiring_ ? context.console.note(note) : context.console.detail(note);
+    for (const std::string& note : forecast.notes) {
+      if (expiring_) {
+        context.console.note(note);
+      } else {
+        context.console.detail(note);
+      }
+    }
     options_.only_at_risk = expiring_.has_value();
     options_.is_at_risk = [forecast = std::move(forecast), period = *period](std::string_view path,
                                                                              const Entry& file) {
@@ -171,8 +176,13 @@ private:
   }
 
   static void name_some(Console& console, const std::vector<std::string>& lines) {
-    for (std::size_t i = 0; i < lines.size(); ++i)
-      i < kMostNamed ? console.say("  " + lines[i]) : console.detail("  " + lines[i]);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (i < kMostNamed) {
+        console.say("  " + lines[i]);
+      } else {
+        console.detail("  " + lines[i]);
+      }
+    }
     if (lines.size() > kMostNamed)
       console.say(
           fmt::format("  ({} in all; -v or --json names each)", format_count(lines.size())));

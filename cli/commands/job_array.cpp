@@ -63,7 +63,8 @@ Status JobArray::submit(const Syntax& copy, const std::vector<std::string>& oper
                      [](const std::string& flag) {
                        return !is_among(flag, "--delete --delete-unknown --move");
                      })};
-  // The last copy sends nothing. It does what no shard may: removals, and read-only folders.
+  // The closing copy sends nothing. It removes files and makes folders read-only, which a job that
+  // sees only its share must not.
   cron::Batch last{
       {"--job-name=stage-verify"},
       line("verify", "",

@@ -41,7 +41,8 @@ void open_in_browser(const std::string& url) {
   if (browser.empty() && at_a_desktop) browser = "xdg-open";
   if (browser.empty()) return;
   (void)run_program(
-      {{"sh", "-c", R"("$0" "$1" </dev/null >/dev/null 2>&1 &)", browser, url}, {}, true});
+      {.words = {"sh", "-c", R"("$0" "$1" </dev/null >/dev/null 2>&1 &)", browser, url},
+       .without_terminal = true});
 }
 
 /// As a shell would have read it; a file that is dragged onto a terminal comes in quotes.
@@ -87,7 +88,7 @@ public:
     Credentials login;
     STAGE_ASSIGN(const Grant grant,
                  import_ || service_account_
-                     ? take_over(login, http, context)
+                     ? import_login(login, http, context)
                      : ask_consent(login, earlier ? *earlier : Credentials(), http, context));
     if (!grant.scope.empty()) login.scope = grant.scope;
     if (!contains(login.scope, drive::kFullScope))
@@ -137,7 +138,7 @@ private:
     return std::string(full_access_ ? drive::kFullScope : drive::kNarrowScope);
   }
 
-  Result<Grant> take_over(Credentials& login, http::Client& http, Context& context) const {
+  Result<Grant> import_login(Credentials& login, http::Client& http, Context& context) const {
     if (service_account_) {
       STAGE_ASSIGN(login, drive::read_service_account(*service_account_));
       login.scope = wanted_scope();

@@ -43,7 +43,7 @@ Colour colour_of(const QuotaRow& row) {
 }
 
 void print_table(const std::vector<QuotaAnswer>& answers, Console& console) {
-  // A saved report is from nowhere, and leaves the first column blank.
+  // A saved report names no host, so its first column is blank and is cut off.
   Rows rows{{answers[0].where.empty() ? "" : "Where", "File system", "Space", "", "Files", ""}};
   std::vector<Colour> colours{Colour::none};
   for (const QuotaAnswer& answer : answers) {
@@ -99,9 +99,12 @@ public:
     for (const QuotaAnswer& answer : answers_) {
       for (const QuotaRow& row : answer.rows) {
         Json item;
-        for (const auto& [key, text] :
-             {std::pair{"filesystem", &row.filesystem}, {"scope", &row.scope}, {"name", &row.name}})
-          text->empty() ? item.null(key) : item.text(key, *text);
+        for (const auto& [key, text] : {std::pair{"filesystem", &row.filesystem},
+                                        {"scope", &row.scope},
+                                        {"name", &row.name}}) {
+          item.null(key);
+          if (!text->empty()) item.text(key, *text);
+        }
         item.integer("bytes_used", row.bytes.used)
             .integer("bytes_limit", row.bytes.limit)
             .integer("files_used", row.files.used)

@@ -22,7 +22,7 @@ namespace {
 constexpr Millis kEditPatience{30'000};
 
 /// Two edits of one crontab at once would lose one of them.
-Status take_turn(Locks& locks, const Cancel& cancel) {
+Status lock_schedule(Locks& locks, const Cancel& cancel) {
   if (const Status made = make_private_folder(jobs::job_state_folder()); !made)
     return made.error().within("cannot make " + printable(jobs::job_state_folder()));
   for (const auto deadline = Steady::now() + kEditPatience;;
@@ -84,20 +84,10 @@ public:
     if (std::find(actions.begin(), actions.end(), action) == actions.end())
       return usage_error("schedule has no action " + printable(action),
                          suggestion(action, actions, "there are add, list, show and remove"));
-    const std::size_t wanted = action == "list" ? 1 : 2;
-    if (operands.size() < wanted && wanted == 2)
+    if (action != "list" && operands.size() < 2)
       return usage_error("schedule " + action + " needs the job's name",
                          "see stage schedule --help");
-    const auto stray = operands.size() > wanted ? std::vector{operands[wanted]}
-                       : with_                  ? std::vector<std::string>{"--with"}
-                               : words_for(job_flags_.flags(), [](const auto&) { return true; });
-    if (action != "add" && !stray.empty())
-      return usage_error("schedule " + action + " does not take " + printable(stray[0]),
-                         "see stage schedule --help");
-    STAGE_TRY(action == "add"    ? add(operands[1], {operands.begin() + 2, operands.end()}, context)
-              : action == "list" ? list(context.console)
-              : action == "show" ? show(operands[1], context.console)
-                                 : remove(operands[1], context));
+    STAGE_TRY(carry_out(action, operands, context));
     return ExitCode::done;
   }
 
@@ -110,6 +100,26 @@ public:
   }
 
 private:
+  Status carry_out(const std::string& action, const std::vector<std::string>& operands,
+                   Context& context) {
+    if (action == "add") return add(operands[1], {operands.begin() + 2, operands.end()}, context);
+    if (const auto word = unwanted_word(operands, action == "list" ? 1 : 2))
+      return usage_error("schedule " + action + " does not take " + printable(*word),
+                         "see stage schedule --help");
+    if (action == "list") return list(context.console);
+    if (action == "show") return show(operands[1], context.console);
+    return remove(operands[1], context);
+  }
+
+  /// An operand too many, or a flag that only `add` takes.
+  std::optional<std::string> unwanted_word(const std::vector<std::string>& operands,
+                                           std::size_t wanted) {
+    if (operands.size() > wanted) return operands[wanted];
+    if (with_) return "--with";
+    const auto given = words_for(job_flags_.flags(), [](const auto&) { return true; });
+    return given.empty() ? std::nullopt : std::optional(given[0]);
+  }
+
   Status add(const std::string& name, std::vector<std::string> command, Context& context) {
     Console& console = context.console;
     STAGE_ASSIGN(cron::Job job, job_flags_.define(name, std::move(command), context));
@@ -150,10 +160,11 @@ private:
     return {};
   }
 
-  /// Whether it replaced one. If the scheduler refuses, the earlier job stays as it was.
+  /// True if it replaced a job of that name. If the scheduler refuses, the earlier job stays as it
+  /// was.
   Result<bool> install(const cron::Job& job, const cron::Scheduler& scheduler, Context& context) {
     Locks locks(context.local, {}, [] {});
-    STAGE_TRY(take_turn(locks, context.interrupted));
+    STAGE_TRY(lock_schedule(locks, context.interrupted));
     const cron::JobFiles files = jobs::job_files();
     const auto earlier = files.load(job.name);
     STAGE_TRY(files.save(job));
@@ -167,7 +178,7 @@ private:
         warn({removed.error().message + "; remove that entry by hand, or the job runs twice"},
              context.console);
     }
-    // Another command's successes say nothing of this one.
+    // The history of another command would pass for this one's.
     if (!earlier || earlier->command != job.command ||
         (job.needs_directory && earlier->directory != job.directory))
       ::unlink(jobs::job_state_path(job.name, "history").c_str());
@@ -182,7 +193,7 @@ private:
       return {};
     }
     Locks locks(context.local, {}, [] {});
-    STAGE_TRY(take_turn(locks, context.interrupted));
+    STAGE_TRY(lock_schedule(locks, context.interrupted));
     if (job) {
       const Status removed = uninstall(*job);
       if (!removed && !force_)

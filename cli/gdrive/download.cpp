@@ -111,7 +111,7 @@ Status download(const Line& line, Client& client) {
 
 Status download_matches(const Line& line, Client& client) {
   STAGE_ASSIGN(const auto matches, client.search(line.operands[0], drive::kNodeFields));
-  // Namesakes go in later rounds, and so meet the file that the first has made.
+  // Items of one name are fetched in separate rounds, so that a later one finds the name taken.
   std::vector<std::vector<drive::Node>> rounds;
   std::map<std::string, std::size_t> namesakes;
   for (const Json& match : matches) {

@@ -45,7 +45,7 @@ Status carry_out(const std::vector<std::string>& words, Context& context) {
   return status;
 }
 
-/// As gdrive did: on stdout, but for an error of usage.
+/// As gdrive did: an error of usage goes to stderr, and any other to stdout.
 void print_failure(const Error& failure, Console& console) {
   console.record_error(failure.sentence());
   const bool is_usage = failure.kind == ErrorKind::usage;

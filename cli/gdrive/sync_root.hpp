@@ -7,8 +7,9 @@
 
 namespace stage::cli::gdrive {
 
-/// A folder on Drive as one side of a sync. gdrive knows its items by marks, which another OAuth
-/// client cannot see. So the folders' own listings count here, and the marks are only kept up.
+/// A folder on Drive as one side of a sync. gdrive finds a sync's items by "marks": properties on
+/// Drive that another OAuth client cannot see. So stage goes by the folders' listings, and writes
+/// the marks only for gdrive's sake.
 class SyncRoot {
 public:
   /// Makes the folder the transport's root, and starts listing all of it.

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::int64_t kMostRetries = 100;
 
-/// Those that stay true after the user logs out, unlike an agent's socket.
+/// Variables that are still valid after the user logs out, unlike an agent's socket.
 constexpr std::string_view kLastingVariables =
     "PATH HTTPS_PROXY https_proxy http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy SSL_CERT_FILE "
     "SSL_CERT_DIR GDRIVE_CONFIG_DIR GDRIVE_CLIENT_ID GDRIVE_CLIENT_SECRET CURL_CA_BUNDLE "
@@ -30,7 +30,8 @@ void keep_variable(const std::string& name, cron::Variables& into) {
   if (std::string value = environment(name.c_str()); !value.empty()) into[name] = std::move(value);
 }
 
-/// The name that the shell found, if it is a link: an upgrade changes what that points to.
+/// The path on PATH by which stage was started. If that is a link, it outlasts an upgrade, and the
+/// file that it points to may not.
 std::string lasting_path(const Context& context) {
   std::string real = context.own_path();
   if (contains(context.program, "/")) return real;
@@ -42,15 +43,17 @@ std::string lasting_path(const Context& context) {
   return real;
 }
 
-Status find_the_launch(cron::Job& job, const Context& context) {
+Status take_launch_settings(cron::Job& job, const Context& context) {
   job.program = lasting_path(context);
   if (home_folder() != account_home()) keep_variable("HOME", job.launch_environment);
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_STATE_HOME"})
     keep_variable(name, job.launch_environment);
-  // It is long on clusters, and a crontab line is not.
+  // Kept only if stage cannot start without it: on clusters it may not fit a crontab line.
   if (!environment("LD_LIBRARY_PATH").empty()) {
-    const auto without =
-        run_program({{job.program, "--version"}, cron::bare_environment(job), true, true});
+    const auto without = run_program({.words = {job.program, "--version"},
+                                      .environment = cron::bare_environment(job),
+                                      .without_terminal = true,
+                                      .bare = true});
     if (!without || without->exit_code != 0)
       keep_variable("LD_LIBRARY_PATH", job.launch_environment);
   }
@@ -83,16 +86,17 @@ Status take_timetable(const JobFlags& flags, cron::Job& job) {
   if (flags.at.has_value() + flags.every.has_value() + flags.calendar.has_value() != 1)
     return usage_error("a job takes one of --at, --every and --cron",
                        "write --at 02:00 for every night");
-  const std::string name = flags.at ? "--at" : flags.every ? "--every" : "--cron";
-  const std::string value = flags.at.value_or(flags.every.value_or(flags.calendar.value_or("")));
-  const auto read = flags.at      ? cron::Timetable::daily_at
-                    : flags.every ? cron::Timetable::every
-                                  : cron::Timetable::by_cron;
-  const auto timetable = read(value, wall_clock().seconds);
-  if (!timetable) return timetable.error().within(name);
-  job.timetable = *timetable;
-  job.when = shell_line({name, replaced(trimmed(value), '\t', " ")});
-  return {};
+  const auto take = [&job](const std::string& flag, const std::string& value,
+                           auto parse) -> Status {
+    const auto timetable = parse(value, wall_clock().seconds);
+    if (!timetable) return timetable.error().within(flag);
+    job.timetable = *timetable;
+    job.when = shell_line({flag, replaced(trimmed(value), '\t', " ")});
+    return {};
+  };
+  if (flags.at) return take("--at", *flags.at, cron::Timetable::daily_at);
+  if (flags.every) return take("--every", *flags.every, cron::Timetable::every);
+  return take("--cron", flags.calendar.value_or(""), cron::Timetable::by_cron);
 }
 
 Status take_limits_and_notices(const JobFlags& flags, const JobLine& line, cron::Job& job) {
@@ -165,7 +169,7 @@ Result<cron::Job> JobFlags::define(const std::string& name, std::vector<std::str
   STAGE_TRY(take_limits_and_notices(*this, line, job));
   STAGE_ASSIGN(job.sbatch, cron::sbatch_words(sbatch));
   STAGE_TRY(take_variables(variables, job, context));
-  STAGE_TRY(find_the_launch(job, context));
+  STAGE_TRY(take_launch_settings(job, context));
   return job;
 }
 

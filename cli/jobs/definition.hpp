@@ -21,7 +21,7 @@ struct JobFlags {
   std::vector<std::string> variables;
 
   std::vector<Flag> flags();
-  /// With what it needs of this shell, but no scheduler yet.
+  /// The job, with the folder and variables that it takes from this shell. It has no scheduler yet.
   [[nodiscard]] Result<cron::Job> define(const std::string& name, std::vector<std::string> command,
                                          const Context& context) const;
 };

@@ -61,16 +61,17 @@ Result<Choice> named_scheduler(const std::string& typed, const cron::Job& job, b
   return Choice{scheduler, "", obstacle ? "the job may never run: " + obstacle->reason : ""};
 }
 
-const cluster::Area* purged_area(const cluster::Site* site, const std::string& path,
-                                 bool is_local) {
+const cluster::Area* purged_area(const cluster::Site* site, const Place& place) {
   if (site == nullptr) return nullptr;
-  std::error_code unknown;
+  const std::string path = place.transport_path();
   // Without a login, a remote "scratch/run" is taken for the link to /scratch that it usually is.
-  const cluster::Area* area =
-      site->area_of(is_local ? std::filesystem::weakly_canonical(
-                                   std::filesystem::absolute(path, unknown), unknown)
-                                   .string()
-                             : tidy_path('/' + path));
+  std::string real_path = tidy_path('/' + path);
+  if (place.host.empty()) {
+    std::error_code unknown;
+    real_path =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  }
+  const cluster::Area* area = site->area_of(real_path);
   return area != nullptr && area->purge ? area : nullptr;
 }
 
@@ -91,7 +92,7 @@ void warn_of_purged_files(const cron::Job& job, const JobLine& line, const Conte
   if (job.needs_directory)
     files.emplace_back("the folder that its paths are relative to", job.directory);
   for (const auto& [what, path] : files) {
-    if (const cluster::Area* area = purged_area(own_site(context), path, true))
+    if (const cluster::Area* area = purged_area(own_site(context), {.path = path}))
       out.push_back(
           fmt::format("{}, {}, lies where it will be purged ({}); keep it in your home or project",
                       what, printable(path), area->purge->described()));
@@ -106,9 +107,10 @@ void warn_of_long_interval(const cron::Job& job, const JobLine& line, Context& c
   access.ssh_config = line.common().ssh_config.value_or("");
   const Places jobs_places(context.interrupted, std::move(access));
   const cluster::Site* site = jobs_places.site_of(source.host);
-  const cluster::Area* area = purged_area(site, source.transport_path(), source.host.empty());
+  const cluster::Area* area = purged_area(site, source);
   const auto given = cluster::parse_period(line.value("--after").value_or(""));
-  const std::int64_t purge = given ? *given : area != nullptr ? area->purge->after : 0;
+  const std::int64_t by_site = area != nullptr ? area->purge->after : 0;
+  const std::int64_t purge = given ? *given : by_site;
   const std::int64_t gap = job.timetable.longest_gap(job.timetable.since);
   if (purge == 0 || 2 * gap < purge) return;
   out.push_back(fmt::format(
@@ -122,10 +124,10 @@ void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& ou
     for (const std::string& target : *targets) {
       const std::string program(split(trimmed(target), ' ')[0]);
       if (jobs::is_url(target) || shell_quoted(program) != program) continue;
-      const auto found = run_program({{"/bin/sh", "-c", "command -v \"$0\"", program},
-                                      cron::bare_environment(job),
-                                      true,
-                                      true});
+      const auto found = run_program({.words = {"/bin/sh", "-c", "command -v \"$0\"", program},
+                                      .environment = cron::bare_environment(job),
+                                      .without_terminal = true,
+                                      .bare = true});
       if (found && found->exit_code != 0)
         out.push_back("there is no program " + program + " to notify with");
     }
@@ -156,10 +158,9 @@ Error trial_failure(const jobs::Attempt& attempt, const cron::Job& job, const Jo
   const bool lost_agent = no_link && !attempt.result.link_lost && uses_ssh &&
                           !environment("SSH_AUTH_SOCK").empty() &&
                           !job.environment.contains("SSH_AUTH_SOCK");
-  return {!no_link                   ? ErrorKind::usage
-          : attempt.result.link_lost ? ErrorKind::unreachable
-                                     : ErrorKind::login,
-          "the trial run failed: " + attempt.cause(),
+  const ErrorKind link_failure =
+      attempt.result.link_lost ? ErrorKind::unreachable : ErrorKind::login;
+  return {no_link ? link_failure : ErrorKind::usage, "the trial run failed: " + attempt.cause(),
           lost_agent ? "a scheduler has no SSH agent or terminal, so see --when-connected" : ""};
 }
 
@@ -229,7 +230,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
   for (const auto& words : line.trials()) {
     const jobs::Attempt attempt = jobs::attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
-    // Single files and guards may fare better at night.
+    // A file that fails, or a guard that stops the run, need not do so when the job is due.
     const bool may_work = !line.is_gdrives() &&
                           (attempt.code == ExitCode::incomplete || attempt.code == ExitCode::guard);
     if (attempt.code != ExitCode::done && !may_work)

@@ -105,7 +105,7 @@ void Report::on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) {
   progress_.begin(phase, files, bytes);
   if (phase != Phase::scanning) return;
   // A run that starts over meets its problems again, if they are still there.
-  if (std::exchange(relinked_, false)) {
+  if (std::exchange(link_was_lost_, false)) {
     tally_.problems.resize(problems_before_scan_);
     counted_.clear();
   }
@@ -203,7 +203,7 @@ void Report::on_link_lost(const Error& cause, Millis delay) {
                                        format_seconds(static_cast<double>(delay.count()) / 1000));
   tally_.notes.push_back(text);
   console_.note(text);
-  relinked_ = true;
+  link_was_lost_ = true;
   done_before_ = tally_.files_copied + tally_.files_updated + tally_.files_unchanged;
   tally_.files_extra = 0;
 }

@@ -70,11 +70,12 @@ private:
   Progress progress_;
   std::mutex mutex_;
   std::atomic<Phase> phase_ = Phase::scanning;
-  /// What earlier links of this run did, which the next scan finds unchanged.
+  /// Files that were done before the link was lost. The next scan finds them unchanged, and they
+  /// must not be counted twice.
   std::uint64_t done_before_ = 0;
   std::uint64_t unshown_notes_ = 0;
   std::size_t problems_before_scan_ = 0;
-  bool relinked_ = false;
+  bool link_was_lost_ = false;
   std::set<std::string> shown_;
   std::set<std::string> counted_;
 };

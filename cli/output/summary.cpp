@@ -7,7 +7,7 @@ namespace {
 
 using What = Problem::What;
 
-/// What a summary's first words leave out. `renamed` is 0 if they name those.
+/// The counts after a summary's first words. `renamed` is 0 if those words have given it.
 std::string rest_of(const Tally& tally, SyncOptions::Mode mode, std::uint64_t renamed) {
   const bool planned = mode == SyncOptions::Mode::preview;
   return nonzero_counts(

@@ -24,7 +24,7 @@ std::string dotted(long major, long minor, long patch) {
   return fmt::format("{}.{}.{}", major, minor, patch);
 }
 
-/// Of a number such as 10203, in which each part is worth `step` of the next.
+/// "1.2.3", of 10203 with a `step` of 100.
 std::string unpacked(long number, long step) {
   return dotted(number / step / step, number / step % step, number % step);
 }

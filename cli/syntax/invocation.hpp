@@ -11,7 +11,7 @@ struct Invocation {
   std::vector<Flag> flags;  ///< The common ones, and the command's.
   std::vector<std::string> operands;
 
-  /// Takes up the command called `name`.
+  /// Looks up the command called `name`, and sets the three members above.
   Status choose(const std::string& name, CommonFlags& common);
   /// Sets the flags and the operands from what follows the name.
   Status parse(std::vector<std::string> words);
