@@ -44,7 +44,7 @@ struct File {
   bool concluded = false;
   std::optional<Error> refused;
   std::optional<Error> failure;
-  bool(progress == Progress::keep) = true;
+  bool keep_progress = true;
 };
 
 using FilePtr = std::shared_ptr<File>;
