@@ -11,6 +11,8 @@ namespace stage::backup {
 namespace {
 
 constexpr std::size_t kPieceSize = 128 * kKiB;
+/// Each has a thread and a list of members until it has landed.
+constexpr std::size_t kMostPublishing = 16;
 
 }  // namespace
 
@@ -104,10 +106,20 @@ void PackWriter::seal() {
   archive_write_close(tar_.get());
   tar_.reset();
   push(Piece::Then::more);
+  make_room_to_publish();
   publishing_.push_back(std::async(
       std::launch::async, [this, job = job_, stem = stem_, members = std::exchange(members_, {})] {
         publish(job, stem, members);
       }));
+}
+
+void PackWriter::make_room_to_publish() {
+  std::erase_if(publishing_, [](const std::future<void>& pack) {
+    return pack.wait_for(0s) == std::future_status::ready;
+  });
+  if (publishing_.size() < kMostPublishing) return;
+  publishing_.front().wait();
+  publishing_.pop_front();
 }
 
 void PackWriter::publish(JobId job, const std::string& stem, const std::vector<Member>& members) {
@@ -119,8 +131,8 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
 
   std::unique_lock lock(mutex_);
   done_.wait(lock, [&] { return put_ended_ || outcomes_.contains(job); });
-  const Status outcome =
-      first_cause(outcomes_.contains(job) ? outcomes_[job] : cancelled_error(), indexed);
+  const auto answer = outcomes_.extract(job);
+  const Status outcome = first_cause(answer ? answer.mapped() : cancelled_error(), indexed);
   if (ends_the_run(indexed)) run_failure_ = indexed;
   lock.unlock();
   if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <future>
 
 #include "sync/copy/copier.hpp"
@@ -40,6 +41,7 @@ public:
   void add_data(std::string_view data);
   void set_digest(Digest digest) { members_.back().digest = digest; }
 
+  /// Waits while many earlier packs have yet to land, so hold no lock that `landed` takes.
   void seal();
   void discard();
   /// Discards an open pack, and waits for the sealed ones.
@@ -49,6 +51,7 @@ public:
 
 private:
   void push(Piece::Then then);
+  void make_room_to_publish();
   void publish(JobId job, const std::string& stem, const std::vector<Member>& members);
   void on_written(std::uint64_t /*bytes*/) override {}
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
@@ -74,7 +77,7 @@ private:
   std::map<JobId, Status> outcomes_;
   bool put_ended_ = false;
   Status run_failure_;
-  std::vector<std::future<void>> publishing_;
+  std::deque<std::future<void>> publishing_;
   std::future<Status> putting_;
 };
 

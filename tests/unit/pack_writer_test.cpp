@@ -1,0 +1,42 @@
+#include "sync/packs/pack_writer.hpp"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/temp_dir.hpp"
+#include "transports/local/local_transport.hpp"
+
+namespace stage::backup {
+namespace {
+
+TEST(PackWriter, KeepsFewPacksUnderWayWhenTheyLandSlowly) {
+  constexpr int kPacks = 60;
+  const test::TempDir folder;
+  LocalTransport place;
+  Observer silent;
+  Throttle unlimited(0);
+  const Cancel cancel;
+  const Endpoints ends{place, place, silent, unlimited, cancel};
+
+  std::atomic<int> landed = 0;
+  const auto opens_at = Steady::now() + 500ms;
+  PackWriter writer(
+      ends, {"0123abcd"},
+      [&](const std::vector<Member>&, const Status& outcome) { landed += outcome ? 1 : 0; },
+      [&] {
+        std::this_thread::sleep_until(opens_at);
+        return Status{};
+      });
+  int most_under_way = 0;
+  for (int sealed = 1; sealed <= kPacks; ++sealed) {
+    writer.open(folder / std::to_string(sealed), 0);
+    ASSERT_TRUE(writer.begin_member({.path = "folder", .kind = Kind::folder}));
+    writer.seal();
+    most_under_way = std::max(most_under_way, sealed - landed);
+  }
+  EXPECT_TRUE(writer.finish());
+  EXPECT_EQ(landed, kPacks);
+  EXPECT_LE(most_under_way, 16);
+}
+
+}  // namespace
+}  // namespace stage::backup
