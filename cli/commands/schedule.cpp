@@ -28,7 +28,7 @@ Status lock_schedule(Locks& locks, const Cancel& cancel) {
   for (const auto deadline = Steady::now() + kEditPatience;;
        cancel.sleep_until(Steady::now() + kCancelPoll)) {
     Status locked = locks.acquire(
-        jobs::job_state_path("", "editing"), [](const std::string& /*text*/) {}, cancel,
+        jobs::job_state_path("", "editing.lock"), [](const std::string& /*text*/) {}, cancel,
         "the schedule");
     if (!locked.is(ErrorKind::guard) || Steady::now() > deadline) return locked;
   }

@@ -146,7 +146,8 @@ private:
     }
     const Cancel never;
     const Places places(never, std::move(access));
-    for (const auto& kind : places.kinds()) {
+    for (auto at = places.kinds().rbegin(); at != places.kinds().rend(); ++at) {
+      const PlaceKind* kind = at->get();
       const std::string user = kind->is_over_ssh() ? typed_.substr(0, typed_.rfind('@') + 1) : "";
       const char* colon = is_place || !kind->is_over_ssh() ? ":" : "";
       for (const std::string& host : places.names_of(*kind))

@@ -124,6 +124,9 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>
 Status Locks::acquire(const std::string& path,
                       const std::function<void(const std::string&)>& on_wait, const Cancel& cancel,
                       std::string what) {
+  // Under any other name it could be made, but never renewed or released.
+  if (!Checks::own_file(path))
+    return Error{ErrorKind::failed, printable(path) + " is no lock's name"};
   what_ = std::move(what);
   for (int tries = 0; tries < kTries; ++tries) {
     const auto made = write(path, std::nullopt, cancel);

@@ -128,7 +128,7 @@ Filesystem  GiBytes quota limit grace files quota limit grace User/group
 /store-1    2.0     8.0   9.0   -     4     100   100   -     G:lab
 /store-2    1.0     0.0   0.0   -     6     0     0     -     gid
 """: [("/store-1", "group", "lab", 2 * G, 8 * G, 4, 100),
-      ("/store-2", None, None, G, None, 6, None)],
+      ("/store-2", "group", None, G, None, 6, None)],
     """
 --------------------------------------------------
   Description (FS)     Space (U/Q)   # of files (U/Q)

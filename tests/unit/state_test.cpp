@@ -186,6 +186,20 @@ protected:
         folder_ / "lock", [this](const std::string&) { waited_ = true; }, cancel_);
   }
 
+  static constexpr std::size_t kBirthField = 4;
+
+  /// Leaves the lock that this process would write, with one field changed.
+  void leave_our_lock_with(std::size_t field, const std::string& value) {
+    std::string lock;
+    {
+      Locks ours(files_, {}, [] {});
+      ASSERT_TRUE(acquire(ours));
+      lock = test::read_file(folder_ / "lock");
+    }
+    const std::string_view old = split(lock, '\t').at(field);
+    test::write_file(folder_ / "lock", lock.replace(old.data() - lock.data(), old.size(), value));
+  }
+
   TempDir folder_;
   LocalTransport files_;
   Cancel cancel_;
@@ -205,10 +219,77 @@ TEST_F(Locking, ALiveProcessHereKeepsItAndLeavesNothingBehind) {
 }
 
 TEST_F(Locking, AReusedPidDoesNotKeepIt) {
-  test::write_file(folder_ / "lock",
-                   "stage-lock\t1\t" + host_name() + "\t1\tanother birth\tid\t0\n");
+  leave_our_lock_with(kBirthField, "another birth");
   EXPECT_TRUE(acquire(locks_));
   EXPECT_FALSE(waited_);
+}
+
+TEST_F(Locking, AnotherMachineOfOurNameIsNotJudgedByOurPids) {
+  leave_our_lock_with(kBirthField, "another birth");
+  std::string lock = test::read_file(folder_ / "lock");
+  lock.replace(lock.find("pid:["), 5, "pid:[9");
+  test::write_file(folder_ / "lock", lock);
+  EXPECT_TRUE(acquire(locks_));
+  EXPECT_TRUE(waited_);
+}
+
+TEST_F(Locking, Version2NamesItsHolder) {
+  test::write_file(folder_ / "lock", fixture("lock-2.txt"));
+  std::string told;
+  EXPECT_TRUE(locks_.acquire(
+      folder_ / "lock", [&](const std::string& text) { told = text; }, cancel_));
+  EXPECT_TRUE(contains(told, "process 4242 on login2"));
+}
+
+/// A place with no room for another byte.
+class FullPlace final : public Transport {
+public:
+  std::atomic<bool> full = false;
+
+  [[nodiscard]] std::string identity() const override { return files_.identity(); }
+  [[nodiscard]] Capabilities capabilities() const override { return files_.capabilities(); }
+  Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
+                                                const Cancel& cancel) override {
+    return files_.resolve(paths, cancel);
+  }
+  Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) override {
+    return files_.list(folders, sink, cancel);
+  }
+  Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) override {
+    return files_.get(files, sink, cancel);
+  }
+  Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override {
+    return full ? error_from_errno(ENOSPC) : files_.put(pieces, sink, cancel);
+  }
+  Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
+               const Cancel& cancel) override {
+    return files_.apply(changes, sink, cancel);
+  }
+
+private:
+  LocalTransport files_;
+};
+
+TEST_F(Locking, AHolderOnAFullDiskStillShowsThatItLives) {
+  FullPlace place;
+  Locks holder(place, {20ms, 1000ms}, [] {});
+  ASSERT_TRUE(acquire(holder));
+  place.full = true;
+  const auto time_of_lock = [this] { return fs::last_write_time(folder_ / "lock"); };
+  // After two changes, a heartbeat that began before the disk filled is over.
+  for (int beats = 0; beats < 4; ++beats) {
+    const std::string content = test::read_file(folder_ / "lock");
+    ASSERT_TRUE(eventually([&, before = time_of_lock()] { return time_of_lock() != before; }));
+    if (beats >= 2) {
+      EXPECT_EQ(test::read_file(folder_ / "lock"), content);
+    }
+  }
+}
+
+TEST_F(Locking, ANameThatCouldNotBeReleasedIsRefused) {
+  EXPECT_FALSE(locks_.acquire(
+      folder_ / "editing", [](const std::string&) {}, cancel_));
+  EXPECT_EQ(files_in(folder_.path()), Names{});
 }
 
 TEST_F(Locking, Version1OfAnotherMachineIsTakenOnceItStandsStill) {

@@ -39,7 +39,8 @@ TEST_P(Contract, ListsFilesFoldersAndLinksByTheirExactNames) {
   for (std::size_t i = 0; i < sorted.size(); ++i) EXPECT_EQ(listing[i].name, sorted[i]);
   EXPECT_EQ(listing[2].stamp, entry(sorted[2]).stamp);
   EXPECT_EQ(listing[3].kind, Kind::folder);
-  EXPECT_EQ(std::pair(listing[4].kind, listing[4].target), std::pair(Kind::link, link.target));
+  EXPECT_EQ(std::pair(listing[4].kind, listing[4].target),
+            std::pair(Kind::link, std::string("/else \xff")));
   EXPECT_TRUE(list("missing").is(ErrorKind::not_found));
 }
 

@@ -348,8 +348,9 @@ private:
       report(*file, published.error());
     };
     WriteTarget& target = file->target;
-    publish(pipeline_, {file->lane, std::move(target.temporary), std::move(target.path),
-                        target.replaced_stamp(), done});
+    const auto replaces = target.replaced_stamp();
+    publish(pipeline_,
+            {file->lane, std::move(target.temporary), std::move(target.path), replaces, done});
   }
 
   void report(const File& file, Result<Outcome> outcome) {
