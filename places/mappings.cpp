@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/paths.hpp"
 #include "places/lookup.hpp"
 #include "sync/scan/overlap.hpp"
@@ -43,21 +41,6 @@ Status check_mapping(const Landing& landing, const Mapping& mapping, const Mappi
                                                        : "holds",
                                  landing.source.shown()),
                      "choose a destination outside it");
-}
-
-/// Sources that share a folder would overwrite, or delete, each other's files.
-Status refuse_shared_destinations(const std::vector<MappingGroup>& groups) {
-  std::vector<std::string> folders;
-  for (const MappingGroup& group : groups) {
-    for (const Mapping& mapping : group.mappings) folders.push_back(mapping.destination.path + '/');
-  }
-  std::sort(folders.begin(), folders.end());
-  const auto nested = [](const std::string& outer, const std::string& inner) {
-    return inner.starts_with(outer);
-  };
-  if (std::adjacent_find(folders.begin(), folders.end(), nested) == folders.end()) return {};
-  return usage_error("several of these sources would land in one another's folders",
-                     "copy them one at a time");
 }
 
 }  // namespace
@@ -103,10 +86,15 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
     if (!group.mappings.empty()) found.groups.push_back(std::move(group));
   }
   if (found.groups.empty()) return found.problems[0].cause.within(landings[0].source.shown());
-  if (options.rules.deletes() && found.groups.size() > 1) {
+  if (found.groups.size() == 1) return found;
+
+  // Each group is a run of its own, which cannot see the others' destinations.
+  if (options.rules.deletes())
     return usage_error("--delete takes its sources from one host", "run once for each");
-  }
-  STAGE_TRY(refuse_shared_destinations(found.groups));
+  std::vector<Mapping> all;
+  for (const MappingGroup& group : found.groups)
+    all.insert(all.end(), group.mappings.begin(), group.mappings.end());
+  STAGE_TRY(refuse_nested_destinations(all));
   return found;
 }
 

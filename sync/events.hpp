@@ -65,6 +65,7 @@ public:
   /// Files that need nothing, and files that stay although the source lacks them.
   virtual void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) {}
   virtual void on_effect(const Effect& /*effect*/) {}
+  virtual void on_shard_written() {}
   virtual void on_problem(const Problem& /*problem*/) {}
   virtual void on_note(const std::string& /*text*/) {}
   /// The link is down. After `delay` the run starts over, and skips what it has done.

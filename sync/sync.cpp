@@ -1,164 +1,50 @@
 #include "sync/sync.hpp"
 
-#include <map>
+#include <algorithm>
 
-#include "base/paths.hpp"
-#include "sync/apply/execute.hpp"
-#include "sync/apply/move.hpp"
-#include "sync/plan/compare.hpp"
-#include "sync/plan/duplicates.hpp"
-#include "sync/plan/hard_links.hpp"
-#include "sync/plan/review.hpp"
-#include "sync/plan/scanner.hpp"
-#include "sync/reconnect.hpp"
-#include "sync/safety/deletion_guard.hpp"
-#include "sync/safety/move_marks.hpp"
-#include "sync/scan/walk.hpp"
+#include "sync/plain_copy.hpp"
+#include "sync/shards/push_shards.hpp"
+#include "sync/shards/unpack.hpp"
 
 namespace stage {
 namespace {
 
-/// Files that keep their names share the ledger of the two folders that hold them.
-std::deque<Pair> pair_up(const SyncRequest& request, const std::vector<Mapping>& mappings) {
-  std::deque<Pair> pairs;
-  std::map<std::pair<std::string, std::string>, Pair*> file_groups;
-  for (const Mapping& mapping : mappings) {
-    std::pair roots(mapping.source.path, mapping.destination.path);
-    const bool grouped =
-        mapping.source.entry->kind != Kind::folder && name_of(roots.first) == name_of(roots.second);
-    if (grouped)
-      roots = {std::string(parent_of(roots.first)), std::string(parent_of(roots.second))};
-    Pair* pair = grouped ? file_groups[roots] : nullptr;
-    if (pair == nullptr) {
-      pair = &pairs.emplace_back(Pair{roots.first, roots.second});
-      pair->ledger = std::make_unique<Ledger>(request.state.folder,
-                                              request.source.identity() + ':' + roots.first,
-                                              request.destination.identity() + ':' + roots.second,
-                                              request.options.filter.partition.label());
-    }
-    if (grouped) file_groups[roots] = pair;
-    pair->mappings.push_back(&mapping);
+Status refuse_files_as_shards(const SyncRequest& request) {
+  const auto is_folder = [](const Resolved& side) {
+    return !side.entry || side.entry->kind == Kind::folder;
+  };
+  for (const Mapping& mapping : request.mappings) {
+    if (!is_folder(mapping.source) || (request.options.pack && !is_folder(mapping.destination)))
+      return usage_error("--pack and --unpack take folders on both sides");
   }
-  return pairs;
+  return {};
 }
-
-/// One command's run, across every link that it takes.
-class Synchronizer {
-public:
-  Synchronizer(const SyncRequest& request, Observer& observer, const Cancel& cancel)
-      : request_(request),
-        options_(request.options),
-        observer_(observer),
-        stop_(&cancel),
-        mappings_(request.mappings),
-        pairs_(pair_up(request, mappings_)),
-        throttle_(options_.bytes_per_second) {}
-
-  Status run() {
-    expect_trees();
-    std::vector<Ledger*> ledgers;
-    for (Pair& pair : pairs_) ledgers.push_back(pair.ledger.get());
-    LedgerKeeper keeper(request_.state, std::move(ledgers), observer_, stop_);
-    if (options_.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
-    if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(keeper.load());
-    return keeper.close(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
-                                        [&] { return attempt(keeper); }));
-  }
-
-private:
-  /// Channels take three round trips to open, and a tree nearly always has use for them.
-  void expect_trees() {
-    if (std::none_of(pairs_.begin(), pairs_.end(), std::mem_fn(&Pair::is_tree))) return;
-    for (Transport* place : {&request_.source, &request_.destination})
-      place->expect_work(kFilesInATree, 0);
-  }
-
-  Run start_run(const SyncOptions& options) {
-    Run run{{request_.source, request_.destination, observer_, throttle_, stop_},
-            options,
-            options.rules,
-            pairs_};
-    run.rules.keep_every_step |= options.hard_links;
-    run.rules.source = request_.source.capabilities();
-    run.rules.destination = request_.destination.capabilities();
-    if (options.mode == SyncOptions::Mode::verify) {
-      run.rules.checksum = run.rules.overwrite = true;
-      run.rules.mends_modes = run.rules.mends_times = false;
-    }
-    return run;
-  }
-
-  Status attempt(LedgerKeeper& keeper) {
-    if (std::exchange(attempted_, true)) {
-      expect_trees();
-      STAGE_TRY(look_up_roots_again());
-    }
-    STAGE_TRY(copy(keeper));
-    return options_.move && options_.mode == SyncOptions::Mode::apply ? move(keeper) : Status{};
-  }
-
-  Status copy(const LedgerKeeper& keeper) {
-    Run run = start_run(options_);
-    STAGE_TRY(scan(run));
-    STAGE_TRY(compare_doubtful(run));
-    if (options_.mode != SyncOptions::Mode::verify) heed_move_marks(run, keeper.index());
-    if (options_.amend) STAGE_TRY(options_.amend(run));
-    STAGE_TRY(find_duplicates(run));
-    STAGE_TRY(find_hard_links(run));
-    Status guarded = guard_deletions(run);
-    if (!guarded && run.applies()) return guarded;
-    review(run);
-    Status fits = options_.admit ? options_.admit(demand_of(run.plan)) : Status{};
-    if (run.applies()) return fits ? execute(run) : fits;
-    if (!fits) observer_.on_note("a real run would end with: " + fits.error().sentence());
-    preview(run);
-    return guarded;
-  }
-
-  // Both sides are listed and read afresh, so nothing that the copy believed counts here.
-  Status move(LedgerKeeper& keeper) {
-    STAGE_TRY(look_up_roots_again());
-    const SyncOptions verifying{.mode = SyncOptions::Mode::verify,
-                                .rules = {.keep_every_step = true},
-                                .filter = options_.filter,
-                                .move = true};
-    Run run = start_run(verifying);
-    STAGE_TRY(scan(run));
-    STAGE_TRY(compare_doubtful(run));
-    return remove_verified_sources(run, keeper);
-  }
-
-  Status look_up_roots_again() {
-    for (const auto& [place, side] : {std::pair{&request_.source, &Mapping::source},
-                                      std::pair{&request_.destination, &Mapping::destination}}) {
-      std::vector<std::string> paths;
-      paths.reserve(mappings_.size());
-      for (const Mapping& mapping : mappings_) paths.push_back((mapping.*side).path);
-      STAGE_ASSIGN(auto resolved, place->resolve(paths, stop_));
-      for (std::size_t i = 0; i < paths.size(); ++i) {
-        STAGE_TRY(resolved[i]);
-        // A source that has gone is found out, and reported, when it is read.
-        if (side == &Mapping::destination || resolved[i]->entry)
-          mappings_[i].*side = std::move(*resolved[i]);
-      }
-    }
-    return {};
-  }
-
-  const SyncRequest& request_;
-  const SyncOptions& options_;
-  Observer& observer_;
-  Cancel stop_;
-  std::vector<Mapping> mappings_;
-  std::deque<Pair> pairs_;
-  Throttle throttle_;
-  bool attempted_ = false;
-};
 
 }  // namespace
 
+Status refuse_nested_destinations(std::span<const Mapping> mappings) {
+  std::vector<std::string> folders;
+  for (const Mapping& mapping : mappings) folders.push_back(mapping.destination.path + '/');
+  std::sort(folders.begin(), folders.end());
+  const auto nested = [](const std::string& outer, const std::string& inner) {
+    return inner.starts_with(outer);
+  };
+  if (std::adjacent_find(folders.begin(), folders.end(), nested) == folders.end()) return {};
+  return usage_error("several of these sources would land in one another's folders",
+                     "copy them one at a time");
+}
+
 Status synchronize(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
-  return Synchronizer(request, observer, cancel).run();
+  const SyncOptions& options = request.options;
+  STAGE_TRY(check_options(options));
+  STAGE_TRY(refuse_nested_destinations(request.mappings));
+  if (!options.pack && !options.unpack) return copy_plainly(request, observer, cancel);
+  STAGE_TRY(refuse_files_as_shards(request));
+  for (const Mapping& mapping : request.mappings) {
+    STAGE_TRY(options.pack ? push_shards(request, mapping, observer, cancel)
+                           : unpack_shards(request, mapping, observer, cancel));
+  }
+  return {};
 }
 
 }  // namespace stage

@@ -24,22 +24,6 @@ namespace {
 constexpr std::size_t kMostNamed = 5;
 
 /// `restore` takes the same two words the other way round, so this is an easy slip.
-Status refuse_swapped_arguments(const OpenFolder& from, const OpenFolder& to,
-                                const Cancel& cancel) {
-  const auto has = [&cancel](const OpenFolder& folder, std::string_view path) {
-    return static_cast<bool>(
-        apply_one(*folder.transport, Change::inspect(join_path(folder.root.path, path)), cancel));
-  };
-  if (!to.root.entry || !has(from, backup::kSnapshots) || has(to, backup::kSnapshots)) return {};
-  STAGE_ASSIGN(const auto listing, list_folder(*to.transport, to.root.path, cancel));
-  const auto is_ours = [](const Entry& entry) { return entry.name == backup::kOwnFolder; };
-  if (listing && std::all_of(listing->begin(), listing->end(), is_ours)) return {};
-  return Error{ErrorKind::guard,
-               fmt::format("{} is a backup, and {} has files but is not one", from.place.shown(),
-                           to.place.shown()),
-               "did you mean stage restore? To back up a backup, name a new folder"};
-}
-
 class Backup final : public Command {
 public:
   Syntax syntax() override {
@@ -80,7 +64,6 @@ public:
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
-    STAGE_TRY(refuse_swapped_arguments(from, to, context.interrupted));
     note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.at_site(context.places));

@@ -9,7 +9,6 @@
 #include "cli/output/summary.hpp"
 #include "cli/syntax/times_flag.hpp"
 #include "places/mappings.hpp"
-#include "sync/shards/shards.hpp"
 
 namespace stage::cli {
 namespace {
@@ -64,7 +63,8 @@ std::vector<Flag> TransferCommand::source_flags() {
   std::vector<Flag> flags = filter_.flags();
   flags.insert(
       flags.end(),
-      {{"--unpack", "", "SRC holds the shards of push --pack: take the files in them", &unpack_},
+      {{"--unpack", "", "SRC holds the shards of push --pack: take the files in them",
+        &options_.unpack},
        {"--shard", "I/N", "take only the Ith of N fixed shares of the files", &partition_}});
   return flags;
 }
@@ -73,34 +73,22 @@ std::vector<Flag> TransferCommand::copy_flags() {
   std::vector<Flag> flags = plan_flags();
   flags.insert(
       flags.end(),
-      {{"--pack", "", "write a folder as a few large tar shards with an index", &pack_},
+      {{"--pack", "", "write a folder as a few large tar shards with an index", &options_.pack},
        {"--shard-size", "SIZE", "for --pack (1G)", &shard_size_text_},
        {"--move", "", "remove each source file once its copy is verified", &options_.move}});
   for (Flag& flag : array_.flags()) flags.push_back(std::move(flag));
   return flags;
 }
 
-Status TransferCommand::refuse_bad_combinations() const {
-  if (options_.move && (pack_ || unpack_))
-    return usage_error("--move cannot go with --pack or --unpack",
-                       "copy, verify --unpack, then remove the source yourself");
-  if (options_.move && options_.filter.follow_links)
-    return usage_error("--move cannot go with -L, which would remove files outside the source");
-  if (options_.move && options_.rules.deletes())
-    return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
-  if (pack_ && (unpack_ || chmod_)) return usage_error("--pack cannot go with --unpack or --chmod");
-  if (partition_ && (options_.move || options_.rules.deletes()))
-    return usage_error("--shard cannot go with --delete or --move, which must see the whole",
-                       "run once more without --shard when all have finished");
-  if ((partition_ || array_.size) && pack_)
-    return usage_error("--pack cannot be split by --shard or --slurm");
+/// Those that the engine never sees. check_options() has the rest.
+Status TransferCommand::refuse_stray_flags() const {
+  if (array_.size && (options_.pack || options_.hard_links))
+    return usage_error("--slurm cannot go with --pack or -H");
   if (partition_ && array_.size) return usage_error("--slurm gives each job its --shard");
   if (!array_.sbatch.empty() && !array_.size) return usage_error("--sbatch is for --slurm");
   if (array_.size && filter_.files_from == "-")
     return usage_error("batch jobs have no standard input", "name a file for --files-from");
-  if (options_.hard_links && (pack_ || partition_ || array_.size))
-    return usage_error("-H cannot go with --pack, --shard or --slurm");
-  if (shard_size_text_ && !pack_) return usage_error("--shard-size is for --pack");
+  if (shard_size_text_ && !options_.pack) return usage_error("--shard-size is for --pack");
   return {};
 }
 
@@ -111,15 +99,13 @@ Status TransferCommand::read_options(const Context& context) {
     STAGE_ASSIGN(options_.rules.modes, ModeRules::parse(*chmod_));
   }
   if (shard_size_text_) {
-    STAGE_ASSIGN(shard_size_, parse_size(*shard_size_text_, 1));
-    if (shard_size_ == 0) return usage_error("--shard-size must be more than 0");
+    STAGE_ASSIGN(options_.shard_size, parse_size(*shard_size_text_, 1));
   }
   if (partition_) {
     STAGE_ASSIGN(options_.filter.partition, parse_partition(*partition_));
   }
-  // The ignore files in shards have had their say when those were packed.
-  options_.filter.read_ignore_files = !unpack_;
-  return refuse_bad_combinations();
+  STAGE_TRY(check_options(options_));
+  return refuse_stray_flags();
 }
 
 Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& operands,
@@ -139,8 +125,8 @@ Result<ExitCode> TransferCommand::transfer(const std::vector<std::string>& opera
   }
 
   const Status status = run_landings(context);
-  if (shards_written_ > 0)
-    context.console.say(fmt::format("Wrote {}.", counted(shards_written_, "shard")));
+  if (tally_.shards_written > 0)
+    context.console.say(fmt::format("Wrote {}.", counted(tally_.shards_written, "shard")));
   print_summary(context.console, tally_, options_, static_cast<bool>(status));
   STAGE_TRY(status);
   return tally_.exit_code();
@@ -165,7 +151,7 @@ Status TransferCommand::run_landings(Context& context) {
   const Resolved root = found.groups[0].mappings[0].destination;
   if (options_.mode != SyncOptions::Mode::verify)
     note_new_parent(destination, place, root, context);
-  const bool times_matter = !pack_ && options_.mode != SyncOptions::Mode::verify;
+  const bool times_matter = !options_.pack && options_.mode != SyncOptions::Mode::verify;
   STAGE_ASSIGN(
       options_.rules.time_of_copies,
       time_for_copies(
@@ -186,41 +172,9 @@ Status TransferCommand::run_groups(LookedUp& found, Context& context) {
       found.groups[0].mappings[0].source.entry->kind == Kind::folder)
     note_possible_namesake(found.groups[0].mappings[0].destination, context.console);
   for (MappingGroup& group : found.groups) {
-    for (const Mapping& mapping : group.mappings) {
-      if ((pack_ || unpack_) && (mapping.source.entry->kind != Kind::folder ||
-                                 (pack_ && mapping.destination.entry &&
-                                  mapping.destination.entry->kind != Kind::folder))) {
-        return usage_error("--pack and --unpack take folders on both sides");
-      }
-    }
     const SyncRequest request{*group.source, *group.destination, std::move(group.mappings),
                               options_, context.state()};
-    STAGE_TRY(pack_     ? backup::push_shards(request, shard_size_, shards_written_, report,
-                                              context.interrupted)
-              : unpack_ ? unpack(request, report, context.interrupted)
-                        : synchronize(request, report, context.interrupted));
-  }
-  return {};
-}
-
-Status TransferCommand::unpack(const SyncRequest& request, Observer& observer,
-                               const Cancel& cancel) {
-  for (const Mapping& mapping : request.mappings) {
-    const std::string& folder = mapping.source.path;
-    STAGE_ASSIGN(const backup::ShardSet set, backup::read_shards(request.source, folder, cancel));
-    if (set.shards.empty() && set.unreadable.empty())
-      return usage_error(printable(folder) + " holds no shards", "leave out --unpack");
-    // Files of a shard that cannot be read would look as if they had been removed.
-    if (!set.unreadable.empty() && options_.rules.deletes())
-      return set.unreadable[0].cause.within(printable(set.unreadable[0].path));
-    for (const Problem& problem : set.unreadable) observer.on_problem(problem);
-    backup::Archive archive(request.source, folder, backup::shard_items(set, folder, observer));
-    STAGE_TRY(synchronize({archive,
-                           request.destination,
-                           {{archive.root(), mapping.destination, mapping.label}},
-                           options_,
-                           request.state},
-                          observer, cancel));
+    STAGE_TRY(synchronize(request, report, context.interrupted));
   }
   return {};
 }
@@ -236,7 +190,7 @@ void TransferCommand::describe(Json& document) const {
   if (options_.move) document.count("files_moved", tally_.files_moved);
   if (!array_.final_job.empty())
     document.text("array_job", array_.array_job).text("verify_job", array_.final_job);
-  if (pack_) document.count("shards_written", shards_written_);
+  if (options_.pack) document.count("shards_written", tally_.shards_written);
 }
 
 }  // namespace stage::cli

@@ -29,22 +29,17 @@ protected:
 
 private:
   Status read_options(const Context& context);
-  Status refuse_bad_combinations() const;
+  Status refuse_stray_flags() const;
   Status submit_array(const std::vector<std::string>& operands, Context& context);
   Status run_landings(Context& context);
   Status run_groups(LookedUp& found, Context& context);
-  Status unpack(const SyncRequest& request, Observer& observer, const Cancel& cancel);
 
   SyncOptions options_;
   std::optional<std::string> chmod_;
   std::optional<std::string> times_;
   std::optional<std::string> partition_;
   JobArray array_;
-  bool pack_ = false;
-  bool unpack_ = false;
   std::optional<std::string> shard_size_text_;
-  std::uint64_t shard_size_ = kGiB;
-  std::uint64_t shards_written_ = 0;
   std::vector<Landing> landings_;
 };
 

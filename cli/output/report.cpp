@@ -163,6 +163,11 @@ void Report::on_effect(const Effect& effect) {
   }
 }
 
+void Report::on_shard_written() {
+  const std::lock_guard lock(mutex_);
+  ++tally_.shards_written;
+}
+
 void Report::on_problem(const Problem& problem) {
   const std::lock_guard lock(mutex_);
   const std::string path = printable(problem.path);

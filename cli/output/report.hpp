@@ -24,6 +24,7 @@ struct Tally {
   std::uint64_t folders_deleted = 0;
   std::uint64_t files_moved = 0;
   std::uint64_t files_extra = 0;
+  std::uint64_t shards_written = 0;
   std::vector<Problem> problems;
   std::vector<Effect> planned;
   std::vector<std::string> notes;
@@ -59,6 +60,7 @@ public:
   void on_resumed(std::uint64_t bytes) override;
   void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override;
   void on_effect(const Effect& effect) override;
+  void on_shard_written() override;
   void on_problem(const Problem& problem) override;
   void on_note(const std::string& text) override;
   void on_link_lost(const Error& cause, Millis delay) override;

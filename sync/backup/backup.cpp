@@ -1,5 +1,7 @@
 #include "sync/backup/backup.hpp"
 
+#include <algorithm>
+
 #include "base/background.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
@@ -15,6 +17,7 @@
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/scan/walk.hpp"
 
 namespace stage::backup {
 namespace {
@@ -293,10 +296,29 @@ private:
   std::shared_future<Status> own_folders_;
 };
 
+/// Backing a backup up into a folder of other files is most likely a restore with the wrong verb.
+Status refuse_swapped_places(const BackupRequest& request, const Cancel& cancel) {
+  const auto is_backup = [&cancel](Transport& place, const Resolved& root) {
+    return static_cast<bool>(
+        apply_one(place, Change::inspect(join_path(root.path, kSnapshots)), cancel));
+  };
+  if (!request.to.entry || !is_backup(request.source, request.from) ||
+      is_backup(request.destination, request.to))
+    return {};
+  STAGE_ASSIGN(const auto listing, list_folder(request.destination, request.to.path, cancel));
+  const auto is_ours = [](const Entry& entry) { return entry.name == kOwnFolder; };
+  if (listing && std::ranges::all_of(*listing, is_ours)) return {};
+  return Error{ErrorKind::guard,
+               printable(request.from.path) + " is a backup, and " + printable(request.to.path) +
+                   " has files but is not one",
+               "did you mean stage restore? To back up a backup, name a new folder"};
+}
+
 }  // namespace
 
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel) {
+  STAGE_TRY(refuse_swapped_places(request, cancel));
   Cancel stop(&cancel);
   Ledger ledger(request.state.folder, request.source.identity() + ':' + request.from.path,
                 "backup " + request.destination.identity() + ':' + request.to.path);

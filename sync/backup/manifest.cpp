@@ -97,7 +97,7 @@ bool Manifest::take_row(const Row& row) {
 }
 
 Result<std::string> Manifest::bytes() const {
-  return table_bytes(kManifestKind, [this](TableWriter& table) {
+  return table_bytes(kManifestFormat, [this](TableWriter& table) {
     table.add(fmt::format("run\t{}\t{}\t{}\t{}\t{}\t{}\t{}", run.time,
                           run.complete ? "complete" : "partial", escape_field(run.host),
                           escape_field(run.source), run.added, run.changed, run.vanished));

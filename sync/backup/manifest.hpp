@@ -3,11 +3,12 @@
 #include <set>
 
 #include "sync/packs/item.hpp"
+#include "sync/packs/stored_tables.hpp"
 #include "sync/state/record.hpp"
 
 namespace stage::backup {
 
-constexpr std::string_view kManifestKind = "stage-snapshot";
+constexpr TableFormat kManifestFormat{"stage-snapshot", 1};
 
 struct SnapshotId {
   std::uint32_t number = 0;

@@ -8,6 +8,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/packs/tar_index.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage::backup {
@@ -60,7 +61,7 @@ Status load_packs(Store& store, const Listing& listing, Observer& observer, cons
     if (pack.bad_index) {
       observer.on_note(fmt::format("{}: {}, so the tar itself is read", printable(pack_path(pack)),
                                    pack.bad_index->message));
-      const Status rebuilt = index_from_tar(store.place, store.at(kPacks), pack, cancel);
+      const auto rebuilt = index_from_tar(store.place, store.at(kPacks), pack, cancel);
       if (ends_the_run(rebuilt)) return rebuilt.error();
       if (!rebuilt) continue;
     }
@@ -174,7 +175,7 @@ Result<Manifest> Store::read_manifest(SnapshotId id, const Cancel& cancel) const
   Manifest read{.id = id};
   std::vector<TableFile> file{{at(join_path(kSnapshots, id.file_name())), manifest_files.at(id),
                                [&read](const Row& row) { return read.take_row(row); }}};
-  STAGE_TRY(read_tables(place, kManifestKind, file, cancel));
+  STAGE_TRY(read_tables(place, kManifestFormat, file, cancel));
   STAGE_TRY(file[0].outcome);
   return read;
 }
@@ -201,7 +202,7 @@ Result<std::vector<SnapshotSummary>> Store::summarize(const Cancel& cancel) cons
                      manifest_files.at(summary.id), take_row});
   }
   place.expect_work(files.size(), 0);
-  STAGE_TRY(read_tables(place, kManifestKind, files, cancel));
+  STAGE_TRY(read_tables(place, kManifestFormat, files, cancel));
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Status& outcome = files[i].outcome;
     if (outcome.is(ErrorKind::damaged)) {

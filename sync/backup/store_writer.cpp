@@ -85,8 +85,7 @@ Status StoreWriter::mend_indexes(const Cancel& cancel) {
     if (!std::exchange(pack.bad_index, std::nullopt) || pack.members.empty()) continue;
     const std::string stem = store_.at(join_path(kPacks, pack.name));
     STAGE_TRY(remove_own_files(store_.place, {stem + std::string(kIndexSuffix)}, cancel));
-    const Status written =
-        write_index(store_.place, stem, pack.members, style_.target(stem), cancel);
+    const Status written = write_index(store_.place, stem, pack.members, style_, cancel);
     if (ends_the_run(written)) return written.error();
   }
   return {};

@@ -40,4 +40,8 @@ std::optional<std::string_view> writer_of_temporary(std::string_view name) {
   return parts[0];
 }
 
+bool is_abandoned(const Entry& temporary, std::int64_t now) {
+  return now - temporary.stamp.mtime.seconds > kDay;
+}
+
 }  // namespace stage

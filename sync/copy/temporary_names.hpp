@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "transports/transport.hpp"
+
 // ".stage-WRITER-RANDOM.tmp". The writer lets a run clear away its own leftovers and no one
 // else's. The random part is never reused for other content, since a server may still carry out a
 // killed run's RENAME after the next run has begun.
@@ -17,5 +19,8 @@ std::string temporary_beside(std::string_view path, std::string_view writer);
 
 /// Empty if `name` is not one of these.
 std::optional<std::string_view> writer_of_temporary(std::string_view name);
+
+/// Whether another writer's temporary file is too old to be still in use.
+bool is_abandoned(const Entry& temporary, std::int64_t now);
 
 }  // namespace stage

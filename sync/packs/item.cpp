@@ -9,33 +9,7 @@
 namespace stage::backup {
 namespace {
 
-constexpr int kFormatVersion = 1;
 constexpr std::size_t kLongestPath = 8192;
-
-class TableSink final : public ReadSink {
-public:
-  TableSink(std::string_view kind, std::vector<TableFile>& tables)
-      : kind_(kind), tables_(tables), readers_(tables.size()) {}
-
-  void on_open(JobId job, const Entry& /*opened*/, std::uint64_t /*offset*/) override {
-    readers_[job] = std::make_unique<TableReader>(kind_, kFormatVersion, tables_[job].take_row);
-    tables_[job].outcome = {};
-  }
-  bool on_data(JobId job, std::string data) override {
-    tables_[job].outcome = readers_[job]->add(data);
-    return static_cast<bool>(tables_[job].outcome);
-  }
-  void on_end(JobId job, Status outcome) override {
-    Status& result = tables_[job].outcome;
-    if (!readers_[job] || result) result = outcome ? readers_[job]->finish() : outcome;
-    readers_[job].reset();
-  }
-
-private:
-  std::string kind_;
-  std::vector<TableFile>& tables_;
-  std::vector<std::unique_ptr<TableReader>> readers_;
-};
 
 }  // namespace
 
@@ -93,30 +67,6 @@ std::optional<Item> parse_item(const Row& row) {
               trusted,
               *digest,
               std::move(*target)};
-}
-
-Status read_tables(Transport& place, std::string_view kind, std::vector<TableFile>& tables,
-                   const Cancel& cancel) {
-  if (tables.empty()) return {};
-  std::vector<ReadRequest> requests;
-  requests.reserve(tables.size());
-  for (const TableFile& table : tables)
-    requests.push_back({requests.size(), table.path, table.entry});
-  Queue<ReadRequest> queue(std::move(requests));
-  TableSink sink(kind, tables);
-  return place.get(queue, sink, cancel);
-}
-
-Result<std::string> table_bytes(std::string_view kind,
-                                const std::function<void(TableWriter&)>& fill) {
-  std::string bytes;
-  TableWriter table(kind, kFormatVersion, [&bytes](std::string_view more) {
-    bytes += more;
-    return Status{};
-  });
-  fill(table);
-  STAGE_TRY(table.finish());
-  return bytes;
 }
 
 }  // namespace stage::backup

@@ -33,18 +33,4 @@ struct Member : Item {
   std::uint64_t offset = 0;
 };
 
-/// Tables to be read in one stream. Each gets its outcome, with `damaged` for wrong content.
-struct TableFile {
-  std::string path;
-  Entry entry;
-  std::function<bool(const Row&)> take_row;
-  Status outcome = cancelled_error();
-};
-Status read_tables(Transport& place, std::string_view kind, std::vector<TableFile>& tables,
-                   const Cancel& cancel);
-
-/// A table of the present version, with the rows that `fill` adds.
-Result<std::string> table_bytes(std::string_view kind,
-                                const std::function<void(TableWriter&)>& fill);
-
 }  // namespace stage::backup

@@ -4,7 +4,6 @@
 #include <archive_entry.h>
 
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 
 namespace stage::backup {
@@ -15,14 +14,6 @@ constexpr std::size_t kPieceSize = 128 * kKiB;
 constexpr std::size_t kMostPublishing = 16;
 
 }  // namespace
-
-WriteTarget FileStyle::target(const std::string& path) const {
-  return {.path = path,
-          .temporary = temporary_beside(path, writer),
-          .mode = mode,
-          .mtime = wall_clock(),
-          .durable = true};
-}
 
 PackWriter::PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
                        std::function<Status()> may_publish)
@@ -125,8 +116,7 @@ void PackWriter::make_room_to_publish() {
 void PackWriter::publish(JobId job, const std::string& stem, const std::vector<Member>& members) {
   Status indexed = may_publish_ ? may_publish_() : Status{};
   if (!indexed) stopped_ = true;
-  if (indexed)
-    indexed = write_index(ends_.destination, stem, members, style_.target(stem), ends_.cancel);
+  if (indexed) indexed = write_index(ends_.destination, stem, members, style_, ends_.cancel);
   pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});
 
   std::unique_lock lock(mutex_);

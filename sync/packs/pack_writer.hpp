@@ -10,15 +10,6 @@ struct archive;
 
 namespace stage::backup {
 
-/// How a run's own files are written: whose temporary names they have, and their mode.
-struct FileStyle {
-  std::string writer;
-  std::uint16_t mode = 0644;
-
-  /// Flushed, and never over another file.
-  [[nodiscard]] WriteTarget target(const std::string& path) const;
-};
-
 /// Streams tars to a destination, one after another, without a pause between them and without
 /// touching the local disk. Each one's index is published before it.
 class PackWriter final : private WriteSink {
@@ -35,6 +26,8 @@ public:
   void open(std::string stem, std::uint64_t likely_size);
   [[nodiscard]] bool is_open() const { return tar_ != nullptr; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  /// Those of the open pack.
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
 
   /// A file's data must follow, and then its digest.
   Status begin_member(const Item& item);

@@ -10,6 +10,20 @@ namespace stage::backup {
 constexpr std::string_view kTarSuffix = ".tar";
 constexpr std::string_view kIndexSuffix = ".index.zst";
 
+/// An index of this version says that its folder has a list of shards. The rows are as in
+/// version 1.
+constexpr int kListedIndexVersion = 2;
+
+/// How a run's own files are written: whose temporary names they have, and their mode.
+struct FileStyle {
+  std::string writer;
+  std::uint16_t mode = 0644;
+  int index_version = 1;
+
+  /// Flushed, and never over another file.
+  [[nodiscard]] WriteTarget target(const std::string& path) const;
+};
+
 /// A tar and its index: one of a backup's packs, or a shard.
 struct Pack {
   std::string name;  ///< Without a suffix.
@@ -17,8 +31,8 @@ struct Pack {
   std::vector<Member> members;
   /// Why its index could not be read.
   std::optional<Error> bad_index;
-
-  bool altered = false;
+  int index_version = 0;  ///< 0 if its index was not read.
+  bool altered = false;   ///< As the place found by its own checksum.
 
   /// False for a member beyond the end of a tar that was cut short, or of one that was altered.
   [[nodiscard]] bool reaches(const Member& member) const {
@@ -30,15 +44,11 @@ struct Pack {
 Result<std::deque<Pack>> read_packs(Transport& place, const std::string& folder,
                                     const Listing& listing, const Cancel& cancel);
 
-/// Fills in the members by reading the tar itself, which is held in memory meanwhile.
-Status index_from_tar(Transport& place, const std::string& folder, Pack& pack,
-                      const Cancel& cancel);
-
 /// The names of indexes whose tar was never published.
 std::vector<std::string> orphaned_indexes(const Listing& listing);
 
 /// `stem` is the pack's path without a suffix.
 Status write_index(Transport& place, const std::string& stem, const std::vector<Member>& members,
-                   const WriteTarget& like, const Cancel& cancel);
+                   const FileStyle& style, const Cancel& cancel);
 
 }  // namespace stage::backup

@@ -58,14 +58,15 @@ private:
     if (need == Verdict::need_source_digest && !run_.rules.source.local) {
       if (ends_.source.can_checksum(ends_.cancel)) {
         need = Verdict::need_comparison;
-      } else if (run_.applies() && run_.rules.destination.local &&
+      } else if (run_.applies() && run_.rules.destination.local && run_.rules.replaces_singly &&
                  step.source->stamp.size >= kResumableSize) {
         step.findings.not_worth_reading = true;
         return step.decide(run_.rules);
       }
     }
+    // A damaged copy is judged by the digest on record, which a host's SHA-256 cannot be held to.
     const bool sha256 =
-        need == Verdict::need_comparison &&
+        need == Verdict::need_comparison && !step.findings.destination_damaged &&
         (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
@@ -99,8 +100,10 @@ private:
     } else if (destination.is(ErrorKind::damaged) && step.comparison.destination && !verifying) {
       // The place's own record says what it held, which is enough to judge it by.
       step.findings.destination_damaged = true;
-      step.comparison.source = source->digest;
-      step.comparison.same = source->digest == step.comparison.destination;
+      if (source->digest) {
+        step.comparison.source = source->digest;
+        step.comparison.same = source->digest == step.comparison.destination;
+      }
     } else if (!destination && run_.rules.overwrite && step.source && !verifying) {
       step.comparison.same = false;
     } else if (!destination) {

@@ -19,6 +19,7 @@ struct Rules {
   bool mends_modes = true;
   bool mends_times = true;
   bool finds_duplicates = true;  ///< Content is taken from another name at the destination.
+  bool replaces_singly = true;   ///< Replacing a file rewrites no other.
   ModeRules modes;
   Capabilities source;
   Capabilities destination;

@@ -8,9 +8,6 @@
 namespace stage {
 namespace {
 
-/// Another writer's temporary file may be in use until it is this old.
-constexpr std::int64_t kAbandonedAfterSeconds = 24 * 3600;
-
 bool is_folder(const Entry* entry) { return entry != nullptr && entry->kind == Kind::folder; }
 
 template <class T>
@@ -117,7 +114,7 @@ private:
       plan_.litter.push_back(temporary.name);
       return false;
     }
-    const bool abandoned = folder_.now - temporary.stamp.mtime.seconds > kAbandonedAfterSeconds;
+    const bool abandoned = is_abandoned(temporary, folder_.now);
     plan_.holds_others |= !abandoned;
     return abandoned;
   }

@@ -34,7 +34,8 @@ struct Step {
     pending,
     renamed,  ///< Its content has come from another name. Its mode or time is still to be set.
     done,     ///< A rename has left nothing to do.
-    dropped,  ///< It failed or was left out, and that has been reported.
+    dropped,  ///< It was left out, and that has been reported.
+    failed,   ///< It was to be done and could not be, and that has been reported.
   };
 
   // The facts, and what the table makes of them.
@@ -80,7 +81,9 @@ struct Step {
   [[nodiscard]] bool is(Verdict wanted) const {
     return progress == Progress::pending && verdict == wanted;
   }
-  [[nodiscard]] bool is_dropped() const { return progress == Progress::dropped; }
+  [[nodiscard]] bool is_dropped() const {
+    return progress == Progress::dropped || progress == Progress::failed;
+  }
   [[nodiscard]] bool writes() const { return is(Verdict::create) || is(Verdict::replace); }
   [[nodiscard]] bool comes_by_rename() const {
     return writes() && duplicate && duplicate->leaving != nullptr;

@@ -55,7 +55,7 @@ Demand demand_of(const Plan& plan) {
 }
 
 void Run::drop(Step& step, Problem::What what, Error cause) const {
-  step.progress = Step::Progress::dropped;
+  step.progress = what == Problem::What::failed ? Step::Progress::failed : Step::Progress::dropped;
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
   const bool follows =
       step.parent != nullptr && step.parent->is_dropped() && what == Problem::What::failed;

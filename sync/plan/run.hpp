@@ -39,6 +39,8 @@ struct Plan {
   std::uint64_t unchanged = 0;
   std::uint64_t source_files = 0;
   std::uint64_t destination_files = 0;
+  /// Files that the destination has lost and is to forget. They count as deletions.
+  std::uint64_t files_given_up = 0;
   Demand new_in_steps;  ///< What the scan alone shows will be created.
   Steady::time_point listed;
 

@@ -4,6 +4,7 @@
 #include "sync/apply/steps.hpp"
 #include "sync/backup/store_writer.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/shards/shard_set.hpp"
 
 namespace stage {
 namespace {
@@ -11,12 +12,19 @@ namespace {
 bool is_own_name(std::string_view path) {
   const std::string_view name = name_of(path);
   return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
-         name.ends_with(backup::kIndexSuffix) || path.ends_with(backup::kUnfinished) ||
-         parent_of(path).ends_with(backup::kDamaged);
+         name == kShardList || name == kShardsUnfinished || name.ends_with(backup::kIndexSuffix) ||
+         path.ends_with(backup::kUnfinished) || parent_of(path).ends_with(backup::kDamaged);
 }
 
 bool has_same_content(Verdict verdict) {
   return verdict == Verdict::in_step || verdict == Verdict::fix_metadata;
+}
+
+/// As members' paths: the archive that shows a set of shards has its root at "/".
+std::set<std::string_view> members_in(std::span<const Evidence> files) {
+  std::set<std::string_view> paths;
+  for (const Evidence& file : files) paths.insert(std::string_view(file.path()).substr(1));
+  return paths;
 }
 
 }  // namespace
@@ -75,6 +83,36 @@ std::optional<Evidence> Checks::moved(const Step& step, const Rules& rules) {
   const bool marked = mark != nullptr && mark->moved && ledger.is_stored();
   if (!compared || !marked) return std::nullopt;
   return Evidence(source_path(step), step.source);
+}
+
+std::optional<Evidence> Checks::repacked(const Shard& old,
+                                         std::span<const backup::Member> successor,
+                                         std::span<const Evidence> replaced,
+                                         std::span<const Evidence> removed) {
+  const auto may_differ = members_in(replaced);
+  const auto may_go = members_in(removed);
+  std::map<std::string_view, const backup::Member*> kept;
+  for (const backup::Member& member : successor) kept.emplace(member.path, &member);
+  for (const backup::Member& member : old.pack.members) {
+    if (may_go.contains(member.path)) continue;
+    const auto found = kept.find(member.path);
+    if (found == kept.end()) return std::nullopt;
+    const backup::Member& now = *found->second;
+    const bool alike =
+        now.kind == member.kind && now.digest == member.digest && now.target == member.target;
+    if (!alike && !may_differ.contains(member.path)) return std::nullopt;
+  }
+  return Evidence(old.tar_path, old.tar);
+}
+
+std::optional<Evidence> Checks::superseded(const Shard& old, const Shard& later) {
+  const auto is_there = [&later](const backup::Member& member) {
+    return later.pack.reaches(member);
+  };
+  if (later.id.number != old.id.number || later.id.generation <= old.id.generation ||
+      later.cut_short || !std::ranges::all_of(later.pack.members, is_there))
+    return std::nullopt;
+  return Evidence(old.tar_path, old.tar);
 }
 
 std::optional<Evidence> Checks::kept_as_version(const backup::Store& store, std::string_view path,

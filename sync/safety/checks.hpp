@@ -10,7 +10,10 @@ struct Rules;
 struct Run;
 struct Step;
 
+struct Shard;
+
 namespace backup {
+struct Member;
 struct SnapshotId;
 struct Store;
 class StoreWriter;
@@ -21,7 +24,7 @@ class StoreWriter;
 class Checks {
 public:
   /// By its name, it is one of stage's own and holds no user's data: a temporary file, a lock, a
-  /// mark, a note, or an index that can be rebuilt.
+  /// mark, a note, or an index or list that can be rebuilt.
   static std::optional<Evidence> own_file(std::string path, std::optional<Entry> seen = {});
   /// This run made it, where there was nothing.
   static Evidence just_written(std::string path, const Outcome& written);
@@ -39,6 +42,17 @@ public:
   /// For the step's source: it was compared with its copy, and the mark that guards the copy is
   /// on the disk.
   static std::optional<Evidence> moved(const Step& step, const Rules& rules);
+
+  // For shards.
+
+  /// For a shard's tar: `successor` has each of its members, as it was or else with evidence in
+  /// `replaced`, unless that member has evidence in `removed`.
+  static std::optional<Evidence> repacked(const Shard& old,
+                                          std::span<const backup::Member> successor,
+                                          std::span<const Evidence> replaced,
+                                          std::span<const Evidence> removed);
+  /// For a shard's tar: a later generation of it is there, and has its full length.
+  static std::optional<Evidence> superseded(const Shard& old, const Shard& later);
 
   // For a backup.
 

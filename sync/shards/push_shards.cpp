@@ -1,216 +1,202 @@
+#include "sync/shards/push_shards.hpp"
+
 #include <algorithm>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
-#include "sync/backup/store_writer.hpp"
+#include "sync/copy/fingerprints.hpp"
 #include "sync/copy/temporary_names.hpp"
-#include "sync/copy/whole_files.hpp"
-#include "sync/packs/packing.hpp"
-#include "sync/plan/run.hpp"
+#include "sync/pipeline.hpp"
 #include "sync/reconnect.hpp"
-#include "sync/safety/checks.hpp"
-#include "sync/shards/shard_plan.hpp"
+#include "sync/scan/walk.hpp"
+#include "sync/shards/shard_folder.hpp"
+#include "sync/state/folder_lock.hpp"
 
-namespace stage::backup {
+namespace stage {
 namespace {
 
-class ShardPusher {
+/// An ordinary run of the pipeline, whose destination is the tree that the shards hold.
+class ShardPusher final : private Layout {
 public:
-  ShardPusher(const Endpoints& ends, const Mapping& mapping, const SyncOptions& options,
-              std::uint64_t shard_size, std::uint64_t& written, const Ledger& ledger)
-      : ends_(ends),
+  ShardPusher(const SyncRequest& request, const Mapping& mapping, Observer& observer,
+              const Cancel& cancel)
+      : request_(request),
         mapping_(mapping),
         folder_(mapping.destination.path),
-        options_(options),
-        shard_size_(shard_size),
-        written_(written),
-        ledger_(ledger),
-        planned_(ends, mapping, options, shard_size) {}
+        observer_(observer),
+        stop_(&cancel),
+        throttle_(request.options.bytes_per_second),
+        lock_(request.destination, kShardsLock, stop_) {
+    // The same ledger as that of pull --unpack from these shards to this source.
+    const std::string shards = backup::Archive(request.destination, folder_).identity() + ":/";
+    pairs_.push_back(
+        {mapping.source.path,
+         "/",
+         {&members_},
+         std::make_unique<Ledger>(request.state.folder,
+                                  request.source.identity() + ':' + mapping.source.path, shards)});
+  }
 
   Status push() {
-    STAGE_TRY(planned_.make());
-    if (options_.mode != SyncOptions::Mode::apply) {
-      for (const ShardPlan& shard : planned_.shards) report(shard);
-      return {};
-    }
-    if (options_.admit) STAGE_TRY(options_.admit(planned_.demand()));
-    STAGE_TRY(prepare_folder());
-    std::uint64_t files = 0;
-    std::uint64_t bytes = 0;
-    for (const ShardPlan& shard : planned_.shards) {
-      files += shard.effects.size();
-      for (const std::string& path : shard.from_source)
-        bytes += Item::from(path, planned_.source.entries.at(path)).stamp.size;
-    }
-    ends_.source.expect_work(files, bytes);
-    ends_.destination.expect_work(files, bytes);
-    ends_.observer.on_phase(Phase::copying, files, bytes);
-    for (ShardPlan& shard : planned_.shards) STAGE_TRY(write(shard));
-    return {};
+    LedgerKeeper keeper(request_.state, {&ledger()}, observer_, stop_);
+    if (applies()) STAGE_TRY(keeper.lock());
+    STAGE_TRY(keeper.load());
+    return keeper.close(
+        lock_.explain(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
+                                      [&] { return attempt(keeper); })));
   }
 
 private:
-  Status prepare_folder() {
-    const Resolved& root = mapping_.destination;
-    shared_ = is_shared_folder(root.entry ? root.entry->mode : root.ancestor_entry.mode);
-    if (!root.entry) {
-      STAGE_TRY(make_parents(
-          ends_.destination,
-          {join_path(root.path, "shard"), std::nullopt, root.ancestor, root.ancestor_entry},
-          ends_.cancel));
+  [[nodiscard]] bool applies() const { return request_.options.mode == SyncOptions::Mode::apply; }
+  Ledger& ledger() { return *pairs_.front().ledger; }
+
+  Status lock() {
+    has_folder_ = true;
+    return lock_.acquire(mapping_.destination, observer_);
+  }
+
+  Status attempt(const LedgerKeeper& keeper) {
+    // A new folder is made only once the plan has passed its guards.
+    if (applies() && has_folder_) STAGE_TRY(lock());
+    STAGE_ASSIGN(set_, read_shards(request_.destination, folder_, observer_, stop_));
+    for (const Problem& stranger : set_.strangers)
+      observer_.on_note(printable(stranger.path) + ": " + stranger.cause.message);
+    backup::Archive archive(request_.destination, folder_, set_.items());
+    members_ = {mapping_.source, archive.root(), mapping_.label};
+    Run run = start_run({request_.source, archive, observer_, throttle_, stop_}, request_.options,
+                        pairs_);
+    run.rules.keep_every_step = true;
+    // A new time alone is not worth rewriting a gigabyte.
+    run.rules.mends_times = run.rules.finds_duplicates = run.rules.replaces_singly = false;
+    return run_pipeline(run, keeper, *this);
+  }
+
+  Status add_facts(Run& run) override {
+    add_index_facts(run, set_);
+    return run.rules.deletes() ? give_up_lost_members(run) : Status{};
+  }
+
+  /// Those that the source confirms it no longer has.
+  Status give_up_lost_members(Run& run) {
+    std::vector<std::string> paths;
+    std::vector<Change> looks;
+    for (const auto& [path, shard] : set_.lost) {
+      paths.push_back(path);
+      looks.push_back(Change::inspect(join_path(mapping_.source.path, path)));
     }
-    std::vector<std::string> litter;
-    for (const Entry& entry : planned_.stored.listing) {
-      const auto writer = writer_of_temporary(entry.name);
-      if (writer && ledger_.writers().contains(*writer))
-        litter.push_back(join_path(folder_, entry.name));
+    const auto looked = [&](std::size_t index, const Result<Outcome>& found) {
+      if (found.is(ErrorKind::not_found)) run.plan.files_given_up += set_.lost.erase(paths[index]);
+    };
+    return request_.source.apply(looks, looked, stop_);
+  }
+
+  Demand prepare(Run& run) override {
+    shards_ = plan_shards(run, set_);
+    Demand demand = demand_of(shards_);
+    demand.files += set_.list ? 0 : 1;
+    return demand;
+  }
+
+  Status carry_out(Run& run) override {
+    if (!has_folder_) STAGE_TRY(lock_new_folder());
+    for (const Step& step : run.plan.steps) {
+      if (step.is(Verdict::in_step) && step.parent != nullptr)
+        ledger().agree(step.path, agreement(step.facts()));
     }
-    for (const std::string& name : orphaned_indexes(planned_.stored.listing)) {
-      if (name.starts_with("shard-")) litter.push_back(join_path(folder_, name));
+    const ShardTarget target{{request_.source, request_.destination, observer_, throttle_, stop_},
+                             folder_,
+                             {ledger().writer(), mode_of_shards(), backup::kListedIndexVersion},
+                             [this] { return lock_.confirm(); }};
+    ShardFolder folder(target, set_);
+    ledger().begin_changes();
+    STAGE_TRY(folder.tidy(ledger().writers()));
+    if (!shards_.empty()) STAGE_TRY(folder.mark_unfinished());
+    STAGE_TRY(write_shards(run, target, folder));
+
+    observer_.on_phase(Phase::finishing, 0, 0);
+    for (const auto& [path, shard] : set_.lost) {
+      observer_.on_problem(
+          {Problem::What::failed, join_path(mapping_.label, path),
+           lost_with(shard).with_hint("put it back in the source, or give it up with --delete")});
     }
-    STAGE_TRY(remove_own_files(ends_.destination, litter, ends_.cancel));
-    for (const std::string& name : planned_.stored.superseded) STAGE_TRY(remove_shard(name));
+    const auto failed = [](const Step& step) { return step.progress == Step::Progress::failed; };
+    STAGE_TRY(folder.close(set_.lost, std::ranges::none_of(run.plan.steps, failed)));
+    // Not a folder's record, which would take along those of the members that stay in it.
+    for (const Step& step : run.plan.steps) {
+      if (step.is(Verdict::remove) && !step.destination_is(Kind::folder))
+        ledger().forget(step.path);
+    }
     return {};
   }
 
-  // The tar first: one without an index would be taken for someone else's.
-  Status remove_shard(const std::string& name) {
-    for (const std::string_view suffix : {kTarSuffix, kIndexSuffix}) {
-      const Entry* seen = find_entry(planned_.stored.listing, name + std::string(suffix));
-      if (seen == nullptr) continue;
-      const auto removed =
-          apply_one(ends_.destination,
-                    Change::remove(Checks::named_by_user(join_path(folder_, seen->name), *seen)),
-                    ends_.cancel);
-      if (!removed && !removed.is(ErrorKind::not_found))
-        return removed.error().within("cannot delete " + name);
+  /// The plan took the folder to be empty, and it was not locked then.
+  Status lock_new_folder() {
+    STAGE_TRY(lock());
+    STAGE_ASSIGN(const auto listing, list_folder(request_.destination, folder_, stop_));
+    STAGE_TRY(listing);
+    const auto is_lock = [](const Entry& entry) {
+      return entry.name == kShardsLock || writer_of_temporary(entry.name);
+    };
+    if (std::ranges::all_of(*listing, is_lock)) return {};
+    return Error{ErrorKind::guard, "another run has written to " + printable(folder_), "rerun"};
+  }
+
+  /// No more open than the source's folder, but a project's group may write.
+  [[nodiscard]] std::uint16_t mode_of_shards() const {
+    return (mapping_.source.entry->mode & 0044) |
+           (lies_in_project(mapping_.destination) ? 0660 : 0600);
+  }
+
+  Status announce_and_settle(const Run& run) {
+    Demand work;
+    Settling settling;
+    for (const ShardPlan& shard : shards_) {
+      for (const Slot& slot : shard.slots) {
+        if (!slot.comes_from_source() || slot.step->source_is(Kind::folder)) continue;
+        work.files += slot.step->writes() ? 1 : 0;
+        work.bytes += slot.step->source_is(Kind::file) ? slot.step->source->stamp.size : 0;
+        settling.note(*slot.step->source);
+      }
+    }
+    request_.source.expect_work(work.files, work.bytes);
+    request_.destination.expect_work(work.files, work.bytes);
+    observer_.on_phase(Phase::copying, work.files, work.bytes);
+    return settling.wait(run.plan.listed, stop_);
+  }
+
+  Status write_shards(Run& run, const ShardTarget& target, ShardFolder& folder) {
+    const auto leaving = run.plan.select([](const Step& step) { return step.is(Verdict::remove); });
+    STAGE_ASSIGN(const Removals removals, confirm_removals(run, leaving));
+    STAGE_TRY(announce_and_settle(run));
+    for (const ShardPlan& shard : shards_) {
+      STAGE_ASSIGN(auto written, write_shard(run, target, shard, removals));
+      if (!written) continue;
+      for (const std::string& path : written->members) set_.lost.erase(path);
+      STAGE_TRY(folder.take(shard, std::move(*written)));
     }
     return {};
   }
 
-  /// The file stays as the old shard had it, if it was there.
-  void leave_out(ShardPlan& shard, const std::string& path, const Error& cause) {
-    ends_.observer.on_problem(unreadable_source(path, cause));
-    shard.effects.erase(path);
-    std::erase(shard.from_source, path);
-    if (shard.old == nullptr) return;
-    for (const Member& member : shard.old->pack.members) {
-      if (member.path == path) shard.carried.push_back(&member);
-    }
-  }
-
-  Status write(ShardPlan& shard) {
-    const bool empty = shard.from_source.empty() && shard.carried.empty();
-    Status written = empty ? Status{} : changed_while_read();
-    // Each round that a large file tears leaves that file out of the next.
-    while (written.is(ErrorKind::changed) && !shard.effects.empty()) written = try_to_write(shard);
-    if (shard.effects.empty() && !written) return {};
-    if (!written)
-      return ends_the_run(written)
-                 ? written.error()
-                 : written.error().within("cannot write " + shard_name(shard.number, 1));
-    report(shard);
-    return shard.old == nullptr ? Status{} : remove_shard(shard.old->pack.name);
-  }
-
-  Status try_to_write(ShardPlan& shard) {
-    Status landed = cancelled_error();
-    const auto mode =
-        static_cast<std::uint16_t>((mapping_.source.entry->mode & 0044) | (shared_ ? 0660 : 0600));
-    PackWriter writer(ends_, {ledger_.writer(), mode},
-                      [&landed](const std::vector<Member>&, const Status& outcome) {
-                        landed = outcome.is(ErrorKind::changed)
-                                     ? Error{ErrorKind::failed, "another file has its name"}
-                                     : outcome;
-                      });
-    writer.open(
-        join_path(folder_,
-                  shard_name(shard.number, shard.old == nullptr ? 1 : shard.old->generation + 1)),
-        shard_size_);
-
-    std::vector<PackSource> sources;
-    for (const std::string& path : shard.from_source) {
-      const Entry& entry = planned_.source.entries.at(path);
-      sources.push_back(
-          {Item::from(path, entry), join_path(mapping_.source.path, path), entry.unsettled_ms});
-    }
-    const auto admit = [&writer](std::size_t, const Item&) { return writer.is_open(); };
-    STAGE_TRY(pack_in_order(
-        ends_.source, sources, options_.filter.follow_links, writer,
-        {admit, [&](std::size_t index,
-                    const Error& cause) { leave_out(shard, sources[index].item.path, cause); }},
-        ends_));
-    STAGE_TRY(add_carried(shard, writer, admit));
-    if (writer.stopped()) {
-      STAGE_TRY(writer.finish());
-      return Error{ErrorKind::no_space, "the destination is out of space or quota",
-                   "free some, then rerun"};
-    }
-    writer.seal();
-    STAGE_TRY(writer.finish());
-    written_ += landed ? 1 : 0;
-    return landed;
-  }
-
-  Status add_carried(const ShardPlan& shard, PackWriter& writer,
-                     const std::function<bool(std::size_t, const Item&)>& admit) {
-    Archive old(ends_.destination, folder_);
-    std::vector<PackSource> sources;
-    for (const Member* member : shard.carried)
-      sources.push_back(
-          {*member, old.add_copy(*member, planned_.location_of(shard.old->pack, *member))});
-    Status read;
-    const Status packed =
-        pack_in_order(old, sources, false, writer,
-                      {admit,
-                       [&](std::size_t index, const Error& cause) {
-                         read = Error{ErrorKind::damaged,
-                                      printable(sources[index].item.path) +
-                                          " is only in the old shard, and " + cause.message,
-                                      "--delete gives it up"};
-                       }},
-                      ends_);
-    return read ? packed : read;
-  }
-
-  void report(const ShardPlan& shard) const {
-    for (const auto& [path, effect] : shard.effects) ends_.observer.on_effect(effect);
-  }
-
-  const Endpoints& ends_;
+  const SyncRequest& request_;
   const Mapping& mapping_;
   const std::string& folder_;
-  const SyncOptions& options_;
-  const std::uint64_t shard_size_;
-  std::uint64_t& written_;
-  const Ledger& ledger_;
-  ShardPlanner planned_;
-  bool shared_ = false;
+  Observer& observer_;
+  Cancel stop_;
+  Throttle throttle_;
+  FolderLock lock_;
+  bool has_folder_ = mapping_.destination.entry.has_value();
+  Mapping members_;  ///< From the source to the root of what the shards hold.
+  std::deque<Pair> pairs_;
+  ShardSet set_;
+  std::vector<ShardPlan> shards_;
 };
 
 }  // namespace
 
-Status push_shards(const SyncRequest& request, std::uint64_t shard_size,
-                   std::uint64_t& shards_written, Observer& observer, const Cancel& cancel) {
-  Throttle throttle(request.options.bytes_per_second);
-  for (const Mapping& mapping : request.mappings) {
-    Cancel stop(&cancel);
-    // The indexes are the record; this is for the lock, and to know our own temporary files.
-    Ledger ledger(request.state.folder, "shards",
-                  "shards " + request.destination.identity() + ':' + mapping.destination.path);
-    LedgerKeeper keeper(request.state, {&ledger}, observer, stop);
-    if (request.options.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
-    STAGE_TRY(keeper.load());
-    ledger.begin_changes();
-    const Endpoints ends{request.source, request.destination, observer, throttle, stop};
-    STAGE_TRY(
-        keeper.close(with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
-          return ShardPusher(ends, mapping, request.options, shard_size, shards_written, ledger)
-              .push();
-        })));
-  }
-  return {};
+Status push_shards(const SyncRequest& request, const Mapping& mapping, Observer& observer,
+                   const Cancel& cancel) {
+  return ShardPusher(request, mapping, observer, cancel).push();
 }
 
-}  // namespace stage::backup
+}  // namespace stage

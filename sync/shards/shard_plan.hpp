@@ -1,61 +1,37 @@
 #pragma once
 
-#include <set>
+#include "sync/plan/run.hpp"
+#include "sync/shards/shard_set.hpp"
 
-#include "sync/backup/store_writer.hpp"
-#include "sync/shards/shards.hpp"
+// Sorts a plan's steps into shards. What happens to each member is for decide() to say.
+namespace stage {
 
-namespace stage::backup {
+/// One member of a shard that is to be written.
+struct Slot {
+  Step* step = nullptr;                 ///< Null if the plan does not cover it.
+  const backup::Member* old = nullptr;  ///< Null if it is new.
+  bool shadowed = false;                ///< A later shard has a member of its path, which counts.
 
-/// One shard to be written.
+  /// Otherwise the old member is carried over, or removed.
+  [[nodiscard]] bool comes_from_source() const;
+  [[nodiscard]] bool is_removed() const { return step != nullptr && step->is(Verdict::remove); }
+  /// Whether it is a reason to write its shard.
+  [[nodiscard]] bool changes() const;
+};
+
 struct ShardPlan {
-  std::uint32_t number = 0;
+  ShardId id;
   const Shard* old = nullptr;
-  std::vector<std::string> from_source;
-  /// Members that the source no longer offers, and that stay.
-  std::vector<const Member*> carried;
-  std::map<std::string, Effect> effects;
+  std::vector<Slot> slots;
 };
 
-/// Compares a folder with its shards, and works out which to write. It changes nothing.
-class ShardPlanner {
-public:
-  ShardPlanner(const Endpoints& ends, const Mapping& mapping, const SyncOptions& options,
-               std::uint64_t shard_size)
-      : ends_(ends),
-        mapping_(mapping),
-        folder_(mapping.destination.path),
-        options_(options),
-        shard_size_(shard_size) {}
+/// Gives each step what the indexes say of its member, so that no shard need be read.
+void add_index_facts(Run& run, const ShardSet& set);
 
-  /// Fills the three members below, unless the guard on deletions objects.
-  Status make();
-  [[nodiscard]] Demand demand() const;
-  [[nodiscard]] Location location_of(const Pack& pack, const Member& member) const;
+/// Shards to rewrite come first. New members go to new shards, in name order.
+std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set);
 
-  ShardSet stored;
-  Tree source;
-  std::vector<ShardPlan> shards;
+/// The room that the new shards take.
+Demand demand_of(const std::vector<ShardPlan>& shards);
 
-private:
-  Status survey();
-  Status find_damage();
-  [[nodiscard]] bool is_current(const Pack& pack, const Member& member, const Entry& now) const;
-  void plan_member(const Shard& shard, const Member& member, ShardPlan& plan);
-  void plan();
-
-  const Endpoints& ends_;
-  const Mapping& mapping_;
-  const std::string& folder_;
-  const SyncOptions& options_;
-  const std::uint64_t shard_size_;
-  ByName<Digest> digests_;
-  std::set<const Member*> damaged_;
-  std::uint64_t members_ = 0;
-  std::uint64_t source_files_ = 0;
-  std::uint64_t removals_ = 0;
-  std::uint64_t unchanged_ = 0;
-  std::uint64_t extra_ = 0;
-};
-
-}  // namespace stage::backup
+}  // namespace stage

@@ -122,7 +122,11 @@ Status TableReader::take_text(std::string_view text) {
 
 Status TableReader::take_line(std::string_view line) {
   const Row row = split(line, '\t');
-  if (++lines_ == 1) return check_heading(row, kind_, version_);
+  if (++lines_ == 1) {
+    STAGE_TRY(check_heading(row, kind_, version_));
+    version_found_ = parse_integer<int>(row[1]).value_or(0);
+    return {};
+  }
   if (take_row_(row)) return {};
   return Error{ErrorKind::damaged, fmt::format("line {} cannot be read", lines_)};
 }

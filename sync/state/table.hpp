@@ -50,6 +50,8 @@ public:
 
   Status add(std::string_view compressed);
   Status finish() const;
+  /// The version that the first line names, once that has been read.
+  [[nodiscard]] int version_found() const { return version_found_; }
 
 private:
   Status take_text(std::string_view text);
@@ -57,6 +59,7 @@ private:
 
   std::string kind_;
   int version_;
+  int version_found_ = 0;
   std::function<bool(const Row&)> take_row_;
   Decompressor decompressor_;
   std::string partial_line_;

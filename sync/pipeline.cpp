@@ -1,0 +1,45 @@
+#include "sync/pipeline.hpp"
+
+#include "sync/plan/compare.hpp"
+#include "sync/plan/duplicates.hpp"
+#include "sync/plan/hard_links.hpp"
+#include "sync/plan/review.hpp"
+#include "sync/plan/scanner.hpp"
+#include "sync/safety/deletion_guard.hpp"
+#include "sync/safety/move_marks.hpp"
+
+namespace stage {
+
+Run start_run(const Endpoints& ends, const SyncOptions& options, std::deque<Pair>& pairs) {
+  Run run{ends, options, options.rules, pairs};
+  run.rules.keep_every_step |= options.hard_links;
+  run.rules.source = ends.source.capabilities();
+  run.rules.destination = ends.destination.capabilities();
+  if (options.mode == SyncOptions::Mode::verify) {
+    run.rules.checksum = run.rules.overwrite = true;
+    run.rules.mends_modes = run.rules.mends_times = false;
+  }
+  return run;
+}
+
+Status run_pipeline(Run& run, const LedgerKeeper& keeper, Layout& layout) {
+  const SyncOptions& options = run.options;
+  STAGE_TRY(scan(run));
+  STAGE_TRY(layout.add_facts(run));
+  STAGE_TRY(compare_doubtful(run));
+  if (options.mode != SyncOptions::Mode::verify) heed_move_marks(run, keeper.index());
+  if (options.amend) STAGE_TRY(options.amend(run));
+  STAGE_TRY(find_duplicates(run));
+  STAGE_TRY(find_hard_links(run));
+  Status guarded = guard_deletions(run);
+  if (!guarded && run.applies()) return guarded;
+  review(run);
+  const Demand demand = layout.prepare(run);
+  Status fits = options.admit ? options.admit(demand) : Status{};
+  if (run.applies()) return fits ? layout.carry_out(run) : fits;
+  if (!fits) run.ends.observer.on_note("a real run would end with: " + fits.error().sentence());
+  preview(run);
+  return guarded;
+}
+
+}  // namespace stage
