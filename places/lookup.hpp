@@ -1,6 +1,7 @@
 #pragma once
 
 #include "places/places.hpp"
+#include "sync/backup/with_store.hpp"
 
 // From a typed place to what is there.
 namespace stage {
@@ -19,6 +20,7 @@ struct OpenFolder {
   Transport* transport = nullptr;
   Resolved root;
 
+  [[nodiscard]] backup::BackupFolder as_backup() const { return {*transport, root, place.shown()}; }
   [[nodiscard]] cluster::SiteFolder at_site(const Places& places) const {
     return places.at_site(place, *transport, root);
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "cli/commands/with_store.hpp"
 #include "cli/context.hpp"
 #include "cli/output/summary.hpp"
 #include "places/lookup.hpp"
@@ -31,9 +30,10 @@ public:
                  open_folder(operands[0], Presence::required, context.places));
     {
       Report report(context.console, tally_, false);
-      STAGE_TRY(with_store(backup, report, context.interrupted, [&](const backup::Store& store) {
-        return backup::check(store, read_data_, result_, report, context.interrupted);
-      }));
+      STAGE_TRY(with_store(
+          backup.as_backup(), report, context.interrupted, [&](const backup::Store& store) {
+            return backup::check(store, read_data_, result_, report, context.interrupted);
+          }));
     }
     const std::string trouble =
         nonzero_counts({{tally_.count(Problem::What::missing), "missing"},

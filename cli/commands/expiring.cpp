@@ -6,7 +6,6 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/commands/with_store.hpp"
 #include "cli/context.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/syntax/purge_flags.hpp"
@@ -110,10 +109,11 @@ private:
     STAGE_TRY(list_tree(*folder.transport, folder.root.path, listing, report, context.interrupted));
     if (has_links_) context.console.note("symbolic links in it were not followed");
     if (backup) {
-      STAGE_TRY(with_store(*backup, report, context.interrupted, [&](const backup::Store& store) {
-        return backup::drop_covered(unsaved_, *folder.transport, folder.root.path, store, report,
-                                    context.interrupted);
-      }));
+      STAGE_TRY(with_store(
+          backup->as_backup(), report, context.interrupted, [&](const backup::Store& store) {
+            return backup::drop_covered(unsaved_, *folder.transport, folder.root.path, store,
+                                        report, context.interrupted);
+          }));
       covered_ = std::erase_if(
           at_risk_, [this](const FileAtRisk& file) { return !unsaved_.contains(file.path); });
     }

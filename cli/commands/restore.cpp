@@ -2,17 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "base/background.hpp"
 #include "base/text.hpp"
 #include "cli/commands/place_notes.hpp"
 #include "cli/commands/quota_watch.hpp"
-#include "cli/commands/with_store.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
 #include "cli/syntax/times_flag.hpp"
 #include "places/lookup.hpp"
-#include "sync/restore/choose.hpp"
+#include "sync/restore/restore.hpp"
 
 namespace stage::cli {
 namespace {
@@ -40,7 +38,7 @@ public:
          &at_},
         {"--newest", "", "only the newest match of each GLOB", &choice_.newest},
         {"--gone-since", "WHEN", "only what vanished after WHEN", &gone_since_},
-        {"--overwrite", "", "also replace files that differ", &overwrite_},
+        {"--overwrite", "", "also replace files that differ", &options_.rules.overwrite},
         {"--force", "", "go ahead even if the quota seems too small", &options_.force},
         times_flag(times_),
         {"-n,--dry-run", "", "show what would come back, and change nothing", &dry_run_}};
@@ -80,6 +78,8 @@ public:
     QuotaWatch quota(context, to.at_site(context.places));
     if (!options_.force) options_.admit = quota.stopping_admission();
     const Status status = restore(from, to, context);
+    // What else the folder holds is no concern of a restore.
+    tally_.files_extra = 0;
     quota.explain(status, tally_);
     print_summary(context.console, tally_, options_, static_cast<bool>(status));
     STAGE_TRY(status);
@@ -101,39 +101,22 @@ private:
     STAGE_ASSIGN(choice_.gone_since, parse_when(gone_since_, Edge::start, "--gone-since"));
     // What is in a backup was chosen when it was made: only this command's own flags filter it.
     STAGE_ASSIGN(options_.filter, filter_.filter({}));
-    options_.filter.read_ignore_files = false;
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
     options_.mode = dry_run_ ? SyncOptions::Mode::preview : SyncOptions::Mode::apply;
-    options_.rules = {.checksum = overwrite_, .overwrite = overwrite_, .only_missing = !overwrite_};
     return {};
   }
 
   Status restore(const OpenFolder& from, const OpenFolder& to, Context& context) {
     Report report(context.console, tally_, dry_run_);
-    backup::Chosen chosen;
-    std::future<void> freeing;
-    const auto choose = [&](backup::Store& store) -> Status {
-      STAGE_ASSIGN(chosen, backup::choose_for_restore(store, choice_, report, context.interrupted));
-      freeing = free_in_background(std::move(store));
-      return {};
-    };
-    const bool needs_everything = !to.root.entry && choice_.globs.empty() && !dry_run_;
-    STAGE_TRY(with_store(from, report, context.interrupted, choose, needs_everything));
-    snapshot_ = chosen.snapshot;
-    if (chosen.items.empty()) return {};
-    backup::Archive archive(*from.transport, from.root.path, std::move(chosen.items));
-    STAGE_TRY(synchronize(
-        {archive, *to.transport, {{archive.root(), to.root}}, options_, context.state()}, report,
-        context.interrupted));
-    tally_.files_extra = 0;
-    return {};
+    return backup::restore(
+        {from.as_backup(), *to.transport, to.root, choice_, options_, context.state()}, snapshot_,
+        report, context.interrupted);
   }
 
   FilterFlags filter_;
   std::optional<std::string> at_;
   std::optional<std::string> times_;
   std::optional<std::string> gone_since_;
-  bool overwrite_ = false;
   bool dry_run_ = false;
   backup::Choice choice_;
   SyncOptions options_;

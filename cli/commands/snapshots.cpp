@@ -5,7 +5,6 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/commands/with_store.hpp"
 #include "cli/context.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/summary.hpp"
@@ -47,8 +46,8 @@ public:
     of_file_ = operands.size() > 1;
     {
       Report report(context.console, tally_, false);
-      STAGE_TRY(
-          with_store(backup, report, context.interrupted, [&](backup::Store& store) -> Status {
+      STAGE_TRY(with_store(
+          backup.as_backup(), report, context.interrupted, [&](backup::Store& store) -> Status {
             STAGE_ASSIGN(snapshots_, store.summarize(context.interrupted));
             std::erase_if(snapshots_, [&](const SnapshotSummary& snapshot) {
               if (snapshot.damage)

@@ -1,6 +1,7 @@
 #include "sync/apply/execute.hpp"
 
 #include <algorithm>
+#include "sync/apply/bundles.hpp"
 #include "sync/apply/folders.hpp"
 #include "sync/apply/links.hpp"
 #include "sync/apply/metadata.hpp"
@@ -28,7 +29,7 @@ Status execute(Run& run) {
   }
   for (const auto stage : {open_folders, make_way, make_folders}) STAGE_TRY(stage(run));
   for (const auto stage :
-       {copy_duplicates, rename_moved, send_files, fix_metadata, make_hard_links}) {
+       {copy_duplicates, rename_moved, send_bundles, send_files, fix_metadata, make_hard_links}) {
     Status sent = stage(run);
     if (sent.is(ErrorKind::no_space)) STAGE_TRY(close_folders(run));
     if (!sent) return sent;

@@ -97,7 +97,7 @@ std::vector<Step*> HeadStart::next_folders(std::size_t& count) {
 Status HeadStart::send(Plan batch) {
   Run run = stoppable_run();
   run.plan = std::move(batch);
-  Status sent = send_steps(run, run.plan.select([](const Step&) { return true; }), false);
+  Status sent = send_steps(run, run.plan.select([](const Step&) { return true; }));
   if (!sent) stop_.request();
   return sent;
 }

@@ -84,7 +84,8 @@ Status make_hard_links(Run& run) {
   };
   STAGE_TRY(apply_to(run.ends.destination, possible, change_for, done, run.ends.cancel));
   STAGE_TRY(record_linked(run, linked));
-  return send_steps(run, to_send, true);
+  announce_copying(run, to_send);
+  return send_steps(run, to_send);
 }
 
 }  // namespace stage

@@ -7,11 +7,16 @@
 namespace stage {
 namespace {
 
+enum class Try { first, last };
+
 /// Copies the files of a plan, and keeps the ledger up with them.
 class Sender final : public CopyClient {
 public:
-  Sender(Run& run, std::vector<Step*> steps, bool last_try)
-      : run_(run), steps_(std::move(steps)), last_try_(last_try) {}
+  Sender(Run& run, std::vector<Step*> steps, Try which, const OnPublished& on_published)
+      : run_(run),
+        steps_(std::move(steps)),
+        last_try_(which == Try::last),
+        on_published_(on_published) {}
 
   /// The steps whose source changed while it was read, or whose upload was spoiled.
   Result<std::vector<Step*>> send() {
@@ -64,6 +69,7 @@ public:
     step.source->stamp = content.opened.stamp;
     note_refusal(run_, step, outcome);
     run_.ends.observer.on_effect(effect_of(step));
+    if (on_published_) on_published_(step, outcome);
   }
 
   void on_read_failed(JobId id, const Error& error) override {
@@ -111,30 +117,41 @@ private:
   Run& run_;
   const std::vector<Step*> steps_;
   const bool last_try_;
+  const OnPublished& on_published_;
   std::mutex mutex_;
   std::vector<Step*> changed_;
   std::map<JobId, std::string> progress_;
 };
 
+template <class Predicate>
+Status send_as_a_phase(Run& run, Predicate wanted) {
+  const auto files = run.plan.select([&](Step& step) {
+    return step.writes() && !step.bundled && wanted(step) && !lost_its_folder(run, step);
+  });
+  announce_copying(run, files);
+  return send_steps(run, files);
+}
+
 }  // namespace
 
 Status copy_duplicates(Run& run) {
-  return send_steps(run, run.plan.select([&](Step& step) {
-    return step.writes() && step.duplicate && !step.comes_by_rename() &&
-           !lost_its_folder(run, step);
-  }),
-                    true);
+  return send_as_a_phase(
+      run, [](const Step& step) { return step.duplicate && !step.comes_by_rename(); });
 }
 
 Status send_files(Run& run) {
-  return send_steps(run, run.plan.select([&](Step& step) {
-    return step.writes() && step.source_is(Kind::file) && !step.duplicate &&
-           step.same_file_as == nullptr && !lost_its_folder(run, step);
-  }),
-                    true);
+  return send_as_a_phase(run, [](const Step& step) {
+    return step.source_is(Kind::file) && !step.duplicate && step.same_file_as == nullptr;
+  });
 }
 
-Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
+void announce_copying(const Run& run, const std::vector<Step*>& files) {
+  std::uint64_t bytes = 0;
+  for (const Step* step : files) bytes += step->source->stamp.size;
+  if (!files.empty()) run.ends.observer.on_phase(Phase::copying, files.size(), bytes);
+}
+
+Status send_steps(Run& run, std::vector<Step*> files, const OnPublished& on_published) {
   if (files.empty()) return {};
   std::uint64_t bytes = 0;
   Settling settling;
@@ -148,13 +165,13 @@ Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase) {
   }
   run.ends.source.expect_work(files.size(), bytes);
   run.ends.destination.expect_work(files.size(), bytes);
-  if (as_a_phase) run.ends.observer.on_phase(Phase::copying, files.size(), bytes);
   STAGE_TRY(settling.wait(run.plan.listed, run.ends.cancel));
 
-  STAGE_ASSIGN(std::vector<Step*> changed, Sender(run, std::move(files), false).send());
+  STAGE_ASSIGN(std::vector<Step*> changed,
+               Sender(run, std::move(files), Try::first, on_published).send());
   if (changed.empty()) return {};
   if (!run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
-  STAGE_TRY(Sender(run, std::move(changed), true).send());
+  STAGE_TRY(Sender(run, std::move(changed), Try::last, on_published).send());
   return {};
 }
 

@@ -7,7 +7,11 @@ namespace stage {
 /// Before anything is replaced or renamed, as that may be what they are copied from.
 Status copy_duplicates(Run& run);
 Status send_files(Run& run);
-/// With `as_a_phase`, the observer is told that copying begins.
-Status send_steps(Run& run, std::vector<Step*> files, bool as_a_phase);
+
+/// Tells the observer that a phase of copying begins.
+void announce_copying(const Run& run, const std::vector<Step*>& files);
+/// Called from several threads.
+using OnPublished = std::function<void(const Step&, const Outcome&)>;
+Status send_steps(Run& run, std::vector<Step*> files, const OnPublished& on_published = {});
 
 }  // namespace stage

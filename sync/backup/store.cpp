@@ -171,6 +171,19 @@ std::vector<Location> Store::stored_copies(const Item& item) const {
   return copies;
 }
 
+ArchivedItem Store::archived(const Version& version, const Version& newest) const {
+  if (!version.is_file()) return {version};
+  std::vector<Location> locations = stored_copies(version);
+  // A pack that is cut short is still the one to name.
+  if (locations.empty() && !version.copy_time && packed.contains(version.digest)) {
+    const auto [pack, member] = packed.at(version.digest).front();
+    locations.push_back({at(pack_path(*pack)), member->offset});
+  }
+  if (locations.empty() || (newest.copy_time && newest.digest == version.digest))
+    locations.push_back({at(version.path)});
+  return {version, std::move(locations)};
+}
+
 Result<Manifest> Store::read_manifest(SnapshotId id, const Cancel& cancel) const {
   Manifest read{.id = id};
   std::vector<TableFile> file{{at(join_path(kSnapshots, id.file_name())), manifest_files.at(id),

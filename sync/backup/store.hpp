@@ -75,6 +75,8 @@ struct Store {
   [[nodiscard]] bool has_packed(const Item& item, bool same_path = false) const;
   /// Copies in versions and packs, not counting the one under its own name.
   [[nodiscard]] std::vector<Location> stored_copies(const Item& item) const;
+  /// With every place where its content may lie. `newest` is the newest version of its path.
+  [[nodiscard]] ArchivedItem archived(const Version& version, const Version& newest) const;
 
   Result<Manifest> read_manifest(SnapshotId id, const Cancel& cancel) const;
   /// Reads every snapshot, in its latest revision, all at once.

@@ -59,6 +59,18 @@ Result<std::string> read_whole(Transport& place, const std::string& path, std::s
   return content;
 }
 
+Result<std::string> read_start(Transport& place, const std::string& path, std::size_t length,
+                               const Cancel& cancel) {
+  std::string start;
+  const auto take = [&](const std::string& data) {
+    start.append(data, 0, length - start.size());
+    return start.size() < length;
+  };
+  const Status read = read_through(place, {.path = path}, take, cancel);
+  if (start.size() < length) STAGE_TRY(read);
+  return start;
+}
+
 Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
                             const Cancel& cancel) {
   target.size = content.size();

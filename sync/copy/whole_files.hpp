@@ -12,6 +12,10 @@ Status read_through(Transport& place, ReadRequest request,
 Result<std::string> read_whole(Transport& place, const std::string& path, std::size_t limit,
                                const Cancel& cancel);
 
+/// The first `length` bytes, or all of a shorter file.
+Result<std::string> read_start(Transport& place, const std::string& path, std::size_t length,
+                               const Cancel& cancel);
+
 /// `target.size` is taken from `content`.
 Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
                             const Cancel& cancel);

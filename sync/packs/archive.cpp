@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/paths.hpp"
+#include "sync/copy/whole_files.hpp"
 #include "sync/packs/archive_reading.hpp"
 
 namespace stage::backup {
@@ -93,6 +94,16 @@ Status Archive::apply(const std::vector<Change>& changes, const ChangeSink& sink
 std::optional<Digest> Archive::digest_of(const std::string& path) const {
   const ArchivedItem* found = find_named(items_, key_of(path));
   return found == nullptr ? std::nullopt : std::optional(found->item.digest);
+}
+
+Result<std::string> read_stored(Transport& place, const ArchivedItem& file, std::size_t length,
+                                const Cancel& cancel) {
+  Archive archive(place, "", {{"file", file}});
+  for (;;) {
+    auto start = read_start(archive, "/file", length, cancel);
+    // That is how the archive says that it has another copy to try.
+    if (!start.is(ErrorKind::changed)) return start;
+  }
 }
 
 }  // namespace stage::backup

@@ -59,4 +59,8 @@ private:
   ByName<ArchivedItem> items_;
 };
 
+/// Up to `length` bytes from the start of one stored file.
+Result<std::string> read_stored(Transport& place, const ArchivedItem& file, std::size_t length,
+                                const Cancel& cancel);
+
 }  // namespace stage::backup

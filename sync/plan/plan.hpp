@@ -52,6 +52,7 @@ struct Step {
   Progress progress = Progress::pending;
   bool touched = false;       ///< A folder in which something is to change.
   bool renamed_away = false;  ///< A file that is renamed, in place of being deleted.
+  bool bundled = false;       ///< It is sent with its Bundle.
   Pair* pair = nullptr;
   Step* parent = nullptr;
   /// Where a stopped run got to, and its temporary file as listed.

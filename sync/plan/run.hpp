@@ -31,9 +31,17 @@ bool is_as_recorded(const Step& step);
 /// What carrying the step out does.
 Effect effect_of(const Step& step);
 
+/// Files that are of use only together, such as a database and its log. `then` waits until all of
+/// `first` has landed, and if it fails, what `first` has created is taken back.
+struct Bundle {
+  std::vector<Step*> first;
+  std::vector<Step*> then;
+};
+
 struct Plan {
   /// A folder's step comes before those of its contents. Steps never move.
   std::deque<Step> steps;
+  std::vector<Bundle> bundles;
   /// The paths of our own temporary files that are of no more use.
   std::vector<std::string> litter;
   std::uint64_t unchanged = 0;

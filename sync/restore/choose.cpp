@@ -7,11 +7,10 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/plain_files.hpp"
+#include "sync/copy/throttle.hpp"
 
 namespace stage::backup {
 namespace {
-
-using Versions = std::map<std::string_view, const Version*>;
 
 Result<SnapshotId> find_snapshot(const Store& store, const When& when, const Cancel& cancel) {
   std::optional<SnapshotId> found;
@@ -68,7 +67,8 @@ Manifest remains_of(const Manifest& newest, std::uint32_t number) {
   return remains;
 }
 
-Versions matching(Versions all, const Choice& choice, Observer& observer) {
+Versions matching(Versions all, const Manifest& snapshot, const Choice& choice,
+                  Observer& observer) {
   if (choice.globs.empty() && !choice.newest) return all;
   Versions chosen;
   for (const std::string& glob :
@@ -79,7 +79,7 @@ Versions matching(Versions all, const Choice& choice, Observer& observer) {
     bool matched = false;
     for (const auto& [path, version] : all) {
       if (!rules.covers(path, version->kind == Kind::folder) ||
-          (choice.newest && !version->is_file()))
+          (choice.newest && (!version->is_file() || is_passing_part(snapshot, path))))
         continue;
       matched = true;
       if (!choice.newest) chosen.emplace(path, version);
@@ -117,8 +117,7 @@ public:
                                "stage snapshots BACKUP PATH lists those that are"}});
       } else if (parent_of(path) == cleared || add_folders_above(*version, versions)) {
         if (!path.empty()) cleared = parent_of(path);
-        items_.insert_or_assign(items_.end(), version->path,
-                                ArchivedItem{*version, locations_of(*version, *newest)});
+        items_.insert_or_assign(items_.end(), version->path, store_.archived(*version, *newest));
       }
     }
     if (forgotten > 0)
@@ -148,20 +147,6 @@ private:
         items_.emplace(above, ArchivedItem{*folder});
     }
     return true;
-  }
-
-  [[nodiscard]] std::vector<Location> locations_of(const Version& version,
-                                                   const Version& newest) const {
-    if (!version.is_file()) return {};
-    std::vector<Location> locations = store_.stored_copies(version);
-    // A pack that is cut short is still the one to name.
-    if (locations.empty() && !version.copy_time && store_.packed.contains(version.digest)) {
-      const auto [pack, member] = store_.packed.at(version.digest).front();
-      locations.push_back({store_.at(pack_path(*pack)), member->offset});
-    }
-    if (locations.empty() || (newest.copy_time && newest.digest == version.digest))
-      locations.push_back({store_.at(version.path)});
-    return locations;
   }
 
   const Store& store_;
@@ -201,9 +186,10 @@ Result<Chosen> choose_for_restore(Store& store, const Choice& choice, Observer& 
                              {store.place, store.place, observer, unlimited, cancel}));
   }
   const Manifest& snapshot = older ? *older : store.manifest;
-  return Chosen{snapshot.id.number,
-                Chooser(store, snapshot, observer)
-                    .locate(matching(candidates(snapshot, choice), choice, observer))};
+  Versions versions = matching(candidates(snapshot, choice), snapshot, choice, observer);
+  STAGE_ASSIGN(Parts parts, choose_parts(store, snapshot, versions, observer, cancel));
+  return Chosen{snapshot.id.number, Chooser(store, snapshot, observer).locate(versions),
+                std::move(parts)};
 }
 
 }  // namespace stage::backup

@@ -2,8 +2,7 @@
 
 #include <variant>
 
-#include "sync/backup/store.hpp"
-#include "sync/copy/throttle.hpp"
+#include "sync/restore/parts.hpp"
 
 namespace stage::backup {
 
@@ -23,6 +22,7 @@ struct Choice {
 struct Chosen {
   std::uint32_t snapshot = 0;
   ByName<ArchivedItem> items;
+  Parts parts;
 };
 
 /// Picks what to restore from a loaded store, and finds its content. Pass the result to Archive.

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// What stage knows of git's files: https://git-scm.com/docs/gitrepository-layout
+namespace stage::git {
+
+/// The files that stand for a repository's state. If one of them is there, the repository lives.
+constexpr std::array<std::string_view, 3> kCoreFiles{"HEAD", "index", "config"};
+constexpr std::string_view kPackedRefs = "packed-refs";
+
+/// A file or folder of a repository that can do harm if it comes back by itself.
+struct Part {
+  std::string_view repository;  ///< Such as "code/.git".
+  /// Such as "refs/heads/main". Otherwise it is a lock, or the state of a merge or its like.
+  std::optional<std::string_view> loose_ref;
+};
+
+/// `exists` says whether the tree has a path, by which a bare repository or a submodule's is known.
+std::optional<Part> part_at(std::string_view path,
+                            const std::function<bool(const std::string&)>& exists);
+
+/// For each ref in the text of packed-refs, what its loose file would hold.
+std::map<std::string, std::string, std::less<>> parse_packed_refs(std::string_view text);
+
+}  // namespace stage::git
