@@ -14,7 +14,7 @@ class Evidence {
 public:
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The file as the check saw it. If it has changed since, the transport leaves it alone.
-  /// Empty only for files in stage's own formats, whose name is all that matters.
+  /// Empty where the name is all that matters: a file in stage's own formats, or an id.
   [[nodiscard]] const std::optional<Entry>& seen() const { return seen_; }
 
 private:

@@ -74,6 +74,17 @@ Result<std::vector<Json>> Client::search(const std::string& query, const std::st
                "files", fields, "list files", most);
 }
 
+Status Client::erase(const Evidence& item) {
+  return attempting("delete file", items().erase(item.path(), cancel));
+}
+
+Status Client::erase_revision(const std::string& file_id, const Evidence& revision) {
+  const auto erased =
+      call("DELETE", file_path(file_id, "revisions", revision.path()), {}, "delete revision");
+  // It was there a moment ago, so an earlier try has landed.
+  return erased || erased.is(ErrorKind::not_found) ? Status{} : erased.error();
+}
+
 void Client::print(const std::string& text) {
   context.console.status("");
   context.console.raw(text);

@@ -27,6 +27,9 @@ public:
   Result<drive::Node> node(const std::string& id);
   Result<std::vector<Json>> search(const std::string& query, const std::string& fields,
                                    const std::string& order = "", std::int64_t most = 0);
+  /// For good. The evidence names the item, or the revision, by its id.
+  Status erase(const Evidence& item);
+  Status erase_revision(const std::string& file_id, const Evidence& revision);
 
   void print(const std::string& text);
   void print_line(const std::string& line);

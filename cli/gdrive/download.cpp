@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::cli::gdrive {
 namespace {
@@ -75,9 +76,10 @@ Status print_content(const drive::Node& file, Client& client) {
 
 Status remove_fetched(const drive::Node& file, Client& client) {
   STAGE_ASSIGN(const drive::Node now, client.node(file.id));
-  if (now.md5 != file.md5)
+  const auto original = Checks::copied_away(file.id, file.entry, now.entry);
+  if (!original)
     return failure("Failed to delete file: it has changed on Drive since it was fetched");
-  return attempting("delete file", client.items().erase(file.id, client.cancel));
+  return client.erase(*original);
 }
 
 }  // namespace

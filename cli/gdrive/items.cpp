@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::cli::gdrive {
 namespace {
@@ -97,7 +98,7 @@ Status erase(const Line& line, Client& client) {
   if (type_text(file) == "dir" && !line.has("--recursive"))
     return failure(
         fmt::format("'{}' is a directory, use the 'recursive' flag to delete directories", name));
-  STAGE_TRY(attempting("delete file", client.items().erase(file.text("/id"), client.cancel)));
+  STAGE_TRY(client.erase(Checks::named_by_user(file.text("/id"))));
   client.say("Deleted '{}'", name);
   return {};
 }

@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/transfer.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::cli::gdrive {
 namespace {
@@ -74,10 +75,7 @@ Status download_revision(const Line& line, Client& client) {
 
 Status erase_revision(const Line& line, Client& client) {
   STAGE_TRY(binary_revision(line, "Deleting revisions", client));
-  const auto erased = client.call(
-      "DELETE", file_path(line.operands[0], "revisions", line.operands[1]), {}, "delete revision");
-  // It was there a moment ago, so an earlier try has landed.
-  if (!erased && !erased.is(ErrorKind::not_found)) return erased.error();
+  STAGE_TRY(client.erase_revision(line.operands[0], Checks::named_by_user(line.operands[1])));
   client.say("Deleted revision '{}'", printable(line.operands[1]));
   return {};
 }

@@ -11,6 +11,7 @@
 #include "cli/gdrive/transfer.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
 
 namespace stage::cli::gdrive {
 namespace {
@@ -72,9 +73,16 @@ Status refuse_sync_parent(const Line& line, Client& client) {
 
 Status remove_original(const std::string& typed, const Resolved& sent, Client& client) {
   STAGE_ASSIGN(const Resolved now, local_place(typed, true, client));
-  if (now.entry->stamp != sent.entry->stamp)
+  std::optional<Evidence> original = Checks::copied_away(now.path, *sent.entry, *now.entry);
+  if (!original)
     return failure("Failed to delete file: " + printable(typed) + " has changed since it was sent");
-  STAGE_TRY(attempting("delete file", checked(::unlink(typed.c_str()))));
+  // Of a link, only the link goes.
+  Transport& files = client.context.local;
+  const std::string path = std::filesystem::absolute(typed);
+  STAGE_ASSIGN(const Outcome named,
+               attempting("delete file", apply_one(files, Change::inspect(path), client.cancel)));
+  if (named.entry.kind == Kind::link) original = Checks::named_by_user(path, named.entry);
+  STAGE_TRY(attempting("delete file", apply_one(files, Change::remove(*original), client.cancel)));
   client.say("Removed {}", printable(typed));
   return {};
 }

@@ -22,7 +22,6 @@
 namespace stage::backup {
 namespace {
 
-constexpr Millis kPartialInterval{180'000};
 /// More than a manifest's row takes, compressed.
 constexpr std::size_t kReserveForEachPath = 48;
 constexpr std::size_t kLeastReserve = 16 * kKiB;
@@ -218,11 +217,7 @@ private:
 
     Status sent = displace(run_);
     {
-      const Ticker partials(kPartialInterval, [this] {
-        const std::lock_guard lock(run_.mutex);
-        // If this fails, the last manifest will say why.
-        if (manifest_.edit == Manifest::Edit::tree) (void)write(run_.number, false, ends_.cancel);
-      });
+      const Ticker partials(options_.partial_interval, [this] { write_partial(); });
       for (const bool at_risk_only : {true, false}) {
         run_.at_risk_only = at_risk_only;
         if (sent) sent = send_packs(run_);
@@ -243,15 +238,38 @@ private:
     return {};
   }
 
-  Status write(std::uint32_t number, bool complete, const Cancel& cancel) {
-    STAGE_TRY(locked_.get());
-    STAGE_TRY(own_folders_.get());
+  void describe_run(bool complete) {
     RunInfo& info = manifest_.run;
     info = {wall_clock().seconds, complete,     host_name(),  run_.request.source_name,
             info.added,           info.changed, info.vanished};
+  }
+
+  Status write(std::uint32_t number, bool complete, const Cancel& cancel) {
+    STAGE_TRY(locked_.get());
+    STAGE_TRY(own_folders_.get());
+    describe_run(complete);
     STAGE_TRY(run_.writer.write_manifest(run_.writer.next_revision(number), cancel));
     run_.result.snapshot = number;
     return {};
+  }
+
+  /// The senders go on while it is uploaded. If it fails, the last manifest will say why.
+  void write_partial() {
+    if (!locked_.get() || !own_folders_.get()) return;
+    std::unique_lock lock(run_.mutex);
+    if (manifest_.edit != Manifest::Edit::tree) return;
+    describe_run(/*complete=*/false);
+    const auto bytes = manifest_.bytes();
+    manifest_.edit = Manifest::Edit::none;
+    lock.unlock();
+    const bool written = bytes && run_.writer.publish_manifest(
+                                      run_.writer.next_revision(run_.number), *bytes, ends_.cancel);
+    lock.lock();
+    if (written) {
+      run_.result.snapshot = run_.number;
+    } else {
+      manifest_.note(Manifest::Edit::tree);
+    }
   }
 
   Status conclude(bool finished, const Cancel& cancel) {

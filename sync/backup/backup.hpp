@@ -20,6 +20,8 @@ struct BackupOptions {
   /// The files that a purge is about to take, which go first.
   std::function<bool(std::string_view path, const Entry&)> is_at_risk;
   bool only_at_risk = false;
+  /// How often a long run writes a manifest of what it has sent so far.
+  Millis partial_interval{180'000};
 };
 
 struct BackupRequest {

@@ -153,8 +153,7 @@ void keep_only_at_risk(Tree& source, const BackupOptions& options) {
   std::erase_if(source.entries, [&](const auto& named) {
     if (named.second.kind != Kind::file || options.is_at_risk(named.first, named.second))
       return false;
-    // So that it is not taken to have vanished.
-    source.unreadable.insert(named.first);
+    source.unexamined.insert(named.first);
     return true;
   });
 }

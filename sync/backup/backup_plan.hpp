@@ -8,6 +8,8 @@ namespace stage::backup {
 /// Files below this size can go into packs.
 constexpr std::uint64_t kSmallFile = kMiB;
 
+struct Displacement;
+
 /// A source file whose content the backup lacks.
 struct Upload {
   std::string path;
@@ -16,6 +18,9 @@ struct Upload {
   bool replaces_a_version = false;
   /// The plain file that it is renamed over, once that has been kept.
   std::optional<Evidence> over;
+  /// The plain file that could not be kept while it has its name, for want of hard links. The
+  /// upload lands under a temporary name, and then the two are swapped.
+  const Displacement* predecessor = nullptr;
   /// For a file that cannot have its own name, and goes to versions.
   std::optional<Digest> hidden_as;
   bool at_risk = false;

@@ -26,7 +26,7 @@ struct BackupRun {
 
   /// Guards the store, the result and the uploads' `done` while data flows.
   std::mutex mutex;
-  bool at_risk_only = false;  ///< For now.
+  bool at_risk_only = false;  ///< True while the files that a purge threatens are being sent.
   bool out_of_space = false;
   /// In the destination's own words.
   std::string why_out_of_space;

@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "sync/backup/swap.hpp"
 #include "sync/safety/checks.hpp"
 
 namespace stage::backup {
@@ -94,50 +95,42 @@ private:
     });
   }
 
-  // A hard link keeps the old version while its name stays in use. Without one it is moved.
   Status keep(const std::vector<Displacement*>& items) {
+    std::vector<Displacement*> succeeded;
+    std::vector<const Displacement*> leaving;
+    for (Displacement* item : items) {
+      if (item->successor == nullptr) {
+        leaving.push_back(item);
+      } else {
+        succeeded.push_back(item);
+      }
+    }
+    STAGE_TRY(move_to_versions(run_, leaving, [this](const Displacement& item, const Error& cause) {
+      block(item, cause);
+    }));
+    return keep_by_links(succeeded);
+  }
+
+  // A hard link keeps the old version while its name stays in use.
+  Status keep_by_links(const std::vector<Displacement*>& items) {
+    std::vector<Displacement*> to_link;
+    std::set<Digest> claimed;
+    for (Displacement* item : items) {
+      if (!evidence_for(*item) && claimed.insert(*item->digest).second) to_link.push_back(item);
+    }
     const auto link = [this](const Displacement& item) {
       return Change::hard_link(store_.at(item.path), store_.at(version_path(*item.digest)));
     };
-    const auto move = [this](const Displacement& item) {
-      return Change::rename(store_.at(item.path), store_.at(version_path(*item.digest)));
-    };
-    std::vector<Displacement*> to_link;
-    std::vector<Displacement*> to_move;
-    std::set<Digest> claimed;
-    std::set<const Displacement*> handled;
-    for (Displacement* item : items) {
-      if (evidence_for(*item) || !claimed.insert(*item->digest).second) continue;
-      (item->successor != nullptr ? to_link : to_move).push_back(item);
-    }
     STAGE_TRY(apply(to_link, link, [&](Displacement& item, const Result<Outcome>& linked) {
-      if (!linked) return to_move.push_back(&item);
+      if (!linked) return;
       item.entry = linked->entry;
       store_.versions[*item.digest] = item.entry;
     }));
-    STAGE_TRY(apply(to_move, move, [&](Displacement& item, const Result<Outcome>& moved) {
-      handled.insert(&item);
-      if (!moved) return block(item, moved.error());
-      store_.versions[*item.digest] = item.entry;
-    }));
-
-    std::vector<Displacement*> to_remove;
     for (Displacement* item : items) {
-      if (handled.contains(item)) continue;
-      if (!evidence_for(*item)) {
-        block(*item, {ErrorKind::failed, "an equal file could not be kept"});
-      } else if (item->successor != nullptr) {
-        item->successor->over = evidence_for(*item);
-      } else {
-        to_remove.push_back(item);
-      }
+      item->successor->over = evidence_for(*item);
+      if (!item->successor->over) item->successor->predecessor = item;
     }
-    const auto removal = [this](const Displacement& item) {
-      return Change::remove(*evidence_for(item));
-    };
-    return apply(to_remove, removal, [this](Displacement& item, const Result<Outcome>& removed) {
-      if (!removed) block(item, removed.error());
-    });
+    return {};
   }
 
   [[nodiscard]] std::optional<Evidence> evidence_for(const Displacement& item) const {
@@ -146,7 +139,7 @@ private:
 
   /// The old file stays, so the new one cannot come.
   void block(const Displacement& item, const Error& cause) {
-    const Error why = cause.within("its copy in the backup cannot be moved out of the way");
+    const Error why = cannot_make_way(cause);
     auto& uploads = run_.plan.uploads;
     const auto found =
         std::partition_point(uploads.begin(), uploads.end(),

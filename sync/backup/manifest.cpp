@@ -186,9 +186,8 @@ std::uint64_t Manifest::keep_versions(std::size_t most) {
   for (auto& [path, history] : paths) {
     auto count =
         static_cast<std::size_t>(std::count_if(history.begin(), history.end(), is_replaced)) + 1;
-    dropped += std::erase_if(history, [&](const Version& version) {
-      return is_replaced(version) && count > most && count-- > 0;
-    });
+    for (; count > std::max<std::size_t>(most, 1); --count, ++dropped)
+      history.erase(std::ranges::find_if(history, is_replaced));
   }
   if (dropped > 0) note(Edit::stamps);
   return dropped;

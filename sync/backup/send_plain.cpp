@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "sync/backup/swap.hpp"
+#include "sync/copy/temporary_names.hpp"
 #include "sync/plan/modes.hpp"
 
 namespace stage::backup {
@@ -22,7 +24,9 @@ public:
   /// Whether everything fitted.
   Result<bool> send() {
     const Status sent = copy_files(run_.ends, *this, uploads_.size());
+    const Status swapped = swapper_.finish();
     if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
+    STAGE_TRY(swapped);
     if (fitted_) return true;
     // The start of a file that does not fit would only take the room of those that do.
     std::vector<std::string> litter;
@@ -47,6 +51,8 @@ public:
                 .follow_links = run_.request.options.filter.follow_links,
                 .durable = true,
                 .needs_digest = true};
+    if (upload.predecessor != nullptr)
+      job.to = waiting_as_[id] = temporary_beside(job.to, job.writer);
     if (auto progress = run_.resumable.extract(upload.path)) {
       progress_[id] = resumed_path(job.to, progress.mapped()->first);
       job.resume = std::move(progress.mapped());
@@ -76,6 +82,8 @@ public:
     if (!content.blocks.empty())
       run_.ledger.agree(upload.path,
                         {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});
+    if (upload.predecessor != nullptr)
+      return swapper_.add({&upload, item, waiting_as_.at(id), outcome.entry});
     if (upload.hidden_as) run_.store.versions[item.digest] = outcome.entry;
     run_.landed(upload, item,
                 upload.hidden_as ? std::nullopt : std::optional(outcome.entry.stamp.mtime.seconds));
@@ -143,6 +151,8 @@ private:
   std::optional<std::map<Digest, std::string>> plain_by_digest_;
   std::map<Digest, std::vector<Digest>> blocks_by_digest_;
   std::atomic<bool> fitted_ = true;
+  std::map<JobId, std::string> waiting_as_;
+  Swapper swapper_{run_};
 };
 
 /// Smallest first. Hidden files whose content has arrived meanwhile are done on the way.

@@ -100,6 +100,12 @@ SnapshotId StoreWriter::next_revision(std::uint32_t number) const {
 
 Status StoreWriter::write_manifest(SnapshotId id, const Cancel& cancel) {
   STAGE_ASSIGN(const std::string bytes, store_.manifest.bytes());
+  STAGE_TRY(publish_manifest(id, bytes, cancel));
+  store_.manifest.edit = Manifest::Edit::none;
+  return {};
+}
+
+Status StoreWriter::publish_manifest(SnapshotId id, std::string_view bytes, const Cancel& cancel) {
   WriteTarget target = style_.target(store_.at(join_path(kSnapshots, id.file_name())));
   target.exclusive = true;
   const auto written = write_whole(store_.place, std::move(target), bytes, cancel);
@@ -108,8 +114,6 @@ Status StoreWriter::write_manifest(SnapshotId id, const Cancel& cancel) {
     return ends_the_run(written) ? written.error()
                                  : written.error().within("cannot write the snapshot");
   store_.manifest.id = id;
-  store_.manifest.edit = Manifest::Edit::none;
-
   store_.manifest_files.emplace(id, written->entry);
   std::vector<Change> superseded;
   for (auto old = store_.manifest_files.lower_bound({id.number, 0}); old->first < id;

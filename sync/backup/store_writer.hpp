@@ -27,6 +27,8 @@ public:
 
   /// Writes the store's manifest under `id`, then removes the earlier revisions of that snapshot.
   Status write_manifest(SnapshotId id, const Cancel& cancel);
+  /// The same, for a manifest that has been turned into bytes and may be changing meanwhile.
+  Status publish_manifest(SnapshotId id, std::string_view bytes, const Cancel& cancel);
   /// The id under which snapshot `number` would next be written.
   [[nodiscard]] SnapshotId next_revision(std::uint32_t number) const;
 

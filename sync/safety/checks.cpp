@@ -38,8 +38,13 @@ Evidence Checks::just_written(std::string path, const Outcome& written) {
   return {std::move(path), written.entry};
 }
 
-Evidence Checks::named_by_user(std::string path, Entry seen) {
+Evidence Checks::named_by_user(std::string path, std::optional<Entry> seen) {
   return {std::move(path), std::move(seen)};
+}
+
+std::optional<Evidence> Checks::copied_away(std::string path, const Entry& copied, Entry now) {
+  if (now.stamp != copied.stamp) return std::nullopt;
+  return Evidence(std::move(path), std::move(now));
 }
 
 std::optional<Evidence> Checks::replaceable(const Step& step, const Rules& rules) {

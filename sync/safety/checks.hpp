@@ -29,7 +29,9 @@ public:
   /// This run made it, where there was nothing.
   static Evidence just_written(std::string path, const Outcome& written);
   /// The command line names this very file, and says to remove or replace it.
-  static Evidence named_by_user(std::string path, Entry seen);
+  static Evidence named_by_user(std::string path, std::optional<Entry> seen = {});
+  /// This run copied it whole, the command line says to remove the original, and that is as it was.
+  static std::optional<Evidence> copied_away(std::string path, const Entry& copied, Entry now);
 
   // For a copy.
 

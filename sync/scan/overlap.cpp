@@ -5,6 +5,29 @@
 #include "sync/copy/whole_files.hpp"
 
 namespace stage {
+namespace {
+
+/// Makes something at `to`, and looks for it at `from`.
+Result<bool> probe(Transport& source, const std::string& from, const Entry& from_entry,
+                   Transport& destination, const std::string& to, const Entry& to_entry,
+                   const Cancel& cancel) {
+  // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
+  const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
+  if (!apply_one(destination, Change::make_folder(join_path(to, name)), cancel)) {
+    // Without the proof, equal times are reason enough to take them for one.
+    return from_entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
+  }
+  const Cancel unstoppable;
+  const auto seen = apply_one(source, Change::inspect(join_path(from, name)), unstoppable);
+  STAGE_TRY(apply_one(destination, Change::remove_folder(join_path(to, name)), unstoppable));
+  const Time before = (seen ? from_entry : to_entry).stamp.mtime;
+  STAGE_TRY(apply_one(destination, Change::set_metadata(to, to_entry, std::nullopt, before),
+                      unstoppable));
+  if (!seen && !seen.is(ErrorKind::not_found)) return seen.error();
+  return static_cast<bool>(seen);
+}
+
+}  // namespace
 
 Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& destination,
                             const Resolved& to, bool may_write, const Cancel& cancel) {
@@ -18,7 +41,7 @@ Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& 
   const auto here = apply_one(source, Change::inspect(folder), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here || here->entry.stamp.mtime.seconds != there.stamp.mtime.seconds) return false;
-  return same_folder(source, folder, destination, folder, there, cancel);
+  return probe(source, folder, here->entry, destination, folder, there, cancel);
 }
 
 Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
@@ -26,21 +49,7 @@ Result<bool> same_folder(Transport& source, const std::string& from, Transport& 
   const auto here = apply_one(source, Change::inspect(from), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here) return false;
-
-  // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
-  const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
-  if (!apply_one(destination, Change::make_folder(join_path(to, name)), cancel)) {
-    // Without the proof, equal times are reason enough to take them for one.
-    return here->entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
-  }
-  const Cancel unstoppable;
-  const auto seen = apply_one(source, Change::inspect(join_path(from, name)), unstoppable);
-  STAGE_TRY(apply_one(destination, Change::remove_folder(join_path(to, name)), unstoppable));
-  const Time before = (seen ? here->entry : to_entry).stamp.mtime;
-  STAGE_TRY(apply_one(destination, Change::set_metadata(to, to_entry, std::nullopt, before),
-                      unstoppable));
-  if (!seen && !seen.is(ErrorKind::not_found)) return seen.error();
-  return static_cast<bool>(seen);
+  return probe(source, from, here->entry, destination, to, to_entry, cancel);
 }
 
 }  // namespace stage

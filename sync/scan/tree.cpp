@@ -79,7 +79,7 @@ private:
 
   void give_up_on(const std::string& path, const Error& cause) {
     tree_.entries.erase(path);
-    tree_.unreadable.insert(path);
+    tree_.unexamined.insert(path);
     observer_.on_problem({Problem::What::failed, path, cause});
   }
 
@@ -99,7 +99,7 @@ private:
 bool Tree::confirms_absent(std::string_view path, bool is_folder) const {
   if (entries.contains(path)) return false;
   for (; !path.empty(); path = parent_of(path), is_folder = true) {
-    if (unreadable.contains(path)) return false;
+    if (unexamined.contains(path)) return false;
     if (const Scope* scope = find_named(listed, parent_of(path)))
       return scope->admits(name_of(path), is_folder);
   }

@@ -14,8 +14,8 @@ struct Tree {
   ByName<Entry> temporaries;
   /// The folders that were listed in full.
   ByName<Scope> listed;
-  /// Paths that are there, but could not be looked at.
-  std::set<std::string, std::less<>> unreadable;
+  /// Paths that are there, but have no entry: they could not be read, or this run passes them over.
+  std::set<std::string, std::less<>> unexamined;
 
   /// Whether the scan would have found `path` if it were there.
   [[nodiscard]] bool confirms_absent(std::string_view path, bool is_folder) const;

@@ -25,10 +25,10 @@ public:
   void add(const std::optional<std::string>& first, const std::optional<std::string>& second,
            Visitor visitor);
 
-  /// Runs the visitors on this thread, until none is left or one fails.
   /// What the first side hides from its listings then counts as a failure.
   void first_side_is_copied() { first_is_copied_ = true; }
 
+  /// Runs the visitors on this thread, until none is left or one fails.
   Status run(const Cancel& cancel);
 
 private:
