@@ -102,8 +102,8 @@ Status list_sync_content(const Line& line, Client& client) {
   STAGE_ASSIGN(const Tree tree,
                attempting("list files", scan_tree(client.transport, "/", {.kind = Kind::folder},
                                                   all, silent, client.cancel)));
-  if (!tree.unreadable.empty())
-    return failure("Failed to list " + printable(*tree.unreadable.begin()));
+  if (!tree.unexamined.empty())
+    return failure("Failed to list " + printable(*tree.unexamined.begin()));
   // Only Drive knows its sort keys. What its search leaves out comes last.
   std::map<std::string, std::size_t> ranks;
   if (line.has("--order")) {

@@ -13,15 +13,18 @@ Status guard_deletions(const Run& run) {
     return step.is(Verdict::remove) && !step.findings.in_the_way && !step.renamed_away &&
            !step.destination_is(Kind::folder);
   };
-  const std::uint64_t removals =
-      plan.files_given_up + std::ranges::count_if(plan.steps, deletes_a_file);
-  const std::uint64_t files = plan.files_given_up + plan.destination_files;
-  const bool emptied = plan.source_files == 0 && files > 0;
-  if (!emptied && removals * 2 <= files) return {};
+  return guard_deletions(plan.files_given_up + std::ranges::count_if(plan.steps, deletes_a_file),
+                         plan.source_files, plan.files_given_up + plan.destination_files);
+}
+
+Status guard_deletions(std::uint64_t removals, std::uint64_t source_files,
+                       std::uint64_t destination_files) {
+  const bool emptied = source_files == 0 && destination_files > 0;
+  if (!emptied && removals * 2 <= destination_files) return {};
   return Error{ErrorKind::guard,
                fmt::format("{}this would delete {} of the destination's {}, so nothing was changed",
                            emptied ? "the source is empty: " : "", format_count(removals),
-                           counted(files, "file")),
+                           counted(destination_files, "file")),
                "check the source, or add --force to go ahead"};
 }
 

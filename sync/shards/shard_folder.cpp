@@ -4,6 +4,7 @@
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
+#include "sync/state/locks.hpp"
 
 namespace stage {
 
@@ -25,7 +26,8 @@ Status ShardFolder::tidy(const std::set<std::string, std::less<>>& our_writers) 
   std::vector<std::string> litter;
   for (const Entry& entry : set_.listing) {
     const auto writer = writer_of_temporary(entry.name);
-    if (writer && (our_writers.contains(*writer) || is_abandoned(entry, wall_clock().seconds)))
+    if (writer && (our_writers.contains(*writer) || *writer == lock_writer() ||
+                   is_abandoned(entry, wall_clock().seconds)))
       litter.push_back(at(entry.name));
   }
   for (const std::string& name : backup::orphaned_indexes(set_.listing)) {

@@ -71,6 +71,8 @@ Error held_by(const std::optional<Holder>& holder, const std::string& what) {
 
 }  // namespace
 
+std::string lock_writer() { return writer_id(kLockKind); }
+
 Error lock_lost() {
   return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished"};
 }
@@ -113,7 +115,7 @@ void Locks::remove(const std::map<std::string, Entry>& locks, const Cancel& canc
 Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>& replaces,
                              const Cancel& cancel) {
   const WriteTarget target{.path = path,
-                           .temporary = temporary_beside(path, writer_id(kLockKind)),
+                           .temporary = temporary_beside(path, lock_writer()),
                            .mode = 0664,
                            .mtime = wall_clock(),
                            .replaces = replaces ? Checks::own_file(path, replaces) : std::nullopt,

@@ -52,6 +52,9 @@ private:
   std::optional<Ticker> heart_;
 };
 
+/// The writer in the names of this machine's temporary lock files.
+std::string lock_writer();
+
 Error lock_lost();
 Error held_by_another();
 
