@@ -43,6 +43,7 @@ void FakePlace::shuffle(std::vector<T>& items,
 }
 
 Capabilities FakePlace::capabilities() const {
+  if (is_like_drive_) return {.writes_per_second = 3, .has_trash = true, .copies = true};
   return {.local = is_near_,
           .whole_seconds = !is_near_,
           .shows_inodes = is_near_,
@@ -149,6 +150,7 @@ Status FakePlace::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& c
 
 Result<Outcome> FakePlace::fill_temporary(const Incoming& file, std::size_t from, std::size_t to) {
   const WriteTarget& target = file.target;
+  if (world_.disks_are_full()) return error_from_errno(ENOSPC);
   STAGE_TRY(entry_at(from == 0 && target.resume_at == 0 ? std::string(parent_of(target.temporary))
                                                         : target.temporary));
   std::string content =
@@ -220,6 +222,7 @@ Result<Outcome> FakePlace::carry_out(const Change& change) {
   if (change.op == Op::make_folder || change.op == Op::make_link) {
     const bool is_link = change.op == Op::make_link;
     if (is_link || !disk_.contains(path)) {
+      if (world_.disks_are_full()) return error_from_errno(ENOSPC);
       STAGE_TRY(expect(path, change.expected_stamp()));
       disk_[path] = {is_link ? Kind::link : Kind::folder,
                      std::make_shared<std::string>(change.target), change.mode.value_or(0777),
@@ -227,6 +230,7 @@ Result<Outcome> FakePlace::carry_out(const Change& change) {
     }
     return Outcome{*entry_at(path)};
   }
+  if (change.op == Op::hard_link && is_like_drive_) return error_from_errno(ENOTSUP);
   STAGE_ASSIGN(const Entry now, entry_at(path));
   if (!change.finds_as_expected(now)) return changed_since_scan();
   if (change.op == Op::set_metadata) {

@@ -7,14 +7,19 @@ namespace stage::simulation {
 /// One of the world's disks as a transport. It answers in an order that the seed chooses.
 class FakePlace final : public Transport {
 public:
-  /// The near disk is like a local one, and the far one like OpenSSH's server.
-  FakePlace(World& world, bool is_near)
-      : world_(world), is_near_(is_near), disk_(is_near ? world.near : world.far) {}
+  /// The near disk is like a local one. The far one is like OpenSSH's server or, for one seed in
+  /// three, like Drive. Any name but "near" is an address of the far disk.
+  FakePlace(World& world, std::string name)
+      : world_(world),
+        name_(std::move(name)),
+        is_near_(name_ == "near"),
+        is_like_drive_(!is_near_ && world.seed % 3 == 0),
+        disk_(is_near_ ? world.near : world.far) {}
 
   /// Makes get and put wait for all of their work, so that it can be reordered.
   bool gathers = false;
 
-  [[nodiscard]] std::string identity() const override { return is_near_ ? "near" : "far"; }
+  [[nodiscard]] std::string identity() const override { return name_; }
   [[nodiscard]] Capabilities capabilities() const override;
   Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
                                                 const Cancel& cancel) override;
@@ -45,7 +50,9 @@ private:
   Result<Outcome> carry_out(const Change& change);
 
   World& world_;
+  const std::string name_;
   const bool is_near_;
+  const bool is_like_drive_;
   Disk& disk_;
 };
 

@@ -1,12 +1,17 @@
-// usage: stage_simulation copy|backup FIRST_SEED LAST_SEED [twice]
+// usage: stage_simulation copy|shards|move|backup|restore FIRST_SEED LAST_SEED [twice]
 #include <fmt/format.h>
 
-#include "tests/simulation/stories.hpp"
+#include "tests/simulation/story.hpp"
 
 int main(int argc, char** argv) {
   using namespace stage::simulation;
-  if (argc < 4) return 2;
-  const auto tell = std::string(argv[1]) == "copy" ? simulate_copy : simulate_backup;
+  const std::map<std::string, Told (*)(std::uint64_t)> stories{{"copy", simulate_copy},
+                                                               {"shards", simulate_shards},
+                                                               {"move", simulate_move},
+                                                               {"backup", simulate_backup},
+                                                               {"restore", simulate_restore}};
+  if (argc < 4 || !stories.contains(argv[1])) return 2;
+  const auto tell = stories.at(argv[1]);
   try {
     for (std::uint64_t seed = std::stoull(argv[2]); seed <= std::stoull(argv[3]); ++seed) {
       const Told told = tell(seed);

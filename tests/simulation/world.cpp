@@ -1,18 +1,45 @@
 #include "tests/simulation/world.hpp"
 
+#include <unistd.h>
+
 #include <fstream>
 
 #include "base/files.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "sync/state/spare_folder.hpp"
 
 namespace stage {
 namespace {
 
 constexpr std::int64_t kBeginning = 1'700'000'000;
 std::atomic<std::int64_t> simulated_now = kBeginning;
+/// The folder in which writes fail, if any.
+std::atomic<const std::string*> full_folder = nullptr;
+
+/// A lock as it looks once its process has ended. This process lives on, so its birth is changed.
+std::string of_an_ended_process(std::string content) {
+  const auto fields = split(content, '\t');
+  if (fields.size() < 5 || fields[0] != "stage-lock") return content;
+  return content.replace(fields[4].data() - content.data(), fields[4].size(), "ended");
+}
 
 }  // namespace
+
+// The linker sends the engine's calls of write() here.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" ssize_t __real_write(int fd, const void* data, std::size_t size);
+extern "C" ssize_t __wrap_write(int fd, const void* data, std::size_t size) {
+  const std::string* folder = full_folder;
+  std::error_code closed;
+  if (folder == nullptr ||
+      std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(fd), closed).parent_path() !=
+          *folder)
+    return __real_write(fd, data, size);
+  errno = ENOSPC;
+  return -1;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 
 // In place of base/clock.cpp: time stands still during a run, and no wait takes any.
 Time wall_clock() { return {simulated_now, 0}; }
@@ -23,13 +50,17 @@ namespace simulation {
 World::World(std::uint64_t its_seed)
     : seed(its_seed),
       state_folder(
-          std::filesystem::path(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp") /
-          ("stage-simulation-" + random_hex(12))) {
+          std::filesystem::canonical(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp") /
+          ("stage-simulation-" + random_hex(12))),
+      spare_folder(spare_folder_for(state_folder)) {
   simulated_now = kBeginning;
   write_state({});
 }
 
-World::~World() { std::filesystem::remove_all(state_folder); }
+World::~World() {
+  for (const std::string& folder : {state_folder, spare_folder})
+    std::filesystem::remove_all(folder);
+}
 
 void World::let_time_pass() { simulated_now += kHour; }
 
@@ -39,18 +70,31 @@ std::uint64_t World::order_of(const std::string& name) const {
 
 Contents World::read_state() const {
   Contents files;
-  for (const auto& file : std::filesystem::directory_iterator(state_folder)) {
-    // A dead run's lock is taken over at once, but this process lives on.
-    const auto content = read_file(file.path(), kGiB);
-    if (content && file.path().extension() != ".lock") files[file.path()] = *content;
+  for (const std::string& folder : {state_folder, spare_folder}) {
+    std::error_code absent;
+    for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
+      if (const auto content = read_file(file.path(), kGiB))
+        files[file.path()] = of_an_ended_process(*content);
+    }
   }
   return files;
 }
 
 void World::write_state(const Contents& files) const {
-  std::filesystem::remove_all(state_folder);
+  for (const std::string& folder : {state_folder, spare_folder})
+    std::filesystem::remove_all(folder);
   std::filesystem::create_directory(state_folder);
-  for (const auto& [path, content] : files) std::ofstream(path) << content;
+  for (const auto& [path, content] : files) {
+    if (path.starts_with(spare_folder)) (void)make_spare_folder(spare_folder);
+    std::ofstream(path) << content;
+  }
+}
+
+void World::end_the_lock_holders() {
+  for (auto& [path, file] : far) {
+    if (path.ends_with("lock"))
+      file.content = std::make_shared<std::string>(of_an_ended_process(*file.content));
+  }
 }
 
 World::Saved World::save() const { return {near, far, read_state(), simulated_now}; }
@@ -68,13 +112,16 @@ Status World::run(const std::function<Status(const Cancel&)>& work, const std::s
   steps_.clear();
   faulty_step_ = step;
   fault_ = fault;
-  Status status = work(cancel_.emplace());
+  cancel_.emplace();
+  (void)reach(kStart);
+  Status status = work(*cancel_);
+  full_folder = nullptr;
+  disks_are_full_ = false;
   if (const auto state = std::exchange(state_at_crash_, std::nullopt)) {
     write_state(*state);
     status = cancelled_error();
   }
-  if (fault != Fault::none)
-    std::erase_if(far, [](const auto& file) { return file.first.ends_with("/.stage/lock"); });
+  end_the_lock_holders();
   let_time_pass();
   return status;
 }
@@ -84,6 +131,8 @@ Fault World::reach(const std::string& step) {
   while (!steps_.insert(name).second) name += '\'';
   if (name != faulty_step_) return Fault::none;
   if (fault_ == Fault::crash_before) crash();
+  if (fault_ == Fault::disk_full_from) disks_are_full_ = true;
+  if (fault_ == Fault::home_full_from) full_folder = &state_folder;
   return fault_;
 }
 

@@ -19,7 +19,19 @@ struct File {
 using Disk = std::map<std::string, File>;
 using Contents = std::map<std::string, std::string>;
 
-enum class Fault { none, crash_before, crash_after, error, link_lost_after, name_left_out };
+enum class Fault {
+  none,
+  crash_before,
+  crash_after,
+  error,
+  link_lost_after,
+  name_left_out,
+  disk_full_from,  ///< Neither disk takes another file for the rest of the run.
+  home_full_from,  ///< Nor does the state folder take another byte.
+};
+
+/// The first step of every run.
+constexpr const char* kStart = "the start";
 
 /// Two machines, the state folder and a clock. Each I/O step has a name that does not depend on the
 /// timing of threads, so a seed and a step's name give one run.
@@ -47,6 +59,7 @@ public:
   Fault reach(const std::string& step);
   /// What ends the call after that step, if anything.
   Status after(Fault fault);
+  [[nodiscard]] bool disks_are_full() const { return disks_are_full_; }
   [[nodiscard]] bool has_crashed() const { return state_at_crash_.has_value(); }
 
   static void let_time_pass();
@@ -54,6 +67,7 @@ public:
 
   const std::uint64_t seed;
   const std::string state_folder;
+  const std::string spare_folder;
   std::mutex mutex;
   Disk near{{"/", {Kind::folder}}};
   Disk far{{"/", {Kind::folder}}};
@@ -63,10 +77,12 @@ private:
   [[nodiscard]] Contents read_state() const;
   void write_state(const Contents& files) const;
   void crash();
+  void end_the_lock_holders();
 
   std::set<std::string> steps_;
   std::string faulty_step_;
   Fault fault_ = Fault::none;
+  bool disks_are_full_ = false;
   std::optional<Cancel> cancel_;
   std::optional<Contents> state_at_crash_;
 };

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "sync/backup/backup.hpp"
+#include "sync/backup/prune.hpp"
+#include "sync/restore/restore.hpp"
+#include "tests/simulation/story.hpp"
+
+namespace stage::simulation {
+namespace {
+
+class BackupStory : public Story {
+public:
+  using Story::Story;
+
+  Told tell() {
+    const backup::BackupOptions options{.packing = world_.seed % 2 == 0 ? backup::Packing::always
+                                                                        : backup::Packing::never};
+    const Work back_up = [&](const Cancel& cancel) {
+      backup::BackupResult result;
+      return backup::back_up(
+          {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,
+          *this, cancel);
+    };
+    const Work prune = [&](const Cancel& cancel) {
+      backup::PruneResult result;
+      return backup::prune({far_, at(far_, "/backup"), "backup", {.last = 1}}, result, *this,
+                           cancel);
+    };
+    make_data(world_.near);
+    run_well(back_up);
+    const Contents first = contents_of(world_.near, "/data");
+    change_data(world_.near);
+    Contents everything = contents_of(world_.near, "/data");
+    everything.insert(first.begin(), first.end());
+
+    const Contents plain_before = contents_of(world_.far, "/backup");
+    at_every_step(back_up, [&](const Status& /*status*/, Fault /*fault*/) {
+      check_names_are_kept(plain_before);
+      require(restored({.at = backup::SnapshotNumber{1}}) == first,
+              "an earlier snapshot stays whole");
+      run_well(back_up);
+      require(restored({}) == everything, "a purge never reaches the backup");
+    });
+    at_every_step(prune, [&](const Status& /*status*/, Fault /*fault*/) {
+      require(restored({}) == everything, "a prune keeps the last version of every file");
+      run_well(prune);
+    });
+    at_every_step(restore({}), [&](const Status& /*status*/, Fault /*fault*/) {
+      for (const auto& [name, content] : contents_of(world_.near, "/back"))
+        require(name.ends_with(".tmp") || content == everything.at(name),
+                "no fragment has a final name, but " + name + " is one");
+      require(restored({}) == everything, "a rerun of a restore finishes it");
+    });
+    return told_;
+  }
+
+private:
+  Work restore(const backup::Choice& choice) {
+    return [this, choice](const Cancel& cancel) {
+      std::optional<std::int64_t> snapshot;
+      return backup::restore(
+          {{far_, at(far_, "/backup"), "backup"}, near_, at(near_, "/back"), choice, {}, state_},
+          snapshot, *this, cancel);
+    };
+  }
+
+  /// A name is free only between two renames, when its next content is already there.
+  void check_names_are_kept(const Contents& plain_before) {
+    const Contents now = contents_of(world_.far, "/backup");
+    for (const auto& [name, content] : contents_of(world_.near, "/data")) {
+      if (!plain_before.contains(name) || now.contains(name) || was_named(name)) continue;
+      const auto is_successor = [&next = content](const auto& file) { return file.second == next; };
+      require(std::ranges::any_of(now, is_successor),
+              "a file keeps its name until its successor has landed, but " + name + " does not");
+    }
+  }
+
+  Contents restored(const backup::Choice& choice) {
+    const Status status = run(restore(choice));
+    require(status && problems_.empty(),
+            fmt::format("a restore succeeds, but: {} {}", status ? "" : status.error().message,
+                        fmt::join(problems_, " ")));
+    Contents contents = contents_of(world_.near, "/back");
+    remove_tree(world_.near, "/back");
+    return contents;
+  }
+};
+
+}  // namespace
+
+Told simulate_backup(std::uint64_t seed) { return BackupStory(seed).tell(); }
+
+}  // namespace stage::simulation

@@ -1,0 +1,144 @@
+#include "tests/simulation/story.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "sync/copy/copier.hpp"
+
+namespace stage::simulation {
+namespace {
+
+bool is_worth_trying(Fault fault, const std::string& step) {
+  switch (fault) {
+    case Fault::name_left_out: return contains(step, "list /data");
+    case Fault::disk_full_from: return contains(step, " begin ") || contains(step, " mkdir ");
+    case Fault::home_full_from: return step == kStart || contains(step, " publish ");
+    default: return step != kStart;
+  }
+}
+
+}  // namespace
+
+Contents contents_of(const Disk& disk, const std::string& root) {
+  Contents contents;
+  for (const auto& [path, file] : disk) {
+    if (file.kind != Kind::folder && is_within(path, root))
+      contents[path.substr(root.size() + 1)] = *file.content;
+  }
+  return contents;
+}
+
+void remove_tree(Disk& disk, const std::string& root) {
+  std::erase_if(disk, [&root](const auto& file) { return is_within(file.first, root); });
+}
+
+Resolved at(FakePlace& place, const std::string& path) {
+  return *(*place.resolve({path}, Cancel()))[0];
+}
+
+void Story::on_problem(const Problem& problem) {
+  const std::lock_guard lock(mutex_);
+  problems_.insert(problem.path);
+}
+
+void Story::write(Disk& disk, const std::string& path, std::string content) {
+  for (std::string_view above = parent_of(path); above != "/"; above = parent_of(above))
+    disk.try_emplace(std::string(above),
+                     File{.kind = Kind::folder, .mode = 0755, .mtime = wall_clock()});
+  disk[path] = {Kind::file, std::make_shared<std::string>(std::move(content)), 0644, wall_clock(),
+                ++world_.inodes};
+}
+
+std::string Story::noise(std::size_t size) {
+  std::string bytes = std::to_string(dice_());
+  while (bytes.size() < size) bytes += bytes + std::to_string(dice_());
+  return bytes.substr(0, size);
+}
+
+void Story::make_data(Disk& disk) {
+  for (const char* name : {"kept", "edited", "same_size", "removed", "contested", "abandoned",
+                           "old/a", "old/b", "sub/kept"})
+    write(disk, join_path("/data", name), noise(8 + dice_() % 20));
+  write(disk, "/data/old/model", noise(kWorthCopying + dice_() % 100));
+  write(disk, "/data/sub/model", noise(kWorthCopying + 200));
+  if (world_.seed % 8 == 0) write(disk, "/data/large", noise(kResumableSize + 5));
+}
+
+void Story::change_data(Disk& disk) {
+  World::let_time_pass();
+  for (const char* name : {"edited", "contested", "sub/new"})
+    write(disk, join_path("/data", name), noise(30 + dice_() % 20));
+  write(disk, "/data/same_size", noise(disk["/data/same_size"].content->size()));
+  write(disk, "/data/best", *disk["/data/sub/model"].content);
+  if (dice_() % 2 == 0) write(disk, "/data/sub/model", noise(kWorthCopying + 200));
+  if (disk.contains("/data/large"))
+    write(disk, "/data/large", *disk["/data/large"].content + noise(kBlockSize));
+  for (const std::string name : {"", "/a", "/b", "/model"})
+    disk["/data/moved" + name] = disk.extract("/data/old" + name).mapped();
+  for (const char* name : {"/data/removed", "/data/abandoned"}) disk.erase(name);
+}
+
+Work Story::copying(FakePlace& source, const std::string& from, FakePlace& destination,
+                    const std::string& to, SyncOptions options) {
+  return [=, this, &source, &destination, options = std::move(options)](const Cancel& cancel) {
+    return synchronize(
+        {source, destination, {{at(source, from), at(destination, to)}}, options, state_}, *this,
+        cancel);
+  };
+}
+
+void Story::require(bool holds, const std::string& promise) const {
+  if (!holds) throw Broken{fmt::format("{} (seed {}, {})", promise, world_.seed, moment_)};
+}
+
+Status Story::run(const Work& work, const std::string& step, Fault fault) {
+  problems_.clear();
+  ++told_.runs;
+  return world_.run(work, step, fault);
+}
+
+void Story::run_well(const Work& work, const std::set<std::string>& expected) {
+  const Status status = run(work);
+  require(status && problems_ == expected,
+          fmt::format("a rerun finishes the job, but: {} {}", status ? "" : status.error().message,
+                      fmt::join(problems_, " ")));
+  for (const Disk* disk : {&world_.near, &world_.far}) {
+    for (const auto& [path, file] : *disk)
+      require(!path.ends_with(".tmp"), "a rerun leaves no litter, but there is " + path);
+  }
+}
+
+void Story::at_every_step(const Work& work,
+                          const std::function<void(const Status&, Fault)>& check) {
+  const World::Saved before = world_.save();
+  (void)run(work);
+  const World::Saved after = world_.save();
+  for (const std::string& step : std::set(world_.steps())) {
+    for (const auto& [fault, name] : {std::pair{Fault::crash_before, "crash before"},
+                                      {Fault::crash_after, "crash after"},
+                                      {Fault::error, "error at"},
+                                      {Fault::link_lost_after, "link lost after"},
+                                      {Fault::name_left_out, "name left out of"},
+                                      {Fault::disk_full_from, "disks full from"},
+                                      {Fault::home_full_from, "home full from"}}) {
+      if (!is_worth_trying(fault, step)) continue;
+      moment_ = fmt::format("{} {}", name, step);
+      world_.go_back_to(before);
+      const Status status = run(work, step, fault);
+      told_.trace =
+          Digest::of(fmt::format("{} {} {}", told_.trace, moment_, static_cast<bool>(status)))
+              .hex();
+      check(status, fault);
+    }
+  }
+  world_.go_back_to(after);
+}
+
+bool Story::was_named(std::string_view path) const {
+  return problems_.contains(std::string(path)) ||
+         problems_.contains(std::string(parent_of(path))) || problems_.contains(".");
+}
+
+}  // namespace stage::simulation
