@@ -23,8 +23,9 @@ Status refuse_moving_onto_itself(Run& run) {
     const auto folder = apply_one(run.ends.destination, Change::inspect(to), run.ends.cancel);
     if (folder.is(ErrorKind::not_found)) continue;
     STAGE_TRY(folder);
-    STAGE_ASSIGN(const bool same, same_folder(run.ends.source, from, run.ends.destination, to,
-                                              folder->entry, run.ends.cancel));
+    STAGE_ASSIGN(const bool same,
+                 same_folder(run.ends.source, from, run.ends.destination, to, folder->entry,
+                             pair.ledger->writer(), run.ends.cancel));
     if (same)
       return Error{ErrorKind::usage,
                    "the source and the destination are one folder, so nothing was removed"};

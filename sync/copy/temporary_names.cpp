@@ -29,6 +29,10 @@ std::string temporary_beside(std::string_view path, std::string_view writer) {
                    fmt::format("{}{}-{}.tmp", kPrefix, writer, random_hex(kRandomDigits)));
 }
 
+std::string fixed_temporary_name(std::string_view writer) {
+  return fmt::format("{}{}-{:0{}}.tmp", kPrefix, writer, 0, kRandomDigits);
+}
+
 std::optional<std::string_view> writer_of_temporary(std::string_view name) {
   if (!name.starts_with(kPrefix) || !name.ends_with(".tmp")) return std::nullopt;
   name.remove_prefix(kPrefix.size());

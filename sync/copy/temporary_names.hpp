@@ -17,6 +17,9 @@ std::string writer_id(std::string_view purpose);
 /// A fresh temporary path in the folder of `path`.
 std::string temporary_beside(std::string_view path, std::string_view writer);
 
+/// The same name each time, for a writer that holds a lock and never renames it.
+std::string fixed_temporary_name(std::string_view writer);
+
 /// Empty if `name` is not one of these.
 std::optional<std::string_view> writer_of_temporary(std::string_view name);
 

@@ -7,12 +7,10 @@
 namespace stage {
 namespace {
 
-/// Makes something at `to`, and looks for it at `from`.
+/// Makes an empty folder called `name` at `to`, and looks for it at `from`.
 Result<bool> probe(Transport& source, const std::string& from, const Entry& from_entry,
                    Transport& destination, const std::string& to, const Entry& to_entry,
-                   const Cancel& cancel) {
-  // An empty folder with a temporary name: if we are killed now, it is the least possible litter.
-  const std::string name(name_of(temporary_beside("probe", writer_id("probe"))));
+                   std::string_view name, const Cancel& cancel) {
   if (!apply_one(destination, Change::make_folder(join_path(to, name)), cancel)) {
     // Without the proof, equal times are reason enough to take them for one.
     return from_entry.stamp.mtime.seconds == to_entry.stamp.mtime.seconds;
@@ -41,15 +39,18 @@ Result<bool> places_overlap(Transport& source, const Resolved& from, Transport& 
   const auto here = apply_one(source, Change::inspect(folder), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here || here->entry.stamp.mtime.seconds != there.stamp.mtime.seconds) return false;
-  return probe(source, folder, here->entry, destination, folder, there, cancel);
+  return probe(source, folder, here->entry, destination, folder, there,
+               name_of(temporary_beside("probe", writer_id("probe"))), cancel);
 }
 
 Result<bool> same_folder(Transport& source, const std::string& from, Transport& destination,
-                         const std::string& to, const Entry& to_entry, const Cancel& cancel) {
+                         const std::string& to, const Entry& to_entry, std::string_view writer,
+                         const Cancel& cancel) {
   const auto here = apply_one(source, Change::inspect(from), cancel);
   if (ends_the_run(here)) return here.error();
   if (!here) return false;
-  return probe(source, from, here->entry, destination, to, to_entry, cancel);
+  return probe(source, from, here->entry, destination, to, to_entry, fixed_temporary_name(writer),
+               cancel);
 }
 
 }  // namespace stage
