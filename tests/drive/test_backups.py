@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.drive.stage_case import FILES, PATIENCE, Run, StageCase, is_create, wait_until
+from tests.drive.stage_case import FILES, PATIENCE, Run, StageCase, is_create, noise, wait_until
 from tests.drive.standin import FULL_SCOPE, Request
 
 PLACE = "drive:Backups/results"
@@ -43,6 +43,18 @@ class Backups(BackupCase):
         self.assertIsNone(self.backup().json["snapshot"])
         self.assertLessEqual(self.drive.counters.requests, 10)
         self.assertEqual(self.drive.counters.writes, 0)
+
+    def test_file_keeps_its_name_when_its_successor_cannot_be_sent(self) -> None:
+        self.backup()
+        self.write("src", {"a.txt": noise(100_000)})
+        self.drive.new_day()
+        self.drive.set(daily_upload_cap=50_000)
+        self.stage("backup", "src", PLACE, code=4)
+        self.assert_on_drive(FOLDER, FILES)
+        self.drive.set(daily_upload_cap=-1)
+        self.backup()
+        self.assert_on_drive(FOLDER, self.tree("src"))
+        self.assert_restores(FILES, "--at", "1")
 
     def test_many_small_files_take_few_writes(self) -> None:
         self.write("src", {f"images/{number}": b"%d" % number for number in range(210)})

@@ -95,7 +95,7 @@ class Commands(StageCase):
     def test_pack_and_unpack(self) -> None:
         self.stage("push", "--pack", "src", "drive:shards")
         self.assertEqual(sorted(self.browser.tree("shards")),
-                         ["shard-000001.index.zst", "shard-000001.tar"])
+                         ["shard-000001.index.zst", "shard-000001.tar", "shards.list.zst"])
         self.write("src", {"a.txt": b"changed"})
         self.stage("push", "--pack", "src", "drive:shards")
         self.stage("pull", "--unpack", "drive:shards", "back")

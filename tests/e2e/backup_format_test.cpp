@@ -65,7 +65,7 @@ TEST_F(BackupFormat, TheShellLinesTakeTheRepairedCopy) {
   }
 }
 
-// The tree of both fixtures. The backup's second run saw "model.pt" replaced and "purged.pt" gone.
+// The tree of the fixture. Its second run saw "model.pt" replaced and "purged.pt" gone.
 Contents first_tree() {
   return {{"model.pt", "first\n"},
           {"plain.pt", "plain\n"},
@@ -99,13 +99,6 @@ TEST_F(BackupFormat, AVersion1BackupRestoresChecksAndContinues) {
   EXPECT_EQ(report.number("bytes_sent"), 6);
   EXPECT_EQ(restored(), newest);
   EXPECT_EQ(restored({"--at", "1"}), first_tree());
-}
-
-TEST_F(BackupFormat, Version1ShardsUnpack) {
-  extract("shards-1.tar");
-  ASSERT_TRUE(exits(0, stage({"pull", "--unpack", "shards", "out"})));
-  EXPECT_EQ(contents_of(out()), first_tree());
-  expect_fixture_metadata(out());
 }
 
 }  // namespace

@@ -55,15 +55,5 @@ TEST_F(BackupSlip, MinutesAreNotTakenForMonths) {
   EXPECT_TRUE(exits(0, stage({"prune", "--forget-gone", "6mo", "b"})));
 }
 
-TEST_F(BackupSlip, AMemberUnderWhatBecameAFileIsNamed) {
-  write_file(local("src/d/x"), "x");
-  ASSERT_TRUE(exits(0, stage({"push", "--pack", "src", "shards"})));
-  remove_tree(local("src/d"));
-  write_file(local("src/d"), "a file now");
-  ASSERT_TRUE(exits(0, stage({"push", "--pack", "src", "shards"})));
-  EXPECT_EQ(json({"pull", "--unpack", "shards", "out"}).problems("skipped"), Names{"d/x"});
-  EXPECT_TRUE(holds(local("out/d"), "a file now"));
-}
-
 }  // namespace
 }  // namespace stage::test

@@ -61,7 +61,7 @@ void manifests(std::string_view bytes) {
   for (const auto& [path, history] : manifest.paths)
     require(path.empty() || is_plain_path(path), "paths stay inside");
   backup::Manifest again;
-  TableReader reader(std::string(backup::kManifestKind), 1,
+  TableReader reader(std::string(backup::kManifestFormat.kind), backup::kManifestFormat.version,
                      [&](const Row& row) { return again.take_row(row); });
   require(reader.add(*manifest.bytes()) && reader.finish(), "what is written can be read");
   require(*again.bytes() == *manifest.bytes(), "and is the same");

@@ -113,10 +113,10 @@ TEST_F(BackupPlanner, APurgedFileVanishesButKeepsItsCopy) {
 
 TEST_F(BackupPlanner, WhatCouldNotBeSeenHasNotVanished) {
   backed_up("unreadable", "a");
-  survey_.source.unreadable.insert("unreadable");
+  survey_.source.unexamined.insert("unreadable");
   backed_up("closed/file", "b");
   survey_.source.entries["closed"] = {.kind = Kind::folder};
-  survey_.source.unreadable.insert("closed");
+  survey_.source.unexamined.insert("closed");
   EXPECT_EQ(plan().vanished, Paths{});
 }
 
