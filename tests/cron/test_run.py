@@ -229,7 +229,7 @@ class Notices(JobCase):
         self.assertIn(f"failed: {source} does not", (self.work / "nightly-failure-2").read_text())
         self.assertFalse((self.work / "pwned").exists())
 
-    def test_a_warning_of_the_command_is_an_alert(self) -> None:
+    def test_silence_means_safe_so_a_warning_is_an_alert(self) -> None:
         for flags in ((), ("-q",), ("--json",)):
             with self.subTest(flags):
                 saved = "saved" + "".join(flags)
