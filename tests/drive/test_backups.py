@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.drive.stage_case import FILES, PATIENCE, Run, StageCase, is_create, noise, wait_until
+from tests.drive.stage_case import FILES, PATIENCE, Run, StageCase, is_create, wait_until
 from tests.drive.standin import FULL_SCOPE, Request
 
 PLACE = "drive:Backups/results"
@@ -44,15 +44,14 @@ class Backups(BackupCase):
         self.assertLessEqual(self.drive.counters.requests, 10)
         self.assertEqual(self.drive.counters.writes, 0)
 
-    def test_file_keeps_its_name_when_its_successor_cannot_be_sent(self) -> None:
+    def test_file_keeps_its_name_while_its_successor_is_sent(self) -> None:
         self.backup()
-        self.write("src", {"a.txt": noise(100_000)})
-        self.drive.new_day()
-        self.drive.set(daily_upload_cap=50_000)
-        self.stage("backup", "src", PLACE, code=4)
-        self.assert_on_drive(FOLDER, FILES)
-        self.drive.set(daily_upload_cap=-1)
+        self.write("src", {"a.txt": b"the successor"})
+        meanwhile: list[bytes | None] = []
+        self.once(lambda request: b"the successor" in request.body,
+                  lambda _request: meanwhile.append(self.browser.tree(FOLDER).get("a.txt")))
         self.backup()
+        self.assertEqual(meanwhile, [FILES["a.txt"]])
         self.assert_on_drive(FOLDER, self.tree("src"))
         self.assert_restores(FILES, "--at", "1")
 

@@ -23,14 +23,14 @@ endfunction()
 
 # Guards that several stories pass through.
 plant_bug(publishing_a_fragment sync/copy/copier.cpp "Piece::Then::discard" "Piece::Then::publish"
-          copy "no fragment has a final name" backup "a purge never reaches the backup")
+          copy "no fragment has a final name" backup "no fragment has a final name")
 plant_bug(trusting_a_listing sync/safety/checks.cpp
           "if (found.is(ErrorKind::not_found)) return" "if (true) return"
           copy "nothing is destroyed on a guess" shards "nothing is destroyed on a guess")
 plant_bug(overwriting_an_edit sync/plan/decide.cpp
           "if (rules.overwrite || holds_intended(facts))" "if (true)"
-          copy "nothing is destroyed on a guess" shards "nothing is destroyed on a guess"
-          move "a moved file's only copy is kept")
+          copy "what must stay is left alone" shards "nothing is destroyed on a guess"
+          move "what must stay is left alone")
 plant_bug(having_no_spare_journal sync/state/journal.cpp "return append(spare_path_, rows)" "return {}"
           copy "a rerun finishes the job" shards "a rerun finishes the job")
 plant_bug(honouring_a_dead_lock sync/state/locks.cpp "return *alive ? held_by" "return true ? held_by"
@@ -66,7 +66,7 @@ plant_bug(keeping_no_version sync/backup/swap.cpp
           backup "(a restore succeeds|an earlier snapshot stays whole)")
 
 plant_bug(mixing_moments sync/restore/parts.cpp "if (its_version == nullptr) continue" "continue"
-          restore "a part is from its owner's moment")
+          restore "(a part is from its owner's moment|what must stay is left alone)")
 plant_bug(restoring_a_lone_part sync/restore/spare_the_living.cpp
           "if (part != nullptr && part->writes())" "if (part != nullptr && is_restored(step_at(owners[0])))"
           restore "an old log stays away from a living database")

@@ -101,6 +101,8 @@ Status Story::run(const Work& work, const std::string& step, Fault fault) {
 
 void Story::run_well(const Work& work, const std::set<std::string>& expected) {
   const Status status = run(work);
+  for (const std::string& path : expected)
+    require(!status || problems_.contains(path), "what must stay is left alone, but not " + path);
   require(status && problems_ == expected,
           fmt::format("a rerun finishes the job, but: {} {}", status ? "" : status.error().message,
                       fmt::join(problems_, " ")));
