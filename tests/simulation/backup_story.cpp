@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "sync/backup/backup.hpp"
 #include "sync/backup/prune.hpp"
 #include "sync/restore/restore.hpp"
 #include "tests/simulation/story.hpp"
@@ -16,14 +15,7 @@ public:
   using Story::Story;
 
   Told tell() {
-    const backup::BackupOptions options{.packing = world_.seed % 2 == 0 ? backup::Packing::always
-                                                                        : backup::Packing::never};
-    const Work back_up = [&](const Cancel& cancel) {
-      backup::BackupResult result;
-      return backup::back_up(
-          {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,
-          *this, cancel);
-    };
+    const Work back_up = backing_up();
     const Work prune = [&](const Cancel& cancel) {
       backup::PruneResult result;
       return backup::prune({far_, at(far_, "/backup"), "backup", {.last = 1}}, result, *this,

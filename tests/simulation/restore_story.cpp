@@ -1,4 +1,3 @@
-#include "sync/backup/backup.hpp"
 #include "sync/restore/restore.hpp"
 #include "tests/simulation/story.hpp"
 
@@ -10,14 +9,7 @@ public:
   using Story::Story;
 
   Told tell() {
-    const backup::BackupOptions options{.packing = world_.seed % 2 == 0 ? backup::Packing::always
-                                                                        : backup::Packing::never};
-    const Work back_up = [&](const Cancel& cancel) {
-      backup::BackupResult result;
-      return backup::back_up(
-          {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,
-          *this, cancel);
-    };
+    const Work back_up = backing_up();
     for (const auto& [name, content] : saved_) write(world_.near, "/data/" + name, content);
     write(world_.near, "/data/.git/MERGE_HEAD", "of a merge that ended");
     run_well(back_up);

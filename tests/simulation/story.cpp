@@ -5,6 +5,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/backup/backup.hpp"
 #include "sync/copy/copier.hpp"
 
 namespace stage::simulation {
@@ -86,6 +87,17 @@ Work Story::copying(FakePlace& source, const std::string& from, FakePlace& desti
     return synchronize(
         {source, destination, {{at(source, from), at(destination, to)}}, options, state_}, *this,
         cancel);
+  };
+}
+
+Work Story::backing_up() {
+  return [this](const Cancel& cancel) {
+    const backup::BackupOptions options{.packing = world_.seed % 2 == 0 ? backup::Packing::always
+                                                                        : backup::Packing::never};
+    backup::BackupResult result;
+    return backup::back_up(
+        {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,
+        *this, cancel);
   };
 }
 

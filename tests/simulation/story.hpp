@@ -42,6 +42,8 @@ protected:
 
   Work copying(FakePlace& source, const std::string& from, FakePlace& destination,
                const std::string& to, SyncOptions options);
+  /// From the near "/data" to the far "/backup". Every other seed packs.
+  Work backing_up();
 
   void require(bool holds, const std::string& promise) const;
   Status run(const Work& work, const std::string& step = "", Fault fault = Fault::none);
