@@ -94,8 +94,9 @@ Status replace_private_file(const std::string& path, std::string_view content) {
 
 Status occupy_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // open() gives the lowest free number, which is this one. Children inherit it.
-    if (::fcntl(stream, F_GETFD) < 0) STAGE_TRY(checked(::open("/dev/null", O_RDWR)));
+    // open() gives the lowest free number, which is this one. Children inherit it. Reading a
+    // closed stdin still fails, so that it does not pass for an empty list.
+    if (::fcntl(stream, F_GETFD) < 0) STAGE_TRY(checked(::open("/dev/null", O_WRONLY)));
   }
   return {};
 }

@@ -8,6 +8,8 @@
 namespace stage::sqlite {
 
 constexpr std::string_view kJournalSuffix = "-journal";
+/// The index of a -wal, which SQLite can make again.
+constexpr std::string_view kIndexSuffix = "-shm";
 constexpr std::array<std::string_view, 3> kPartSuffixes{"-wal", "-shm", kJournalSuffix};
 /// Enough of a file's start for the two questions below.
 constexpr std::size_t kMagicSize = 16;

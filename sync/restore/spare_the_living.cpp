@@ -17,6 +17,20 @@ constexpr std::size_t kLargestPackedRefs = kGiB;
 
 using PackedRefs = ByName<std::string>;
 
+bool is_a_log(std::string_view path) {
+  return sqlite::database_of(path) && !path.ends_with(sqlite::kIndexSuffix);
+}
+
+/// Git cannot have both "a" and "a/b".
+bool clashes_with_packed(const std::string& name, const PackedRefs& packed) {
+  const auto below = packed.lower_bound(name + '/');
+  if (below != packed.end() && is_within(below->first, name)) return true;
+  for (std::string_view above = parent_of(name); !above.empty(); above = parent_of(above)) {
+    if (packed.contains(above)) return true;
+  }
+  return false;
+}
+
 class Sparer {
 public:
   Sparer(Run& run, const Parts& parts, Transport& backup)
@@ -29,7 +43,9 @@ public:
     for (const auto& [path, owners] : parts_.owners) {
       Step* part = step_at(path);
       if (part != nullptr && part->writes()) STAGE_TRY(join_owner(*part, owners));
+      if (part == nullptr) STAGE_TRY(note_excluded_log(path, owners.front()));
     }
+    end_merges_that_are_rolled_back();
     for (const auto& [path, ref] : parts_.loose_refs) {
       Step* step = step_at(path);
       if (step != nullptr && step->writes()) STAGE_TRY(hold_against_packed_refs(*step, ref));
@@ -90,6 +106,10 @@ private:
       if (!is_chosen(owner)) {
         STAGE_ASSIGN(const auto there, look_at(owner));
         if (!there || there->kind == Kind::folder) continue;
+      } else if (is_a_log(part.path)) {
+        // A database that is byte for byte the snapshot's is of the same moment, and needs its log.
+        STAGE_ASSIGN(const auto differs, differs_at_destination(owner));
+        if (differs == false) continue;
       }
       withhold(part, "it could damage " + printable(owner) + ", which is not restored with it");
       return {};
@@ -127,19 +147,57 @@ private:
       if (step_at(path) != nullptr || !sqlite::database_of(path) ||
           !is_restored(step_at(owners.front())))
         continue;
-      STAGE_ASSIGN(const bool is_foreign, differs_at_destination(path));
-      if (is_foreign) STAGE_TRY(heed_log(path, owners.front()));
+      STAGE_ASSIGN(const auto is_foreign, differs_at_destination(path));
+      if (is_foreign == true) STAGE_TRY(heed_log(path, owners.front()));
     }
     return {};
   }
 
-  Result<bool> differs_at_destination(const std::string& path) const {
+  /// Empty if no file is there.
+  Result<std::optional<bool>> differs_at_destination(const std::string& path) const {
     STAGE_ASSIGN(const auto there, look_at(path));
-    if (!there || there->kind != Kind::file) return false;
+    if (!there || there->kind != Kind::file) return {std::nullopt};
     STAGE_ASSIGN(const auto read,
                  take_fingerprints(ends_.destination, {{at_destination(path), *there}},
                                    ends_.observer, ends_.throttle, ends_.cancel));
-    return !read[0] || read[0]->digest != ends_.source.digest_of(join_path("/", path));
+    return {!read[0] || read[0]->digest != ends_.source.digest_of(join_path("/", path))};
+  }
+
+  void remove_with(Step& owner, Step& part) {
+    part.rule(Ruling::remove, run_.rules);
+    Together& together = bundles_[owner.path];
+    if (together.owners.empty()) together.owners = {&owner};
+    together.parts.push_back(&part);
+    ends_.observer.on_note(printable(part.path) + " is of another moment than " +
+                           printable(owner.path) + ", so --overwrite removes it");
+  }
+
+  Status note_excluded_log(const std::string& path, const std::string& database) {
+    if (!is_a_log(path) || step_at(database) == nullptr || !step_at(database)->writes()) return {};
+    STAGE_ASSIGN(const auto there, look_at(path));
+    if (!there) {
+      ends_.observer.on_note(printable(database) + " may be incomplete or damaged without " +
+                             printable(path) + ", which is left out");
+    }
+    return {};
+  }
+
+  /// With an earlier index, the next commit would record a merge that has none of its changes.
+  void end_merges_that_are_rolled_back() {
+    const auto exists = [this](const std::string& path) { return step_at(path) != nullptr; };
+    for (Step& step : run_.plan.steps) {
+      if (step.source || step.path.ends_with(".lock")) continue;
+      const auto part = git::part_at(step.path, exists);
+      Step* index =
+          part && !part->loose_ref ? step_at(join_path(part->repository, "index")) : nullptr;
+      if (index == nullptr || !index->is(Verdict::replace)) continue;
+      if (step.destination_is(Kind::folder)) {
+        ends_.observer.on_note(printable(step.path) +
+                               " is left from work that --overwrite rolls back; remove it");
+      } else {
+        remove_with(*index, step);
+      }
+    }
   }
 
   Status heed_log(const std::string& path, std::string_view database_path) {
@@ -150,10 +208,9 @@ private:
     if (ends_the_run(start)) return start.error();
     if (start ? !sqlite::would_be_replayed(*start) : start.is(ErrorKind::not_found)) return {};
     if (Step* log = step_at(path); start && log != nullptr && run_.rules.overwrite) {
-      log->rule(Ruling::remove, run_.rules);
-      Together& together = bundles_[database->path];
-      together.owners = {database};
-      together.parts.push_back(log);
+      remove_with(*database, *log);
+      Step* index = step_at(database->path + std::string(sqlite::kIndexSuffix));
+      if (index != nullptr && !index->source) remove_with(*database, *index);
       return {};
     }
     run_.drop(*database, Problem::What::conflict,
@@ -200,6 +257,10 @@ private:
       return {};
     STAGE_ASSIGN(const PackedRefs* after, packed_refs_after(ref.packed_refs));
     if (after == nullptr) return {};
+    if (clashes_with_packed(ref.name, *after)) {
+      run_.drop(step, Problem::What::skipped, {ErrorKind::failed, "a later ref stands in its way"});
+      return {};
+    }
     const std::string* now = find_named(*after, ref.name);
     // A ref that is there and differs is replaced, or it would go on outranking the entry.
     if (now != nullptr && Digest::of(*now) == ends_.source.digest_of(source_path(step))) {

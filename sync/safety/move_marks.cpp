@@ -1,5 +1,7 @@
 #include "sync/safety/move_marks.hpp"
 
+#include <algorithm>
+
 #include "base/paths.hpp"
 
 namespace stage {
@@ -33,6 +35,16 @@ bool may_have_been_moved_by(const Ledger& other, const Step& step) {
 
 }  // namespace
 
+std::set<std::string> names_moved_into(const std::string& end, const LedgerIndex& ledgers) {
+  Ledger listener("", "", end);
+  ledgers.inform(listener);
+  std::set<std::string> names;
+  for (const auto& [name, records] : listener.folder("").agreed_elsewhere) {
+    if (std::ranges::any_of(records, &Record::moved)) names.insert(name);
+  }
+  return names;
+}
+
 void heed_move_marks(Run& run, const LedgerIndex& ledgers) {
   std::map<const Ledger*, std::vector<Step*>> at_stake;
   for (Step& step : run.plan.steps) {
@@ -43,7 +55,7 @@ void heed_move_marks(Run& run, const LedgerIndex& ledgers) {
   }
   for (const auto& [ledger, steps] : at_stake) {
     for (Step* step : steps)
-      step->findings.may_be_only_copy = !ledger->knows_all_moves() && step->agreed() == nullptr;
+      step->findings.may_be_only_copy |= !ledger->knows_all_moves() && step->agreed() == nullptr;
     for (auto& other : ledgers.at_other_addresses(*ledger)) {
       (void)other->load();
       for (Step* step : steps)

@@ -9,4 +9,7 @@ namespace stage {
 /// cannot be read.
 void heed_move_marks(Run& run, const LedgerIndex& ledgers);
 
+/// The names in a folder that --move put there. `end` is as a ledger has it.
+std::set<std::string> names_moved_into(const std::string& end, const LedgerIndex& ledgers);
+
 }  // namespace stage

@@ -9,6 +9,7 @@
 #include "sync/copy/temporary_names.hpp"
 #include "sync/pipeline.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/safety/move_marks.hpp"
 #include "sync/scan/walk.hpp"
 #include "sync/shards/shard_folder.hpp"
 #include "sync/state/folder_lock.hpp"
@@ -39,12 +40,12 @@ public:
   }
 
   Status push() {
-    LedgerKeeper keeper(request_.state, {&ledger()}, observer_, stop_);
+    LedgerKeeper& keeper =
+        keeper_.emplace(request_.state, std::vector{&ledger()}, observer_, stop_);
     if (applies()) STAGE_TRY(keeper.lock());
     STAGE_TRY(keeper.load());
-    return keeper.close(
-        lock_.explain(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
-                                      [&] { return attempt(keeper); })));
+    return keeper.close(lock_.explain(with_reconnects(
+        {&request_.source, &request_.destination}, observer_, stop_, [&] { return attempt(); })));
   }
 
 private:
@@ -56,23 +57,51 @@ private:
     return lock_.acquire(mapping_.destination, observer_);
   }
 
-  Status attempt(const LedgerKeeper& keeper) {
+  Status attempt() {
     // A new folder is made only once the plan has passed its guards.
     if (applies() && has_folder_) STAGE_TRY(lock());
     STAGE_ASSIGN(set_, read_shards(request_.destination, folder_, observer_, stop_));
     for (const Problem& stranger : set_.strangers)
       observer_.on_note(printable(stranger.path) + ": " + stranger.cause.message);
     backup::Archive archive(request_.destination, folder_, set_.items());
+    if (!set_.list && !set_.shards.empty()) recall_lost_members();
     members_ = {mapping_.source, archive.root(), mapping_.label};
     Run run = start_run({request_.source, archive, observer_, throttle_, stop_}, request_.options,
                         pairs_);
     run.rules.keep_every_step = true;
     // A new time alone is not worth rewriting a gigabyte.
     run.rules.mends_times = run.rules.finds_duplicates = run.rules.replaces_singly = false;
-    return run_pipeline(run, keeper, *this);
+    return run_pipeline(run, *keeper_, *this);
+  }
+
+  /// Without the list, only the ledger can tell what a missing shard held.
+  void recall_lost_members() {
+    ledger().for_each_file([this](std::string_view folder, std::string_view name, const Record&) {
+      set_.lost.emplace(join_path(folder, name), ShardId{});
+    });
+    for (const auto& [number, shard] : set_.shards) {
+      for (const backup::Member& member : shard.pack.members) set_.lost.erase(member.path);
+    }
+  }
+
+  /// A tar that --move put here may hold the only copy of its members.
+  void heed_moved_tars(Run& run) const {
+    const auto is_unknown = [](const Step& step) {
+      return step.destination_is(Kind::file) && step.agreed() == nullptr;
+    };
+    const std::vector<Step*> unknown = run.plan.select(is_unknown);
+    if (unknown.empty()) return;
+    const auto moved =
+        names_moved_into(request_.destination.identity() + ':' + folder_, keeper_->index());
+    const auto was_moved = [&moved](const auto& shard) {
+      return moved.contains(shard.second.tar.name);
+    };
+    if (std::ranges::none_of(set_.shards, was_moved)) return;
+    for (Step* step : unknown) step->findings.may_be_only_copy = true;
   }
 
   Status add_facts(Run& run) override {
+    heed_moved_tars(run);
     add_index_facts(run, set_);
     return run.rules.deletes() ? give_up_lost_members(run) : Status{};
   }
@@ -86,13 +115,22 @@ private:
       looks.push_back(Change::inspect(join_path(mapping_.source.path, path)));
     }
     const auto looked = [&](std::size_t index, const Result<Outcome>& found) {
-      if (found.is(ErrorKind::not_found)) run.plan.files_given_up += set_.lost.erase(paths[index]);
+      if (found.is(ErrorKind::not_found)) given_up_.push_back(paths[index]);
     };
-    return request_.source.apply(looks, looked, stop_);
+    given_up_.clear();
+    STAGE_TRY(request_.source.apply(looks, looked, stop_));
+    for (const std::string& path : given_up_) run.plan.files_given_up += set_.lost.erase(path);
+    return {};
   }
 
   Demand prepare(Run& run) override {
     shards_ = plan_shards(run, set_);
+    if (!applies()) {
+      for (const Step& step : run.plan.steps) {
+        if (step.writes()) set_.lost.erase(step.path);
+      }
+      report_lost_members();
+    }
     Demand demand = demand_of(shards_);
     demand.files += set_.list ? 0 : 1;
     return demand;
@@ -115,11 +153,7 @@ private:
     STAGE_TRY(write_shards(run, target, folder));
 
     observer_.on_phase(Phase::finishing, 0, 0);
-    for (const auto& [path, shard] : set_.lost) {
-      observer_.on_problem(
-          {Problem::What::failed, join_path(mapping_.label, path),
-           lost_with(shard).with_hint("put it back in the source, or give it up with --delete")});
-    }
+    report_lost_members();
     const auto failed = [](const Step& step) { return step.progress == Step::Progress::failed; };
     STAGE_TRY(folder.close(set_.lost, std::ranges::none_of(run.plan.steps, failed)));
     // Not a folder's record, which would take along those of the members that stay in it.
@@ -128,6 +162,16 @@ private:
         ledger().forget(step.path);
     }
     return {};
+  }
+
+  void report_lost_members() {
+    for (const std::string& path : given_up_)
+      observer_.on_effect({Effect::What::remove, join_path(mapping_.label, path)});
+    for (const auto& [path, shard] : set_.lost) {
+      observer_.on_problem(
+          {Problem::What::failed, join_path(mapping_.label, path),
+           lost_with(shard).with_hint("put it back in the source, or give it up with --delete")});
+    }
   }
 
   /// The plan took the folder to be empty, and it was not locked then.
@@ -172,7 +216,7 @@ private:
     for (const ShardPlan& shard : shards_) {
       STAGE_ASSIGN(auto written, write_shard(run, target, shard, removals));
       if (!written) continue;
-      for (const std::string& path : written->members) set_.lost.erase(path);
+      for (const auto& [path, digest] : written->members) set_.lost.erase(path);
       STAGE_TRY(folder.take(shard, std::move(*written)));
     }
     return {};
@@ -188,7 +232,9 @@ private:
   bool has_folder_ = mapping_.destination.entry.has_value();
   Mapping members_;  ///< From the source to the root of what the shards hold.
   std::deque<Pair> pairs_;
+  std::optional<LedgerKeeper> keeper_;
   ShardSet set_;
+  std::vector<std::string> given_up_;
   std::vector<ShardPlan> shards_;
 };
 

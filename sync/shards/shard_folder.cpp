@@ -14,10 +14,8 @@ ShardFolder::ShardFolder(const ShardTarget& target, const ShardSet& set)
       cancel_(target.ends.cancel),
       set_(set),
       marked_(find_entry(set.listing, kShardsUnfinished) != nullptr) {
-  for (const auto& [number, shard] : set.shards) {
-    std::vector<std::string>& paths = list_.shards[shard.id];
-    for (const backup::Member& member : shard.pack.members) paths.push_back(member.path);
-  }
+  for (const auto& [number, shard] : set.shards)
+    list_.shards[shard.id] = listed(shard.pack.members);
 }
 
 std::string ShardFolder::at(std::string_view name) const { return join_path(target_.folder, name); }
@@ -35,7 +33,8 @@ Status ShardFolder::tidy(const std::set<std::string, std::less<>>& our_writers) 
   }
   std::vector<const Shard*> rebuilt;
   for (const auto& [number, shard] : set_.shards) {
-    if (!shard.pack.bad_index) continue;
+    // An index of version 1 would hide the loss of the list that this run writes.
+    if (!shard.pack.bad_index && shard.pack.index_version == backup::kListedIndexVersion) continue;
     litter.push_back(at(shard.pack.name) += backup::kIndexSuffix);
     rebuilt.push_back(&shard);
   }

@@ -21,9 +21,10 @@ bool take_list_row(const Row& row, ShardList& list) {
   }
   auto path = row.size() >= 2 ? unescape_field(row[1]) : std::nullopt;
   if (!path || !is_plain_path(*path)) return false;
-  if (row.size() == 2 && row[0] == "member" && !list.shards.empty()) {
-    list.shards.rbegin()->second.push_back(std::move(*path));
-    return true;
+  if (row.size() == 3 && row[0] == "member" && !list.shards.empty()) {
+    const auto digest = Digest::parse(row[2]);
+    if (digest) list.shards.rbegin()->second.emplace_back(std::move(*path), *digest);
+    return digest.has_value();
   }
   const auto id = row.size() == 3 && row[0] == "lost" ? ShardId::parse(row[2]) : std::nullopt;
   if (id) list.lost.emplace(std::move(*path), *id);
@@ -31,6 +32,13 @@ bool take_list_row(const Row& row, ShardList& list) {
 }
 
 }  // namespace
+
+ListedMembers listed(const std::vector<backup::Member>& members) {
+  ListedMembers rows;
+  rows.reserve(members.size());
+  for (const backup::Member& member : members) rows.emplace_back(member.path, member.digest);
+  return rows;
+}
 
 std::string ShardId::name() const {
   return generation == 1 ? fmt::format("shard-{:06}", number)
@@ -62,7 +70,8 @@ Result<std::string> shard_list_bytes(const ShardList& list) {
   return table_bytes(kListFormat, [&list](TableWriter& table) {
     for (const auto& [id, members] : list.shards) {
       table.add("shard\t" + id.name());
-      for (const std::string& path : members) table.add("member\t" + escape_field(path));
+      for (const auto& [path, digest] : members)
+        table.add(fmt::format("member\t{}\t{}", escape_field(path), digest.hex()));
     }
     for (const auto& [path, id] : list.lost)
       table.add(fmt::format("lost\t{}\t{}", escape_field(path), id.name()));

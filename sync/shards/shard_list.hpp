@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sync/packs/item.hpp"
 #include "sync/state/record.hpp"
 
 // The files in a folder of shards, and the list that says which shards it should have. See
@@ -13,7 +14,7 @@ constexpr std::string_view kShardsUnfinished = "shards.unfinished";
 constexpr std::string_view kShardsUnfinishedText = "stage-unfinished\t1\n";
 
 struct ShardId {
-  std::uint32_t number = 0;
+  std::uint32_t number = 0;      ///< 0 if it is not known.
   std::uint32_t generation = 1;  ///< Rises each time that the shard is rewritten.
 
   /// Without a suffix: "shard-000007", and then "shard-000007.2".
@@ -22,9 +23,12 @@ struct ShardId {
   auto operator<=>(const ShardId&) const = default;
 };
 
+/// A member's path and digest. They name what a lost shard held, and check a rebuilt index.
+using ListedMembers = std::vector<std::pair<std::string, Digest>>;
+ListedMembers listed(const std::vector<backup::Member>& members);
+
 struct ShardList {
-  /// Each shard with the paths of its members, so that what a lost one held can be named.
-  std::map<ShardId, std::vector<std::string>> shards;
+  std::map<ShardId, ListedMembers> shards;
   /// Members of a shard that was lost, and that have not been packed again.
   ByName<ShardId> lost;
 

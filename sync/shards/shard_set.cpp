@@ -78,9 +78,21 @@ private:
     STAGE_ASSIGN(const bool whole, backup::index_from_tar(place_, folder_, shard.pack, cancel_));
     if (!whole && !listed) return no_index.within("it is damaged, or was not made by stage");
     shard.cut_short = !whole;
-    observer_.on_note(fmt::format("{}: {}, so the tar itself was read", printable(shard.tar.name),
-                                  no_index.message));
+    const bool checked = set_.list && set_.list->shards.contains(shard.id);
+    if (checked) take_digests(set_.list->shards.at(shard.id), shard.pack.members);
+    observer_.on_note(fmt::format("{}: {}, so the tar itself was read{}", printable(shard.tar.name),
+                                  no_index.message,
+                                  checked ? "" : ", and damage to its members would not show"));
     return {};
+  }
+
+  /// The tar shows what its members hold, and the list what they should.
+  static void take_digests(const ListedMembers& rows, std::vector<backup::Member>& members) {
+    const std::map<std::string_view, Digest> digests(rows.begin(), rows.end());
+    for (backup::Member& member : members) {
+      if (const auto found = digests.find(member.path); found != digests.end())
+        member.digest = found->second;
+    }
   }
 
   Status take(backup::Pack pack) {
@@ -112,7 +124,7 @@ private:
       if (!missing &&
           (found->second.id > id || found->second.pack.members.size() >= members.size()))
         continue;
-      for (const std::string& path : members) set_.lost.emplace(path, id);
+      for (const auto& [path, digest] : members) set_.lost.emplace(path, id);
     }
     for (const auto& [number, shard] : set_.shards) {
       // An unfinished push is reason enough for this, and has been named.
@@ -166,8 +178,9 @@ Result<ShardSet> read_shards(Transport& place, const std::string& folder, Observ
 }
 
 Error lost_with(ShardId shard) {
+  if (shard.number == 0) return {ErrorKind::damaged, "it was in a shard that is missing"};
   return {ErrorKind::damaged,
-          fmt::format("it was in {}{}, which is missing or cut short", shard.name(), kTarSuffix)};
+          fmt::format("it was in {}{}, which is missing or damaged", shard.name(), kTarSuffix)};
 }
 
 }  // namespace stage

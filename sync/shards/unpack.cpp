@@ -44,11 +44,15 @@ Status unpack_shards(const SyncRequest& request, const Mapping& mapping, Observe
   SyncOptions options = request.options;
   // The ignore files in shards had their say when those were packed.
   options.filter.read_ignore_files = false;
+  if (set.has_unexplained_gap()) {
+    observer.on_note(
+        "these shards have no list and a gap in their numbers, so one may be missing; "
+        "a push --pack from their source settles that");
+  }
   // What a missing shard held would look as if it had been removed.
   if (options.rules.deletes() && (!set.is_whole() || set.has_unexplained_gap())) {
     options.rules.delete_known = options.rules.delete_unknown = false;
-    observer.on_note(
-        "nothing is deleted, as shards may be missing; a push --pack to them settles that");
+    observer.on_note("nothing is deleted, as shards may be missing");
   }
   ByName<backup::ArchivedItem> items = set.items();
   report_shadowed(items, mapping.label, observer);

@@ -103,8 +103,7 @@ private:
       run_.ends.observer.on_shard_written();
     }
     record(members);
-    written_.emplace().old_tar = std::move(old_tar);
-    for (Member& member : members) written_->members.push_back(std::move(member.path));
+    written_ = {listed(members), std::move(old_tar)};
     return {};
   }
 

@@ -14,8 +14,7 @@ struct ShardTarget {
 };
 
 struct WrittenShard {
-  /// The paths of its members. With none, no tar was written.
-  std::vector<std::string> members;
+  ListedMembers members;  ///< With none, no tar was written.
   std::optional<Evidence> old_tar;
 };
 

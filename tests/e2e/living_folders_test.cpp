@@ -98,6 +98,40 @@ TEST_F(Living, OverwriteRollsBackADatabaseAndItsLogTogether) {
   EXPECT_EQ(rows(), "ok\n1\n");
 }
 
+TEST_F(Living, APurgedLogReturnsToItsUnchangedDatabase) {
+  add_rows_and_die(5);
+  ASSERT_TRUE(exits(0, backup()));
+  for (const char* name : {"study.db-wal", "study.db-shm"}) fs::remove(data(name));
+  EXPECT_TRUE(exits(0, restore_in_place()));
+  EXPECT_EQ(rows(), "ok\n5\n");
+  EXPECT_TRUE(mentions(restore({"--exclude", "*-wal"}).err, "incomplete"));
+}
+
+TEST_F(Living, OverwriteEndsAMergeThatItRollsBack) {
+  commit("one");
+  git({"checkout", "-b", "side"});
+  write_file(data("theirs"), "x");
+  git({"add", "theirs"});
+  commit("two");
+  git({"checkout", "main"});
+  ASSERT_TRUE(exits(0, backup()));
+  git({"merge", "--no-ff", "--no-commit", "side"});
+  EXPECT_TRUE(exits(0, restore_in_place({"--overwrite"})));
+  EXPECT_FALSE(fs::exists(data(".git/MERGE_HEAD")));
+}
+
+TEST_F(Living, ARefStaysOutOfALaterOnesWay) {
+  commit("one");
+  git({"branch", "x"});
+  ASSERT_TRUE(exits(0, backup()));
+  git({"branch", "-D", "x"});
+  git({"branch", "x/y"});
+  git({"pack-refs", "--all"});
+  remove_tree(data(".git/refs/heads/x"));
+  restore_in_place();
+  EXPECT_EQ(git({"branch", "--format=%(refname:short)"}), "main\nx/y\n");
+}
+
 TEST_F(Living, ADiaryIsNoJournal) {
   make_files(data(), {"lab", "lab-journal"});
   ASSERT_TRUE(exits(0, backup()));

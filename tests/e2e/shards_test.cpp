@@ -242,6 +242,35 @@ TEST_F(Shards, ALostOrDamagedListFailsUntilTheNextPush) {
   }
 }
 
+TEST_F(Shards, ARebuiltIndexDoesNotVouchForDamage) {
+  ASSERT_TRUE(exits(0, pack()));
+  corrupt(tars().front(), 2000);
+  fs::remove(shards("shard-000001.index.zst"));
+  EXPECT_EQ(unpack().problems("failed"), Names{"file-0"});
+  EXPECT_TRUE(exits(0, pack()));
+  EXPECT_EQ(pack({"--checksum"}).number("shards_written"), 1);
+  expect_whole();
+}
+
+TEST_F(Shards, TheLedgerNamesWhatWasLostWithTheList) {
+  ASSERT_TRUE(exits(0, pack()));
+  for (const fs::path& lost : {tars().back(), shards("shards.list.zst"), data("file-9")})
+    fs::remove(lost);
+  EXPECT_EQ(pack({"-n"}).problems("failed"), Names{"file-9"});
+  EXPECT_EQ(pack().problems("failed"), Names{"file-9"});
+  EXPECT_TRUE(exits(1, verify()));
+  EXPECT_EQ(pack({"--delete"}).number("files_deleted"), 1);
+  expect_whole();
+}
+
+TEST_F(Shards, ThoseThatWereMovedAreNotRewrittenByAnotherSource) {
+  ASSERT_TRUE(exits(0, stage({"push", "--pack", "data", "first"})));
+  ASSERT_TRUE(exits(0, stage({"push", "--move", "first", "shards"})));
+  write_file(data("file-0"), "the next job's");
+  EXPECT_EQ(pack().problems("conflict"), Names{"file-0"});
+  EXPECT_EQ(pack({"--overwrite"}).number("shards_written"), 1);
+}
+
 TEST_F(Shards, ADamagedShardStopsOnlyItself) {
   ASSERT_TRUE(exits(0, pack()));
   corrupt(tars().front(), 1000);
@@ -277,6 +306,8 @@ TEST_P(StoredShards, UnpackAndCarryOn) {
 
   remove_tree(state());
   EXPECT_EQ(json({"push", "--pack", "data", "shards"}).number("shards_written"), 0);
+  fs::remove(local("shards/shards.list.zst"));
+  EXPECT_TRUE(exits(1, stage({"verify", "--unpack", "shards", "data"})));
   write_file(data("model.pt"), expected["model.pt"] = "second\n");
   fs::remove(data("purged.pt"));
   expected.erase("purged.pt");
