@@ -74,7 +74,7 @@ class DocsCase(JobCase):
             (site.folder / name).chmod(0o755)
         # The first value of each setting counts, so the page's own cannot lead off this machine.
         site.add_host("narval-robot", site.start_server(SFTP_ONLY))
-        site.add_host("*", site.start_server(), f"ControlPath {self.root}/%n", "ControlPersist 3")
+        site.add_host("*", site.start_server(), f"ControlPath {self.root}/%n", "ControlPersist 60")
         with site.ssh_config.open("a") as config:
             config.writelines(blocks(PAGES[self.section[0]].read_text(), "ssh-config"))
         (self.tools / "ssh").unlink()

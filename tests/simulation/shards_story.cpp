@@ -48,7 +48,7 @@ private:
     return contents;
   }
 
-  void check_what_is_left(Contents before, Fault fault) {
+  void check_what_is_left(const Contents& before, Fault fault) {
     Contents after = wanted();
     Contents found = unpacked();
     for (const auto& [name, content] : before) {
