@@ -31,10 +31,12 @@ enum class Reason {
   jump_host,     ///< The failure came on the way to the host.
   host_key,      ///< It is unknown, or has changed.
   sftp_server,   ///< The login worked, but SFTP did not.
+  needs_prompt,  ///< A new login would have to ask the user.
   timed_out,
   may_be_hidden,  ///< Not found, by a place that says the same of what a login may not see.
   conflict,       ///< Kept, as replacing it could lose someone's work.
   broken_link,    ///< A link that was to be followed dangles or loops.
+  locked,         ///< Another run is using these folders.
 };
 
 /// `message` is safe to print: names in it have been through printable().

@@ -9,8 +9,27 @@
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "transports/ssh/settings.hpp"
 
 namespace stage::cli {
+namespace {
+
+Status check_overrides(const ssh::Overrides& ssh) {
+  if (ssh.port && parse_integer<std::uint16_t>(*ssh.port).value_or(0) == 0)
+    return usage_error("-p takes a port from 1 to 65535, not " + printable(*ssh.port));
+  // ssh would only warn, and then spend a login on other keys.
+  for (const std::string& file : ssh.identities) {
+    if (const Status readable = checked(::access(ssh::expand_home(file).c_str(), R_OK)); !readable)
+      return usage_error(
+          fmt::format("cannot read {}: {}", printable(file), readable.error().message));
+  }
+  // ssh hands these names to a shell.
+  if (ssh.jump && !std::ranges::all_of(split(*ssh.jump, ','), ssh::is_safe_destination))
+    return usage_error("-J takes [user@]host[:port], not " + printable(*ssh.jump));
+  return {};
+}
+
+}  // namespace
 
 std::string Context::own_path() const {
   std::error_code failure;
@@ -25,6 +44,10 @@ std::vector<Flag> CommonFlags::flags() {
       {"-v,--verbose", "", "print each file, and how each login is made", &output.verbose},
       {"--log-file", "FILE", "append all that -v would print, with times", &log_file},
       {"-F,--ssh-config", "FILE", "SSH configuration, as for ssh -F", &ssh_config},
+      {"-p,--port", "PORT", "as for ssh", &ssh.port},
+      {"-i,--identity", "FILE", "the key to log in with, as for ssh", &ssh.identities},
+      {"-J,--jump", "HOST", "a jump host, as for ssh", &ssh.jump},
+      {"-o,--ssh-option", "OPTION", "a line of SSH configuration, as for ssh", &ssh.options},
       {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
       {"--ssh", "CLIENT", "auto, libssh or openssh", &client, {"auto", "libssh", "openssh"}},
       {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
@@ -37,6 +60,8 @@ Status Context::prepare() {
   if (flags.log_file) STAGE_TRY(console.open_log(*flags.log_file));
   Access& access = places.access;
   access.ssh_config = flags.ssh_config.value_or("");
+  STAGE_TRY(check_overrides(flags.ssh));
+  access.ssh_overrides = flags.ssh;
   access.compress = flags.compress;
   access.askpass_helper = own_path();
   access.on_detail = [this](const std::string& text) { console.detail(text); };

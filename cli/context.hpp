@@ -15,6 +15,7 @@ struct CommonFlags {
   bool compress = false;
   std::optional<std::string> log_file;
   std::optional<std::string> ssh_config;
+  ssh::Overrides ssh;
   std::optional<std::string> config;
   std::optional<std::string> client;
   std::optional<std::string> timeout;

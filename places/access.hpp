@@ -14,6 +14,7 @@ struct Access {
   Config config;
   cluster::Sites sites;
   std::string ssh_config;  ///< Empty for the usual files.
+  ssh::Overrides ssh_overrides;
   std::optional<ssh::Client> client;
   std::optional<Millis> timeout;
   bool compress = false;

@@ -136,6 +136,8 @@ Result<Config> parse_config(std::string_view text) {
       STAGE_TRY(whole_number(node, key, kVersion));
     } else if (key == "exclude") {
       STAGE_TRY(read_patterns(node, config.exclude));
+    } else if (key == "markers") {
+      STAGE_TRY(read_patterns(node, config.markers));
     } else if (key == "hosts") {
       STAGE_TRY(read_hosts(node, config));
     } else if (key == "site") {
@@ -143,7 +145,7 @@ Result<Config> parse_config(std::string_view text) {
     } else if (key == "drives") {
       STAGE_TRY(read_drives(node, config));
     } else {
-      return unknown_key(node, key, {"version", "exclude", "hosts", "drives", "site"});
+      return unknown_key(node, key, {"version", "exclude", "markers", "hosts", "drives", "site"});
     }
   }
   return config;

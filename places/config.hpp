@@ -25,7 +25,8 @@ struct DriveConfig {
 
 struct Config {
   std::vector<std::string> exclude;
-  std::string site;  ///< This machine's.
+  std::vector<std::string> markers;  ///< Beside the built-in ones.
+  std::string site;                  ///< This machine's.
   /// By alias, in lower case.
   std::map<std::string, HostConfig> hosts;
   /// By name, in lower case. "drive" is always there.

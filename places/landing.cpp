@@ -8,9 +8,7 @@
 
 namespace stage {
 
-Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sources,
-                                           const std::string& destination) {
-  STAGE_ASSIGN(const Place into, parse_place(destination));
+Result<std::vector<Landing>> plan_landings(const std::vector<Place>& sources, const Place& into) {
   const bool inside = into.ends_like_a_folder();
   if (sources.size() > 1 && !inside) {
     return usage_error("several sources cannot all become " + into.shown(),
@@ -18,8 +16,7 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
   }
   std::vector<Landing> landings;
   std::map<std::string, std::string> taken;
-  for (const std::string& text : sources) {
-    STAGE_ASSIGN(const Place typed, parse_place(text));
+  for (const Place& typed : sources) {
     const Place source = typed.without_trailing_slash();
     const std::string name = source.name();
     if (sources.size() == 1 && inside && !name.empty() && name == into.name()) {
@@ -40,6 +37,19 @@ Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sourc
         {source, inside ? into.inside(name).without_trailing_slash() : into, !inside});
   }
   return landings;
+}
+
+Error folder_aimed_at_another(const Landing& landing, const std::string& real_name) {
+  const Place& source = landing.source;
+  const Place& folder = landing.destination;
+  const bool has_name = !source.name().empty();
+  const Place inside = folder.inside(has_name ? source.name() : real_name);
+  return {ErrorKind::guard,
+          fmt::format("{} holds other files, and is no copy of {}, so nothing was written",
+                      folder.shown(), source.shown()),
+          fmt::format("write {} {} to make {}, or {} {}/ to mix the contents in", source.as_typed(),
+                      has_name ? folder.as_typed() + '/' : inside.as_typed(), inside.shown(),
+                      (has_name ? source.inside(".") : source).as_typed(), folder.as_typed())};
 }
 
 Error file_aimed_at_folder(const Landing& landing) {

@@ -15,8 +15,10 @@ struct Landing {
 };
 
 /// Where each source lands. It depends on the words alone, never on what exists.
-Result<std::vector<Landing>> plan_landings(const std::vector<std::string>& sources,
-                                           const std::string& destination);
+Result<std::vector<Landing>> plan_landings(const std::vector<Place>& sources, const Place& into);
+
+/// The refusal of a folder aimed, without the slash, at one that holds something else.
+Error folder_aimed_at_another(const Landing& landing, const std::string& real_name);
 
 /// The refusal of a single file aimed at an existing folder without the slash.
 Error file_aimed_at_folder(const Landing& landing);

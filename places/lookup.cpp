@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "places/shell_syntax.hpp"
 #include "places/typos.hpp"
 #include "sync/scan/overlap.hpp"
 
@@ -17,12 +18,14 @@ Result<Resolved> checked_lookup(Result<Resolved> found, Transport* transport, co
 Result<Resolved> look_up(Transport& transport, const Place& place, Presence presence,
                          const Places& places) {
   STAGE_ASSIGN(auto found, transport.resolve({place.transport_path()}, places.cancel));
+  if (found[0]) STAGE_TRY(refuse_shell_syntax(place, *found[0]));
   return checked_lookup(std::move(found[0]), &transport, place, presence, places);
 }
 
 Result<OpenFolder> open_folder(const std::string& text, Presence presence, Places& places) {
   OpenFolder folder;
-  STAGE_ASSIGN(folder.place, parse_place(text));
+  STAGE_ASSIGN(folder.place,
+               presence == Presence::required ? read_source(text) : read_destination(text));
   folder.place = folder.place.without_trailing_slash();
   STAGE_ASSIGN(folder.transport, places.open(folder.place));
   STAGE_ASSIGN(folder.root, look_up(*folder.transport, folder.place, presence, places));

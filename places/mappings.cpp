@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "places/lookup.hpp"
+#include "places/shell_syntax.hpp"
 #include "sync/scan/overlap.hpp"
 
 namespace stage {
@@ -16,6 +17,24 @@ Result<std::vector<Result<Resolved>>> resolve_side(Transport& place,
   paths.reserve(landings.size());
   for (const Landing* landing : landings) paths.push_back((landing->*side).transport_path());
   return place.resolve(paths, cancel);
+}
+
+/// The source's own name at its end was not typed, and may be anything.
+Result<Resolved> checked_destination(Result<Resolved> found, const Landing& landing,
+                                     const MappingGroup& group, const Places& places) {
+  Place typed = landing.destination;
+  const bool has_added_name = !landing.named && !landing.source.name().empty();
+  if (has_added_name) typed.path = parent_of(typed.path);
+  if (found) STAGE_TRY(refuse_shell_syntax(typed, *found, has_added_name ? 1 : 0));
+  return checked_lookup(std::move(found), group.destination, landing.destination,
+                        Presence::optional, places);
+}
+
+/// Then a slash may have been forgotten.
+bool is_named_otherwise(const Landing& landing, const Mapping& mapping) {
+  const std::string name = landing.destination.name();
+  return landing.named && mapping.source.entry->kind == Kind::folder &&
+         name != landing.source.name() && name != mapping.source.entry->name;
 }
 
 Status check_mapping(const Landing& landing, const Mapping& mapping, const MappingGroup& group,
@@ -78,10 +97,12 @@ Result<LookedUp> look_up_landings(const std::vector<Landing>& landings, const Sy
       }
       Mapping mapping{std::move(*source), {}, landings.size() > 1 ? landing.source.name() : ""};
       STAGE_ASSIGN(mapping.destination,
-                   checked_lookup(std::move(destinations[i]), group.destination,
-                                  landing.destination, Presence::optional, places));
+                   checked_destination(std::move(destinations[i]), landing, group, places));
+      if (is_named_otherwise(landing, mapping))
+        mapping.unless_its_copy = folder_aimed_at_another(landing, mapping.source.entry->name);
       STAGE_TRY(check_mapping(landing, mapping, group, options, places.cancel));
       group.mappings.push_back(std::move(mapping));
+      group.landings.push_back(landing);
     }
     if (!group.mappings.empty()) found.groups.push_back(std::move(group));
   }

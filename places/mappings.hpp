@@ -11,6 +11,7 @@ struct MappingGroup {
   Transport* source = nullptr;
   Transport* destination = nullptr;
   std::vector<Mapping> mappings;
+  std::vector<Landing> landings;  ///< One for each mapping.
 };
 
 struct LookedUp {

@@ -1,16 +1,30 @@
 #include "places/place.hpp"
 
+#include <filesystem>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace stage {
+namespace {
+
+/// As for scp, a slash before the first colon makes it a local path.
+bool looks_remote(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  return colon != std::string::npos && colon != 0 && colon < text.find('/');
+}
+
+bool exists_here(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, missing));
+}
+
+}  // namespace
 
 Result<Place> parse_place(const std::string& text) {
   if (text.empty()) return usage_error("a place is empty", "write . for the current folder");
+  if (!looks_remote(text)) return Place{"", "", text};
   std::size_t colon = text.find(':');
-  // As for scp, a slash before the first colon makes it a local path.
-  if (colon == std::string::npos || colon == 0 || text.find('/') < colon)
-    return Place{"", "", text};
   if (const std::size_t bracket = text.find("]:");
       text.find('[') < colon && bracket != std::string::npos) {
     colon = bracket + 1;
@@ -22,22 +36,40 @@ Result<Place> parse_place(const std::string& text) {
       (place.host == "sftp" || place.host == "ssh" || place.host == "scp")) {
     return usage_error(printable(text) + " is a URL", "write it as user@host:path");
   }
-  if (place.path.starts_with(':') || place.path.starts_with('$')) {
-    return usage_error(
-        printable(text) + " would be taken literally, as SFTP has no modules or variables",
-        "give the path itself, or start it with ./ if you mean that name");
-  }
-  if (place.path.starts_with('~') && place.path != "~" && !place.path.starts_with("~/")) {
-    return usage_error("SFTP cannot look up another user's home in " + printable(text),
-                       "give the full path, or write ./~ for a name that starts with a tilde");
+  if (place.path.starts_with(':')) {
+    return usage_error(printable(text) + " would be taken literally, as SFTP has no modules",
+                       "give the path itself, or start it with ./ if you mean that name");
   }
   return place;
 }
 
+Result<Place> read_source(const std::string& text) {
+  return looks_remote(text) && exists_here(text) ? Place{"", "", "./" + text} : parse_place(text);
+}
+
+Result<Place> read_destination(const std::string& text) {
+  const std::string first(split(text, '/')[0]);
+  if (!looks_remote(text) || !(exists_here(text) || exists_here(first + '/')))
+    return parse_place(text);
+  return usage_error(
+      printable(text) + " could be on a host, or on this machine, which has a " + printable(first),
+      "write " + printable(shell_quoted("./" + text)) +
+          " for this machine; for the host, rename that first");
+}
+
 std::string Place::transport_path() const {
-  const bool from_home = !host.empty() && path.starts_with('~');
+  const bool from_home = !host.empty() && (path == "~" || path.starts_with("~/"));
   const std::string tidy = tidy_path(from_home ? "." + path.substr(1) : path);
   return tidy.empty() ? "." : tidy;
+}
+
+Place Place::absolute() const {
+  if (!host.empty() || path.starts_with('/')) return *this;
+  std::error_code unknown;
+  const std::string whole = tidy_path(std::filesystem::absolute(path, unknown).string());
+  // How it ends says where a copy lands.
+  if (name().empty()) return {"", "", whole + "/."};
+  return {"", "", path.ends_with('/') ? whole + '/' : whole};
 }
 
 Place Place::without_trailing_slash() const {

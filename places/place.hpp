@@ -20,6 +20,8 @@ struct Place {
   [[nodiscard]] bool ends_like_a_folder() const;
 
   [[nodiscard]] Place inside(const std::string& child) const;
+  /// The same place from any folder of this machine.
+  [[nodiscard]] Place absolute() const;
   [[nodiscard]] Place without_trailing_slash() const;
   [[nodiscard]] std::string text() const { return prefix + path; }
   [[nodiscard]] std::string shown() const;
@@ -27,6 +29,12 @@ struct Place {
   [[nodiscard]] std::string as_typed() const;
 };
 
+/// By its words alone.
 Result<Place> parse_place(const std::string& text);
+
+/// A name that exists on this machine is that, colons and all.
+Result<Place> read_source(const std::string& text);
+/// Refuses a name that could be on this machine or on a host.
+Result<Place> read_destination(const std::string& text);
 
 }  // namespace stage

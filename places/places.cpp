@@ -27,6 +27,14 @@ Result<Transport*> Places::open(const Place& place) {
   return opened ? opened : with_spelling_hint(opened.error(), place.host);
 }
 
+void Places::close_kind_of(const Place& place) {
+  const PlaceKind* kind = &kind_of(place.host);
+  auto fresh = all_place_kinds(access);
+  for (std::size_t i = 0; i < kinds_.size(); ++i) {
+    if (kinds_[i].get() == kind) kinds_[i] = std::move(fresh[i]);
+  }
+}
+
 Error Places::with_spelling_hint(const Error& failure, const std::string& host) const {
   if (failure.reason != Reason::unknown_host) return failure;
   std::vector<std::string> known;

@@ -20,6 +20,8 @@ public:
 
   /// Logs in if need be. Safe from any thread.
   Result<Transport*> open(const Place& place);
+  /// Drops every login to places of this one's kind, and with them their transports.
+  void close_kind_of(const Place& place);
   /// If `host` was not found and is a typo of a known name, the failure says so.
   [[nodiscard]] Error with_spelling_hint(const Error& failure, const std::string& host) const;
 

@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "places/shell_syntax.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage {
@@ -61,6 +62,8 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
   if (const std::string meant = with_colon(place, places); !meant.empty())
     return usage_error(place.shown() + " does not exist on this machine",
                        fmt::format("did you mean {}, with a colon?", meant));
+  if (const Status plain = found ? refuse_shell_syntax(place, *found) : Status{}; !plain)
+    return plain.error();
   const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
   const std::string nearest =
       found && transport != nullptr && !has_wildcard
@@ -70,8 +73,7 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
                                      : fmt::format("{} has no {}: {}", printable(found->ancestor),
                                                    printable(first_missing(*found)), nearest);
   if (has_wildcard) {
-    hint =
-        "wildcards are not expanded here, so name the folder, with --exclude '*' --include PATTERN";
+    hint = "a wildcard must match something, in a source of push, pull, diff or verify";
   } else if (found && !found->may_be_hidden.empty()) {
     return usage_error(
         place.shown() + " does not exist, or is hidden from this login",

@@ -1,2 +1,11 @@
 stage_library(stage_sync)
 target_link_libraries(stage_sync PUBLIC stage_base stage_transports PRIVATE PkgConfig::libarchive)
+
+file(GLOB lists CONFIGURE_DEPENDS lists/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
+foreach(path ${lists})
+  get_filename_component(name ${path} NAME_WE)
+  file(READ ${path} text)
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "R\"list(${text})list\"" @ONLY)
+endforeach()
+target_include_directories(stage_sync PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/result.hpp"
+#include "transports/entry.hpp"
 
 namespace stage {
 
@@ -25,13 +26,30 @@ struct Effect {
 };
 
 struct Problem {
-  enum class What { failed, conflict, differs, missing, vanished, skipped, damaged };
+  enum class What {
+    failed,
+    conflict,
+    differs,
+    missing,
+    vanished,
+    skipped,
+    damaged,
+    kept,     ///< It changed at the destination only.
+    outside,  ///< It is a link that leads out of the source.
+  };
 
   What what;
   std::string path;
   Error cause;
   bool follows = false;    ///< It only follows from the problem of a folder above it.
   bool namesakes = false;  ///< Of several items of its name, one was taken.
+  /// For a conflict between two plain files: the source's real path.
+  std::string source_file;
+
+  [[nodiscard]] bool is_failure() const {
+    return what != What::vanished && what != What::skipped && what != What::kept &&
+           what != What::outside;
+  }
 };
 
 /// What a plan adds to its destination. Folders and links count as files.
@@ -65,6 +83,8 @@ public:
   /// Files that need nothing, and files that stay although the source lacks them.
   virtual void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) {}
   virtual void on_effect(const Effect& /*effect*/) {}
+  /// --move has removed the original of this copy.
+  virtual void on_only_copy(const Entry& /*copy*/) {}
   virtual void on_shard_written() {}
   virtual void on_problem(const Problem& /*problem*/) {}
   virtual void on_note(const std::string& /*text*/) {}

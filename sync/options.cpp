@@ -7,8 +7,10 @@ Status check_options(const SyncOptions& options) {
   if (options.move && (options.pack || options.unpack))
     return usage_error("--move cannot go with --pack or --unpack",
                        "copy, verify --unpack, then remove the source yourself");
-  if (options.move && options.filter.follow_links)
-    return usage_error("--move cannot go with -L, which would remove files outside the source");
+  if (options.move && options.filter.reads_through_links())
+    return usage_error(
+        "--move cannot go with -L or --copy-unsafe-links, which would remove files outside the "
+        "source");
   if (options.move && options.rules.deletes())
     return usage_error("--move cannot go with --delete: a rerun would delete what was moved");
   if (options.pack && (options.unpack || options.rules.modes.given()))

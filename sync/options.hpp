@@ -8,6 +8,15 @@ namespace stage {
 
 struct Run;
 
+/// Hears of each source folder that a run enters, by its path there.
+class FolderListener {
+public:
+  virtual ~FolderListener() = default;
+  virtual void before_listing(const std::string& folder) = 0;
+  /// The scope's selection lasts only as long as the run.
+  virtual void on_listed(const std::string& folder, const Scope& scope) = 0;
+};
+
 struct SyncOptions {
   enum class Mode { apply, preview, verify };
 
@@ -22,6 +31,12 @@ struct SyncOptions {
   std::uint64_t bytes_per_second = 0;
   bool hard_links = false;
   bool durable = false;  ///< Even small copies reach the disk before they get their names.
+  /// Files that say that their folder is complete, and so are sent last.
+  IgnoreRules markers;
+  /// The filter's selection is of files that were just saved. They are looked up without listing
+  /// their folders, and one that has gone again is no error.
+  bool selects_saves = false;
+  FolderListener* listener = nullptr;
   Admission admit;
   /// Sees the whole plan. It may rule on steps, drop them, or refuse the plan.
   std::function<Status(Run&)> amend;

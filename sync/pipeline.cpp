@@ -1,11 +1,13 @@
 #include "sync/pipeline.hpp"
 
+#include "sync/plan/acls.hpp"
 #include "sync/plan/compare.hpp"
 #include "sync/plan/duplicates.hpp"
 #include "sync/plan/hard_links.hpp"
 #include "sync/plan/review.hpp"
 #include "sync/plan/scanner.hpp"
 #include "sync/safety/deletion_guard.hpp"
+#include "sync/safety/evident_copy.hpp"
 #include "sync/safety/move_marks.hpp"
 
 namespace stage {
@@ -24,11 +26,15 @@ Run start_run(const Endpoints& ends, const SyncOptions& options, std::deque<Pair
 
 Status run_pipeline(Run& run, const LedgerKeeper& keeper, Layout& layout) {
   const SyncOptions& options = run.options;
+  for (Pair& pair : run.pairs) pair.census = {};
   STAGE_TRY(scan(run));
   STAGE_TRY(layout.add_facts(run));
   STAGE_TRY(compare_doubtful(run));
+  STAGE_TRY(refuse_spills(run));
+  heed_evident_copies(run);
   if (options.mode != SyncOptions::Mode::verify) heed_move_marks(run, keeper.index());
   if (options.amend) STAGE_TRY(options.amend(run));
+  leave_out_acl_masks(run);
   STAGE_TRY(find_duplicates(run));
   STAGE_TRY(find_hard_links(run));
   Status guarded = guard_deletions(run);
@@ -36,7 +42,11 @@ Status run_pipeline(Run& run, const LedgerKeeper& keeper, Layout& layout) {
   review(run);
   const Demand demand = layout.prepare(run);
   Status fits = options.admit ? options.admit(demand) : Status{};
-  if (run.applies()) return fits ? layout.carry_out(run) : fits;
+  if (run.applies()) {
+    STAGE_TRY(fits);
+    record_strangers(run);
+    return layout.carry_out(run);
+  }
   if (!fits) run.ends.observer.on_note("a real run would end with: " + fits.error().sentence());
   preview(run);
   return guarded;

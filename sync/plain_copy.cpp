@@ -7,6 +7,7 @@
 #include "sync/apply/move.hpp"
 #include "sync/pipeline.hpp"
 #include "sync/plan/compare.hpp"
+#include "sync/plan/git_indexes.hpp"
 #include "sync/plan/scanner.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
@@ -62,6 +63,7 @@ public:
   }
 
 private:
+  Status add_facts(Run& run) override { return compare_git_indexes(run); }
   Demand prepare(Run& run) override { return demand_of(run.plan); }
   Status carry_out(Run& run) override { return execute(run); }
 
@@ -95,6 +97,7 @@ private:
                                 .move = true};
     Run run = start_run(ends_, verifying, pairs_);
     STAGE_TRY(scan(run));
+    STAGE_TRY(add_facts(run));
     STAGE_TRY(compare_doubtful(run));
     return remove_verified_sources(run, keeper);
   }

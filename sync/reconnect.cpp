@@ -38,7 +38,7 @@ Status with_reconnects(const std::vector<Transport*>& places, Observer& observer
     } while (lost_the_link(status));
     if (status.is(ErrorKind::login))
       return Error{ErrorKind::login, lost.message + ", and " + status.error().message,
-                   status.error().hint};
+                   status.error().hint, status.error().reason};
     STAGE_TRY(status);
   }
 }

@@ -13,6 +13,9 @@ struct Mapping {
   Resolved source;
   Resolved destination;
   std::string label;  ///< What its paths start with in reports.
+  /// If set, the destination must be new, empty or a copy of this source, or the run ends with
+  /// this.
+  std::optional<Error> unless_its_copy;
 };
 
 struct SyncRequest {

@@ -18,6 +18,12 @@ struct Stamp {
 
 enum class Kind : std::uint8_t { file, folder, link, special };
 
+constexpr std::uint32_t kUnknownOwner = 0xffffffff;
+
+constexpr std::uint8_t capped_names(std::uint64_t count) {
+  return count < 255 ? static_cast<std::uint8_t>(count) : 255;
+}
+
 struct Entry {
   std::string name;
   Kind kind = Kind::file;
@@ -32,8 +38,11 @@ struct Entry {
   std::string target;
   /// The place's own checksum shows that the content is no longer what stage wrote.
   bool altered = false;
-  bool sparse = false;     ///< It takes less room than its size, where the place shows that.
-  std::int64_t ctime = 0;  ///< Where the place shows it.
+  bool sparse = false;  ///< It takes less room than its size, where the place shows that.
+  /// How many hard links it has, up to 255. 0 where the place does not say.
+  std::uint8_t names = 0;
+  std::uint32_t owner = kUnknownOwner;  ///< To hold against Transport::own_user().
+  std::int64_t ctime = 0;               ///< Where the place shows it.
 };
 
 }  // namespace stage

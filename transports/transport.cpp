@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "transports/channel.hpp"
+
 namespace stage {
 
 void sort_listing(Listing& listing) {
@@ -22,6 +25,19 @@ const Entry* find_entry(const Listing& listing, std::string_view name) {
 std::optional<Stamp> WriteTarget::replaced_stamp() const {
   if (!replaces || replaces->path() != path || !replaces->seen()) return std::nullopt;
   return replaces->seen()->stamp;
+}
+
+Result<std::set<std::string>> Transport::open_for_writing(const Cancel& cancel) {
+  // A descriptor's link has the mode that it was opened with. The first NUL ends any greeting.
+  const std::string script =
+      R"(printf '\0'; printf '%s\0' /proc/[0-9]*/fd | xargs -0 sh -c 'find "$@" -maxdepth 1 -type l )"
+      R"(-perm -u+w -lname "/*" -printf "%l\0"' sh 2>/dev/null | sort -zu)";
+  if (shell() == nullptr) return std::set<std::string>();
+  const auto output = shell()->run(script, /*as_login=*/false, 30s, cancel);
+  if (ends_the_run(output)) return output.error();
+  if (!output) return std::set<std::string>();
+  const auto paths = split(*output, '\0');
+  return std::set<std::string>(paths.begin() + 1, paths.end());
 }
 
 Error changed_while_read() {

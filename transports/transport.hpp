@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Capabilities {
   bool holes = false;          ///< It can write sparse files.
   bool copies = false;         ///< It can copy a whole file (a Base) by itself.
   bool copies_parts = false;   ///< It can also copy single blocks of one.
+  bool keeps_listings =
+      false;  ///< It lists each folder once, and so misses later changes by others.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -275,6 +278,19 @@ public:
                                                                   const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "the source does not show them"};
   }
+
+  /// The Entry::owner of this login's own files.
+  virtual std::uint32_t own_user(const Cancel& /*cancel*/) { return kUnknownOwner; }
+
+  /// With an ACL, a mode shows the ACL's mask where the group's bits would be. This gives, for each
+  /// path, those of them that the group does not have. None where the place cannot tell.
+  virtual std::vector<std::uint16_t> acl_masks(const std::vector<std::string>& paths,
+                                               const Cancel& /*cancel*/) {
+    return std::vector<std::uint16_t>(paths.size());
+  }
+
+  /// The files that a program on this machine is seen to hold open for writing.
+  Result<std::set<std::string>> open_for_writing(const Cancel& cancel);
 
   virtual Result<Space> space(const std::string& /*path*/, const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "its free space is not known"};

@@ -12,18 +12,15 @@
 #include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/purge_flags.hpp"
+#include "places/filter_paths.hpp"
 #include "places/lookup.hpp"
 #include "sync/backup/backup.hpp"
-#include "sync/backup/store.hpp"
-#include "sync/copy/whole_files.hpp"
-#include "sync/scan/walk.hpp"
 
 namespace stage::cli {
 namespace {
 
 constexpr std::size_t kMostNamed = 5;
 
-/// `restore` takes the same two words the other way round, so this is an easy slip.
 class Backup final : public Command {
 public:
   Syntax syntax() override {
@@ -56,14 +53,15 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_TRY(read_options(context));
-    STAGE_ASSIGN(source_, parse_place(operands[0]));
-    STAGE_ASSIGN(destination_, parse_place(operands[1]));
+    STAGE_ASSIGN(source_, read_source(operands[0]));
+    STAGE_ASSIGN(destination_, read_destination(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from, open_source(context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
     STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
 
+    options_.filter.flags = flags_within(options_.filter, from.place, from.root.path);
     note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.at_site(context.places));

@@ -1,6 +1,7 @@
 #include "cli/commands/diff.hpp"
 
 #include "cli/commands/transfer.hpp"
+#include "cli/transfer/text_diff.hpp"
 
 namespace stage::cli {
 namespace {
@@ -13,18 +14,40 @@ public:
             .summary = "show what a push would do",
             .description =
                 "Shows what a push with the same words would do, and changes nothing. Exits 1 if "
-                "there is anything to do.",
-            .flags = plan_flags(),
+                "there is anything to do. For one file, it also shows the lines that differ.",
+            .flags = flags_.plan_flags(),
             .examples = {
                 {"stage diff dataset/ narval:projects/def-philg/", "what is new or changed here"},
                 {"stage diff --delete dataset narval:scratch/dataset",
-                 "and what --delete would remove there"}}};
+                 "and what --delete would remove there"},
+                {"stage diff proj/train.py narval:proj/train.py", "the two texts of a conflict"}}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const ExitCode code, transfer(operands, SyncOptions::Mode::preview, context));
+    STAGE_ASSIGN(const ExitCode code, run_line(operands, SyncOptions::Mode::preview, context));
     return tally_.planned.empty() ? code : ExitCode::incomplete;
   }
+
+  void describe(Json& document) const override {
+    TransferCommand::describe(document);
+    document.array("lines");
+    for (const std::string& line : lines_) document.append_text("lines", line);
+  }
+
+private:
+  Status carry_out(Transfer& transfer, Context& context) override {
+    STAGE_TRY(transfer.run());
+    if (tally_.files_copied == 0 && tally_.problems.empty()) return {};
+    STAGE_ASSIGN(lines_, changed_lines(transfer, context.interrupted));
+    for (const std::string& line : lines_) {
+      context.console.say(line, line.starts_with('+')   ? Colour::green
+                                : line.starts_with('-') ? Colour::red
+                                                        : Colour::none);
+    }
+    return {};
+  }
+
+  std::vector<std::string> lines_;
 };
 
 }  // namespace

@@ -64,8 +64,9 @@ public:
     const std::string host = place && !place->host.empty() ? place->host : operands[0];
     if (!context.places.kind_of(host).is_over_ssh())
       return usage_error("doctor is for SSH hosts", "stage quota drive: tries a login to Drive");
-    STAGE_ASSIGN(const auto settings,
-                 ssh::Settings::resolve(host, context.flags.ssh_config.value_or("")));
+    STAGE_ASSIGN(
+        const auto settings,
+        ssh::Settings::resolve(host, context.flags.ssh_config.value_or(""), context.flags.ssh));
     SshKind hosts(context.places.access);
     STAGE_ASSIGN(sftp::SftpTransport* const transport, hosts.transport_for(host));
     Status connected = transport->connect(context.interrupted);

@@ -6,6 +6,7 @@
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/invocation.hpp"
 #include "cron/slurm.hpp"
 
@@ -63,11 +64,14 @@ Status JobArray::submit(const Syntax& copy, const std::vector<std::string>& oper
                      [](const std::string& flag) {
                        return !is_among(flag, "--delete --delete-unknown --move");
                      })};
-  // The closing copy sends nothing. It removes files and makes folders read-only, which a job that
+  // The closing copy sends the markers, removes files and makes folders read-only, which a job that
   // sees only its share must not.
+  std::string without_markers;
+  for (const std::string& pattern : markers_for(context.config()).patterns())
+    without_markers += " --exclude " + shell_quoted(pattern);
   cron::Batch last{
       {"--job-name=stage-verify"},
-      line("verify", "",
+      line("verify", without_markers,
            [&](const std::string& flag) { return verify.find_flag(flag) != nullptr; }) +
           " &&\nexec " + line(copy.name, "", [](const std::string& /*flag*/) { return true; })};
   for (cron::Batch* batch : {&array, &last}) {

@@ -40,7 +40,7 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const Place place, parse_place(operands[0]));
+    STAGE_ASSIGN(const Place place, read_source(operands[0]));
     STAGE_ASSIGN(Transport* const transport, context.places.open(place));
     STAGE_ASSIGN(const Resolved root,
                  look_up(*transport, place, Presence::required, context.places));

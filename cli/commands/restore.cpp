@@ -9,6 +9,7 @@
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
 #include "cli/syntax/times_flag.hpp"
+#include "places/filter_paths.hpp"
 #include "places/lookup.hpp"
 #include "sync/restore/restore.hpp"
 
@@ -43,7 +44,9 @@ public:
         times_flag(times_),
         {"-n,--dry-run", "", "show what would come back, and change nothing", &dry_run_}};
     for (Flag& flag : filter_.flags()) {
-      if (flag.names == "--exclude" || flag.names == "--include" || flag.names == "--bwlimit")
+      if (is_among(
+              flag.names,
+              "--exclude --include --exclude-from --max-size --min-size --newer --older --bwlimit"))
         flags.push_back(std::move(flag));
     }
     return {
@@ -64,8 +67,8 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_TRY(read_options(operands));
-    STAGE_ASSIGN(source_, parse_place(operands[0]));
-    STAGE_ASSIGN(destination_, parse_place(operands[1]));
+    STAGE_ASSIGN(source_, read_source(operands[0]));
+    STAGE_ASSIGN(destination_, read_destination(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from,
@@ -74,6 +77,9 @@ public:
     STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
     STAGE_ASSIGN(options_.rules.time_of_copies,
                  time_for_copies(times_, to.at_site(context.places).area(), context.console));
+    options_.markers = markers_for(context.config());
+    for (const OpenFolder* folder : {&from, &to})
+      options_.filter.flags = flags_within(options_.filter, folder->place, folder->root.path);
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.at_site(context.places));
     if (!options_.force) options_.admit = quota.stopping_admission();

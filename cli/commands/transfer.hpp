@@ -1,45 +1,24 @@
 #pragma once
 
-#include "cli/commands/job_array.hpp"
-#include "cli/output/report.hpp"
-#include "cli/syntax/filter_flags.hpp"
-#include "places/mappings.hpp"
-#include "sync/sync.hpp"
+#include "cli/transfer/transfer.hpp"
 
 namespace stage::cli {
 
-/// What push, pull, diff and verify share: from typed places to the engine, and back to words.
+/// What push, pull, diff and verify share.
 class TransferCommand : public Command {
 public:
   void describe(Json& document) const override;
 
 protected:
-  /// The flags that shape a plan, with those of the filter.
-  std::vector<Flag> plan_flags();
-  /// Those of a command that writes: --pack, --move.
-  std::vector<Flag> copy_flags();
-  /// Those that say what the source is: the filter, --unpack and --shard.
-  std::vector<Flag> source_flags();
-  Result<ExitCode> transfer(const std::vector<std::string>& operands, SyncOptions::Mode mode,
+  /// Runs the line as it was typed, and prints its summary.
+  Result<ExitCode> run_line(const std::vector<std::string>& operands, SyncOptions::Mode mode,
                             Context& context);
+  /// What a command does with a line whose places have been worked out.
+  virtual Status carry_out(Transfer& transfer, Context& /*context*/) { return transfer.run(); }
+  Result<ExitCode> conclude(const Status& status, Console& console) const;
 
-  FilterFlags filter_;
-  bool dry_run_ = false;
+  TransferFlags flags_;
   Tally tally_;
-
-private:
-  Status read_options(const Context& context);
-  Status refuse_stray_flags() const;
-  Status submit_array(const std::vector<std::string>& operands, Context& context);
-  Status run_landings(Context& context);
-  Status run_groups(LookedUp& found, Context& context);
-
-  SyncOptions options_;
-  std::optional<std::string> chmod_;
-  std::optional<std::string> times_;
-  std::optional<std::string> partition_;
-  JobArray array_;
-  std::optional<std::string> shard_size_text_;
   std::vector<Landing> landings_;
 };
 

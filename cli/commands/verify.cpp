@@ -15,7 +15,7 @@ public:
                 "Compares the content of every source file with its copy, whatever sizes and times "
                 "suggest. A host that allows a shell hashes its own files; otherwise they are read "
                 "back. Exits 1 on a difference.",
-            .flags = source_flags(),
+            .flags = flags_.source_flags(),
             .examples = {{"stage verify dataset/ narval:projects/def-philg/",
                           "checks the push with the same words"},
                          {"stage verify narval:scratch/run42 results/", "checks a pull"}},
@@ -23,7 +23,7 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    return transfer(operands, SyncOptions::Mode::verify, context);
+    return run_line(operands, SyncOptions::Mode::verify, context);
   }
 };
 

@@ -83,7 +83,7 @@ private:
     for (Step* step : in_walk_order(plan)) {
       if (step->is(Verdict::create))
         (step->source_is(Kind::folder) ? folders_ : missing_).push_back(step);
-      if (step->is(Verdict::replace) || is_conflict(*step)) changed_.push_back(step);
+      if (is_update(*step) || is_conflict(*step)) changed_.push_back(step);
       if (step->is(Verdict::remove)) extraneous_.push_back(step);
     }
     STAGE_TRY(refuse_conflicts());
@@ -116,11 +116,19 @@ private:
       above->rule(Ruling::keep, rules_);
   }
 
+  /// The two folders are a pair by the user's word, so as with gdrive an unknown older file is
+  /// updated.
+  static bool is_update(const Step& step) {
+    return step.is(Verdict::replace) || step.is(Verdict::conflict_unknown) ||
+           step.is(Verdict::conflict_elsewhere);
+  }
+
   /// As with gdrive, an older file replaces a newer one on Drive only when told to.
   [[nodiscard]] bool is_conflict(const Step& step) const {
     return step.is(Verdict::conflict_changed) || step.is(Verdict::conflict_newer) ||
-           step.is(Verdict::conflict_moved) ||
-           (upward_ && step.is(Verdict::replace) &&
+           step.is(Verdict::conflict_moved) || step.is(Verdict::conflict_spoiled) ||
+           step.is(Verdict::leave_edited) ||
+           (upward_ && is_update(step) &&
             step.source->stamp.mtime.seconds < step.destination->stamp.mtime.seconds);
   }
 

@@ -11,16 +11,14 @@ namespace stage::cli {
 
 std::vector<std::string> settings_words(const CommonFlags& flags) {
   CommonFlags copy = flags;
-  return words_for(copy.flags(), [](const std::string& name) {
-    return is_among(name, "--ssh-config --config --ssh --compress --timeout");
-  });
+  return words_for(copy.flags(), is_a_setting);
 }
 
 Result<JobLine> JobLine::parse(const std::vector<std::string>& words) {
   JobLine line;
   const auto for_gdrive = gdrive::recognise("stage", words);
   STAGE_TRY(for_gdrive ? line.read_gdrive_line(*for_gdrive) : line.read_own_line(words));
-  for (const char* flag : {"--files-from", "--from"}) {
+  for (const char* flag : {"--files-from", "--exclude-from", "--from"}) {
     if (line.value(flag) == "-")
       return usage_error("a job has no standard input", "name a file for " + std::string(flag));
   }
@@ -46,9 +44,13 @@ Status JobLine::read_own_line(const std::vector<std::string>& words) {
   for (const std::string& operand : invocation_.operands) {
     if (places_.size() == traits().most_places) break;
     const bool is_host = traits().takes_hosts && operand != "." && !contains(operand, ":");
-    STAGE_ASSIGN(Place place, parse_place(operand + (is_host ? ":" : "")));
+    STAGE_ASSIGN(Place place, read_source(operand + (is_host ? ":" : "")));
     places_.push_back(std::move(place));
   }
+
+  if (traits().copies && places_.size() < 2)
+    return usage_error("a job must name its source and destination");
+  if (value("--watch")) return usage_error("a job with --watch would never end");
 
   if (traits().reads_all) {
     for (const Place& place : places_)
@@ -147,8 +149,9 @@ Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
   bool any = false;
   for (const std::string& host : line.remotes()) {
     if (!places.kind_of(host).is_over_ssh()) continue;
-    STAGE_ASSIGN(const auto settings,
-                 ssh::Settings::resolve(host, line.common().ssh_config.value_or("")));
+    STAGE_ASSIGN(
+        const auto settings,
+        ssh::Settings::resolve(host, line.common().ssh_config.value_or(""), line.common().ssh));
     // A host without a ControlPath is one that a key alone opens.
     if (!settings.enabled("controlpath")) continue;
     any = true;

@@ -20,8 +20,8 @@ const char* word_for(Effect::What what) {
 }
 
 const char* word_for(Problem::What what) {
-  return std::array{"failed", "conflict", "differs", "missing", "vanished", "skipped", "damaged"}
-      [static_cast<std::size_t>(what)];
+  return std::array{"failed",  "conflict", "differs", "missing", "vanished",
+                    "skipped", "damaged",  "kept",    "outside"}[static_cast<std::size_t>(what)];
 }
 
 std::string line_for(const Effect& effect) {
@@ -47,9 +47,7 @@ std::uint64_t Tally::count(Problem::What what) const {
                        [what](const Problem& problem) { return problem.what == what; });
 }
 
-bool Tally::has_failures() const {
-  return problems.size() > count(Problem::What::vanished) + count(Problem::What::skipped);
-}
+bool Tally::has_failures() const { return std::ranges::any_of(problems, &Problem::is_failure); }
 
 void Tally::describe_problems(Json& document) const {
   document.array("problems");
@@ -77,7 +75,9 @@ void Tally::describe(Json& document) const {
       .count("conflicts", count(Problem::What::conflict))
       .count("differences", count(Problem::What::differs) + count(Problem::What::missing))
       .count("files_vanished", count(Problem::What::vanished))
-      .count("files_skipped", count(Problem::What::skipped));
+      .count("files_skipped", count(Problem::What::skipped))
+      .count("files_kept", count(Problem::What::kept))
+      .count("links_outside", count(Problem::What::outside));
   describe_problems(document);
   document.array("changes").array("notes");
   for (const Effect& effect : planned) {
@@ -95,6 +95,12 @@ void Tally::describe(Json& document) const {
 }
 
 Report::~Report() {
+  for (const auto& [what, count] : named_) {
+    if (count <= kMostNotes) continue;
+    console_.note(fmt::format("and {} more {}; -v or --json names each",
+                              format_count(count - kMostNotes),
+                              what == Problem::What::kept ? "kept" : "links that lead out"));
+  }
   if (unshown_notes_ > 0)
     console_.note(fmt::format("and {}; -v shows them", counted(unshown_notes_, "more note")));
 }
@@ -158,9 +164,22 @@ void Report::on_effect(const Effect& effect) {
   if (dry_run_) {
     tally_.planned.push_back(effect);
     if (!console_.is_quiet()) console_.result(line_for(effect), colour_for(effect.what));
+  } else if (options_.names_each_change) {
+    console_.say(local_text(wall_clock().seconds, "%H:%M:%S  ") + line_for(effect),
+                 colour_for(effect.what));
+    for (const auto what : {Problem::What::failed, Problem::What::conflict, Problem::What::kept})
+      shown_.erase(word_for(what) + printable(effect.path));
   } else if (console_.wants_detail()) {
     console_.detail(line_for(effect));
   }
+}
+
+void Report::on_only_copy(const Entry& copy) {
+  const std::lock_guard lock(mutex_);
+  Entry& oldest = tally_.oldest_moved ? *tally_.oldest_moved : tally_.oldest_moved.emplace(copy);
+  oldest.stamp.mtime = std::min(oldest.stamp.mtime, copy.stamp.mtime);
+  oldest.atime = std::min(oldest.atime, copy.atime);
+  oldest.ctime = std::min(oldest.ctime, copy.ctime);
 }
 
 void Report::on_shard_written() {
@@ -168,7 +187,10 @@ void Report::on_shard_written() {
   ++tally_.shards_written;
 }
 
-void Report::on_problem(const Problem& problem) {
+void Report::on_problem(const Problem& reported) {
+  Problem problem = reported;
+  if (std::string advice = options_.advise ? options_.advise(problem) : ""; !advice.empty())
+    problem.cause.hint = std::move(advice);
   const std::lock_guard lock(mutex_);
   const std::string path = printable(problem.path);
   // A move looks at each file twice.
@@ -190,6 +212,12 @@ void Report::on_problem(const Problem& problem) {
     case Problem::What::vanished:
     case Problem::What::skipped:
       return console_.firm_note(fmt::format("skipped {}: {}", path, cause));
+    case Problem::What::kept:
+    case Problem::What::outside: {
+      const std::string line = fmt::format(
+          "{} {}: {}", problem.what == Problem::What::kept ? "kept" : "link", path, cause);
+      return ++named_[problem.what] <= kMostNotes ? console_.note(line) : console_.detail(line);
+    }
   }
 }
 

@@ -25,6 +25,8 @@ struct Tally {
   std::uint64_t files_moved = 0;
   std::uint64_t files_extra = 0;
   std::uint64_t shards_written = 0;
+  /// Of the copies whose originals were moved: the earliest of each of their times.
+  std::optional<Entry> oldest_moved;
   std::vector<Problem> problems;
   std::vector<Effect> planned;
   std::vector<std::string> notes;
@@ -40,12 +42,25 @@ struct Tally {
   void describe(Json& document) const;
 };
 
+/// What a command adds to a Report.
+struct ReportOptions {
+  /// Gives a better hint for a problem, or nothing.
+  std::function<std::string(const Problem&)> advise;
+  /// What earlier runs of a watch have said, and is not said again.
+  std::shared_ptr<std::set<std::string>> shown = std::make_shared<std::set<std::string>>();
+  bool names_each_change = false;
+};
+
 /// Puts the engine's events into words and into a Tally, with live progress while it exists.
 class Report final : public Observer {
 public:
   /// In a dry run, effects are the output.
-  Report(Console& console, Tally& tally, bool dry_run)
-      : console_(console), tally_(tally), dry_run_(dry_run), progress_(console) {}
+  Report(Console& console, Tally& tally, bool dry_run, ReportOptions options = {})
+      : console_(console),
+        tally_(tally),
+        dry_run_(dry_run),
+        options_(std::move(options)),
+        progress_(console) {}
   ~Report() override;
 
   void on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) override;
@@ -60,6 +75,7 @@ public:
   void on_resumed(std::uint64_t bytes) override;
   void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override;
   void on_effect(const Effect& effect) override;
+  void on_only_copy(const Entry& copy) override;
   void on_shard_written() override;
   void on_problem(const Problem& problem) override;
   void on_note(const std::string& text) override;
@@ -69,6 +85,7 @@ private:
   Console& console_;
   Tally& tally_;
   const bool dry_run_;
+  const ReportOptions options_;
   Progress progress_;
   std::mutex mutex_;
   std::atomic<Phase> phase_ = Phase::scanning;
@@ -78,7 +95,10 @@ private:
   std::uint64_t unshown_notes_ = 0;
   std::size_t problems_before_scan_ = 0;
   bool link_was_lost_ = false;
-  std::set<std::string> shown_;
+  std::set<std::string>& shown_ = *options_.shown;
+  /// How many have been named, of the kinds of problem of which there may be thousands in a sound
+  /// run.
+  std::map<Problem::What, std::uint64_t> named_;
   std::set<std::string> counted_;
 };
 

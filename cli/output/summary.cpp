@@ -18,6 +18,7 @@ std::string rest_of(const Tally& tally, SyncOptions::Mode mode, std::uint64_t re
        {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
        {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+       {tally.count(What::kept), "changed only there"},
        {tally.count(What::conflict), "in conflict"},
        {tally.count(What::failed), "failed"}});
 }

@@ -5,17 +5,46 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "cli/syntax/times.hpp"
+#include "sync/lists/lists.hpp"
 
 namespace stage::cli {
 namespace {
 
 constexpr std::size_t kLargestList = kGiB;
 
+Result<std::string> read_list(const std::string& file) {
+  auto text = file == "-" ? read_to_end(STDIN_FILENO, kLargestList) : read_file(file, kLargestList);
+  if (text) return text;
+  return usage_error(fmt::format("cannot read {}: {}", printable(file), text.error().message));
+}
+
+Result<IgnoreRules> read_exclusions(const std::string& file) {
+  STAGE_ASSIGN(const std::string text, read_list(file));
+  if (text.find('\0') != std::string::npos)
+    return usage_error(printable(file) + " is not plain text", "save it as UTF-8");
+  // A list that was written for rsync may mark its lines.
+  std::string rules;
+  for (const std::string_view line : saved_lines(text)) {
+    if (line.starts_with("+ ")) rules += '!';
+    (rules += line.substr(line.starts_with("+ ") || line.starts_with("- ") ? 2 : 0)) += '\n';
+  }
+  return IgnoreRules::parse(rules);
+}
+
+template <class T, class Parse>
+Status read_limit(const std::optional<std::string>& text, const char* flag, std::optional<T>& limit,
+                  Parse parse) {
+  if (!text) return {};
+  const Result<T> value = parse(*text);
+  if (!value) return value.error().within(flag);
+  limit = *value;
+  return {};
+}
+
 Result<Selection> read_selection(const std::string& file, bool from_nul) {
-  const auto text =
-      file == "-" ? read_to_end(STDIN_FILENO, kLargestList) : read_file(file, kLargestList);
-  if (!text)
-    return usage_error(fmt::format("cannot read {}: {}", printable(file), text.error().message));
+  const auto text = read_list(file);
+  STAGE_TRY(text);
   if (!from_nul && text->find('\0') != std::string::npos) {
     return usage_error(printable(file) + " has NUL bytes",
                        "add -0 if they end its paths, or save it as UTF-8");
@@ -42,15 +71,28 @@ std::vector<Flag> FilterFlags::flags() {
        "leave out what matches, as in .gitignore; a .stageignore in the source does the same",
        &exclude},
       {"--include", "PATTERN", "take what matches, even if it is excluded", &include},
+      {"--exclude-from", "FILE", "leave out what the patterns in FILE match", &exclude_from},
+      {"--max-size", "SIZE", "leave out larger files: 50M", &max_size},
+      {"--min-size", "SIZE", "leave out smaller files", &min_size},
+      {"--newer", "WHEN", "only files modified since then: 1d, 2026-12-01", &newer},
+      {"--older", "WHEN", "only files modified before then", &older},
       {"--files-from", "FILE", "only the paths listed in FILE (- for stdin), relative to SRC",
        &files_from},
       {"-0,--from0", "", "those paths end with NUL, as from find -print0", &from_nul},
       {"-L,--follow-links", "", "take what symlinks point to, and not the links", &follow_links},
+      {"--copy-unsafe-links", "", "do that only for links that lead out of SRC",
+       &copy_unsafe_links},
       {"--bwlimit", "RATE", "at most this many bytes a second: 500K, 20M", &bwlimit}};
 }
 
 Result<Filter> FilterFlags::filter(const Config& config) const {
-  Filter filter{.follow_links = follow_links};
+  Filter filter{.follow_links = follow_links,
+                .outside_links = copy_unsafe_links ? OutsideLinks::follow : OutsideLinks::name};
+  STAGE_ASSIGN(filter.limits, limits());
+  for (const std::string& file : exclude_from) {
+    STAGE_ASSIGN(const IgnoreRules rules, read_exclusions(file));
+    filter.flags.add(rules);
+  }
   for (const std::string& pattern : config.exclude) filter.defaults.exclude(pattern);
   for (const std::string& pattern : exclude) filter.flags.exclude(pattern);
   for (const std::string& pattern : include) filter.flags.include(pattern);
@@ -60,6 +102,29 @@ Result<Filter> FilterFlags::filter(const Config& config) const {
     STAGE_ASSIGN(filter.selection, read_selection(*files_from, from_nul));
   }
   return filter;
+}
+
+Result<FileLimits> FilterFlags::limits() const {
+  const auto size = [](const std::string& text) { return parse_size(text, 1); };
+  const auto moment = [](const std::string& text) {
+    return parse_moment(text, Edge::start, wall_clock().seconds);
+  };
+  FileLimits limits;
+  STAGE_TRY(read_limit(max_size, "--max-size", limits.largest, size));
+  STAGE_TRY(read_limit(min_size, "--min-size", limits.smallest, size));
+  STAGE_TRY(read_limit(newer, "--newer", limits.since, moment));
+  STAGE_TRY(read_limit(older, "--older", limits.before, moment));
+  if (limits.largest && limits.smallest > limits.largest)
+    return usage_error("--min-size is more than --max-size, so no file would be taken");
+  if (limits.before && limits.since >= limits.before)
+    return usage_error("--newer is no earlier than --older, so no file would be taken");
+  return limits;
+}
+
+IgnoreRules markers_for(const Config& config) {
+  IgnoreRules markers = lists::markers();
+  for (const std::string& pattern : config.markers) markers.add(IgnoreRules::parse(pattern));
+  return markers;
 }
 
 Result<std::uint64_t> FilterFlags::bytes_per_second() const {

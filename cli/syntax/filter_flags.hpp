@@ -9,15 +9,29 @@ namespace stage::cli {
 struct FilterFlags {
   std::vector<std::string> exclude;
   std::vector<std::string> include;
+  std::vector<std::string> exclude_from;
+  std::optional<std::string> max_size;
+  std::optional<std::string> min_size;
+  std::optional<std::string> newer;
+  std::optional<std::string> older;
   std::optional<std::string> files_from;
   bool from_nul = false;
   bool follow_links = false;
+  bool copy_unsafe_links = false;
   std::optional<std::string> bwlimit;
 
   std::vector<Flag> flags();
   [[nodiscard]] Result<Filter> filter(const Config& config) const;
+  [[nodiscard]] bool reads_stdin() const {
+    return files_from == "-" || std::ranges::count(exclude_from, "-") > 0;
+  }
+  /// Ages count back from now.
+  [[nodiscard]] Result<FileLimits> limits() const;
   /// Zero for no limit.
   [[nodiscard]] Result<std::uint64_t> bytes_per_second() const;
 };
+
+/// The built-in ones, and the user's.
+IgnoreRules markers_for(const Config& config);
 
 }  // namespace stage::cli

@@ -48,6 +48,12 @@ const Flag* Invocation::find_flag(std::string_view long_name) const {
 
 std::string long_name_of(const Flag& flag) { return std::string(split(flag.names, ',').back()); }
 
+bool is_a_setting(const std::string& long_name) {
+  return is_among(long_name,
+                  "--ssh-config --port --identity --jump --ssh-option --config --ssh "
+                  "--compress --timeout");
+}
+
 std::vector<std::string> values_of(const Flag& flag) {
   if (const auto* many = std::get_if<std::vector<std::string>*>(&flag.target)) return **many;
   if (const auto* on = std::get_if<bool*>(&flag.target))

@@ -21,6 +21,8 @@ struct Invocation {
 
 /// "--dry-run", of "-n,--dry-run".
 std::string long_name_of(const Flag& flag);
+/// Whether the flag of this long name says how places are reached.
+bool is_a_setting(const std::string& long_name);
 /// What it was given; for a switch that is on, one empty value.
 std::vector<std::string> values_of(const Flag& flag);
 /// Words that would set the `wanted` flags as they are now.

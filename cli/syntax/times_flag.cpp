@@ -26,8 +26,10 @@ Result<std::optional<Time>> time_for_copies(const std::optional<std::string>& ch
         area->purge->described(), area->confirmed ? "" : " (unconfirmed)"));
   }
   if (!by_site && word != "now") return {std::nullopt};
-  // A second ago, so that an edit within this second still changes the time.
-  return {Time{wall_clock().seconds - 1, 0}};
+  return {present_time_for_copies()};
 }
+
+// A second ago, so that an edit within this second still changes the time.
+Time present_time_for_copies() { return {wall_clock().seconds - 1, 0}; }
 
 }  // namespace stage::cli

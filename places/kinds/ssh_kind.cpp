@@ -20,7 +20,8 @@ Result<SshKind::Account*> SshKind::account_for(const std::string& host) {
                                             .timeout = access_.timeout.value_or(settings.timeout),
                                             .askpass_helper = access_.askpass_helper,
                                             .log = access_.on_detail,
-                                            .compress = access_.compress}));
+                                            .compress = access_.compress,
+                                            .overrides = access_.ssh_overrides}));
   const std::lock_guard lock(mutex_);
   Account& account = by_identity_[opened->identity()];
   if (!account.transport)

@@ -4,6 +4,7 @@
 #include "sync/apply/bundles.hpp"
 #include "sync/apply/folders.hpp"
 #include "sync/apply/links.hpp"
+#include "sync/apply/markers.hpp"
 #include "sync/apply/metadata.hpp"
 #include "sync/apply/removals.hpp"
 #include "sync/apply/renames.hpp"
@@ -35,7 +36,8 @@ Status execute(Run& run) {
     if (!sent) return sent;
   }
   run.ends.observer.on_phase(Phase::finishing, 0, 0);
-  for (const auto stage : {make_links, remove_extras, close_folders}) STAGE_TRY(stage(run));
+  for (const auto stage : {make_links, remove_extras, send_markers, close_folders})
+    STAGE_TRY(stage(run));
   return {};
 }
 

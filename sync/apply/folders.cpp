@@ -15,11 +15,11 @@ constexpr std::uint16_t kOwnerSearch = 0100;
 
 bool is_root(const Step& step) { return step.parent == nullptr && step.pair->is_tree(); }
 
-/// A root that exists keeps its mode. So if we are killed before setting it, the next run must be
-/// able to read in the ledger what it should be.
+/// A root that exists keeps its mode, and so does a folder that the ledger knows. So if we are
+/// killed before setting it, the next run must be able to read in the ledger what it should be.
 void record_wanted_mode(const Step& step) {
-  if (is_root(step))
-    step.pair->ledger->intend("", {Kind::folder, std::nullopt, {}, {{}, step.mode}});
+  if (is_root(step) || step.agreed() != nullptr)
+    step.pair->ledger->intend(step.path, {Kind::folder, std::nullopt, {}, {{}, step.mode}});
 }
 
 Status make_missing_parents(Run& run) {

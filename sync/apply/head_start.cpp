@@ -3,6 +3,8 @@
 #include "base/paths.hpp"
 #include "sync/apply/folders.hpp"
 #include "sync/apply/send.hpp"
+#include "sync/plan/acls.hpp"
+#include "sync/safety/evident_copy.hpp"
 
 namespace stage {
 namespace {
@@ -21,7 +23,7 @@ HeadStart::~HeadStart() { stop_.request(); }
 
 bool HeadStart::suits(const Pair& pair) const {
   return run_.applies() && pair.is_tree() && !run_.options.amend && !run_.rules.keep_every_step &&
-         !run_.rules.destination.writes_per_second &&
+         !run_.rules.destination.writes_per_second && !may_spill(run_, pair) &&
          (!run_.rules.deletes() ||
           (run_.pairs.size() == 1 && !pair.mappings[0]->destination.entry));
 }
@@ -61,7 +63,8 @@ Run HeadStart::stoppable_run() const {
   return {{ends.source, ends.destination, ends.observer, ends.throttle, stop_},
           run_.options,
           run_.rules,
-          run_.pairs};
+          run_.pairs,
+          run_.shortfalls};
 }
 
 Step HeadStart::step_for(NewFile file) const {
@@ -97,6 +100,7 @@ std::vector<Step*> HeadStart::next_folders(std::size_t& count) {
 Status HeadStart::send(Plan batch) {
   Run run = stoppable_run();
   run.plan = std::move(batch);
+  leave_out_acl_masks(run);
   Status sent = send_steps(run, run.plan.select([](const Step&) { return true; }));
   if (!sent) stop_.request();
   return sent;

@@ -33,6 +33,19 @@ Status refuse_moving_onto_itself(Run& run) {
   return {};
 }
 
+/// What a program wrote next would go to a file that no longer has a name.
+Status leave_open_files(Run& run) {
+  STAGE_ASSIGN(const auto open, run.ends.source.open_for_writing(run.ends.cancel));
+  for (Step& step : run.plan.steps) {
+    if (step.is_dropped() || !step.source_is(Kind::file) || !open.contains(source_path(step)))
+      continue;
+    run.drop(step, Problem::What::failed,
+             {ErrorKind::changed, "a program has it open for writing, so it stays in the source",
+              "rerun when that has ended"});
+  }
+  return {};
+}
+
 /// With their ordinary records, a later run would delete or replace the only copies.
 Status mark_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
   std::map<const Ledger*, std::vector<std::string>> moved;
@@ -53,6 +66,7 @@ Status mark_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
 Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
   STAGE_TRY(refuse_moving_onto_itself(run));
   run.ends.observer.on_phase(Phase::finishing, 0, 0);
+  STAGE_TRY(leave_open_files(run));
   for (Step& step : run.plan.steps) {
     if (!step.writes() || step.source_is(Kind::folder)) continue;
     run.drop(step, Problem::What::differs,
@@ -78,6 +92,7 @@ Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
               ? Error{ErrorKind::changed, "it changed after it was verified, so it stays", "rerun"}
               : outcome.error().within("it was copied, but cannot be removed from the source"));
     }
+    run.ends.observer.on_only_copy(*step.destination);
     run.ends.observer.on_effect({Effect::What::move, shown_path(step), step.source->stamp.size});
   };
   STAGE_TRY(apply_to(run.ends.source, files, remove_file, removed, run.ends.cancel));

@@ -32,7 +32,7 @@ public:
             .replaces = Checks::replaceable(step, run_.rules),
             .mode = step.mode,
             .writer = step.pair->ledger->writer(),
-            .follow_links = run_.options.filter.follow_links,
+            .follow_links = run_.options.filter.reads_through_links(),
             .durable = run_.options.move || run_.options.durable,
             .needs_digest = run_.ends.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr),
@@ -50,8 +50,8 @@ public:
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
     if (step.agreed() == nullptr && !step.destination) return {};
-    step.pair->ledger->intend(step.path,
-                              record_of(content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
+    step.pair->ledger->intend(
+        step.path, record_of(step, content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
     return {};
   }
 
@@ -65,7 +65,7 @@ public:
     Step& step = *steps_[id];
     // A run that never replaces a file has no use for a record of it.
     if (!run_.rules.only_missing)
-      step.pair->ledger->agree(step.path, record_of(content, written_side(outcome.entry)));
+      step.pair->ledger->agree(step.path, record_of(step, content, written_side(outcome.entry)));
     step.source->stamp = content.opened.stamp;
     note_refusal(run_, step, outcome);
     run_.ends.observer.on_effect(effect_of(step));
@@ -106,9 +106,11 @@ private:
     changed_.push_back(steps_[id]);
   }
 
-  static Record record_of(const Content& content, const SideRecord& destination) {
+  static Record record_of(const Step& step, const Content& content, const SideRecord& destination) {
+    const bool has_essence =
+        step.comparison.by_essence && content.opened.stamp == step.source->stamp;
     return {Kind::file,
-            content.digest,
+            has_essence ? step.comparison.source : content.digest,
             {content.opened.stamp, content.opened.mode, content.stamp_trusted},
             destination,
             content.blocks};
@@ -126,7 +128,8 @@ private:
 template <class Predicate>
 Status send_as_a_phase(Run& run, Predicate wanted) {
   const auto files = run.plan.select([&](Step& step) {
-    return step.writes() && !step.bundled && wanted(step) && !lost_its_folder(run, step);
+    return step.writes() && !step.bundled && !step.is_marker && wanted(step) &&
+           !lost_its_folder(run, step);
   });
   announce_copying(run, files);
   return send_steps(run, files);

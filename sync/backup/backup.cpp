@@ -16,6 +16,7 @@
 #include "sync/copy/fingerprints.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/plan/modes.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -88,11 +89,30 @@ private:
     STAGE_TRY(read);
     STAGE_ASSIGN(run_.survey.source, std::move(source));
     if (options_.only_at_risk) keep_only_at_risk(run_.survey.source, options_);
+    leave_out_acl_masks();
     if (!glance.was_taken()) return false;
     if (glance.shows_up_to_date(run_.survey.source, options_, ends_)) return true;
     glance.discard();
     STAGE_TRY(read_backup());
     return false;
+  }
+
+  /// A backup keeps no ACL, so it must not keep the mask of one as the group's rights.
+  void leave_out_acl_masks() {
+    std::vector<Entry*> files;
+    std::vector<std::string> paths;
+    const bool asking_is_cheap = ends_.source.capabilities().local;
+    for (auto& [path, entry] : run_.survey.source.entries) {
+      if (entry.kind == Kind::link || !favours_the_group(entry.mode)) continue;
+      const Version* saved = store_.manifest.newest(path);
+      if (!asking_is_cheap && saved != nullptr && saved->mode == entry.mode) continue;
+      files.push_back(&entry);
+      paths.push_back(join_path(run_.request.from.path, path));
+    }
+    if (files.empty()) return;
+    const std::vector<std::uint16_t> masks = ends_.source.acl_masks(paths, ends_.cancel);
+    for (std::size_t i = 0; i < files.size(); ++i)
+      files[i]->mode &= static_cast<std::uint16_t>(~masks[i]);
   }
 
   Status identify_files() {
@@ -104,13 +124,13 @@ private:
     STAGE_TRY(settling.wait(listed_, ends_.cancel));
     STAGE_ASSIGN(survey.source_digests,
                  recognise_copies(store_, survey.plain, run_.request.from.path, survey.source,
-                                  options_.filter.follow_links, ends_));
+                                  options_.filter.reads_through_links(), ends_));
     STAGE_ASSIGN(survey.plain_digests, identify_plain(store_, survey.plain, &survey.source, ends_,
                                                       survey.source_digests));
     STAGE_ASSIGN(ByName<Digest> hashed,
                  hash_files(ends_.source, run_.request.from.path, survey.source,
                             files_to_hash(store_, survey, ends_.source.capabilities()),
-                            options_.filter.follow_links, ends_));
+                            options_.filter.reads_through_links(), ends_));
     survey.source_digests.merge(hashed);
     return {};
   }

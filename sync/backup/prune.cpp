@@ -211,7 +211,7 @@ private:
     // It keeps its place in the order of names, which is the order in which to extract.
     const std::string& name = rewrite.pack->name;
     writer.open(store_.at(join_path(kPacks, name.substr(0, name.rfind('-') + 1) + random_hex(8))),
-                rewrite.pack->size / 2);
+                rewrite.pack->size / 2, rewrite.pack->mode | 0600);
     const PackingHooks hooks{[](std::size_t, const Item&) { return true; },
                              [&read](std::size_t, const Error& cause) { read = cause; }};
     STAGE_TRY(pack_in_order(archive, sources, false, writer, hooks, ends_));

@@ -8,6 +8,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/packs/packing.hpp"
+#include "sync/plan/modes.hpp"
 
 namespace stage::backup {
 namespace {
@@ -23,6 +24,8 @@ public:
 
   /// Whether everything fitted.
   Result<bool> send() {
+    std::ranges::stable_sort(uploads_, std::greater(),
+                             [this](const Upload* upload) { return widest_mode_for(*upload); });
     std::vector<PackSource> sources;
     sources.reserve(uploads_.size());
     for (Upload* upload : uploads_) {
@@ -44,8 +47,8 @@ public:
             run_.fail_reading(*uploads_[index], cause);
         }};
     const Status packed =
-        pack_in_order(run_.ends.source, sources, run_.request.options.filter.follow_links, writer,
-                      hooks, run_.ends);
+        pack_in_order(run_.ends.source, sources, run_.request.options.filter.reads_through_links(),
+                      writer, hooks, run_.ends);
     if (packed && writer.is_open()) writer.seal();
     STAGE_TRY(first_cause(packed, writer.finish()));
     STAGE_TRY(run_.marked.get());
@@ -53,16 +56,25 @@ public:
   }
 
 private:
+  /// In a project, private files get packs of their own, so that the group can read the others.
+  [[nodiscard]] std::uint16_t widest_mode_for(const Upload& upload) const {
+    return run_.writer.is_shared() ? widest_mode_around(run_.survey.source.usable_mode(upload.path))
+                                   : 0600;
+  }
+
   bool admit(PackWriter& writer, Upload& upload, const Item& item) {
     if (const std::lock_guard lock(run_.mutex); run_.store.has_packed(item, true)) {
       run_.landed(upload, item, std::nullopt);
       return false;
     }
-    if (writer.is_open() && writer.size() + item.stamp.size > pack_size_) writer.seal();
+    const std::uint16_t mode = widest_mode_for(upload);
+    const bool suits_open_pack =
+        std::exchange(open_mode_, mode) == mode && writer.size() + item.stamp.size <= pack_size_;
+    if (writer.is_open() && !suits_open_pack) writer.seal();
     if (!writer.is_open()) {
       const std::string name =
           fmt::format("{:06}-{:05}-{}", run_.number, ++packs_opened_, random_hex(8));
-      writer.open(run_.store.at(join_path(kPacks, name)), pack_size_);
+      writer.open(run_.store.at(join_path(kPacks, name)), pack_size_, mode);
     }
     return true;
   }
@@ -91,11 +103,12 @@ private:
   }
 
   BackupRun& run_;
-  const std::vector<Upload*> uploads_;
+  std::vector<Upload*> uploads_;
   const std::uint64_t pack_size_;
   const bool last_try_;
   std::map<std::string_view, Upload*> by_path_;
   std::size_t packs_opened_ = 0;
+  std::uint16_t open_mode_ = 0;
   std::atomic<bool> fitted_ = true;
 };
 

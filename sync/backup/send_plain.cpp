@@ -46,9 +46,11 @@ public:
                 .seen = *upload.entry,
                 .replaces = upload.over,
                 .mode = static_cast<std::uint16_t>(
-                    ModeRules().mode_for(*upload.entry, run_.writer.is_shared()) | 0400),
+                    ModeRules().mode_for({.mode = run_.survey.source.usable_mode(upload.path)},
+                                         run_.writer.is_shared()) |
+                    0400),
                 .writer = run_.writer.style().writer,
-                .follow_links = run_.request.options.filter.follow_links,
+                .follow_links = run_.request.options.filter.reads_through_links(),
                 .durable = true,
                 .needs_digest = true};
     if (upload.predecessor != nullptr)
@@ -76,6 +78,7 @@ public:
   void on_published(JobId id, const Content& content, const Outcome& outcome) override {
     Upload& upload = *uploads_[id];
     Item item = Item::from(upload.path, content.opened);
+    item.mode = upload.entry->mode;
     item.trusted = content.stamp_trusted;
     item.digest = *content.digest;
     const std::lock_guard lock(run_.mutex);

@@ -27,6 +27,7 @@ public:
     Reading& reading = reading_of(job);
     reading.hasher.add(data);
     if (reading.sha256) reading.sha256->add(data);
+    if (requests_[job].essence_of != nullptr) reading.content += data;
     observer_.on_bytes(data.size());
     return reading.as_seen;
   }
@@ -37,6 +38,8 @@ public:
     if (outcome) {
       answers_[job] =
           Fingerprint{reading.hasher.digest(), reading.sha256 ? reading.sha256->finish_hex() : ""};
+      if (const auto essence_of = requests_[job].essence_of)
+        answers_[job]->essence = essence_of(reading.content);
     } else {
       answers_[job] = outcome.error();
     }
@@ -51,6 +54,7 @@ private:
   struct Reading {
     Hasher hasher;
     std::optional<Sha256> sha256;
+    std::string content;
     bool as_seen = true;
   };
 
@@ -97,7 +101,7 @@ Result<std::vector<Result<Fingerprint>>> take_fingerprints(
   std::vector<ReadRequest> reads;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    if (!requests[i].sha256) {
+    if (!requests[i].sha256 && requests[i].essence_of == nullptr) {
       if (const auto digest =
               place.recorded_digest(requests[i].path, requests[i].seen.stamp, cancel))
         answers[i] = Fingerprint{digest};
@@ -122,7 +126,7 @@ void Settling::note(const Entry& entry) {
 
 void Settling::note_for_whole_seconds(const Entry& entry) {
   note(entry);
-  if (entry.stamp.mtime.seconds != now_.seconds) return;
+  if (entry.stamp.mtime.seconds != now_.seconds || entry.stamp.size < kMiB) return;
   until_ = Steady::now() + 1020ms - std::chrono::nanoseconds(now_.nanos);
 }
 

@@ -13,11 +13,14 @@ struct FingerprintRequest {
   bool follow_links = false;
   /// Wants a SHA-256, to hold against a host's own. That spares the reading if this host has one.
   bool sha256 = false;
+  /// If set, it is given the whole content, and its answer is the Fingerprint's essence.
+  std::optional<Digest> (*essence_of)(std::string_view) = nullptr;
 };
 
 struct Fingerprint {
   std::optional<Digest> digest;  ///< If the file was read.
   std::string sha256;            ///< If it was asked for.
+  std::optional<Digest> essence;
 };
 
 /// One answer for each request. A file that is no longer as it was seen fails as `changed`.
@@ -29,7 +32,8 @@ Result<std::vector<Result<Fingerprint>>> take_fingerprints(
 class Settling {
 public:
   void note(const Entry& entry);
-  /// Also waits out the second of the file's mtime, which is all that its copy's stamp will hold.
+  /// A copy whose stamp holds only the present second must be read back by the next run. For a
+  /// large file it is cheaper to wait that second out.
   void note_for_whole_seconds(const Entry& entry);
   /// `listed` is when the last of them was listed.
   Status wait(Steady::time_point listed, const Cancel& cancel) const;

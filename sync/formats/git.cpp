@@ -25,7 +25,63 @@ bool is_repository(std::string_view folder, const std::function<bool(const std::
           (exists(join_path(folder, "objects")) || exists(join_path(folder, "commondir"))));
 }
 
+std::uint32_t big_endian(std::string_view bytes) {
+  std::uint32_t value = 0;
+  for (const char byte : bytes) value = value << 8 | static_cast<unsigned char>(byte);
+  return value;
+}
+
+/// Takes one entry off the front of `rest`: https://git-scm.com/docs/gitformat-index
+bool take_index_entry(std::string_view& rest, std::uint32_t version, std::size_t hash_size,
+                      Hasher& essence) {
+  constexpr std::size_t kModeAt = 24;
+  constexpr std::size_t kHashAt = 40;
+  constexpr std::uint32_t kHasMoreFlags = 0x4000;
+  std::size_t name_at = kHashAt + hash_size + 2;
+  if (rest.size() < name_at) return false;
+  if ((big_endian(rest.substr(name_at - 2, 2)) & kHasMoreFlags) != 0) name_at += 2;
+  // In version 4, a number of any length says how much of the name before is dropped.
+  while (version == 4 && name_at < rest.size() && (rest[name_at++] & 0x80) != 0) continue;
+  const std::size_t end = rest.find('\0', name_at);
+  if (end == std::string_view::npos) return false;
+  essence.add(rest.substr(kModeAt, 4));
+  essence.add(rest.substr(kHashAt, end + 1 - kHashAt));
+  rest.remove_prefix(std::min(version == 4 ? end + 1 : end / 8 * 8 + 8, rest.size()));
+  return true;
+}
+
+std::optional<Digest> essence_by_hash_size(std::string_view rest, std::size_t hash_size) {
+  const std::uint32_t version = big_endian(rest.substr(4, 4));
+  std::uint32_t entries = big_endian(rest.substr(8, 4));
+  rest.remove_prefix(12);
+  Hasher essence;
+  for (; entries > 0; --entries) {
+    if (!take_index_entry(rest, version, hash_size, essence)) return std::nullopt;
+  }
+  while (rest.size() >= hash_size + 8) {
+    const std::string_view extension =
+        rest.substr(0, 8 + std::size_t{big_endian(rest.substr(4, 4))});
+    if (!is_among(extension.substr(0, 4), "TREE UNTR FSMN EOIE IEOT")) essence.add(extension);
+    rest.remove_prefix(extension.size());
+  }
+  return rest.size() == hash_size ? std::optional(essence.digest()) : std::nullopt;
+}
+
 }  // namespace
+
+bool is_index(std::string_view path) {
+  return name_of(path) == kIndex &&
+         (name_of(parent_of(path)) == ".git" || contains(path, "/.git/modules/") ||
+          contains(path, "/.git/worktrees/"));
+}
+
+std::optional<Digest> essence_of_index(std::string_view bytes) {
+  if (bytes.size() < 12 || !bytes.starts_with("DIRC") || big_endian(bytes.substr(4, 4)) > 4)
+    return std::nullopt;
+  // Only the repository's configuration says whether it has SHA-1 or SHA-256.
+  const auto essence = essence_by_hash_size(bytes, 20);
+  return essence ? essence : essence_by_hash_size(bytes, 32);
+}
 
 std::optional<Part> part_at(std::string_view path,
                             const std::function<bool(const std::string&)>& exists) {

@@ -7,11 +7,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/digest.hpp"
+
 // What stage knows of git's files: https://git-scm.com/docs/gitrepository-layout
 namespace stage::git {
 
 /// The files that stand for a repository's state. If one of them is there, the repository lives.
 constexpr std::array<std::string_view, 3> kCoreFiles{"HEAD", "index", "config"};
+constexpr std::string_view kIndex = "index";
 constexpr std::string_view kPackedRefs = "packed-refs";
 
 /// A file or folder of a repository that can do harm if it comes back by itself.
@@ -24,6 +27,12 @@ struct Part {
 /// `exists` says whether the tree has a path, by which a bare repository or a submodule's is known.
 std::optional<Part> part_at(std::string_view path,
                             const std::function<bool(const std::string&)>& exists);
+
+/// Whether the file has the name and place of an index, also that of a submodule or a worktree.
+bool is_index(std::string_view path);
+
+/// The digest of an index without its caches, which `git status` rewrites. Empty if it is no index.
+std::optional<Digest> essence_of_index(std::string_view bytes);
 
 /// For each ref in the text of packed-refs, what its loose file would hold.
 std::map<std::string, std::string, std::less<>> parse_packed_refs(std::string_view text);

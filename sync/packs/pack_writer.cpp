@@ -32,12 +32,13 @@ PackWriter::PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
   });
 }
 
-void PackWriter::open(std::string stem, std::uint64_t likely_size) {
+void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t widest_mode) {
   stem_ = std::move(stem);
   ++job_;
   size_ = 0;
   unsent_target_ = std::make_unique<WriteTarget>(style_.target(stem_ + std::string(kTarSuffix)));
   unsent_target_->size = likely_size;
+  unsent_target_->mode &= widest_mode;
 
   const auto write = [](archive*, void* self, const void* data, std::size_t size) -> la_ssize_t {
     auto& writer = *static_cast<PackWriter*>(self);

@@ -22,8 +22,8 @@ public:
              std::function<Status()> may_publish = {});
   ~PackWriter() override { (void)finish(); }
 
-  /// `stem` is the pack's path without a suffix.
-  void open(std::string stem, std::uint64_t likely_size);
+  /// `stem` is the pack's path without a suffix. Its tar allows no more than `widest_mode`.
+  void open(std::string stem, std::uint64_t likely_size, std::uint16_t widest_mode);
   [[nodiscard]] bool is_open() const { return tar_ != nullptr; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// Those of the open pack.

@@ -117,7 +117,6 @@ private:
     if (place_.digest_of(sources_[index].from)) return item;
     item.trusted = opened.unsettled_ms == 0 || opened.stamp == item.stamp;
     item.stamp = opened.stamp;
-    item.mode = opened.mode;
     return item;
   }
 

@@ -36,6 +36,7 @@ Result<std::deque<Pack>> read_packs(Transport& place, const std::string& folder,
   for (const Entry& tar : listing) {
     if (tar.kind != Kind::file || !tar.name.ends_with(kTarSuffix)) continue;
     Pack& pack = packs.emplace_back(Pack{with_suffix(tar.name, kTarSuffix, ""), tar.stamp.size});
+    pack.mode = tar.mode;
     pack.altered = tar.altered;
     const Entry* index = find_entry(listing, pack.name + std::string(kIndexSuffix));
     if (index == nullptr) {

@@ -31,8 +31,9 @@ struct Pack {
   std::vector<Member> members;
   /// Why its index could not be read.
   std::optional<Error> bad_index;
-  int index_version = 0;  ///< 0 if its index was not read.
-  bool altered = false;   ///< As the place found by its own checksum.
+  int index_version = 0;      ///< 0 if its index was not read.
+  std::uint16_t mode = 0600;  ///< Of its tar.
+  bool altered = false;       ///< As the place found by its own checksum.
 
   /// False for a member beyond the end of a tar that was cut short, or of one that was altered.
   [[nodiscard]] bool reaches(const Member& member) const {

@@ -55,7 +55,11 @@ public:
 private:
   void ask(Step& step) {
     Verdict need = step.verdict;
-    if (need == Verdict::need_source_digest && !run_.rules.source.local) {
+    // Once the two are known to differ, only the digest can tell which has changed.
+    const bool may_be_alike = need == Verdict::need_source_digest && !step.comparison.same &&
+                              !step.findings.not_worth_reading &&
+                              step.source->stamp.size == step.destination->stamp.size;
+    if (may_be_alike && !run_.rules.source.local) {
       if (ends_.source.can_checksum(ends_.cancel)) {
         need = Verdict::need_comparison;
       } else if (run_.applies() && run_.rules.destination.local && run_.rules.replaces_singly &&
@@ -70,8 +74,8 @@ private:
         (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
-      question.source = source_.add(
-          {source_path(step), note(*step.source), run_.options.filter.follow_links, sha256});
+      question.source = source_.add({source_path(step), note(*step.source),
+                                     run_.options.filter.reads_through_links(), sha256});
     }
     if (need != Verdict::need_source_digest) {
       question.destination =

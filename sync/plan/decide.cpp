@@ -71,20 +71,45 @@ Verdict decide_alike(const Facts& facts, const Rules& rules) {
   return facts.findings.may_be_linked ? Verdict::replace : Verdict::fix_metadata;
 }
 
+Verdict decide_unknown(const Facts& facts, const Rules& rules) {
+  if (facts.destination->altered || changed_since_seen_elsewhere(facts))
+    return Verdict::conflict_changed;
+  const auto order = rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime);
+  if (std::is_lt(order)) return Verdict::conflict_newer;
+  if (facts.seen_elsewhere != nullptr) return Verdict::conflict_elsewhere;
+  return std::is_gt(order) && facts.findings.own_in_a_copy ? Verdict::replace
+                                                           : Verdict::conflict_unknown;
+}
+
+/// An edit moves the time and leaves some content. A full disk or a failing one does not.
+Verdict decide_changed_there(const Facts& facts) {
+  const SideRecord& left = facts.agreed->destination;
+  const Stamp& now = facts.destination->stamp;
+  const bool spoiled =
+      facts.destination->kind == Kind::file &&
+      ((now.size == 0 && left.stamp.size > 0) || (left.trusted && now.mtime == left.stamp.mtime));
+  return spoiled ? Verdict::conflict_spoiled : Verdict::leave_edited;
+}
+
 Verdict decide_different(const Facts& facts, const Rules& rules) {
   if (rules.overwrite || holds_intended(facts)) return Verdict::replace;
-  if (facts.agreed != nullptr && facts.agreed->moved) return Verdict::conflict_moved;
-  if (facts.agreed == nullptr) {
-    if (facts.destination->altered || changed_since_seen_elsewhere(facts))
-      return Verdict::conflict_changed;
-    const auto order =
-        rules.compare_times(facts.source->stamp.mtime, facts.destination->stamp.mtime);
-    return std::is_lt(order) ? Verdict::conflict_newer : Verdict::replace;
-  }
+  if (facts.agreed == nullptr) return decide_unknown(facts, rules);
+  const Record& agreed = *facts.agreed;
+  if (agreed.moved) return Verdict::conflict_moved;
   // The source holds what was agreed, so it is the destination that moved, whatever its stamp.
-  if (facts.agreed->digest && source_side(facts).as_left) return Verdict::conflict_changed;
+  if (agreed.digest && source_side(facts).as_left) return decide_changed_there(facts);
   if (destination_side(facts).as_left) return Verdict::replace;
-  return may_be_as_left(facts) ? Verdict::need_destination_digest : Verdict::conflict_changed;
+  if (may_be_as_left(facts)) return Verdict::need_destination_digest;
+  const Stamp& source = facts.source->stamp;
+  if (agreed.kind == Kind::file && facts.source->kind == Kind::file &&
+      source.size == agreed.source.stamp.size && !facts.findings.source_in_flux) {
+    if (agreed.digest && !facts.comparison.source) return Verdict::need_source_digest;
+    if (!agreed.digest && source.mtime == agreed.source.stamp.mtime)
+      return decide_changed_there(facts);
+  }
+  const bool is_old_copy =
+      facts.findings.record_is_outdated && decide_unknown(facts, rules) == Verdict::replace;
+  return is_old_copy ? Verdict::replace : Verdict::conflict_changed;
 }
 
 Verdict decide_same_size(const Facts& facts, const Rules& rules) {
@@ -132,8 +157,11 @@ Verdict decide_by_sides(const Facts& facts, const Rules& rules) {
   if (source.kind == Kind::link) {
     return source.target == destination.target ? Verdict::in_step : decide_different(facts, rules);
   }
-  return source.stamp.size == destination.stamp.size ? decide_same_size(facts, rules)
-                                                     : decide_different(facts, rules);
+  // Two files of the same essence may have other sizes.
+  const bool may_be_alike = source.stamp.size == destination.stamp.size ||
+                            facts.comparison.by_essence ||
+                            (source_side(facts).as_left && destination_side(facts).as_left);
+  return may_be_alike ? decide_same_size(facts, rules) : decide_different(facts, rules);
 }
 
 }  // namespace
@@ -174,12 +202,12 @@ Verdict decide(const Facts& facts, const Rules& rules) {
 bool mode_needs_fixing(const Facts& facts, const Rules& rules) {
   if (!rules.mends_modes || facts.destination->mode == facts.wanted_mode) return false;
   return rules.modes.given() || facts.agreed == nullptr || facts.intended != nullptr ||
-         facts.agreed->source.mode != facts.source->mode ||
-         facts.agreed->destination.mode != facts.destination->mode;
+         facts.agreed->source.mode != facts.source->mode;
 }
 
 bool time_needs_fixing(const Facts& facts, const Rules& rules) {
-  if (!rules.mends_times || (rules.time_of_copies && facts.source->kind == Kind::file))
+  if (!rules.mends_times || facts.comparison.by_essence ||
+      (rules.time_of_copies && facts.source->kind == Kind::file))
     return false;
   const Time source = facts.source->stamp.mtime;
   const Time destination = facts.destination->stamp.mtime;

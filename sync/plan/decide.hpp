@@ -43,12 +43,16 @@ enum class Verdict : std::uint8_t {
   remove,
   leave_extra,
   leave_existing,
+  leave_edited,  ///< Only the destination has changed since the ledger.
   skip_special,
-  conflict_changed,   ///< The destination changed since the ledger.
-  conflict_newer,     ///< It is unknown to the ledger, and newer than the source.
-  conflict_kind,      ///< A folder on one side only.
-  conflict_occupied,  ///< A file is to replace a folder in which something stays.
-  conflict_moved,     ///< It may be the only copy of a file that --move removed.
+  conflict_changed,    ///< Both sides changed since the ledger.
+  conflict_spoiled,    ///< The destination was emptied, or changed under its old time.
+  conflict_unknown,    ///< It is unknown to the ledger, and nothing shows that it is an old copy.
+  conflict_elsewhere,  ///< It is unknown to the ledger, and another pairs it with some other file.
+  conflict_newer,      ///< It is unknown to the ledger, and newer than the source.
+  conflict_kind,       ///< A folder on one side only.
+  conflict_occupied,   ///< A file is to replace a folder in which something stays.
+  conflict_moved,      ///< It may be the only copy of a file that --move removed.
   need_source_digest,
   need_destination_digest,
   need_comparison,
@@ -64,6 +68,8 @@ struct Comparison {
   std::optional<Digest> source;
   std::optional<Digest> destination;
   std::optional<bool> same;
+  /// The digests leave out what a program rewrites without changing anything, as in git's index.
+  bool by_essence = false;
 };
 
 /// What a command with rules of its own, such as gdrive sync, has settled for one path.
@@ -78,6 +84,12 @@ struct Findings {
   /// The destination may have other names, which a new mode or time would reach too.
   bool may_be_linked = false;
   bool may_be_only_copy = false;
+  /// It is the user's own, and lies in a folder that is evidently a copy of the source.
+  bool own_in_a_copy = false;
+  bool were_strangers = false;  ///< An earlier run found no ground to replace it.
+  bool record_is_outdated = false;
+  /// It is to keep rights of the group that it has at the destination only.
+  bool keeps_group_rights = false;
   bool in_the_way = false;  ///< It lies in a folder that a file is to replace.
   bool occupied = false;    ///< It is a folder in which something stays.
   Ruling ruling = Ruling::none;

@@ -41,7 +41,7 @@ private:
   }
 
   static bool may_have_a_duplicate(const Step& step) {
-    return step.writes() && !step.resume && !step.source_is(Kind::folder) &&
+    return step.writes() && !step.resume && !step.is_marker && !step.source_is(Kind::folder) &&
            !step.destination_is(Kind::folder);
   }
 
@@ -113,6 +113,14 @@ private:
       unread_.push_back(&step);
   }
 
+  /// A renamed file is then given its source's mode and time, which its hard links would share.
+  [[nodiscard]] bool would_touch_other_names(const Step& step, const Step& leaving) const {
+    const Entry& file = *leaving.destination;
+    return file.kind == Kind::file && file.names > 1 && !run_.options.hard_links &&
+           (file.mode != step.mode ||
+            std::is_neq(run_.rules.compare_times(step.source->stamp.mtime, file.stamp.mtime)));
+  }
+
   bool pair_up(Step& step, const std::string& key) {
     const auto found = by_content_.find(key);
     if (found == by_content_.end()) return false;
@@ -122,7 +130,8 @@ private:
     };
     while (files.size() > 1 && is_taken(files.front())) files.pop_front();
     const Known& file = *files.front();
-    const bool renames = file.leaving != nullptr && !is_taken(&file) && !step.destination;
+    const bool renames = file.leaving != nullptr && !is_taken(&file) && !step.destination &&
+                         !would_touch_other_names(step, *file.leaving);
     if (!renames &&
         (!may_be_copied(step) || file.path == destination_path(step) || !file.record->digest))
       return false;
@@ -143,8 +152,8 @@ private:
     Settling settling;
     std::uint64_t bytes = 0;
     for (const Step* step : unread_) {
-      requests.push_back(
-          {source_path(*step), *step->source, run_.options.filter.follow_links, by_checksum});
+      requests.push_back({source_path(*step), *step->source,
+                          run_.options.filter.reads_through_links(), by_checksum});
       settling.note(*step->source);
       bytes += step->source->stamp.size;
     }

@@ -30,7 +30,7 @@ void note_possible_links(Run& run) {
   }
   for (const auto& [stamp, names] : alike) {
     for (Step* step : names) {
-      step->findings.may_be_linked = names.size() > 1;
+      step->findings.may_be_linked |= names.size() > 1;
       step->decide(run.rules);
     }
   }
@@ -56,9 +56,10 @@ Status find_hard_links(Run& run) {
   for (Step& step : run.plan.steps) {
     const bool will_be_there =
         step.writes() || step.is(Verdict::in_step) || step.is(Verdict::fix_metadata);
-    const auto inode = will_be_there && step.source_is(Kind::file) && !step.resume
-                           ? inodes.find(source_path(step))
-                           : inodes.end();
+    const auto inode =
+        will_be_there && step.source_is(Kind::file) && !step.resume && !step.is_marker
+            ? inodes.find(source_path(step))
+            : inodes.end();
     if (inode != inodes.end()) groups[inode->second].push_back(&step);
   }
   for (const auto& [inode, names] : groups) join_group(names);

@@ -22,6 +22,23 @@ std::string_view take_span(std::string_view& text, std::string_view alphabet) {
 
 }  // namespace
 
+std::uint16_t mode_after_change(std::uint16_t present, std::uint16_t before, std::uint16_t now) {
+  if ((present & 0777) == (before & 0777) && before != now) return now;
+  const unsigned changed = before ^ now;
+  unsigned mode = (present & ~changed) | (now & changed);
+  for (const unsigned who : {0070U, 0007U}) {
+    if (changed != 0 && (mode & who & 0044) == 0) mode &= ~who | (present & now);
+  }
+  return static_cast<std::uint16_t>(mode);
+}
+
+std::uint16_t without_opening(std::uint16_t wanted, std::uint16_t present) {
+  for (const unsigned who : {0070U, 0007U}) {
+    if ((present & who & 0044) == 0) wanted &= static_cast<std::uint16_t>(~who | present);
+  }
+  return wanted;
+}
+
 Result<ModeRules> ModeRules::parse(std::string_view text) {
   ModeRules rules;
   for (const std::string_view clause : split(text, ',')) {
@@ -62,7 +79,8 @@ std::uint16_t ModeRules::mode_for(const Entry& source, bool shared) const {
   // The owner is not kept, so a setuid or setgid file would run as someone else.
   unsigned mode = source.mode & (is_folder ? 03777 : 01777);
   const auto searchable = [&] { return is_folder || (mode & 0111) != 0; };
-  if (shared && !given()) mode |= searchable() ? 0070 : 0060;
+  // The group gains only what anyone could read, and writes only what the owner can.
+  if (shared && !given() && (mode & 0004) != 0) mode |= (mode & 0005) << 3 | (mode & 0200) >> 3;
   for (const Clause& clause : clauses_) {
     if (!(is_folder ? clause.folders : clause.files)) continue;
     const bool search = searchable();

@@ -60,26 +60,37 @@ private:
       if (destination == nullptr || !is_abandoned_by_another(*destination, *writer)) return;
       source = nullptr;
     }
-    if (!folder_.admits(either.name, is_folder(&either))) {
+    const bool admitted = folder_.admits(either.name, is_folder(&either));
+    const bool wanted = admitted && folder_.limits.admit(either);
+    if (admitted) {
+      plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
+      plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
+    }
+    if (destination != nullptr) count(source, *destination, admitted, wanted);
+    if (!wanted) {
       plan_.holds_others |= destination != nullptr;
       return;
     }
-    plan_.source_files += source != nullptr && !is_folder(source) ? 1 : 0;
-    plan_.destination_files += destination != nullptr && !is_folder(destination) ? 1 : 0;
 
     Facts facts{source, destination, best_record(either.name, record, destination),
                 find_named(folder_.records.intended, either.name)};
+    if (facts.agreed != nullptr && *facts.agreed == Record::of_strangers()) {
+      facts.agreed = nullptr;
+      facts.findings.were_strangers = true;
+    }
     facts.seen_elsewhere = find_named(folder_.records.seen_elsewhere, either.name);
-    if (source != nullptr) facts.wanted_mode = rules_.modes.mode_for(*source, folder_.shared);
-    if (is_folder(source) && is_folder(destination))
-      facts.wanted_mode |= destination->mode & kSetgid;
+    if (source != nullptr) choose_mode(facts);
     facts.findings.in_the_way = folder_.in_the_way;
+    facts.findings.may_be_linked =
+        destination != nullptr && destination->kind == Kind::file &&
+        (destination->names > 1 || (destination->names == 0 && !folder_.is_listed));
     const Decision verdict(facts, rules_);
     const bool needs_nothing =
         verdict == Verdict::leave_existing ||
         (verdict == Verdict::in_step && !is_folder(source) && is_recorded(facts));
     if (needs_nothing && !rules_.keep_every_step) {
       ++plan_.unchanged;
+      ++plan_.census.alike;
       return;
     }
     if (verdict == Verdict::create && source->kind == Kind::file && facts.agreed == nullptr &&
@@ -94,6 +105,46 @@ private:
                            .findings = facts.findings,
                            .mode = facts.wanted_mode,
                            .verdict = verdict});
+  }
+
+  /// What is left out counts if it speaks for a copy, as the share of another --shard job does.
+  void count(const Entry* source, const Entry& destination, bool admitted, bool wanted) {
+    if (wanted && is_folder(source) && is_folder(&destination)) return;
+    Census& census = plan_.census;
+    (is_folder(&destination) ? census.has_unlisted_folders : census.has_files) = true;
+    const bool alike =
+        !wanted && source != nullptr && !is_folder(source) &&
+        source->stamp.size == destination.stamp.size &&
+        std::is_eq(rules_.compare_times(source->stamp.mtime, destination.stamp.mtime));
+    census.names += admitted || alike ? 1 : 0;
+    census.alike += alike ? 1 : 0;
+  }
+
+  void choose_mode(Facts& facts) const {
+    const Entry& source = *facts.source;
+    const std::uint16_t usual = rules_.modes.mode_for(source, folder_.shared);
+    facts.wanted_mode = usual;
+    const Entry* there = facts.destination;
+    if (there == nullptr || there->kind != source.kind || source.kind == Kind::link) return;
+    if (!rules_.modes.given()) {
+      facts.wanted_mode = mode_for_existing(facts, usual);
+      facts.findings.keeps_group_rights = (facts.wanted_mode & ~usual & 0070) != 0;
+    }
+    if (is_folder(there)) facts.wanted_mode |= there->mode & kSetgid;
+  }
+
+  [[nodiscard]] std::uint16_t mode_for_existing(const Facts& facts, std::uint16_t usual) const {
+    const bool of_folder = is_folder(facts.source);
+    // A stopped run had opened the folder to write in it.
+    if (of_folder && facts.intended != nullptr) return facts.intended->destination.mode;
+    const std::uint16_t present = facts.destination->mode & (of_folder ? 03777 : 01777);
+    const Record* agreed = facts.agreed;
+    if (agreed != nullptr && agreed->kind == facts.source->kind && !agreed->moved) {
+      const Entry before{.kind = agreed->kind, .mode = agreed->source.mode};
+      return mode_after_change(present, rules_.modes.mode_for(before, folder_.shared), usual);
+    }
+    const bool is_free = rules_.overwrite || (of_folder && folder_.may_be_unfinished);
+    return is_free ? usual : without_opening(usual, present);
   }
 
   /// Of several ledgers' records, the one that the destination still matches is the latest.
@@ -160,6 +211,13 @@ private:
 };
 
 }  // namespace
+
+void Census::add(const Census& other) {
+  names += other.names;
+  alike += other.alike;
+  has_files |= other.has_files;
+  has_unlisted_folders |= other.has_unlisted_folders;
+}
 
 std::shared_ptr<const Remembered> remember(const Facts& facts) {
   if (facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr)

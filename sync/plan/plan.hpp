@@ -52,6 +52,7 @@ struct Step {
   Progress progress = Progress::pending;
   bool touched = false;       ///< A folder in which something is to change.
   bool renamed_away = false;  ///< A file that is renamed, in place of being deleted.
+  bool is_marker = false;     ///< It is sent last, if the rest of its folder has arrived.
   bool bundled = false;       ///< It is sent with its Bundle.
   Pair* pair = nullptr;
   Step* parent = nullptr;
@@ -104,6 +105,20 @@ struct FolderView {
   std::int64_t now = 0;
   /// May take a file that only has to be created, with its mode. That then gets no step.
   std::function<bool(const Entry&, std::uint16_t)> takes_new_file;
+  FileLimits limits;
+  bool may_be_unfinished =
+      false;              ///< Another run may have made its folders, and not yet set their modes.
+  bool is_listed = true;  ///< Otherwise `destination` has only names that were looked up.
+};
+
+/// What a destination holds, to tell whether it is a copy of the source.
+struct Census {
+  std::uint64_t names = 0;  ///< Files, and folders that the source lacks.
+  std::uint64_t alike = 0;  ///< Those that are like the source's, and have no step.
+  bool has_files = false;
+  bool has_unlisted_folders = false;
+
+  void add(const Census& other);
 };
 
 struct FolderPlan {
@@ -112,6 +127,7 @@ struct FolderPlan {
   std::uint64_t unchanged = 0;
   std::uint64_t source_files = 0;
   std::uint64_t destination_files = 0;
+  Census census;
   /// Whether the destination holds names that no step covers, such as excluded ones.
   bool holds_others = false;
   std::vector<std::string> forgotten;       ///< Names in the ledger that neither side has.

@@ -31,7 +31,17 @@ std::optional<Error> conflict_of(const Step& step) {
                  Reason::conflict};
   };
   switch (step.verdict) {
-    case Verdict::conflict_changed: return kept("it changed at the destination since the last run");
+    case Verdict::conflict_changed:
+      return kept(step.agreed() == nullptr ? "it changed at the destination since the last run"
+                                           : "it changed on both sides since the last run");
+    case Verdict::conflict_spoiled:
+      return kept(step.destination->stamp.size == 0
+                      ? "it was emptied at the destination"
+                      : "it changed at the destination under its old time, which may be damage");
+    case Verdict::conflict_unknown:
+      return kept("the destination's file differs, and is not known to be an old copy of this one");
+    case Verdict::conflict_elsewhere:
+      return kept("the destination's file differs, and was last copied from or to another place");
     case Verdict::conflict_newer: return kept("the destination's copy differs and is newer");
     case Verdict::conflict_kind: return kept(kinds_differ(step));
     case Verdict::conflict_moved:
@@ -89,6 +99,9 @@ void review(Run& run) {
       step.progress = Step::Progress::dropped;
     } else if (auto conflict = conflict_of(step)) {
       run.drop(step, Problem::What::conflict, std::move(*conflict));
+    } else if (step.is(Verdict::leave_edited)) {
+      run.drop(step, Problem::What::kept,
+               {ErrorKind::changed, "it has changed only at the destination"});
     } else if (step.is(Verdict::skip_special)) {
       run.drop(step, Problem::What::skipped, skipped_special({}, step.source->target).cause);
     } else if (step.is(Verdict::leave_extra)) {

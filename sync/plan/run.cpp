@@ -54,12 +54,27 @@ Demand demand_of(const Plan& plan) {
   return demand;
 }
 
+void Shortfalls::add(std::string_view path) {
+  const std::lock_guard lock(mutex_);
+  for (path = parent_of(path); folders_.emplace(path).second;) path = parent_of(path);
+}
+
+bool Shortfalls::has(std::string_view folder) const {
+  const std::lock_guard lock(mutex_);
+  return folders_.contains(folder);
+}
+
 void Run::drop(Step& step, Problem::What what, Error cause) const {
   step.progress = what == Problem::What::failed ? Step::Progress::failed : Step::Progress::dropped;
   if (cause.kind == ErrorKind::denied && cause.hint.empty()) cause.hint = "check its permissions";
   const bool follows =
       step.parent != nullptr && step.parent->is_dropped() && what == Problem::What::failed;
-  ends.observer.on_problem({what, shown_path(step), std::move(cause), follows});
+  Problem problem{what, shown_path(step), std::move(cause), follows};
+  if (what == Problem::What::conflict && step.source_is(Kind::file) &&
+      step.destination_is(Kind::file))
+    problem.source_file = source_path(step);
+  if (problem.is_failure()) shortfalls->add(destination_path(step));
+  ends.observer.on_problem(problem);
 }
 
 void Run::drop_unreadable(Step& step, const Error& cause) const {

@@ -17,6 +17,7 @@ struct Pair {
   /// One folder, or any number of files that lie directly in the roots or are the roots.
   std::vector<const Mapping*> mappings;
   std::unique_ptr<Ledger> ledger;
+  Census census;
 
   [[nodiscard]] bool is_tree() const { return mappings[0]->source.entry->kind == Kind::folder; }
 };
@@ -64,11 +65,23 @@ struct Plan {
 
 Demand demand_of(const Plan& plan);
 
+/// The destination's folders in or below which something did not arrive. Safe from any thread.
+class Shortfalls {
+public:
+  void add(std::string_view path);
+  [[nodiscard]] bool has(std::string_view folder) const;
+
+private:
+  mutable std::mutex mutex_;
+  std::set<std::string, std::less<>> folders_;
+};
+
 struct Run {
   Endpoints ends;
   const SyncOptions& options;
   Rules rules;
   std::deque<Pair>& pairs;
+  std::shared_ptr<Shortfalls> shortfalls = std::make_shared<Shortfalls>();
   Plan plan;
 
   [[nodiscard]] bool applies() const { return options.mode == SyncOptions::Mode::apply; }

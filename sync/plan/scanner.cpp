@@ -4,6 +4,9 @@
 #include "sync/apply/head_start.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/formats/git.hpp"
+#include "sync/plan/saved_files.hpp"
+#include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage {
@@ -26,6 +29,8 @@ bool is_ready_for_files(const Step& folder) {
 
 /// Whether copies made in this folder belong to a project.
 bool is_shared(const Step& folder, bool parent_shared) {
+  // What lies in a private folder is private, whatever its own mode.
+  if (folder.source && (folder.source->mode & 0001) == 0 && folder.parent != nullptr) return false;
   if (!folder.destination_is(Kind::folder)) return parent_shared;
   const std::uint16_t mode = folder.destination->mode;
   // A mode that only mirrors the source's says nothing about the destination.
@@ -44,6 +49,9 @@ public:
 
   Status scan() {
     walk_.first_side_is_copied();
+    if (run_.options.selects_saves) {
+      STAGE_ASSIGN(looked_up_, look_up_selection(run_, run_.pairs.front()));
+    }
     for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
     STAGE_TRY(walk_.run(run_.ends.cancel));
     plan_.listed = Steady::now();
@@ -57,7 +65,7 @@ private:
     const FolderRecords& records = pair.ledger->folder("");
     Step& root = plan_.steps.emplace_back(
         Step{.source = mapping.source.entry,
-             .destination = mapping.destination.entry,
+             .destination = looked_up_ ? looked_up_->root : mapping.destination.entry,
              .remembered = remember({.agreed = find_named(records.agreed, ""),
                                      .intended = find_named(records.intended, "")}),
              .pair = &pair});
@@ -78,12 +86,24 @@ private:
           head_start_.suits(pair) && is_ready_for_files(root)});
   }
 
-  // Named files were looked up already. Their folder is listed only if it may hold our litter.
+  /// Whether only its time or mode may be changed, which its other names would feel too.
+  static bool may_need_link_count(const Mapping* mapping) {
+    const Entry& source = *mapping->source.entry;
+    const auto& copy = mapping->destination.entry;
+    return copy && copy->names == 0 && copy->stamp.size == source.stamp.size &&
+           (copy->mode != source.mode || copy->stamp.mtime.seconds != source.stamp.mtime.seconds);
+  }
+
+  // Named files were looked up already. Their folder is listed only for what that does not show.
   void start_files(Pair& pair) {
     const Resolved& first = pair.mappings[0]->destination;
     const std::string folder(parent_of(first.path));
-    const bool search = first.ancestor == folder && (!pair.ledger->last_run_finished() ||
-                                                     !pair.ledger->folder("").partials.empty());
+    const bool search =
+        first.ancestor == folder &&
+        (!pair.ledger->last_run_finished() || !pair.ledger->folder("").partials.empty() ||
+         std::ranges::any_of(pair.mappings, may_need_link_count));
+    if (listener_ != nullptr)
+      listener_->before_listing(std::string(parent_of(pair.mappings[0]->source.path)));
     walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
               [this, &pair](const Result<Listing>&, Result<Listing> found) {
                 plan_files(pair, found ? std::move(*found) : Listing());
@@ -91,8 +111,11 @@ private:
               });
   }
 
-  void plan_files(Pair& pair, Listing destination) {
-    std::erase_if(destination, [](const Entry& entry) { return !writer_of_temporary(entry.name); });
+  void plan_files(Pair& pair, const Listing& listed) {
+    Listing destination;
+    std::ranges::copy_if(listed, std::back_inserter(destination), [](const Entry& entry) {
+      return writer_of_temporary(entry.name).has_value();
+    });
     const Scope scope(run_.options.filter, pair.source_root);
     Listing source;
     for (const Mapping* mapping : pair.mappings) {
@@ -100,8 +123,10 @@ private:
       const std::string name =
           mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
       source.emplace_back(*mapping->source.entry).name = name;
-      if (mapping->destination.entry)
-        destination.emplace_back(*mapping->destination.entry).name = name;
+      if (!mapping->destination.entry) continue;
+      Entry& copy = destination.emplace_back(*mapping->destination.entry);
+      if (const Entry* as_listed = find_entry(listed, copy.name)) copy.names = as_listed->names;
+      copy.name = name;
     }
     sort_listing(source);
     sort_listing(destination);
@@ -114,8 +139,14 @@ private:
     };
     const Resolved& first = pair.mappings[0]->destination;
     const bool shared = is_shared_folder(first.ancestor_entry.mode);
-    FolderPlan planned = plan_folder({"", source, destination, pair.ledger->folder(""),
-                                      pair.ledger->writers(), named, shared, false, now_},
+    FolderPlan planned = plan_folder({.source = source,
+                                      .destination = destination,
+                                      .records = pair.ledger->folder(""),
+                                      .our_writers = pair.ledger->writers(),
+                                      .admits = named,
+                                      .shared = shared,
+                                      .now = now_,
+                                      .limits = run_.options.filter.limits},
                                      run_.rules);
     adopt(std::move(planned), pair, std::string(parent_of(first.path)),
           {nullptr, scope, shared, false});
@@ -126,17 +157,23 @@ private:
     const auto side = [](bool wanted, std::string path) {
       return wanted ? std::optional(std::move(path)) : std::nullopt;
     };
+    if (listener_ != nullptr && step.source_is(Kind::folder))
+      listener_->before_listing(source_path(step));
+    const Listing* known = looked_up_ && step.destination_is(Kind::folder)
+                               ? find_named(looked_up_->listings, step.path)
+                               : nullptr;
     walk_.add(side(step.source_is(Kind::folder), source_path(step)),
-              side(step.destination_is(Kind::folder), destination_path(step)),
-              [this, descent = std::move(descent)](const Result<Listing>& source,
-                                                   const Result<Listing>& destination) mutable {
-                return visit(descent, source, destination);
+              side(step.destination_is(Kind::folder) && known == nullptr, destination_path(step)),
+              [this, known, descent = std::move(descent)](Result<Listing> source,
+                                                          Result<Listing> destination) mutable {
+                if (known != nullptr) destination = *known;
+                return visit(descent, source, destination, /*is_listed=*/known == nullptr);
               });
   }
 
   // A folder that cannot be listed on either side is left whole as it is, --delete or not.
-  Status visit(Descent& descent, const Result<Listing>& source,
-               const Result<Listing>& destination) {
+  Status visit(Descent& descent, Result<Listing>& source, const Result<Listing>& destination,
+               bool is_listed) {
     Step& step = *descent.step;
     Status readable = source ? descent.scope.read_ignore_file(run_.ends.source, source_path(step),
                                                               *source, run_.ends.cancel)
@@ -152,7 +189,11 @@ private:
       return {};
     }
     Pair& pair = *step.pair;
+    if (listener_ != nullptr && step.source_is(Kind::folder))
+      listener_->on_listed(source_path(step), descent.scope);
+    STAGE_TRY(links_.examine(pair.source_root, pair.mappings[0]->label, descent.scope, *source));
     for (std::string& path : descent.scope.absent_selections(*source)) {
+      if (run_.options.selects_saves) break;
       if (run_.rules.deletes() && find_entry(*destination, name_of(path)) != nullptr) continue;
       Step absent{.path = std::move(path), .pair = &pair};
       run_.drop(absent, Problem::What::failed, not_in_the_source());
@@ -165,19 +206,39 @@ private:
         pair.mappings[0]->destination.entry ? kWorthCopying : kResumableSize;
     bool has_new_files = false;
     const auto takes_new_file = [&](const Entry& file, std::uint16_t mode) {
-      if (!descent.is_ready || file.stamp.size >= largest) return false;
+      if (!descent.is_ready || file.stamp.size >= largest || file.name == git::kIndex ||
+          is_marker(file))
+        return false;
       head_start_.hold(step, file, mode);
       count_as_work(file);
       return has_new_files = true;
     };
-    adopt(plan_folder({step.path, *source, *destination, pair.ledger->folder(step.path),
-                       pair.ledger->writers(), admits, descent.shared, descent.in_the_way, now_,
-                       takes_new_file},
+    const bool may_be_unfinished =
+        run_.options.filter.partition.is_part() ||
+        (pair.ledger->has_history() && !pair.ledger->last_run_finished());
+    adopt(plan_folder({.path = step.path,
+                       .source = *source,
+                       .destination = *destination,
+                       .records = pair.ledger->folder(step.path),
+                       .our_writers = pair.ledger->writers(),
+                       .admits = admits,
+                       .shared = descent.shared,
+                       .in_the_way = descent.in_the_way,
+                       .now = now_,
+                       .takes_new_file = takes_new_file,
+                       .limits = run_.options.filter.limits,
+                       .may_be_unfinished = may_be_unfinished,
+                       .is_listed = is_listed},
                       run_.rules),
           pair, destination_path(step), descent);
     step.touched |= has_new_files;
     head_start_.release();
     return {};
+  }
+
+  [[nodiscard]] bool is_marker(const Entry& entry) const {
+    return entry.kind == Kind::file &&
+           run_.options.markers.excludes(entry.name, false).value_or(false);
   }
 
   void count_as_work(const Entry& file) {
@@ -188,6 +249,7 @@ private:
   void adopt(FolderPlan planned, Pair& pair, const std::string& destination_folder,
              const Descent& descent) {
     const std::string path = descent.step == nullptr ? "" : descent.step->path;
+    pair.census.add(planned.census);
     plan_.unchanged += planned.unchanged;
     plan_.source_files += planned.source_files;
     plan_.destination_files += planned.destination_files;
@@ -217,6 +279,7 @@ private:
     if (run_.options.filter.follow_links && step.source_is(Kind::link)) {
       return run_.drop(step, Problem::What::failed, broken_link());
     }
+    step.is_marker = step.source && is_marker(*step.source);
     if (step.writes() && step.source_is(Kind::file)) count_as_work(*step.source);
     if (step.is(Verdict::create)) {
       ++plan_.new_in_steps.files;
@@ -240,6 +303,10 @@ private:
   Run& run_;
   Plan& plan_;
   Walk walk_;
+  LinkExaminer links_{run_.ends.source, run_.options.filter, /*makes_relative=*/run_.options.move,
+                      run_.ends.observer, run_.ends.cancel};
+  FolderListener* const listener_ = run_.options.listener;
+  std::optional<LookedUpNames> looked_up_;
   HeadStart head_start_{run_};
   const std::int64_t now_ = wall_clock().seconds;
   std::uint64_t files_to_send_ = 0;

@@ -22,6 +22,7 @@ Status restore(RestoreRequest request, std::optional<std::int64_t>& snapshot, Ob
 
   // What is in a backup was chosen when it was made.
   options.filter.read_ignore_files = false;
+  options.filter.outside_links = OutsideLinks::ignore;
   options.rules.checksum = options.rules.overwrite;
   options.rules.only_missing = !options.rules.overwrite;
   // Where there is nothing to amend, files can be sent while the plan is still being made.

@@ -189,7 +189,7 @@ private:
       if (step.source || step.path.ends_with(".lock")) continue;
       const auto part = git::part_at(step.path, exists);
       Step* index =
-          part && !part->loose_ref ? step_at(join_path(part->repository, "index")) : nullptr;
+          part && !part->loose_ref ? step_at(join_path(part->repository, git::kIndex)) : nullptr;
       if (index == nullptr || !index->is(Verdict::replace)) continue;
       if (step.destination_is(Kind::folder)) {
         ends_.observer.on_note(printable(step.path) +

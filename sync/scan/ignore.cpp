@@ -9,12 +9,15 @@ namespace stage {
 namespace {
 
 bool name_matches(const std::string& pattern, std::string_view name) {
+  // Most names can be ruled out by their last letter, which is much quicker.
+  const char last = pattern.back();
+  if (last != '*' && last != '?' && last != ']' && !name.ends_with(last)) return false;
   return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
 }  // namespace
 
-Pattern::Pattern(std::string_view text) {
+Pattern::Pattern(std::string_view text) : text_(text) {
   folders_only_ = text.ends_with('/');
   while (text.ends_with('/')) text.remove_suffix(1);
   anchored_ = contains(text, "/");
@@ -59,6 +62,28 @@ IgnoreRules IgnoreRules::parse(std::string_view file_text) {
     line.starts_with('!') ? rules.include(line.substr(1)) : rules.exclude(line);
   }
   return rules;
+}
+
+void IgnoreRules::add(const IgnoreRules& other) {
+  rules_.insert(rules_.end(), other.rules_.begin(), other.rules_.end());
+}
+
+IgnoreRules IgnoreRules::reworded(
+    const std::function<std::vector<std::string>(const std::string&)>& reword) const {
+  IgnoreRules result;
+  for (const Rule& rule : rules_) {
+    for (const std::string& text : reword(rule.pattern.text()))
+      result.rules_.push_back({Pattern(text), rule.excludes});
+  }
+  return result;
+}
+
+std::vector<std::string> IgnoreRules::patterns() const {
+  std::vector<std::string> texts;
+  for (const Rule& rule : rules_) {
+    if (rule.excludes) texts.push_back(rule.pattern.text());
+  }
+  return texts;
 }
 
 bool IgnoreRules::covers(std::string_view path, bool is_folder) const {

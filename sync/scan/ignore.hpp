@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,10 +12,12 @@ namespace stage {
 class Pattern {
 public:
   explicit Pattern(std::string_view text);
+  [[nodiscard]] const std::string& text() const { return text_; }
   /// `path` is relative to the folder that the pattern belongs to.
   [[nodiscard]] bool matches(std::string_view path, bool is_folder) const;
 
 private:
+  std::string text_;
   std::vector<std::string> parts_;
   bool anchored_ = false;
   bool folders_only_ = false;
@@ -27,6 +30,14 @@ public:
 
   void exclude(std::string_view pattern) { rules_.push_back({Pattern(pattern), true}); }
   void include(std::string_view pattern) { rules_.push_back({Pattern(pattern), false}); }
+
+  /// Adds the rules of `other` after these.
+  void add(const IgnoreRules& other);
+  /// These rules with other patterns. One for which `reword` gives nothing is left out.
+  [[nodiscard]] IgnoreRules reworded(
+      const std::function<std::vector<std::string>(const std::string&)>& reword) const;
+  /// The patterns of the rules that exclude.
+  [[nodiscard]] std::vector<std::string> patterns() const;
 
   [[nodiscard]] bool empty() const { return rules_.empty(); }
   /// Empty if no rule matches.

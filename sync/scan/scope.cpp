@@ -11,7 +11,6 @@
 namespace stage {
 namespace {
 
-constexpr std::string_view kIgnoreFile = ".stageignore";
 constexpr std::size_t kLargestIgnoreFile = kMiB;
 /// No path that a system call takes can be deeper.
 constexpr std::size_t kLongestPath = 4096;
@@ -26,8 +25,8 @@ void add_leaves(const Selection& selection, const std::string& path,
 }  // namespace
 
 Error broken_link() {
-  return {ErrorKind::failed, "it is a link that dangles or loops", "exclude it, or leave out -L",
-          Reason::broken_link};
+  return {ErrorKind::failed, "it is a link that dangles or loops",
+          "exclude it, or do not follow links", Reason::broken_link};
 }
 
 Error not_in_the_source() {
@@ -59,16 +58,34 @@ Status Selection::add(std::string_view path) {
   return {};
 }
 
-Scope::Scope(const Filter& filter, const std::string& real_path) : filter_(&filter) {
+bool FileLimits::admit(const Entry& entry) const {
+  if (entry.kind == Kind::folder) return true;
+  const std::int64_t time = entry.stamp.mtime.seconds;
+  if ((since && time < *since) || (before && time >= *before)) return false;
+  const std::uint64_t size = entry.stamp.size;
+  return entry.kind != Kind::file ||
+         (size >= smallest.value_or(0) && size <= largest.value_or(size));
+}
+
+Scope::Scope(const Filter& filter, const std::string& real_path)
+    : filter_(&filter), real_paths_{real_path} {
   if (filter.selection && !filter.selection->whole) selection_ = &*filter.selection;
-  if (filter.follow_links) real_paths_.push_back(real_path);
+  if (const auto own = filter.flags_by_root.find(real_path); own != filter.flags_by_root.end())
+    own_flags_ = own->second;
 }
 
 Status Scope::read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
                                const Cancel& cancel) {
   const Entry* file = find_entry(listing, kIgnoreFile);
-  if (!filter_->read_ignore_files || file == nullptr || file->kind != Kind::file) return {};
+  if (!filter_->read_ignore_files || file == nullptr ||
+      (file->kind != Kind::file && file->kind != Kind::link))
+    return {};
   const auto text = read_whole(source, join_path(folder, kIgnoreFile), kLargestIgnoreFile, cancel);
+  if (file->kind == Kind::link && text.is(ErrorKind::not_found)) {
+    if (ignores(kIgnoreFile, false)) return {};
+    return Error{ErrorKind::failed, "its .stageignore is a link to nothing",
+                 "mend that, or go without its rules by --exclude .stageignore"};
+  }
   if (!text) return text.error().within(std::string(kIgnoreFile));
   if (text->find('\0') != std::string::npos) {
     return Error{ErrorKind::failed, ".stageignore is not plain text", "save it as UTF-8"};
@@ -86,15 +103,20 @@ bool Scope::admits(std::string_view name, bool is_folder) const {
   if (!is_folder && filter_->partition.is_part() &&
       !filter_->partition.holds(join_path(path_, name)))
     return false;
-  if (filter_->flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return true;
+  return !ignores(name, is_folder);
+}
+
+bool Scope::ignores(std::string_view name, bool is_folder) const {
+  const IgnoreRules& flags = own_flags_ ? *own_flags_ : filter_->flags;
+  if (flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return false;
   const std::string path = join_path(path_, name);
-  std::optional<bool> excluded = filter_->flags.excludes(path, is_folder);
+  std::optional<bool> excluded = flags.excludes(path, is_folder);
   for (auto file = ignore_files_.rbegin(); !excluded && file != ignore_files_.rend(); ++file) {
     const std::size_t skipped = (*file)->folder.empty() ? 0 : (*file)->folder.size() + 1;
     excluded = (*file)->rules.excludes(std::string_view(path).substr(skipped), is_folder);
   }
   if (!excluded) excluded = filter_->defaults.excludes(path, is_folder);
-  return !excluded.value_or(false);
+  return excluded.value_or(false);
 }
 
 std::vector<std::string> Scope::absent_selections(const Listing& listing) const {
@@ -119,7 +141,7 @@ Result<Scope> Scope::enter(const Entry& folder) const {
     const Selection& chosen = selection_->children.at(folder.name);
     inner.selection_ = chosen.whole ? nullptr : &chosen;
   }
-  if (real_paths_.empty()) return inner;
+  inner.depth_ = folder.target.empty() ? depth_ + 1 : 0;
   if (folder.target.empty()) {
     inner.real_paths_.back() = join_path(real_paths_.back(), folder.name);
     return inner;
@@ -127,7 +149,7 @@ Result<Scope> Scope::enter(const Entry& folder) const {
   const auto leads_back = [&](const std::string& real) { return is_within(real, folder.target); };
   if (std::any_of(real_paths_.begin(), real_paths_.end(), leads_back)) {
     return Error{ErrorKind::failed, "it is a link that loops back to a folder above it",
-                 "exclude it, or leave out -L", Reason::broken_link};
+                 "exclude it, or do not follow links", Reason::broken_link};
   }
   inner.real_paths_.push_back(folder.target);
   return inner;

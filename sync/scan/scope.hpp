@@ -8,6 +8,8 @@
 
 namespace stage {
 
+constexpr std::string_view kIgnoreFile = ".stageignore";
+
 /// The paths of --files-from, as a tree of names.
 struct Selection {
   bool whole = false;  ///< Named itself, so everything below it is wanted too.
@@ -28,15 +30,36 @@ struct Partition {
   [[nodiscard]] std::string label() const;
 };
 
+/// The sizes and ages of the files that are wanted. Folders are always entered.
+struct FileLimits {
+  std::optional<std::uint64_t> smallest;
+  std::optional<std::uint64_t> largest;
+  std::optional<std::int64_t> since;
+  std::optional<std::int64_t> before;
+
+  [[nodiscard]] bool admit(const Entry& entry) const;
+};
+
+/// What is done about a link that leads out of the source.
+enum class OutsideLinks : std::uint8_t { ignore, name, follow };
+
 /// What the user asked to be left out of, or taken from, a source.
 struct Filter {
   IgnoreRules flags;     ///< Outrank the source's ignore files.
   IgnoreRules defaults;  ///< Yield to them.
+  /// By a source's real path, what stands in for `flags` there.
+  std::map<std::string, std::shared_ptr<const IgnoreRules>> flags_by_root;
   std::optional<Selection> selection;
+  FileLimits limits;
   bool follow_links = false;
+  OutsideLinks outside_links = OutsideLinks::ignore;
   bool is_of_a_source = true;
   bool read_ignore_files = true;
   Partition partition;
+
+  [[nodiscard]] bool reads_through_links() const {
+    return follow_links || outside_links == OutsideLinks::follow;
+  }
 };
 
 Error broken_link();
@@ -53,11 +76,18 @@ public:
                           const Cancel& cancel);
 
   [[nodiscard]] bool admits(std::string_view name, bool is_folder) const;
+  /// By the patterns alone.
+  [[nodiscard]] bool ignores(std::string_view name, bool is_folder) const;
   /// Paths that were asked for by name, and that `listing` shows cannot be there.
   [[nodiscard]] std::vector<std::string> absent_selections(const Listing& listing) const;
 
   /// Fails if `folder` is a followed link that leads back to where we came from.
   [[nodiscard]] Result<Scope> enter(const Entry& folder) const;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& real_path() const { return real_paths_.back(); }
+  /// How far up a relative link may go from here, and still mean the same in a copy.
+  [[nodiscard]] std::size_t depth() const { return depth_; }
 
 private:
   struct IgnoreFile {
@@ -66,10 +96,12 @@ private:
   };
 
   const Filter* filter_;
+  std::shared_ptr<const IgnoreRules> own_flags_;
   std::string path_;
+  std::size_t depth_ = 0;
   const Selection* selection_ = nullptr;
   std::vector<std::shared_ptr<const IgnoreFile>> ignore_files_;
-  /// With -L: the real path of this folder, after those of the folders that held followed links.
+  /// The real path of this folder, after those of the folders that held followed links.
   std::vector<std::string> real_paths_;
 };
 

@@ -3,6 +3,8 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/plan/modes.hpp"
+#include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
 
 namespace stage {
@@ -55,6 +57,7 @@ private:
     for (std::string& absent : scope.absent_selections(*listing)) {
       observer_.on_problem({Problem::What::failed, std::move(absent), not_in_the_source()});
     }
+    STAGE_TRY(links_.examine(root_, "", scope, *listing));
     for (Entry& entry : *listing) take(join_path(path, entry.name), std::move(entry), scope);
     tree_.listed.emplace(path, std::move(scope));
     if (on_bytes_) on_bytes_(bytes_);
@@ -67,6 +70,10 @@ private:
       return;
     }
     if (!scope.admits(entry.name, entry.kind == Kind::folder)) return;
+    if (!filter_.limits.admit(entry)) {
+      tree_.unexamined.insert(std::move(path));
+      return;
+    }
     if (filter_.follow_links && entry.kind == Kind::link) return give_up_on(path, broken_link());
     if (entry.kind == Kind::folder) {
       auto inner = scope.enter(entry);
@@ -90,11 +97,21 @@ private:
   const Cancel& cancel_;
   const std::function<void(std::uint64_t)>& on_bytes_;
   Walk walk_;
+  LinkExaminer links_{place_, filter_, /*makes_relative=*/false, observer_, cancel_};
   Tree tree_;
   std::uint64_t bytes_ = 0;
 };
 
 }  // namespace
+
+std::uint16_t Tree::usable_mode(std::string_view path) const {
+  std::uint16_t mode = find_named(entries, path)->mode;
+  while (!path.empty()) {
+    path = parent_of(path);
+    if (const Entry* folder = find_named(entries, path)) mode = seen_through(folder->mode, mode);
+  }
+  return mode;
+}
 
 bool Tree::confirms_absent(std::string_view path, bool is_folder) const {
   if (entries.contains(path)) return false;

@@ -17,6 +17,8 @@ struct Tree {
   /// Paths that are there, but have no entry: they could not be read, or this run passes them over.
   std::set<std::string, std::less<>> unexamined;
 
+  /// The mode of an entry, without the rights that the folders above it keep anyone from using.
+  [[nodiscard]] std::uint16_t usable_mode(std::string_view path) const;
   /// Whether the scan would have found `path` if it were there.
   [[nodiscard]] bool confirms_absent(std::string_view path, bool is_folder) const;
 };

@@ -65,7 +65,7 @@ private:
       observer_.on_note(printable(stranger.path) + ": " + stranger.cause.message);
     backup::Archive archive(request_.destination, folder_, set_.items());
     if (!set_.list && !set_.shards.empty()) recall_lost_members();
-    members_ = {mapping_.source, archive.root(), mapping_.label};
+    members_ = {mapping_.source, archive.root(), mapping_.label, mapping_.unless_its_copy};
     Run run = start_run({request_.source, archive, observer_, throttle_, stop_}, request_.options,
                         pairs_);
     run.rules.keep_every_step = true;
@@ -101,6 +101,10 @@ private:
   }
 
   Status add_facts(Run& run) override {
+    const auto is_foreign = [](const Entry& entry) {
+      return !entry.name.starts_with("shard") && !writer_of_temporary(entry.name);
+    };
+    pairs_.front().census.has_files |= !set_.list && std::ranges::any_of(set_.listing, is_foreign);
     heed_moved_tars(run);
     add_index_facts(run, set_);
     return run.rules.deletes() ? give_up_lost_members(run) : Status{};
@@ -124,7 +128,7 @@ private:
   }
 
   Demand prepare(Run& run) override {
-    shards_ = plan_shards(run, set_);
+    shards_ = plan_shards(run, set_, lies_in_project(mapping_.destination));
     if (!applies()) {
       for (const Step& step : run.plan.steps) {
         if (step.writes()) set_.lost.erase(step.path);

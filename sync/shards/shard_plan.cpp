@@ -27,7 +27,7 @@ std::uint64_t room_for(const Step& step) {
   return (step.source_is(Kind::file) ? step.source->stamp.size : 0) + kMemberOverhead;
 }
 
-void add_new_shards(std::vector<Step*> steps, std::uint32_t number, std::uint64_t shard_size,
+void add_new_shards(std::vector<Step*> steps, std::uint32_t& number, std::uint64_t shard_size,
                     std::vector<ShardPlan>& shards) {
   std::ranges::sort(steps, {}, &Step::path);
   std::uint64_t size = shard_size;
@@ -52,6 +52,14 @@ bool Slot::changes() const {
   return is_removed() || (comes_from_source() && (old == nullptr || !step->is(Verdict::in_step)));
 }
 
+std::uint16_t widest_mode_for(const Step& step) {
+  std::uint16_t mode = step.source_is(Kind::file) ? step.mode : 0777;
+  // Links and folders are only names, which the index shows anyway. They go with their neighbours.
+  for (const Step* above = step.parent; above != nullptr; above = above->parent)
+    mode = seen_through(above->parent == nullptr ? above->source->mode : above->mode, mode);
+  return widest_mode_around(mode);
+}
+
 void add_index_facts(Run& run, const ShardSet& set) {
   const auto members = members_by_path(set);
   for (Step& step : run.plan.steps) {
@@ -70,15 +78,15 @@ void add_index_facts(Run& run, const ShardSet& set) {
   }
 }
 
-std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set) {
+std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set, bool in_project) {
   const auto members = members_by_path(set);
   std::unordered_map<std::string_view, Step*> steps;
-  std::vector<Step*> fresh;
+  std::map<std::uint16_t, std::vector<Step*>, std::greater<>> fresh_by_mode;
   for (Step& step : run.plan.steps) {
     if (step.destination && members.contains(step.path)) {
       steps.emplace(step.path, &step);
     } else if (step.parent != nullptr && Slot{&step}.comes_from_source()) {
-      fresh.push_back(&step);
+      fresh_by_mode[in_project ? widest_mode_for(step) : 0].push_back(&step);
     }
   }
   std::vector<ShardPlan> shards;
@@ -92,8 +100,9 @@ std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set) {
     }
     if (std::ranges::any_of(plan.slots, &Slot::changes)) shards.push_back(std::move(plan));
   }
-  const std::uint32_t last = set.names_taken.empty() ? 0 : set.names_taken.rbegin()->first;
-  add_new_shards(std::move(fresh), last, run.options.shard_size, shards);
+  std::uint32_t last = set.names_taken.empty() ? 0 : set.names_taken.rbegin()->first;
+  for (auto& [mode, fresh] : fresh_by_mode)
+    add_new_shards(std::move(fresh), last, run.options.shard_size, shards);
   return shards;
 }
 

@@ -29,7 +29,11 @@ struct ShardPlan {
 void add_index_facts(Run& run, const ShardSet& set);
 
 /// Shards to rewrite come first. New members go to new shards, in name order.
-std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set);
+/// In a project, new private files get shards of their own, so that the group can read the others.
+std::vector<ShardPlan> plan_shards(Run& run, const ShardSet& set, bool in_project);
+
+/// The most that a tar may allow if it holds the step's source.
+std::uint16_t widest_mode_for(const Step& step);
 
 /// The room that the new shards take.
 Demand demand_of(const std::vector<ShardPlan>& shards);

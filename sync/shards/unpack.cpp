@@ -44,6 +44,7 @@ Status unpack_shards(const SyncRequest& request, const Mapping& mapping, Observe
   SyncOptions options = request.options;
   // The ignore files in shards had their say when those were packed.
   options.filter.read_ignore_files = false;
+  options.filter.outside_links = OutsideLinks::ignore;
   if (set.has_unexplained_gap()) {
     observer.on_note(
         "these shards have no list and a gap in their numbers, so one may be missing; "
@@ -57,12 +58,13 @@ Status unpack_shards(const SyncRequest& request, const Mapping& mapping, Observe
   ByName<backup::ArchivedItem> items = set.items();
   report_shadowed(items, mapping.label, observer);
   backup::Archive archive(request.source, folder, std::move(items));
-  return copy_plainly({archive,
-                       request.destination,
-                       {{archive.root(), mapping.destination, mapping.label}},
-                       options,
-                       request.state},
-                      observer, cancel);
+  return copy_plainly(
+      {archive,
+       request.destination,
+       {{archive.root(), mapping.destination, mapping.label, mapping.unless_its_copy}},
+       options,
+       request.state},
+      observer, cancel);
 }
 
 }  // namespace stage

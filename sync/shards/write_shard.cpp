@@ -70,6 +70,16 @@ private:
     }
   }
 
+  [[nodiscard]] std::uint16_t widest_mode() const {
+    std::uint16_t mode = 0777;
+    for (const Slot& slot : plan_.slots) {
+      if (slot.comes_from_source()) mode &= widest_mode_for(*slot.step);
+      // What stays as it was stays as private as it was.
+      if (slot.old != nullptr && !slot.changes()) mode &= plan_.old->tar.mode | 0600;
+    }
+    return mode;
+  }
+
   Status try_to_write(bool& torn) {
     Status landed = cancelled_error();
     std::vector<Member> members;
@@ -80,7 +90,7 @@ private:
           landed = outcome;
         },
         target_.may_publish);
-    writer.open(join_path(target_.folder, plan_.id.name()), run_.options.shard_size);
+    writer.open(join_path(target_.folder, plan_.id.name()), run_.options.shard_size, widest_mode());
     Status packed = pack_from_source(writer);
     torn = packed.is(ErrorKind::changed);
     if (torn || (packed && !has_changes())) return {};
@@ -115,6 +125,8 @@ private:
       const Step& step = *steps.emplace_back(slot.step);
       sources.push_back({backup::Item::from(step.path, *step.source), source_path(step),
                          step.source->unsettled_ms});
+      // These two are without an ACL's mask.
+      sources.back().item.mode = slot.changes() || slot.old == nullptr ? step.mode : slot.old->mode;
     }
     packed_steps_.clear();
     const auto admit = [&](std::size_t index, const backup::Item&) {
@@ -125,8 +137,8 @@ private:
       if (!packed_steps_.empty() && packed_steps_.back() == steps[index]) packed_steps_.pop_back();
       run_.drop_unreadable(*steps[index], cause);
     };
-    return pack_in_order(run_.ends.source, sources, run_.options.filter.follow_links, writer,
-                         {admit, failed}, target_.ends);
+    return pack_in_order(run_.ends.source, sources, run_.options.filter.reads_through_links(),
+                         writer, {admit, failed}, target_.ends);
   }
 
   /// Members that stay as they are, such as those that the source no longer has.

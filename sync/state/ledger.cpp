@@ -62,7 +62,9 @@ Status Ledger::load() {
   if (spare.is(ErrorKind::usage)) return spare.error();
   const bool unfinished = !journal || *journal || !spare || *spare;
   last_run_finished_ &= !unfinished;
-  changed_ = unfinished || !read;
+  outdated_ = ::access((stem_ + ".outdated").c_str(), F_OK) == 0;
+  has_history_ = last_run_finished_ || unfinished || !read;
+  changed_ = unfinished || outdated_ || !read;
   return read;
 }
 
@@ -116,7 +118,9 @@ void Ledger::hear_from(const Ledger& other) {
       if (!ours) continue;
       const std::string& path = *ours;
       const std::string our_name(name_of(path));
-      if (record.moved || join_path(other.source_end_, theirs) == join_path(source_end_, path)) {
+      const bool same_source = join_path(other.source_end_, theirs) == join_path(source_end_, path);
+      has_history_ |= same_source;
+      if (record.moved || same_source) {
         folder_of(path).agreed_elsewhere[our_name].push_back(record);
       } else if (record.kind == Kind::file) {
         folder_of(path).seen_elsewhere[our_name].push_back(record.destination.stamp);
@@ -213,6 +217,7 @@ void Ledger::note(std::string_view row, bool at_once) {
 void Ledger::begin_changes() {
   const std::lock_guard lock(mutex_);
   last_run_finished_ = false;
+  changes_begun_ = true;
   note("writer\t" + writer_, true);
 }
 
@@ -271,6 +276,10 @@ Status Ledger::save(bool run_finished) {
   return write_status_;
 }
 
+void Ledger::mark_outdated() const {
+  if (changes_begun_ && has_history_) (void)open_file(stem_ + ".outdated", O_WRONLY | O_CREAT);
+}
+
 Status Ledger::store() {
   const std::lock_guard lock(mutex_);
   if (!may_replace_) return Error{ErrorKind::failed, "the state folder cannot be written"};
@@ -284,6 +293,7 @@ Status Ledger::store() {
     return written;
   }
   journal_.remove();
+  if (outdated_) ::unlink((stem_ + ".outdated").c_str());
   write_status_ = {};
   changed_ = false;
   return {};

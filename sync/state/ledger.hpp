@@ -25,8 +25,16 @@ public:
   /// Whether the last run on this pair is known to have finished, and so left nothing behind.
   [[nodiscard]] bool last_run_finished() const { return last_run_finished_; }
 
+  /// Whether an earlier run has copied between these two folders, by this ledger or another.
+  [[nodiscard]] bool has_history() const { return has_history_; }
+  void note_history() { has_history_ = true; }
+  /// Whether a run since the last one on record has changed the folders, and could not write that
+  /// down.
+  [[nodiscard]] bool is_outdated() const { return outdated_; }
+
   /// False if it, or a ledger that may overlap it, is there but could not be read.
   [[nodiscard]] bool knows_all_moves() const { return readable_ && !overlaps_unreadable_; }
+  [[nodiscard]] bool is_being_written() const { return writing_; }
   /// Whether all that it holds has reached the state folder's disk.
   [[nodiscard]] bool is_stored() const { return may_replace_ && !changed_; }
 
@@ -70,6 +78,8 @@ public:
   Status store();
   /// At a run's end. Fails only if some changes have been written nowhere.
   Status save(bool run_finished);
+  /// For a run that could record nothing. An empty file can often be made even on a full disk.
+  void mark_outdated() const;
 
 private:
   using Folders = std::map<std::string, FolderRecords, std::less<>>;
@@ -107,6 +117,9 @@ private:
   bool readable_ = true;
   bool overlaps_unreadable_ = false;
   bool last_run_finished_ = false;
+  bool has_history_ = false;
+  bool outdated_ = false;
+  bool changes_begun_ = false;
 };
 
 }  // namespace stage

@@ -108,8 +108,9 @@ Status LedgerKeeper::close(Status outcome) {
   journalling_.reset();
   if (lock_lost_) return lock_lost();
   for (Ledger* ledger : ledgers_) {
-    if (const Status saved = ledger->save(static_cast<bool>(outcome)); !saved)
-      note_stateless(saved.error());
+    const Status saved = ledger->save(static_cast<bool>(outcome));
+    if (!saved) note_stateless(saved.error());
+    if (!saved || !ledger->is_being_written()) ledger->mark_outdated();
   }
   return outcome;
 }

@@ -66,7 +66,7 @@ std::string describe(const std::optional<Holder>& holder) {
 
 Error held_by(const std::optional<Holder>& holder, const std::string& what) {
   return {ErrorKind::guard, describe(holder) + " holds the lock on " + what,
-          "wait for it to finish, or end it"};
+          "wait for it to finish, or end it", Reason::locked};
 }
 
 }  // namespace
@@ -74,7 +74,8 @@ Error held_by(const std::optional<Holder>& holder, const std::string& what) {
 std::string lock_writer() { return writer_id(kLockKind); }
 
 Error lock_lost() {
-  return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished"};
+  return {ErrorKind::guard, "another run took over the lock", "rerun when it has finished",
+          Reason::locked};
 }
 
 Error held_by_another() { return held_by(std::nullopt, "these folders"); }

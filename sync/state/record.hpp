@@ -41,6 +41,8 @@ struct Record {
             .destination = {.stamp = copy.stamp, .trusted = false},
             .moved = true};
   }
+  /// For two files of one name that were found to differ, and never agreed on anything.
+  static Record of_strangers() { return {}; }
   bool operator==(const Record&) const = default;
 };
 

@@ -68,7 +68,13 @@ LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_fol
 
 void LedgerIndex::inform(Ledger& ledger) const {
   if (!readable_) ledger.note_unreadable_neighbour();
+  const auto first = ends_.lower_bound({ledger.source_end(), ledger.destination_end(), ""});
+  if (first != ends_.end() && (*first)[0] == ledger.source_end() &&
+      (*first)[1] == ledger.destination_end())
+    ledger.note_history();
   for (auto& other : overlapping(ledger)) {
+    // No file comes from a backup's ledger, which only has the blocks of what was saved.
+    if (other->source_end().starts_with("backup ")) continue;
     if (other->load()) ledger.hear_from(*other);
     if (!other->knows_all_moves()) ledger.note_unreadable_neighbour();
     other.reset();

@@ -2,7 +2,7 @@
 
 import os
 
-from tests.drive.stage_case import FILES, StageCase
+from tests.drive.stage_case import FILES, StageCase, wait_until
 from tests.drive.standin import FULL_SCOPE
 
 
@@ -33,9 +33,25 @@ class Items(StageCase):
     def test_a_document_is_not_replaced_by_a_file_of_its_name(self) -> None:
         document = self.browser.add_document("copy/a.txt")
         self.write("src", FILES)
-        self.assertEqual(self.stage("push", "src", "drive:copy", code=1).problems,
+        self.assertEqual(self.stage("push", "src/.", "drive:copy/", code=1).problems,
                          [("conflict", "a.txt")])
         self.assertIs(self.browser.item("copy/a.txt"), document)
+
+    def test_a_colleagues_older_file_is_not_replaced_even_in_an_evident_copy(self) -> None:
+        self.write("src", FILES | {"1": b"1", "2": b"2", "3": b"3"})
+        self.stage("push", "src", "drive:copy")
+        self.browser.item("copy/a.txt").owner = "colleague@example.org"
+        self.write("src", {"a.txt": b"edited", "sub/b.txt": b"edited"})
+        run = self.stage("push", "src", "drive:copy", code=1, environment=self.other_machine())
+        self.assertEqual((run.problems, run.json["files_copied"]), ([("conflict", "a.txt")], 1))
+
+    def test_a_watch_sees_what_others_add(self) -> None:
+        self.browser.add_file("copy/first", b"first")
+        run = self.start("pull", "--watch", "drive:copy", "back")
+        wait_until((self.work / "back/first").exists, "the first file")
+        self.browser.add_file("copy/second", b"second")
+        wait_until((self.work / "back/second").exists, "the second file")
+        run.kill()
 
     def test_drive_already_holds_two_files_of_one_name_in_one_folder(self) -> None:
         newer = self.browser.add_file("copy/twin", b"newer")

@@ -74,12 +74,13 @@ TEST_P(Deciding, UnknownFilesInDoubtAreCompared) {
   write_file(source("newer"), "ours");
   write_file(destination("newer"), "them");
   make_files(destination(), {"equal"});
+  make_many_files(destination(), bystanders, 100);
 
   const Report report = copy();
   EXPECT_TRUE(exits(1, report));
   EXPECT_EQ(report.problems("conflict"), Names{"newer"});
   EXPECT_EQ(report.number("conflicts"), 1);
-  EXPECT_EQ(report.number("files_copied"), bystanders + 1);
+  EXPECT_EQ(report.number("files_copied"), 1);
   EXPECT_TRUE(holds(destination("older"), "ours"));
   EXPECT_TRUE(holds(destination("newer"), "them"));
   EXPECT_EQ(copy().problems("conflict"), Names{"newer"});
@@ -195,6 +196,7 @@ protected:
   void SetUp() override {
     start();
     make_dataset(local("data"));
+    make_files(local("data"), {"bystander"});
     ASSERT_TRUE(exits(0, stage({"push", "data", "cluster:data"})));
     ASSERT_NE(files_in(state()), Names{});
   }

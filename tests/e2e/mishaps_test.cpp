@@ -141,6 +141,7 @@ TEST_P(Midway, AFileRewrittenOnceIsTriedAgain) {
 TEST_P(Midway, AFileThatKeepsBeingRewrittenIsReported) {
   write_file(destination("large"), "the old version");
   set_mtime(destination("large"), 1'000'000'000);
+  flags_.emplace_back("--overwrite");
   Process process{slow_transfer()};
   std::uint64_t version = 0;
   ASSERT_TRUE(eventually([&] {
@@ -208,7 +209,7 @@ TEST_F(Mishap, AFailedUploadLeavesTheOldFileAndOthersTemporaries) {
   write_file(remote("data/model"), "the old version");
   make_files(remote("data"), {"model.tmp", ".model.partial"});
   write_file(local("data/model"), random_bytes(1 * mib));
-  const Report report = json({"push", "data", "cluster:"});
+  const Report report = json({"push", "--overwrite", "data", "cluster:"});
   EXPECT_TRUE(exits(1, report));
   EXPECT_EQ(report.problems("failed"), Names{"model"});
   EXPECT_TRUE(holds(remote("data/model"), "the old version"));

@@ -29,7 +29,8 @@ TEST_P(Moving, KeepsWhatHasNoEqualCopy) {
   write_file(destination("conflict"), "theirs, and newer");
   write_file(destination("lookalike"), "LOOKALIKE");
   set_mtime(destination("lookalike"), mtime_of(source("lookalike")));
-  EXPECT_TRUE(exits(1, json(between("push", {"--move", "--exclude", "excluded"}))));
+  EXPECT_TRUE(exits(1, json({"push", "--move", "--exclude", "excluded", transfer()[1] + "/.",
+                             transfer()[2] + "/"})));
   EXPECT_EQ(files_in(source()), (Names{"conflict", "logs/excluded", "lookalike"}));
   EXPECT_TRUE(holds(destination("moved"), "moved"));
 }

@@ -40,7 +40,8 @@ TEST_F(OverlappingRuns, OneCopyFromSeveralSourcesIsComparedAndGuarded) {
   write_file(local("b"), "lr=2");
   set_mtime(local("b"), mtime_of(local("a")));
   ASSERT_TRUE(exits(0, stage({"push", "a", "cluster:config"})));
-  EXPECT_TRUE(exits(0, stage({"push", "b", "cluster:config"})));
+  EXPECT_EQ(json({"push", "b", "cluster:config"}).problems("conflict"), Names{"b"});
+  EXPECT_TRUE(exits(0, stage({"push", "--overwrite", "b", "cluster:config"})));
   EXPECT_TRUE(holds(remote("config"), "lr=2"));
   write_file(remote("config"), "cluster edit");
   write_file(local("c"), "lr=3");

@@ -270,7 +270,7 @@ TEST_P(Promise, NothingIsWrittenThroughALinkAtTheDestination) {
   fs::create_symlink(outside.path(), destination("folder"));
   fs::create_symlink(outside / "victim", destination("file"));
 
-  EXPECT_TRUE(exits(1, copy()));
+  EXPECT_TRUE(exits(1, stage({"push", transfer()[1] + "/.", transfer()[2] + "/"})));
   EXPECT_TRUE(exits(0, copy({"--overwrite"})));
   EXPECT_TRUE(same_tree(source(), destination()));
   EXPECT_EQ(files_in(outside.path()), Names{"victim"});

@@ -48,6 +48,7 @@ TEST_P(Comparing, DiffFailsOnAConflictButNotOnAnExtraFile) {
   make_files(destination(), {"extra"});
   EXPECT_TRUE(exits(0, json(between("diff"))));
   write_file(destination("notes.txt"), "their edit");
+  write_file(source("notes.txt"), "our own edit");
   const Report report = json(between("diff"));
   EXPECT_TRUE(exits(1, report));
   EXPECT_EQ(report.problems("conflict"), Names{"notes.txt"});

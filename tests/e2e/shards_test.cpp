@@ -107,7 +107,7 @@ TEST_F(Shards, UnpackingHasTheRulesOfPull) {
   EXPECT_EQ(unpack({"--exclude", "file-1*"}).number("files_copied"), 9);
   EXPECT_EQ(json({"diff", "--unpack", "shards", "out"}).changes("create").size(), 11U);
   write_file(out("file-0"), "my edit");
-  EXPECT_EQ(json({"pull", "--unpack", "shards", "out"}).problems("conflict"), Names{"file-0"});
+  EXPECT_EQ(json({"pull", "--unpack", "shards", "out"}).problems("kept"), Names{"file-0"});
   EXPECT_TRUE(holds(out("file-0"), "my edit"));
   EXPECT_EQ(json({"verify", "--unpack", "shards", "out"}).problems("differs"), Names{"file-0"});
 }
@@ -143,13 +143,14 @@ TEST_F(Shards, AnotherSourceMeetsTheConflictsOfAPlainPush) {
   write_file(local("other/file-0"), "older");
   write_file(data("file-0"), "newer");
   ASSERT_TRUE(exits(0, pack()));
-  const Report report = json({"push", "--pack", "--delete", "--force", "other", "shards"});
+  EXPECT_TRUE(exits(4, stage({"push", "--pack", "other", "shards"})));
+  const Report report = json({"push", "--pack", "--delete", "--force", "other/.", "shards/"});
   EXPECT_TRUE(exits(1, report));
   EXPECT_EQ(report.problems("conflict"), Names{"file-0"});
   expect_whole();
 
   EXPECT_TRUE(exits(0, stage({"push", "--pack", "--overwrite", "other", "shards"})));
-  EXPECT_EQ(pack().problems("conflict"), Names{"file-0"});
+  EXPECT_EQ(pack().problems("kept"), Names{"file-0"});
   EXPECT_EQ(unpack().number("files_copied"), 20);
   EXPECT_TRUE(holds(out("file-0"), "older"));
 }

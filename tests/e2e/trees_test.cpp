@@ -139,8 +139,8 @@ TEST_P(Tree, AProjectFolderPassesOnItsGroup) {
     EXPECT_EQ(report.number("files_updated"), 0);
     EXPECT_EQ(mode_of(destination()), 02770U);
     EXPECT_EQ(mode_of(destination("train")), 02775U);
-    EXPECT_EQ(mode_of(destination("train/deep")), 02770U);
-    EXPECT_EQ(mode_of(destination("train/cat.jpg")), 0660U);
+    EXPECT_EQ(mode_of(destination("train/deep")), 02750U);
+    EXPECT_EQ(mode_of(destination("train/cat.jpg")), 0600U);
     EXPECT_EQ(mode_of(destination("run.sh")), 0775U);
     EXPECT_EQ(group_of(destination("train/deep/weights.pt")), second_group());
   }

@@ -97,7 +97,8 @@ void places(std::string_view bytes) {
   require_safe_message(place);
   if (place)
     require(place->text() == first && !place->transport_path().empty(), "a place keeps its text");
-  require_safe_message(plan_landings({first}, std::string(words.back())));
+  if (const auto into = parse_place(std::string(words.back())); place && into)
+    require_safe_message(plan_landings({*place}, *into));
   require_safe_message(cli::parse_moment(first, cli::Edge::end, 1'800'000'000));
   require_safe_message(parse_size(first, 1));
   for (const auto read :

@@ -28,7 +28,7 @@ TEST(PackWriter, KeepsFewPacksUnderWayWhenTheyLandSlowly) {
       });
   int most_under_way = 0;
   for (int sealed = 1; sealed <= kPacks; ++sealed) {
-    writer.open(folder / std::to_string(sealed), 0);
+    writer.open(folder / std::to_string(sealed), 0, 0600);
     ASSERT_TRUE(writer.begin_member({.path = "folder", .kind = Kind::folder}));
     writer.seal();
     most_under_way = std::max(most_under_way, sealed - landed);

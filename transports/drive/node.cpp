@@ -63,6 +63,8 @@ Node Node::from(const Json& file) {
   node.renamed = !is_plain_name(entry.name);
   if (node.renamed) entry.name = as_file_name(entry.name);
   entry.stamp.mtime = parse_moment(file.text("/modifiedTime"));
+  // Any value but that of own_user() stands for someone else. A shared drive's files have no owner.
+  if (file.text("/ownedByMe") == "false") entry.owner = 0;
 
   const std::string type = file.text("/mimeType");
   if (type == kFolderType) {

@@ -12,13 +12,14 @@ constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .writes_per_second = 3,
                                      .has_trash = true,
                                      .reports_quota = true,
-                                     .copies = true};
+                                     .copies = true,
+                                     .keeps_listings = true};
 
 constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 
 constexpr const char* kNodeFields =
     "id,name,mimeType,size,createdTime,modifiedTime,md5Checksum,sha256Checksum,description,"
-    "properties,trashed,shortcutDetails/targetId";
+    "properties,trashed,ownedByMe,shortcutDetails/targetId";
 
 /// One item on Drive.
 struct Node {

@@ -1,8 +1,10 @@
 #include "transports/local/local_transport.hpp"
 
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "base/files.hpp"
+#include "transports/local/acl.hpp"
 #include "transports/local/apply.hpp"
 #include "transports/local/get.hpp"
 #include "transports/local/hard_links.hpp"
@@ -48,6 +50,15 @@ Status LocalTransport::apply(const std::vector<Change>& changes, const ChangeSin
 Result<std::map<std::string, std::string>> LocalTransport::linked_files(const std::string& folder,
                                                                         const Cancel& cancel) {
   return local::linked_files(folder, cancel);
+}
+
+std::uint32_t LocalTransport::own_user(const Cancel& /*cancel*/) { return ::geteuid(); }
+
+std::vector<std::uint16_t> LocalTransport::acl_masks(const std::vector<std::string>& paths,
+                                                     const Cancel& /*cancel*/) {
+  std::vector<std::uint16_t> masks(paths.size());
+  std::ranges::transform(paths, masks.begin(), local::acl_mask_of);
+  return masks;
 }
 
 Result<Space> LocalTransport::space(const std::string& path, const Cancel& /*cancel*/) {

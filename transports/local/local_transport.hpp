@@ -28,6 +28,9 @@ public:
   Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
                                                           const Cancel& cancel) override;
   Shell* shell() override { return this; }
+  std::uint32_t own_user(const Cancel& cancel) override;
+  std::vector<std::uint16_t> acl_masks(const std::vector<std::string>& paths,
+                                       const Cancel& cancel) override;
   Result<Space> space(const std::string& path, const Cancel& cancel) override;
   Result<std::string> run(const std::string& script, bool as_login, Millis patience,
                           const Cancel& cancel) override;

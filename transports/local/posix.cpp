@@ -90,6 +90,8 @@ Entry entry_from(const struct stat& status) {
                     Digest::of({token.data(), token.size()}).low},
           .atime = status.st_atime,
           .sparse = status.st_blocks * 512 + 4096 <= status.st_size,
+          .names = capped_names(status.st_nlink),
+          .owner = status.st_uid,
           .ctime = status.st_ctime};
 }
 

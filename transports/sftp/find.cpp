@@ -19,13 +19,13 @@ constexpr Millis kStartPatience{5'000};
 // Names travel on stdin. Each entry is two fields, ended by NUL: its facts and a link's text.
 std::string find_command() {
   const std::string one =
-      R"(find -H "$@" -maxdepth 1 -printf "%d %y %m %s %T@ %A@ %p\0%l\0" 2>/dev/null; printf "exit $?\0\0")";
+      R"(find -H "$@" -maxdepth 1 -printf "%d %y %m %s %T@ %A@ %n %U %p\0%l\0" 2>/dev/null; printf "exit $?\0\0")";
   return "sh -c " +
          shell_quoted(fmt::format(R"(printf "\0ready\0"; exec xargs -0 -n {} sh -c {} sh)",
                                   kFoldersInAFind, shell_quoted(one)));
 }
 
-/// From "f 644 12 1700000000.5 1700000000.5 path", as SFTP would show it.
+/// From "f 644 12 1700000000.5 1700000000.5 1 1000 path", as SFTP would show it.
 std::optional<Entry> found_entry(std::string_view facts, std::string target) {
   const auto next = [&facts] {
     const std::string_view word = facts.substr(0, facts.find(' '));
@@ -37,18 +37,22 @@ std::optional<Entry> found_entry(std::string_view facts, std::string target) {
   const auto size = parse_integer<std::uint64_t>(next());
   const auto mtime = parse_integer<std::int64_t>(next());
   const auto atime = parse_integer<std::int64_t>(next());
-  if (!mode || !size || !mtime || !atime) return std::nullopt;
+  const auto names = parse_integer<std::uint64_t>(next());
+  const auto owner = parse_integer<std::uint32_t>(next());
+  if (!mode || !size || !mtime || !atime || !names || !owner) return std::nullopt;
   const Time changed{static_cast<std::uint32_t>(*mtime)};
-  return Entry{std::string(facts),
-               type == "f"   ? Kind::file
-               : type == "d" ? Kind::folder
-               : type == "l" ? Kind::link
-                             : Kind::special,
-               static_cast<std::uint16_t>(*mode & 07777),
-               unsettled_ms_of(changed),
-               {*size, changed},
-               static_cast<std::uint32_t>(*atime),
-               std::move(target)};
+  return Entry{.name = std::string(facts),
+               .kind = type == "f"   ? Kind::file
+                       : type == "d" ? Kind::folder
+                       : type == "l" ? Kind::link
+                                     : Kind::special,
+               .mode = static_cast<std::uint16_t>(*mode & 07777),
+               .unsettled_ms = unsettled_ms_of(changed),
+               .stamp = {*size, changed},
+               .atime = static_cast<std::uint32_t>(*atime),
+               .target = std::move(target),
+               .names = capped_names(*names),
+               .owner = *owner};
 }
 
 /// What one find printed; nothing if it failed. Fails if the output is not find's.

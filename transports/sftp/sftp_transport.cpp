@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "transports/resolution.hpp"
+#include "transports/sftp/acls.hpp"
 #include "transports/sftp/apply.hpp"
 #include "transports/sftp/checksum.hpp"
 #include "transports/sftp/get.hpp"
@@ -164,6 +165,20 @@ Status SftpTransport::checksum(const std::vector<std::string>& paths, const Chec
 Result<std::map<std::string, std::string>> SftpTransport::linked_files(const std::string& folder,
                                                                        const Cancel& cancel) {
   return find_linked_files(*session(), folder, cancel);
+}
+
+// SFTP does not say who we are, but a login directory is its user's.
+std::uint32_t SftpTransport::own_user(const Cancel& cancel) {
+  const auto found = resolve({"."}, cancel);
+  return found && (*found)[0] && (*found)[0]->entry ? (*found)[0]->entry->owner : kUnknownOwner;
+}
+
+std::vector<std::uint16_t> SftpTransport::acl_masks(const std::vector<std::string>& paths,
+                                                    const Cancel& cancel) {
+  const auto current = session();
+  auto masks = may_show_acls_ ? read_acl_masks(*current, paths, cancel) : std::nullopt;
+  if (!masks && !current->lost()) may_show_acls_ = false;
+  return masks ? std::move(*masks) : Transport::acl_masks(paths, cancel);
 }
 
 Result<Space> SftpTransport::space(const std::string& path, const Cancel& cancel) {

@@ -40,6 +40,9 @@ public:
                   const Cancel& cancel) override;
   Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
                                                           const Cancel& cancel) override;
+  std::uint32_t own_user(const Cancel& cancel) override;
+  std::vector<std::uint16_t> acl_masks(const std::vector<std::string>& paths,
+                                       const Cancel& cancel) override;
   void expect_work(std::uint64_t files, std::uint64_t bytes) override;
   Status reconnect(const Cancel& cancel) override;
 
@@ -65,6 +68,7 @@ private:
   Tuning tuning_;
   std::once_flag probed_;
   bool has_sha256sum_ = false;
+  std::atomic<bool> may_show_acls_ = true;
   mutable std::mutex mutex_;
   std::shared_ptr<Session> session_;
 };

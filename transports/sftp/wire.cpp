@@ -93,7 +93,7 @@ std::optional<Entry> Fields::entry() {
   Entry entry;
   const std::uint32_t present = u32();
   if ((present & kHasSize) != 0) entry.stamp.size = u64();
-  if ((present & kHasOwner) != 0) u64();
+  if ((present & kHasOwner) != 0) entry.owner = static_cast<std::uint32_t>(u64() >> 32);
   const std::uint32_t mode = (present & kHasMode) != 0 ? u32() : 0;
   if ((present & kHasTimes) != 0) {
     entry.atime = u32();
@@ -188,9 +188,13 @@ Result<std::vector<Entry>> Reply::entries() const {
   Fields rest = fields();
   for (std::uint32_t count = rest.u32(); count > 0; --count) {
     const std::string_view name = rest.text();
-    rest.text();
+    std::string_view line = rest.text();
     auto entry = rest.entry();
     if (!entry) return malformed_reply();
+    // Only this line, which is like one of ls -l, counts the hard links: in its second word.
+    line = trimmed(line.substr(std::min(line.find(' '), line.size())));
+    entry->names =
+        capped_names(parse_integer<std::uint64_t>(line.substr(0, line.find(' '))).value_or(0));
     entry->name = name;
     entries.push_back(std::move(*entry));
   }

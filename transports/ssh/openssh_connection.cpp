@@ -151,6 +151,7 @@ private:
 bool master_is_open(const Settings& settings) {
   if (!settings.enabled("controlpath")) return false;
   Program check{settings.ssh_words()};
+  settings.add_overrides(check.words);
   check.words.insert(check.words.end(), {"-O", "check", "--", settings.destination()});
   const auto answer = run_program(check);
   return answer && answer->exit_code == 0;
@@ -170,6 +171,7 @@ Result<std::unique_ptr<Connection>> start_master(const Login& login, bool as_use
     words.insert(words.end(),
                  {"-a", "-oControlMaster=yes", "-oControlPersist=no", "-S", control_path});
   }
+  login.settings.add_overrides(words);
   // The master carries the first channel, so it ends when we do, however we end.
   words.insert(words.end(),
                {"-s", "--", login.settings.destination(), std::string(kFirstSubsystem)});

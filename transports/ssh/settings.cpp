@@ -30,7 +30,8 @@ bool is_safe_destination(std::string_view destination) {
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
-Result<Settings> Settings::resolve(const std::string& destination, const std::string& config_file) {
+Result<Settings> Settings::resolve(const std::string& destination, const std::string& config_file,
+                                   const Overrides& overrides) {
   if (!is_safe_destination(destination)) {
     return Error{ErrorKind::usage, printable(destination) + " is not a host name",
                  "write a local name that has a colon as ./NAME"};
@@ -38,11 +39,13 @@ Result<Settings> Settings::resolve(const std::string& destination, const std::st
   Settings settings;
   settings.destination_ = destination;
   settings.config_file_ = config_file;
+  settings.overrides_ = overrides;
 
   auto plain = std::async(std::launch::async, [] {
     return run_program({{"ssh", "-G", "-F", "/dev/null", "x"}});
   });
   Program query{settings.ssh_words()};
+  settings.add_overrides(query.words);
   query.words.insert(query.words.end(), {"-G", "-T", "--", destination});
   const auto answer = run_program(query);
   if (answer.is(ErrorKind::not_found)) {
@@ -104,6 +107,11 @@ Status Settings::resolve_with_libssh() {
     if (value[0] != '%') values_[key] = {value};
     ssh_string_free_char(value);
   }
+  if (overrides_.jump || !overrides_.options.empty())
+    return usage_error("-J and -o need ssh, which is not on the PATH", "install OpenSSH's client");
+  if (overrides_.port) values_["port"] = {*overrides_.port};
+  std::vector<std::string>& keys = values_["identityfile"];
+  keys.insert(keys.begin(), overrides_.identities.begin(), overrides_.identities.end());
   return {};
 }
 
@@ -158,6 +166,10 @@ std::string Settings::proxy_command() const {
     }
   }
   return command;
+}
+
+void Settings::add_overrides(std::vector<std::string>& words) const {
+  for (std::string& word : overrides_.words()) words.push_back(std::move(word));
 }
 
 std::vector<std::string> Settings::ssh_words() const {

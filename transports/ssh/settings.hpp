@@ -12,7 +12,8 @@ namespace stage::ssh {
 class Settings {
 public:
   /// Asks `ssh`, so that Match and Include mean what they mean to it; libssh if there is none.
-  static Result<Settings> resolve(const std::string& destination, const std::string& config_file);
+  static Result<Settings> resolve(const std::string& destination, const std::string& config_file,
+                                  const Overrides& overrides = {});
 
   /// Empty if it is not set, or set to "none".
   [[nodiscard]] std::string get(const std::string& key) const;
@@ -37,6 +38,9 @@ public:
   [[nodiscard]] const std::string& destination() const { return destination_; }
   /// `ssh`, with the configuration file if one was named.
   [[nodiscard]] std::vector<std::string> ssh_words() const;
+  /// Puts the overrides after `words`, so that the options that stage depends on come first and
+  /// win.
+  void add_overrides(std::vector<std::string>& words) const;
   [[nodiscard]] const std::string& config_file() const { return config_file_; }
 
 private:
@@ -47,6 +51,7 @@ private:
 
   std::string destination_;
   std::string config_file_;
+  Overrides overrides_;
   bool ssh_installed_ = true;
   Values values_;
   Values defaults_;

@@ -90,9 +90,11 @@ private:
 
   Result<std::unique_ptr<Connection>> connect_again(const Login& login) {
     if (way_ == Way::users_master && master_is_open(settings_)) return join_master(settings_);
-    if (way_ == Way::users_master || dialog_.took_help() || refused_) {
+    const bool needs_prompt = way_ == Way::users_master || dialog_.took_help();
+    if (needs_prompt || refused_) {
       return Error{ErrorKind::login, "a new login would need a prompt",
-                   "rerun to continue where this run stopped"};
+                   "rerun to continue where this run stopped",
+                   needs_prompt ? Reason::needs_prompt : Reason::unspecified};
     }
     return way_ == Way::libssh ? connect_with_libssh(login)
                                : start_master(login, /*as_users_master=*/false);
@@ -125,8 +127,18 @@ private:
 
 }  // namespace
 
+std::vector<std::string> Overrides::words() const {
+  std::vector<std::string> words;
+  if (port) words.insert(words.end(), {"-p", *port});
+  for (const std::string& file : identities) words.insert(words.end(), {"-i", file});
+  if (jump) words.insert(words.end(), {"-J", *jump});
+  for (const std::string& option : options) words.insert(words.end(), {"-o", option});
+  return words;
+}
+
 Result<std::unique_ptr<Host>> open_host(HostOptions options) {
-  STAGE_ASSIGN(Settings settings, Settings::resolve(options.destination, options.config_file));
+  STAGE_ASSIGN(Settings settings,
+               Settings::resolve(options.destination, options.config_file, options.overrides));
   if (options.compress) settings.compress();
   if (options.client == Client::openssh && !settings.ssh_installed()) {
     return Error{ErrorKind::usage, "there is no ssh on the PATH",

@@ -10,6 +10,16 @@ enum class Client { automatic, libssh, openssh };
 
 constexpr Millis kUsualTimeout{30'000};
 
+/// What ssh's own flags say. They outrank its configuration, and do not reach a jump host.
+struct Overrides {
+  std::optional<std::string> port;
+  std::vector<std::string> identities;
+  std::optional<std::string> jump;
+  std::vector<std::string> options;
+
+  [[nodiscard]] std::vector<std::string> words() const;
+};
+
 struct HostOptions {
   std::string destination;  ///< `[user@]host`, as for `ssh`.
   std::string config_file;  ///< Empty for the usual ones.
@@ -19,6 +29,7 @@ struct HostOptions {
   std::string askpass_helper;
   std::function<void(const std::string&)> log = [](const std::string&) {};
   bool compress = false;
+  Overrides overrides;
 };
 
 /// "host", of "[user@]host".

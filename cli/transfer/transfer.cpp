@@ -1,0 +1,214 @@
+#include "cli/transfer/transfer.hpp"
+
+#include <fmt/format.h>
+
+#include "base/local_time.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "cli/commands/place_notes.hpp"
+#include "cli/commands/quota_watch.hpp"
+#include "cli/syntax/invocation.hpp"
+#include "cli/syntax/times_flag.hpp"
+#include "places/filter_paths.hpp"
+#include "places/wildcards.hpp"
+
+namespace stage::cli {
+namespace {
+
+constexpr std::size_t kMostMappingsShown = 5;
+
+void print_mappings(Console& console, const std::vector<Landing>& landings) {
+  for (std::size_t i = 0; i < landings.size(); ++i) {
+    const std::string line =
+        fmt::format("{} -> {}", landings[i].source.shown(), landings[i].destination.shown());
+    i < kMostMappingsShown ? console.say(line) : console.detail(line);
+  }
+  if (landings.size() > kMostMappingsShown) {
+    console.say(fmt::format("({} in all)", counted(landings.size(), "source")));
+  }
+}
+
+/// Either command takes any places, so swapped ones are no error.
+void note_odd_direction(const std::string& command, const Landing& landing, Console& console) {
+  const bool outward = landing.source.host.empty();
+  if (outward == landing.destination.host.empty() || command != (outward ? "pull" : "push")) return;
+  console.warning(fmt::format(
+      "this {} copies {} this machine, as the source always comes first; Ctrl-C stops it", command,
+      outward ? "from" : "to"));
+}
+
+void warn_of_the_purge(const cluster::SiteFolder& folder, const Tally& tally, Console& console) {
+  if (!tally.oldest_moved || !folder.is_purged()) return;
+  Entry oldest = *tally.oldest_moved;
+  const std::int64_t now = wall_clock().seconds;
+  // SFTP does not show a ctime, but that of a new copy is known.
+  if (oldest.ctime == 0 && tally.files_copied >= tally.files_moved) oldest.ctime = now;
+  const cluster::PurgeRule& rule = *folder.area()->purge;
+  console.warning(
+      fmt::format("the only copy is now in {}, where {}; the purge may take it from {} on",
+                  folder.shown, rule.described(), local_text(rule.due(oldest, now), "%Y-%m-%d")));
+}
+
+/// So that it is neither taken for a flag, nor for a host.
+std::string as_operand(const Place& place) {
+  const bool is_awkward = place.host.empty() &&
+                          (place.path.starts_with('-') || contains(split(place.path, '/')[0], ":"));
+  return is_awkward ? "./" + place.path : place.text();
+}
+
+}  // namespace
+
+Transfer::Transfer(std::string command, TransferFlags& flags, Context& context, Tally& tally)
+    : command_(std::move(command)),
+      flags_(flags),
+      options_(flags.options),
+      context_(context),
+      tally_(tally) {
+  report_options_.advise = [this](const Problem& problem) { return advice_for(problem); };
+}
+
+Status Transfer::plan(const std::vector<std::string>& operands) {
+  STAGE_ASSIGN(destination_, read_destination(operands.back()));
+  for (const std::string& text : std::span(operands).first(operands.size() - 1)) {
+    STAGE_ASSIGN(sources_.emplace_back(), read_source(text));
+  }
+  STAGE_TRY(land());
+  print_mappings(context_.console, landings_);
+  note_forgotten_colon(landings_[0].source, landings_[0].destination, context_);
+  if (context_.console.is_watched()) note_odd_direction(command_, landings_[0], context_.console);
+  return {};
+}
+
+Status Transfer::land() {
+  std::vector<Place> sources;
+  for (const Place& source : sources_) {
+    STAGE_ASSIGN(std::vector<Place> matches, expand_wildcards(source, context_.places));
+    // How many match must not decide what DEST means.
+    if (!matches.empty() && !destination_.ends_like_a_folder()) {
+      return usage_error(fmt::format("{} may stand for several sources, which cannot all become {}",
+                                     source.shown(), destination_.shown()),
+                         fmt::format("write {}/ to put them inside it", destination_.as_typed()));
+    }
+    had_wildcards_ |= !matches.empty();
+    if (matches.empty()) matches = {source};
+    sources.insert(sources.end(), matches.begin(), matches.end());
+  }
+  STAGE_ASSIGN(landings_, plan_landings(sources, destination_));
+  if (options_.filter.selection && landings_.size() > 1)
+    return usage_error("--files-from takes one source");
+  return {};
+}
+
+Status Transfer::look_up() {
+  STAGE_ASSIGN(found_, look_up_landings(landings_, options_, context_.places));
+  heed_paths_in_patterns(options_.filter, found_);
+  return {};
+}
+
+Status Transfer::check_places() {
+  STAGE_TRY(look_up());
+  if (found_.problems.empty()) return {};
+  return found_.problems[0].cause.within(printable(found_.problems[0].path));
+}
+
+Status Transfer::choose_times(const cluster::SiteFolder& folder) {
+  const bool times_matter = !options_.pack && options_.mode != SyncOptions::Mode::verify;
+  STAGE_ASSIGN(
+      options_.rules.time_of_copies,
+      time_for_copies(flags_.times, times_matter ? folder.area() : nullptr, context_.console));
+  return {};
+}
+
+Status Transfer::run() {
+  STAGE_TRY(look_up());
+  const MappingGroup& group = found_.groups[0];
+  const Mapping& first = group.mappings[0];
+  const Place& place = group.landings[0].destination;
+  if (options_.mode != SyncOptions::Mode::verify)
+    note_new_parent(*group.destination, place, first.destination, context_);
+  const cluster::SiteFolder folder =
+      context_.places.at_site(place, *group.destination, first.destination);
+  STAGE_TRY(choose_times(folder));
+  if (options_.mode == SyncOptions::Mode::apply && first.source.entry->kind == Kind::folder)
+    note_possible_namesake(first.destination, context_.console);
+  if (options_.mode != SyncOptions::Mode::apply && !flags_.dry_run) return run_groups();
+
+  QuotaWatch quota(context_, folder);
+  if (!options_.force) options_.admit = quota.stopping_admission();
+  Status status = run_groups();
+  options_.admit = {};
+  quota.explain(status, tally_);
+  warn_of_the_purge(folder, tally_, context_.console);
+  return status;
+}
+
+Status Transfer::run_again() {
+  report_options_.names_each_change = true;
+  tally_.problems.clear();
+  STAGE_TRY(land());
+  STAGE_TRY(look_up());
+  if (options_.rules.time_of_copies) options_.rules.time_of_copies = present_time_for_copies();
+  return run_groups();
+}
+
+Status Transfer::run_for(Selection saved) {
+  report_options_.names_each_change = true;
+  MappingGroup& group = found_.groups[0];
+  STAGE_ASSIGN(auto source,
+               group.source->resolve({group.mappings[0].source.path}, context_.interrupted));
+  if (!source[0] || !source[0]->entry || source[0]->entry->kind != Kind::folder) return run_again();
+  group.mappings[0].source = std::move(*source[0]);
+  if (options_.rules.time_of_copies) options_.rules.time_of_copies = present_time_for_copies();
+  // The scopes that a watcher keeps point into these options, so they are changed and not copied.
+  const Rules rules = options_.rules;
+  options_.rules.delete_known = options_.rules.delete_unknown = false;
+  options_.filter.selection = std::move(saved);
+  options_.selects_saves = true;
+  Status status = run_groups();
+  options_.rules = rules;
+  options_.filter.selection.reset();
+  options_.selects_saves = false;
+  return status;
+}
+
+Status Transfer::run_groups() {
+  Report report(context_.console, tally_, options_.mode == SyncOptions::Mode::preview,
+                report_options_);
+  for (const Problem& problem : found_.problems) report.on_problem(problem);
+  for (const MappingGroup& group : found_.groups) {
+    STAGE_TRY(
+        synchronize({*group.source, *group.destination, group.mappings, options_, context_.state()},
+                    report, context_.interrupted));
+  }
+  return {};
+}
+
+const Mapping* Transfer::only_mapping() const {
+  return landings_.size() == 1 && !had_wildcards_ && !found_.groups.empty()
+             ? found_.groups[0].mappings.data()
+             : nullptr;
+}
+
+// --overwrite on the whole line would also replace every file that was edited at the destination.
+std::string Transfer::advice_for(const Problem& problem) const {
+  if (problem.cause.reason != Reason::conflict) return "";
+  const bool are_plain_files = !problem.source_file.empty() && !options_.pack && !options_.unpack;
+  for (const MappingGroup& group : found_.groups) {
+    for (std::size_t i = 0; are_plain_files && i < group.mappings.size(); ++i) {
+      const std::string& root = group.mappings[i].source.path;
+      if (!is_within(problem.source_file, root)) continue;
+      const std::string path = tidy_path("./" + problem.source_file.substr(root.size()));
+      CommonFlags common = context_.flags;
+      std::vector<std::string> words = words_for(common.flags(), is_a_setting);
+      for (const Place* place : {&group.landings[i].source, &group.landings[i].destination})
+        words.push_back(as_operand(place->inside(path)));
+      return printable(
+          fmt::format("compare the two with `stage diff {0}`, and replace just this one with "
+                      "`stage {1} --overwrite {0}`",
+                      shell_line(words), command_ == "pull" ? "pull" : "push"));
+    }
+  }
+  return problem.cause.hint + ", with a --files-from that names only this";
+}
+
+}  // namespace stage::cli
