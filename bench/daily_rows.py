@@ -29,7 +29,8 @@ DICE = random.Random(1)
 
 
 def save(root: Path) -> bytes:
-    content = DICE.randbytes(DICE.randrange(2000, 9000))
+    """Half of the saves keep the file's size."""
+    content = DICE.randbytes(DICE.choice([4000, 4001]))
     (root / EDITED).write_bytes(content)
     return content
 
@@ -80,7 +81,8 @@ def main() -> int:
         seconds: dict[str, list[float]] = {name: [] for name in pushes}
         for _ in range(SAVES + 1):
             for name, push in pushes.items():
-                time.sleep(DICE.random())
+                # rsync would miss an edit that keeps the size and the second.
+                time.sleep(1 + DICE.random())
                 save(source)
                 seconds[name].append(time_command(push, environment).seconds)
                 require_equal(source, copies[name], name)

@@ -44,7 +44,8 @@ std::optional<std::vector<QuotaRow>> QuotaAdmission::rows_for_demand(const Deman
     if (!quota || quota->unrelated) return none;
     return std::vector{QuotaRow{.filesystem = quota->title, .bytes = {quota->used, quota->limit}}};
   }
-  if (!answer_.valid() || demand.files + demand.bytes == 0) return none;
+  // A few edited files are sent sooner than most sites answer.
+  if (!answer_.valid() || (demand.files == 0 && demand.bytes < kMiB)) return none;
   if (answer_.wait_until(start_ + worth_waiting(demand, timeout_)) != std::future_status::ready)
     return std::nullopt;
   return answer_.get();

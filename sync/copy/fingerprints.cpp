@@ -126,7 +126,7 @@ void Settling::note(const Entry& entry) {
 
 void Settling::note_for_whole_seconds(const Entry& entry) {
   note(entry);
-  if (entry.stamp.mtime.seconds != now_.seconds || entry.stamp.size < kMiB) return;
+  if (entry.stamp.mtime.seconds != now_.seconds || entry.stamp.size < kQuickToRead) return;
   until_ = Steady::now() + 1020ms - std::chrono::nanoseconds(now_.nanos);
 }
 

@@ -7,6 +7,9 @@
 
 namespace stage {
 
+/// Reading a smaller file costs less than waiting for a second.
+constexpr std::uint64_t kQuickToRead = kMiB;
+
 struct FingerprintRequest {
   std::string path;
   Entry seen;

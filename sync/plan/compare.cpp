@@ -68,9 +68,15 @@ private:
         return step.decide(run_.rules);
       }
     }
+    // Such a copy only has to be read because its time was so fresh. A save that follows must not
+    // wait for that, nor for a shell.
+    const bool is_fresh_copy = step.agreed() != nullptr && !step.agreed()->destination.trusted &&
+                               step.agreed()->destination.stamp == step.destination->stamp &&
+                               step.destination->stamp.size < kQuickToRead;
+    if (is_fresh_copy) step.comparison.read_too_early = !written_side(*step.destination).trusted;
     // A damaged copy is judged by the digest on record, which a host's SHA-256 cannot be held to.
     const bool sha256 =
-        need == Verdict::need_comparison && !step.findings.destination_damaged &&
+        need == Verdict::need_comparison && !step.findings.destination_damaged && !is_fresh_copy &&
         (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
@@ -78,8 +84,9 @@ private:
                                      run_.options.filter.reads_through_links(), sha256});
     }
     if (need != Verdict::need_source_digest) {
-      question.destination =
-          destination_.add({destination_path(step), note(*step.destination), false, sha256});
+      question.destination = destination_.add(
+          {destination_path(step), is_fresh_copy ? *step.destination : note(*step.destination),
+           false, sha256});
     }
   }
 

@@ -237,6 +237,7 @@ Record agreement(const Facts& facts) {
     record.destination.trusted =
         to.as_left || destination.unsettled_ms == 0 || source.stamp.size == 0;
   }
+  if (facts.comparison.read_too_early) record.destination.trusted = false;
   return record;
 }
 

@@ -70,6 +70,8 @@ struct Comparison {
   std::optional<bool> same;
   /// The digests leave out what a program rewrites without changing anything, as in git's index.
   bool by_essence = false;
+  /// The destination was read within the second of its time, so it may yet change unseen.
+  bool read_too_early = false;
 };
 
 /// What a command with rules of its own, such as gdrive sync, has settled for one path.

@@ -12,6 +12,9 @@
 namespace stage {
 namespace {
 
+/// Listings that come early have to be held. In a larger tree the levels overlap anyway.
+constexpr std::size_t kMostNamesExpected = 20'000;
+
 /// A folder whose listings are on their way.
 struct Descent {
   Step* step;
@@ -84,6 +87,24 @@ private:
         (run_.options.filter.partition.is_part() && parent_shared && (root.mode & kSetgid) != 0);
     list({&root, Scope(run_.options.filter, pair.source_root), shared, false,
           head_start_.suits(pair) && is_ready_for_files(root)});
+    if (root.destination && run_.pairs.size() == 1) expect_known_folders(pair);
+  }
+
+  /// Each level of a tree costs round trips. The ledger knows the folders of all levels at once.
+  void expect_known_folders(const Pair& pair) {
+    if (run_.options.filter.selection) return;
+    const auto is_far = [](const Capabilities& place) {
+      return !place.local && !place.keeps_listings;
+    };
+    const Scope scope(run_.options.filter, pair.source_root);
+    std::set<std::string_view> wanted{""};
+    const std::vector<std::string> known = pair.ledger->first_folders(kMostNamesExpected);
+    for (const std::string& path : known) {
+      if (path.empty() || !wanted.contains(parent_of(path)) || scope.ignores(path, true)) continue;
+      wanted.insert(path);
+      if (is_far(run_.rules.source)) walk_.expect(0, join_path(pair.source_root, path));
+      if (is_far(run_.rules.destination)) walk_.expect(1, join_path(pair.destination_root, path));
+    }
   }
 
   /// Whether only its time or mode may be changed, which its other names would feel too.

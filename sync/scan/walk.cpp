@@ -46,10 +46,30 @@ Walk::Walk(Transport& first, Transport* second, bool follow_links, Observer& obs
 void Walk::add(const std::optional<std::string>& first, const std::optional<std::string>& second,
                Visitor visitor) {
   const JobId job = next_job_++;
-  pending_.emplace(job, Pending{std::move(visitor), (first ? 1 : 0) + (second ? 1 : 0)});
-  if (first) requests_[0].push({job, *first, follow_links_});
-  if (second) requests_[1].push({job, *second});
-  if (!first && !second) without_sides_.push_back(job);
+  const Pending& added = pending_.emplace(job, Pending{std::move(visitor)}).first->second;
+  if (first) ask(job, 0, *first);
+  if (second) ask(job, 1, *second);
+  if (added.awaited == 0) ready_.push_back(job);
+}
+
+void Walk::ask(JobId job, std::size_t side, const std::string& path) {
+  Pending& pending = pending_.at(job);
+  const auto expected = expected_.extract({side, path});
+  Early* early = expected ? &early_.at(expected.mapped()) : nullptr;
+  if (early != nullptr && early->listing) {
+    pending.listings[side] = std::move(*early->listing);
+    return;
+  }
+  ++pending.awaited;
+  if (early != nullptr) early->wanted_by = job;
+  if (early == nullptr) requests_[side].push({job, path, side == 0 && follow_links_});
+}
+
+void Walk::expect(std::size_t side, const std::string& path) {
+  const JobId job = next_job_++;
+  expected_.emplace(std::pair(side, path), job);
+  early_.try_emplace(job);
+  requests_[side].push({job, path, side == 0 && follow_links_});
 }
 
 Status Walk::run(const Cancel& cancel) {
@@ -74,13 +94,20 @@ Status Walk::run(const Cancel& cancel) {
 Status Walk::visit_all(const Cancel& cancel) {
   while (!pending_.empty()) {
     JobId job = 0;
-    if (!without_sides_.empty()) {
-      job = without_sides_.back();
-      without_sides_.pop_back();
+    if (!ready_.empty()) {
+      job = ready_.back();
+      ready_.pop_back();
     } else {
       auto arrival = arrivals_.pop(cancel);
       if (!arrival) return cancelled_error();
       job = arrival->job;
+      if (const auto early = early_.find(job); early != early_.end()) {
+        if (!early->second.wanted_by) {
+          early->second.listing = std::move(arrival->listing);
+          continue;
+        }
+        job = *early->second.wanted_by;
+      }
       Pending& waiting = pending_.at(job);
       waiting.listings[arrival->side] = std::move(arrival->listing);
       if (--waiting.awaited > 0) continue;

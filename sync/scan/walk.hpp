@@ -25,6 +25,9 @@ public:
   void add(const std::optional<std::string>& first, const std::optional<std::string>& second,
            Visitor visitor);
 
+  /// Starts listing a folder that add() is likely to ask for, without waiting for those above it.
+  void expect(std::size_t side, const std::string& path);
+
   /// What the first side hides from its listings then counts as a failure.
   void first_side_is_copied() { first_is_copied_ = true; }
 
@@ -42,8 +45,14 @@ private:
     int awaited = 0;
     std::array<Result<Listing>, 2> listings{Listing(), Listing()};
   };
+  /// A listing that was started by expect().
+  struct Early {
+    std::optional<Result<Listing>> listing;
+    std::optional<JobId> wanted_by;
+  };
   class Sink;
 
+  void ask(JobId job, std::size_t side, const std::string& path);
   Status visit_all(const Cancel& cancel);
 
   std::array<Transport*, 2> sides_;
@@ -53,7 +62,9 @@ private:
   std::array<Queue<ListRequest>, 2> requests_;
   Queue<Arrival> arrivals_{100'000};
   std::unordered_map<JobId, Pending> pending_;
-  std::vector<JobId> without_sides_;
+  std::map<std::pair<std::size_t, std::string>, JobId> expected_;
+  std::unordered_map<JobId, Early> early_;
+  std::vector<JobId> ready_;
   JobId next_job_ = 0;
 };
 

@@ -140,6 +140,17 @@ const Record* Ledger::find(std::string_view path) const {
   return find_named(folder(parent_of(path)).agreed, name_of(path));
 }
 
+std::vector<std::string> Ledger::first_folders(std::size_t most_records) const {
+  std::vector<std::string> paths;
+  std::size_t count = 0;
+  for (const auto& [path, records] : folders_) {
+    count += records.agreed.size();
+    if (count > most_records) break;
+    if (!records.agreed.empty()) paths.push_back(path);
+  }
+  return paths;
+}
+
 void Ledger::for_each_file(
     const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const {
   for (const auto& [folder, records] : folders_) {

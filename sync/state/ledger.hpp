@@ -54,6 +54,8 @@ public:
   [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
   /// Null if the path has no record. It holds until that record is replaced.
   [[nodiscard]] const Record* find(std::string_view path) const;
+  /// The folders that have records, from the top down, until those come to `most_records`.
+  [[nodiscard]] std::vector<std::string> first_folders(std::size_t most_records) const;
   /// Every record of a file, by its folder and name. Not while any changes are made.
   void for_each_file(
       const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
