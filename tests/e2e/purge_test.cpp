@@ -49,6 +49,19 @@ protected:
   const std::int64_t now_ = std::time(nullptr);
 };
 
+TEST_F(Purge, AMoveSaysFromWhenTheOnlyCopyMayGo) {
+  write_profile("ours",
+                "[areas.scratch]\npaths = ['@HOME/home/scratch']\npurge = '60d'\npurge_by = "
+                "['atime', 'ctime']\n");
+  write_file(config_file(), "[hosts.cluster]\nsite = 'ours'\n");
+  for (const char* folder : {"one", "two"}) write_file(local(folder) / "result", "x");
+  const Outcome outcome = stage({"push", "--move", "one", "cluster:scratch/"});
+  EXPECT_TRUE(exits(0, outcome));
+  EXPECT_TRUE(mentions(outcome.err,
+                       lines_of(run_or_throw(program({"date", "-d", "60 days", "+%F"}))).at(0)));
+  EXPECT_EQ(stage({"push", "--move", "two", "cluster:project/"}).err, "");
+}
+
 TEST_F(Purge, AllOfTheNamedTimesMustBeOld) {
   const std::string here = remote("scratch");
   EXPECT_EQ(at_risk({here, "--after", "60d", "--by", "atime,mtime"}),

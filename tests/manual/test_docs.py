@@ -197,6 +197,15 @@ class OtherPages(DocsCase):
         self.follow()
         self.assertIn("shard-000001.tar", self.tree("far/projects/def-philg/imagenet"))
 
+    @follows("daily.md")
+    def test_a_days_work(self) -> None:
+        self.write("proj", FILES)
+        (self.work / "far/scratch/run42/slurm-1.out").write_bytes(b"just now")
+        self.assertIn("Repeating: stage push", self.follow())
+        self.assert_files(self.tree("far/projects/def-philg/proj"), FILES)
+        for folder in ("logs", "results/run42"):
+            self.assert_files(self.tree(folder), {"slurm-1.out": b"just now"})
+
     @follows("drive.md")
     def test_drive(self) -> None:
         self.follow()

@@ -1,7 +1,7 @@
 file(GLOB simulation_sources CONFIGURE_DEPENDS *.cpp)
 add_library(stage_simulated OBJECT ${simulation_sources})
 target_link_libraries(stage_simulated PUBLIC stage_sync stage_transports)
-target_compile_options(stage_simulated PRIVATE -O0)
+target_compile_options(stage_simulated PRIVATE -O1)
 target_link_options(stage_simulated INTERFACE -Wl,--wrap=write)
 
 add_executable(stage_simulation)
