@@ -53,6 +53,26 @@ TEST_F(FailingState, OurOwnWritesAreNoConflictButAnEditStillIs) {
   EXPECT_TRUE(holds(out("stays-1"), "their edit"));
 }
 
+TEST_F(FailingState, ALedgerThatCouldNotBeUpdatedVouchesForItsFolder) {
+  start();
+  const Arguments arguments = {"push", "data", "cluster:"};
+  ASSERT_TRUE(exits(0, stage(arguments)));
+  const Names names = files_in(data());
+  for (const std::string& name : names) write_file(data(name), "sent, and recorded nowhere");
+  Launch launch = command(arguments);
+  launch.arguments.insert(launch.arguments.begin(),
+                          {"sh", "-c", R"((ulimit -f 0; exec "$@") 2>&1 | cat)", "sh"});
+  ASSERT_TRUE(mentions(run(launch).out, "cannot be recorded"));
+  ASSERT_TRUE(same_tree(data(), remote("data")));
+
+  for (const std::string& name : names) write_file(data(name), "edited again");
+  EXPECT_TRUE(exits(0, stage(arguments)));
+  EXPECT_TRUE(same_tree(data(), remote("data")));
+  write_file(remote("data/result"), "their edit");
+  write_file(data("result"), "our later edit");
+  EXPECT_EQ(json(arguments).problems("conflict"), Names{"result"});
+}
+
 TEST_F(FailingState, AJournalThatCannotBeReadIsNotThrownAway) {
   ASSERT_TRUE(exits(0, push()));
   const fs::path journal = files_ending(state(), ".ledger").at(0).replace_extension(".journal");

@@ -160,20 +160,6 @@ TEST_P(TwoSides, AFileThatCameFromAnotherSourceIsAConflict) {
   EXPECT_EQ(copy().problems("conflict"), Names{"a"});
 }
 
-TEST_P(TwoSides, ALedgerThatFellBehindVouchesForTheFolder) {
-  ASSERT_TRUE(exits(0, copy()));
-  // What a run leaves that could write no byte of state.
-  for (const char* name : {"a", "b", "sub/c"}) write_file(destination(name), "sent unrecorded");
-  for (const fs::path& ledger : fs::directory_iterator(state() / "ledgers"))
-    write_file(fs::path(ledger).replace_extension(".outdated"), "");
-  for (const char* name : {"a", "b", "sub/c"}) write_file(source(name), "edited again");
-  EXPECT_TRUE(exits(0, copy()));
-  EXPECT_TRUE(same_tree(source(), destination()));
-  write_file(destination("a"), "theirs");
-  write_file(source("a"), "ours, and later");
-  EXPECT_EQ(copy().problems("conflict"), Names{"a"});
-}
-
 TEST_P(TwoSides, NothingIsSpilled) {
   write_file(destination("colleague/deep/file"), "theirs");
   for (const Arguments& flags : {Arguments{}, Arguments{"-n"},

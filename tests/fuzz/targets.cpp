@@ -11,6 +11,7 @@
 #include "cron/timetable.hpp"
 #include "places/landing.hpp"
 #include "sync/backup/manifest.hpp"
+#include "sync/formats/git.hpp"
 #include "sync/scan/ignore.hpp"
 #include "sync/state/journal.hpp"
 #include "sync/state/ledger_rows.hpp"
@@ -110,6 +111,11 @@ void places(std::string_view bytes) {
   }
 }
 
+void git_indexes(std::string_view bytes) {
+  if (git::essence_of_index(bytes))
+    require(bytes.starts_with("DIRC"), "only an index has an essence");
+}
+
 void ignore_rules(std::string_view bytes) {
   const auto parts = split(bytes, '\0');
   const std::string path = tidy_path(parts.back());
@@ -123,8 +129,9 @@ void ignore_rules(std::string_view bytes) {
 
 const std::map<std::string, void (*)(std::string_view)>& targets() {
   static const std::map<std::string, void (*)(std::string_view)> kTargets{
-      {"sftp", sftp_replies},   {"manifest", manifests}, {"ledger", ledgers},
-      {"quota", quota_reports}, {"place", places},       {"ignore", ignore_rules}};
+      {"sftp", sftp_replies},    {"manifest", manifests}, {"ledger", ledgers},
+      {"quota", quota_reports},  {"place", places},       {"ignore", ignore_rules},
+      {"git-index", git_indexes}};
   return kTargets;
 }
 

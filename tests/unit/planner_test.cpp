@@ -165,11 +165,7 @@ TEST(Planner, NothingIsDestroyedOnAGuess) {
     for (const auto& [name, old] : before.destination) {
       if (world.destination.contains(name) && world.destination.at(name).content == old.content)
         continue;
-      if (before.last_agreed.contains(name)) {
-        RC_ASSERT(old.content == before.last_agreed.at(name));
-      } else {
-        RC_ASSERT(before.source.contains(name) && before.source.at(name).mtime >= old.mtime);
-      }
+      RC_ASSERT(before.last_agreed.contains(name) && old.content == before.last_agreed.at(name));
     }
   });
 }
@@ -186,16 +182,14 @@ TEST(Planner, AnUntouchedCopyNeverConflicts) {
   });
 }
 
-TEST(Planner, WithoutALedgerNothingNewerIsReplacedAndNothingDeleted) {
+TEST(Planner, WithoutALedgerOrEvidenceNothingIsReplacedOrDeleted) {
   check_property([] {
     World world = world_with_history();
     world.records = {};
     const World before = world;
     world.run({.delete_known = true});
-    for (const auto& [name, old] : before.destination) {
-      if (world.destination.at(name).content == old.content) continue;
-      RC_ASSERT(before.source.at(name).mtime >= old.mtime);
-    }
+    for (const auto& [name, old] : before.destination)
+      RC_ASSERT(world.destination.at(name).content == old.content);
   });
 }
 
@@ -234,6 +228,17 @@ TEST(Planner, AnUntrustedStampIsCheckedByContent) {
   EXPECT_EQ(decide(facts, {}), Verdict::need_source_digest);
   record.destination.trusted = false;
   EXPECT_EQ(decide(facts, {}), Verdict::need_comparison);
+}
+
+TEST(Planner, OnlyAnOwnOlderFileInAnEvidentCopyIsReplacedUnknown) {
+  const Entry source = entry_for("a", {"ours", 5});
+  for (const std::int64_t time : {4, 5, 6}) {
+    const Entry there = entry_for("a", {"theirs", time});
+    Facts facts{&source, &there};
+    EXPECT_NE(decide(facts, {}), Verdict::replace);
+    facts.findings.own_in_a_copy = true;
+    EXPECT_EQ(decide(facts, {}) == Verdict::replace, time == 4);
+  }
 }
 
 TEST(Planner, OnlyOurOwnTemporaryFilesAreLitter) {
