@@ -33,6 +33,7 @@ enum class Reason {
   sftp_server,   ///< The login worked, but SFTP did not.
   needs_prompt,  ///< A new login would have to ask the user.
   timed_out,
+  no_match,       ///< A wildcard matches nothing.
   may_be_hidden,  ///< Not found, by a place that says the same of what a login may not see.
   conflict,       ///< Kept, as replacing it could lose someone's work.
   broken_link,    ///< A link that was to be followed dangles or loops.

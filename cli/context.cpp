@@ -9,6 +9,7 @@
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "places/shell_syntax.hpp"
 #include "transports/ssh/settings.hpp"
 
 namespace stage::cli {
@@ -57,7 +58,12 @@ std::vector<Flag> CommonFlags::flags() {
 }
 
 Status Context::prepare() {
-  if (flags.log_file) STAGE_TRY(console.open_log(*flags.log_file));
+  if (flags.log_file) {
+    // A shell leaves the ~ in --log-file=~/log alone.
+    STAGE_ASSIGN(const auto found, local.resolve({*flags.log_file}, interrupted));
+    if (found[0]) STAGE_TRY(refuse_shell_syntax({"", "", *flags.log_file}, *found[0]));
+    STAGE_TRY(console.open_log(*flags.log_file));
+  }
   Access& access = places.access;
   access.ssh_config = flags.ssh_config.value_or("");
   STAGE_TRY(check_overrides(flags.ssh));

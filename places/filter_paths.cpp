@@ -9,7 +9,9 @@ namespace {
 std::string_view without_lead(std::string_view path) {
   for (;;) {
     const std::string_view first = path.substr(0, path.find('/'));
-    if (first.size() == path.size() || !(first.empty() || is_among(first, ". .. ~"))) return path;
+    if (first.size() == path.size() ||
+        !(first.empty() || is_among(first, ". .. ~ $HOME $PWD ${HOME} ${PWD}")))
+      return path;
     path.remove_prefix(first.size() + 1);
   }
 }

@@ -44,12 +44,13 @@ Error folder_aimed_at_another(const Landing& landing, const std::string& real_na
   const Place& folder = landing.destination;
   const bool has_name = !source.name().empty();
   const Place inside = folder.inside(has_name ? source.name() : real_name);
-  return {ErrorKind::guard,
-          fmt::format("{} holds other files, and is no copy of {}, so nothing was written",
-                      folder.shown(), source.shown()),
-          fmt::format("write {} {} to make {}, or {} {}/ to mix the contents in", source.as_typed(),
-                      has_name ? folder.as_typed() + '/' : inside.as_typed(), inside.shown(),
-                      (has_name ? source.inside(".") : source).as_typed(), folder.as_typed())};
+  return {
+      ErrorKind::guard,
+      fmt::format("{} holds other files, and is not evidently a copy of {}, so nothing was written",
+                  folder.shown(), source.shown()),
+      fmt::format("write {} {} to make {}, or {} {}/ to mix the contents in", source.as_typed(),
+                  has_name ? folder.as_typed() + '/' : inside.as_typed(), inside.shown(),
+                  (has_name ? source.inside(".") : source).as_typed(), folder.as_typed())};
 }
 
 Error file_aimed_at_folder(const Landing& landing) {

@@ -62,9 +62,9 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
   if (const std::string meant = with_colon(place, places); !meant.empty())
     return usage_error(place.shown() + " does not exist on this machine",
                        fmt::format("did you mean {}, with a colon?", meant));
-  if (const Status plain = found ? refuse_shell_syntax(place, *found) : Status{}; !plain)
-    return plain.error();
   const bool has_wildcard = place.path.find_first_of("*?") != std::string::npos;
+  const Status plain = found && !has_wildcard ? refuse_shell_syntax(place, *found) : Status{};
+  if (!plain) return plain.error();
   const std::string nearest =
       found && transport != nullptr && !has_wildcard
           ? suggestion(first_missing(*found), siblings(*transport, *found, places.cancel), "")
@@ -73,12 +73,16 @@ Error missing_place(const Result<Resolved>& found, Transport* transport, const P
                                      : fmt::format("{} has no {}: {}", printable(found->ancestor),
                                                    printable(first_missing(*found)), nearest);
   if (has_wildcard) {
-    hint = "a wildcard must match something, in a source of push, pull, diff or verify";
-  } else if (found && !found->may_be_hidden.empty()) {
+    return {ErrorKind::usage, place.shown() + " does not exist",
+            "a wildcard must match something, in a source of push, pull, diff or verify",
+            Reason::no_match};
+  }
+  if (found && !found->may_be_hidden.empty()) {
     return usage_error(
         place.shown() + " does not exist, or is hidden from this login",
         hint + (nearest.empty() ? ". If it is right, " : " If not, ") + found->may_be_hidden);
-  } else if (nearest.empty() && places.kind_of(place.host).is_over_ssh()) {
+  }
+  if (nearest.empty() && places.kind_of(place.host).is_over_ssh()) {
     hint +=
         fmt::format(" with stage ls {}", printable(place.prefix + (found ? found->ancestor : "")));
     if (!place.path.starts_with('/')) hint += " (a remote path starts at the login directory)";

@@ -13,11 +13,10 @@ namespace {
 
 constexpr std::string_view kPairKind = "stage-pair";
 constexpr int kPairVersion = 1;
-constexpr std::string_view kFilterFlags =
-    "--exclude --include --exclude-from --max-size --min-size --newer --older --bwlimit";
+constexpr std::string_view kFilterFlags = "--exclude --include --exclude-from --bwlimit";
 constexpr std::string_view kOneWayFlags =
-    "--files-from --from0 --follow-links --copy-unsafe-links --hard-links --chmod --times --pack "
-    "--shard-size --unpack";
+    "--max-size --min-size --newer --older --files-from --from0 --follow-links --copy-unsafe-links "
+    "--hard-links --chmod --times --pack --shard-size --unpack";
 
 constexpr std::array<std::pair<std::string_view, std::vector<std::string> LastPair::*>, 5>
     kListRows{{{"folder", &LastPair::folders},
@@ -63,6 +62,16 @@ std::vector<std::string> folders_of(const std::string& command, const Transfer& 
   if ((command == "push" ? landing.source : landing.destination).host.empty())
     folders.push_back((command == "push" ? only->source : only->destination).path);
   return folders;
+}
+
+/// Whether its lists are files that can be read again, unlike a pipe.
+bool lists_last(const FilterFlags& filter) {
+  const auto lasts = [](const std::string& file) {
+    std::error_code unknown;
+    return std::filesystem::is_regular_file(file, unknown) && !is_within(file, "/dev/fd");
+  };
+  return (!filter.files_from || lasts(*filter.files_from)) &&
+         std::ranges::all_of(filter.exclude_from, lasts);
 }
 
 std::string text_of(const LastPair& pair) {
@@ -130,9 +139,9 @@ void remember_pair(const std::string& command, const Transfer& transfer, Transfe
                    const CommonFlags& common) {
   const Mapping* only = transfer.only_mapping();
   const bool is_one_folder = only != nullptr && only->source.entry->kind == Kind::folder;
-  const bool settles_a_conflict =
-      only != nullptr && !is_one_folder && flags.options.rules.overwrite;
-  if (flags.dry_run || flags.partition || flags.filter.reads_stdin() || settles_a_conflict) return;
+  const bool is_of_a_few = (only != nullptr && !is_one_folder) || flags.filter.files_from;
+  const bool settles_a_conflict = is_of_a_few && flags.options.rules.overwrite;
+  if (flags.dry_run || flags.partition || settles_a_conflict || !lists_last(flags.filter)) return;
   const auto among = [](std::string_view names) {
     return [names](const std::string& name) { return is_among(name, names); };
   };

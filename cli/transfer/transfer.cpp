@@ -192,23 +192,34 @@ const Mapping* Transfer::only_mapping() const {
 // --overwrite on the whole line would also replace every file that was edited at the destination.
 std::string Transfer::advice_for(const Problem& problem) const {
   if (problem.cause.reason != Reason::conflict) return "";
+  CommonFlags common = context_.flags;
+  std::vector<std::string> words = words_for(common.flags(), is_a_setting);
+  const char* verb = command_ == "pull" ? "pull" : "push";
   const bool are_plain_files = !problem.source_file.empty() && !options_.pack && !options_.unpack;
   for (const MappingGroup& group : found_.groups) {
     for (std::size_t i = 0; are_plain_files && i < group.mappings.size(); ++i) {
       const std::string& root = group.mappings[i].source.path;
       if (!is_within(problem.source_file, root)) continue;
       const std::string path = tidy_path("./" + problem.source_file.substr(root.size()));
-      CommonFlags common = context_.flags;
-      std::vector<std::string> words = words_for(common.flags(), is_a_setting);
       for (const Place* place : {&group.landings[i].source, &group.landings[i].destination})
         words.push_back(as_operand(place->inside(path)));
       return printable(
           fmt::format("compare the two with `stage diff {0}`, and replace just this one with "
                       "`stage {1} --overwrite {0}`",
-                      shell_line(words), command_ == "pull" ? "pull" : "push"));
+                      shell_line(words), verb));
     }
   }
-  return problem.cause.hint + ", with a --files-from that names only this";
+  if (only_mapping() == nullptr || only_mapping()->source.entry->kind != Kind::folder) return "";
+  const auto shapes_the_copy = [](const std::string& flag) {
+    return is_among(flag, "--pack --shard-size --unpack --follow-links --copy-unsafe-links");
+  };
+  for (std::string& word : words_for(flags_.copy_flags(), shapes_the_copy))
+    words.push_back(std::move(word));
+  words.insert(words.end(),
+               {as_operand(landings_[0].source), as_operand(landings_[0].destination)});
+  return printable(
+      fmt::format("{}, and only it: `printf %s {} | stage {} --overwrite -0 --files-from - {}`",
+                  problem.cause.hint, shell_quoted(problem.path), verb, shell_line(words)));
 }
 
 }  // namespace stage::cli

@@ -21,6 +21,8 @@ public:
 
   // For a watch.
 
+  /// Expands the wildcards anew.
+  Status land();
   /// Runs again over everything, naming each change.
   Status run_again();
   /// The same for some files of the one source, which is a local folder.
@@ -35,7 +37,6 @@ public:
   [[nodiscard]] const LookedUp& found() const { return found_; }
 
 private:
-  Status land();
   Status look_up();
   Status choose_times(const cluster::SiteFolder& folder);
   Status run_groups();

@@ -47,7 +47,7 @@ public:
   ~Watch() { flags_.options.listener = nullptr; }
 
   Status run(const std::function<void()>& after_first_run) {
-    STAGE_TRY(timed([this] { return transfer_.run(); }));
+    STAGE_TRY(run_first());
     after_first_run();
     context_.console.say("Watching for changes. Ctrl-C ends it.");
     for (;;) {
@@ -74,6 +74,18 @@ private:
     last_rest_ = rest;
     next_look_ = Steady::now() + rest;
     return status;
+  }
+
+  /// A job that is still in the queue has no log yet.
+  Status run_first() {
+    for (;;) {
+      Status status = timed([this] { return transfer_.run(); });
+      if (!status.is(Reason::no_match)) return status;
+      say_once(status.error().message + " yet; waiting for it");
+      if (!cancel_.sleep_until(Steady::now() + kShortestPoll)) return cancelled_error();
+      STAGE_TRY(reconnect());
+      STAGE_TRY(transfer_.land());
+    }
   }
 
   Status catch_up(Saves saves) {

@@ -18,6 +18,10 @@ bool hold_back(const Run& run, Step& marker) {
     run.drop(marker, Problem::What::failed,
              {ErrorKind::failed,
               "it says that its folder is complete, so it waits until the rest has arrived"});
+  } else if (run.left_out->has(parent_of(destination_path(marker)))) {
+    run.drop(marker, Problem::What::skipped,
+             {ErrorKind::failed,
+              "it would say that its folder is complete, but files are left out by size or age"});
   }
   return marker.is_dropped();
 }

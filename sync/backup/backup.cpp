@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "sync/backup/acls.hpp"
 #include "sync/backup/backup_run.hpp"
 #include "sync/backup/displace.hpp"
 #include "sync/backup/glance.hpp"
@@ -16,7 +17,6 @@
 #include "sync/copy/fingerprints.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "sync/plan/modes.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -89,30 +89,12 @@ private:
     STAGE_TRY(read);
     STAGE_ASSIGN(run_.survey.source, std::move(source));
     if (options_.only_at_risk) keep_only_at_risk(run_.survey.source, options_);
-    leave_out_acl_masks();
+    leave_out_acl_masks(run_.survey.source, run_.request.from.path, store_.manifest, ends_);
     if (!glance.was_taken()) return false;
     if (glance.shows_up_to_date(run_.survey.source, options_, ends_)) return true;
     glance.discard();
     STAGE_TRY(read_backup());
     return false;
-  }
-
-  /// A backup keeps no ACL, so it must not keep the mask of one as the group's rights.
-  void leave_out_acl_masks() {
-    std::vector<Entry*> files;
-    std::vector<std::string> paths;
-    const bool asking_is_cheap = ends_.source.capabilities().local;
-    for (auto& [path, entry] : run_.survey.source.entries) {
-      if (entry.kind == Kind::link || !favours_the_group(entry.mode)) continue;
-      const Version* saved = store_.manifest.newest(path);
-      if (!asking_is_cheap && saved != nullptr && saved->mode == entry.mode) continue;
-      files.push_back(&entry);
-      paths.push_back(join_path(run_.request.from.path, path));
-    }
-    if (files.empty()) return;
-    const std::vector<std::uint16_t> masks = ends_.source.acl_masks(paths, ends_.cancel);
-    for (std::size_t i = 0; i < files.size(); ++i)
-      files[i]->mode &= static_cast<std::uint16_t>(~masks[i]);
   }
 
   Status identify_files() {

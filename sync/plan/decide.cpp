@@ -150,7 +150,9 @@ Verdict decide_by_sides(const Facts& facts, const Rules& rules) {
   }
   if (source.kind == Kind::folder || destination.kind == Kind::folder ||
       destination.kind == Kind::special) {
-    return rules.overwrite ? Verdict::replace : Verdict::conflict_kind;
+    // A link that we wrote holds no one's work, and the source may now be read through it.
+    const bool is_own_link = destination.kind == Kind::link && destination_side(facts).as_left;
+    return rules.overwrite || is_own_link ? Verdict::replace : Verdict::conflict_kind;
   }
   if (rules.always_replace) return Verdict::replace;
   if (source.kind != destination.kind) return decide_different(facts, rules);

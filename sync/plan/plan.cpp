@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/lists/lists.hpp"
 
 namespace stage {
 namespace {
@@ -69,10 +70,11 @@ private:
     if (destination != nullptr) count(source, *destination, admitted, wanted);
     if (!wanted) {
       plan_.holds_others |= destination != nullptr;
+      plan_.is_limited |= admitted && source != nullptr && !look_alike(source, destination);
       return;
     }
 
-    Facts facts{source, destination, best_record(either.name, record, destination),
+    Facts facts{source, destination, best_record(either.name, record, source, destination),
                 find_named(folder_.records.intended, either.name)};
     if (facts.agreed != nullptr && *facts.agreed == Record::of_strangers()) {
       facts.agreed = nullptr;
@@ -107,15 +109,20 @@ private:
                            .verdict = verdict});
   }
 
+  [[nodiscard]] bool look_alike(const Entry* source, const Entry* destination) const {
+    return source != nullptr && destination != nullptr && !is_folder(source) &&
+           source->stamp.size == destination->stamp.size &&
+           std::is_eq(rules_.compare_times(source->stamp.mtime, destination->stamp.mtime));
+  }
+
   /// What is left out counts if it speaks for a copy, as the share of another --shard job does.
   void count(const Entry* source, const Entry& destination, bool admitted, bool wanted) {
     if (wanted && is_folder(source) && is_folder(&destination)) return;
+    if (source == nullptr && lists::editor_files().excludes(destination.name, false) == true)
+      return;
     Census& census = plan_.census;
     (is_folder(&destination) ? census.has_unlisted_folders : census.has_files) = true;
-    const bool alike =
-        !wanted && source != nullptr && !is_folder(source) &&
-        source->stamp.size == destination.stamp.size &&
-        std::is_eq(rules_.compare_times(source->stamp.mtime, destination.stamp.mtime));
+    const bool alike = !wanted && look_alike(source, &destination);
     census.names += admitted || alike ? 1 : 0;
     census.alike += alike ? 1 : 0;
   }
@@ -147,14 +154,18 @@ private:
     return is_free ? usual : without_opening(usual, present);
   }
 
-  /// Of several ledgers' records, the one that the destination still matches is the latest.
-  const Record* best_record(std::string_view name, const Record* own,
+  /// Of several ledgers' records, one that a side still matches is the latest.
+  const Record* best_record(std::string_view name, const Record* own, const Entry* source,
                             const Entry* destination) const {
     const auto* others = find_named(folder_.records.agreed_elsewhere, name);
     if (others == nullptr || destination == nullptr) return own;
-    if (own != nullptr && own->destination.stamp == destination->stamp) return own;
-    for (const Record& other : *others) {
-      if (other.destination.stamp == destination->stamp) return &other;
+    for (const auto& [entry, side] :
+         {std::pair{destination, &Record::destination}, {source, &Record::source}}) {
+      if (entry == nullptr) continue;
+      if (own != nullptr && (own->*side).stamp == entry->stamp) return own;
+      for (const Record& other : *others) {
+        if ((other.*side).stamp == entry->stamp) return &other;
+      }
     }
     return own != nullptr ? own : &others->front();
   }

@@ -130,6 +130,7 @@ struct FolderPlan {
   Census census;
   /// Whether the destination holds names that no step covers, such as excluded ones.
   bool holds_others = false;
+  bool is_limited = false;  ///< The destination lacks a file that is left out for its size or age.
   std::vector<std::string> forgotten;       ///< Names in the ledger that neither side has.
   std::vector<std::string> litter;          ///< Our own temporary files that are of no more use.
   std::vector<std::string> stale_partials;  ///< Names whose progress cannot be resumed.

@@ -54,9 +54,9 @@ Demand demand_of(const Plan& plan) {
   return demand;
 }
 
-void Shortfalls::add(std::string_view path) {
+void Shortfalls::add(std::string_view folder) {
   const std::lock_guard lock(mutex_);
-  for (path = parent_of(path); folders_.emplace(path).second;) path = parent_of(path);
+  while (folders_.emplace(folder).second) folder = parent_of(folder);
 }
 
 bool Shortfalls::has(std::string_view folder) const {
@@ -73,7 +73,7 @@ void Run::drop(Step& step, Problem::What what, Error cause) const {
   if (what == Problem::What::conflict && step.source_is(Kind::file) &&
       step.destination_is(Kind::file))
     problem.source_file = source_path(step);
-  if (problem.is_failure()) shortfalls->add(destination_path(step));
+  if (problem.is_failure()) shortfalls->add(parent_of(destination_path(step)));
   ends.observer.on_problem(problem);
 }
 

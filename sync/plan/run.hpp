@@ -68,7 +68,7 @@ Demand demand_of(const Plan& plan);
 /// The destination's folders in or below which something did not arrive. Safe from any thread.
 class Shortfalls {
 public:
-  void add(std::string_view path);
+  void add(std::string_view folder);
   [[nodiscard]] bool has(std::string_view folder) const;
 
 private:
@@ -82,6 +82,7 @@ struct Run {
   Rules rules;
   std::deque<Pair>& pairs;
   std::shared_ptr<Shortfalls> shortfalls = std::make_shared<Shortfalls>();
+  std::shared_ptr<Shortfalls> left_out = std::make_shared<Shortfalls>();  ///< By size or age.
   Plan plan;
 
   [[nodiscard]] bool applies() const { return options.mode == SyncOptions::Mode::apply; }

@@ -32,6 +32,8 @@ Result<LookedUpNames> look_up_selection(const Run& run, const Pair& pair) {
   const auto take = [&](std::size_t index, Result<Outcome> seen) {
     is_sound &= seen || seen.is(ErrorKind::not_found);
     if (!seen) return;
+    // Not every place gives the text of a link that is looked up.
+    is_sound &= seen->entry.kind != Kind::link;
     seen->entry.name = name_of(paths[index]);
     if (index == 0) found.root = seen->entry;
     if (index > 0) found.listings[std::string(parent_of(paths[index]))].push_back(seen->entry);

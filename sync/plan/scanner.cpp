@@ -271,6 +271,7 @@ private:
              const Descent& descent) {
     const std::string path = descent.step == nullptr ? "" : descent.step->path;
     pair.census.add(planned.census);
+    if (planned.is_limited) run_.left_out->add(destination_folder);
     plan_.unchanged += planned.unchanged;
     plan_.source_files += planned.source_files;
     plan_.destination_files += planned.destination_files;

@@ -50,6 +50,9 @@ Status LinkExaminer::examine(const std::string& root, const std::string& label, 
   if (follows && !outside.empty()) {
     STAGE_ASSIGN(outside, follow(scope, outside));
   }
+  const char* advice = "--copy-unsafe-links takes what such links lead to";
+  if (makes_relative_) advice = "what it leads to is not moved";
+  if (follows) advice = "nothing can be read there";
   for (const Entry* link : outside) {
     if (!filter_.limits.admit(*link)) continue;
     observer_.on_problem({Problem::What::outside,
@@ -57,8 +60,7 @@ Status LinkExaminer::examine(const std::string& root, const std::string& label, 
                           {ErrorKind::failed,
                            "it leads out of the source, to " + printable(link->target) +
                                ", and only the link is copied",
-                           follows ? "nothing can be read there"
-                                   : "--copy-unsafe-links takes what such links lead to"}});
+                           advice}});
   }
   return {};
 }

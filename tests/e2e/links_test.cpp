@@ -36,6 +36,7 @@ TEST_P(Links, ThoseThatLeadOutAreNamedEachTime) {
 }
 
 TEST_P(Links, JustTheseCanBeFollowed) {
+  ASSERT_TRUE(exits(0, copy()));
   EXPECT_TRUE(exits(0, copy({"--copy-unsafe-links"})));
   EXPECT_TRUE(exits(0, stage({"backup", "--copy-unsafe-links", transfer()[1], "backup"})));
   EXPECT_TRUE(exits(0, stage({"restore", "backup", "restored"})));

@@ -25,6 +25,9 @@ TEST_F(Repeating, TheLastPairAndFiltersButNothingThatDestroys) {
   ASSERT_TRUE(exits(0, stage({"push", "--delete", "--overwrite", "--exclude-from", "list", "proj",
                               "cluster:work/"})));
   ASSERT_TRUE(exits(0, stage({"push", "-n", "proj", "cluster:elsewhere/"})));
+  write_file(local("few"), "a\n");
+  ASSERT_TRUE(
+      exits(0, stage({"push", "--overwrite", "--files-from", "few", "proj", "cluster:work/"})));
   fs::remove(local("proj/b"));
   write_file(remote("work/proj/c"), "edited there");
   for (const char* folder : {"proj", "proj/sub", ""}) {

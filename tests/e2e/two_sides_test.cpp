@@ -22,9 +22,10 @@ protected:
   }
   /// Runs the command that the advice has in backquotes and that starts so.
   Outcome follow(const std::string& advice, const std::string& start) const {
-    const std::size_t from = advice.find('`' + start) + std::string("`stage").size();
-    const std::string rest = advice.substr(from, advice.find('`', from) - from);
-    return run(program({"sh", "-c", "\"$0\"" + rest, command({"ls"}).arguments[0]}));
+    const std::size_t from = advice.find('`' + start) + 1;
+    const std::string line = advice.substr(from, advice.find('`', from) - from);
+    return run(
+        program({"sh", "-c", R"(stage() { "$0" "$@"; }; )" + line, command({"ls"}).arguments[0]}));
   }
 };
 
@@ -46,6 +47,28 @@ TEST_P(TwoSides, AChangeOnOneSideIsNoConflict) {
   EXPECT_TRUE(exits(0, copy_back()));
   EXPECT_TRUE(holds(source("b"), "edited there"));
   EXPECT_TRUE(same_tree(source(), destination()));
+}
+
+TEST_P(TwoSides, NorIsItAfterAPartWentTheOtherWay) {
+  ASSERT_TRUE(exits(0, copy()));
+  write_file(destination("sub/c"), "the job's second line");
+  ASSERT_TRUE(exits(0, stage({"pull", transfer()[2] + "/sub", transfer()[1] + "/"})));
+  write_file(destination("sub/c"), "and the job's third line");
+  const Report report = copy();
+  EXPECT_TRUE(exits(0, report));
+  EXPECT_EQ(report.problems("kept"), Names{"sub/c"});
+}
+
+TEST_P(TwoSides, TheAdviceSettlesAFolderInAFilesPlace) {
+  ASSERT_TRUE(exits(0, copy()));
+  fs::remove(source("a"));
+  write_file(source("a/inner"), "x");
+  write_file(destination("b"), "edited there");
+  const Report report = copy();
+  const std::string advice = report.text(report.find("problems", "a") + "message");
+  EXPECT_TRUE(exits(0, follow(advice, "printf")));
+  EXPECT_TRUE(holds(destination("a/inner"), "x"));
+  EXPECT_TRUE(holds(destination("b"), "edited there"));
 }
 
 TEST_P(TwoSides, AMoveLeavesWhatChangedThere) {
@@ -200,6 +223,8 @@ TEST_P(TwoSides, AMarkerWaitsForTheRestOfItsFolder) {
   EXPECT_EQ(files_in(destination()), (Names{"a", "b", "fine/CopyComplete.txt", "sub/d"}));
   set_mode(source("sub/c"), 0644);
   write_file(source("z-large"), random_bytes(4 * mib));
+  EXPECT_EQ(copy({"--max-size", "1M", "--exclude", "sub"}).problems("skipped"),
+            (Names{"_SUCCESS", "mine.ok"}));
   const Outcome outcome = stage(transfer({"-v"}));
   EXPECT_TRUE(exits(0, outcome));
   const std::string said = outcome.out + outcome.err;

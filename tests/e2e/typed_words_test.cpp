@@ -33,8 +33,8 @@ TEST_F(Typed, WildcardsNeedOnlySftp) {
 
 TEST_F(Typed, ShellSyntaxIsRefusedUnlessThatNameExists) {
   start();
-  for (const std::string name :
-       {"$USER", "${USER}", "x-$USER", "my\\ runs", "\"my runs\"", "'my runs'", "~other"}) {
+  for (const std::string name : {"$USER", "${USER}", "x-$USER", "my\\ runs", "\"my runs\"",
+                                 "'my runs'", "~other", "run-$(date)", "`date`", "run*"}) {
     for (const std::string place : {"cluster:", ""}) {
       const fs::path folder = place.empty() ? local(name) : remote(name);
       for (const char* verb : {"push", "backup"}) {
@@ -49,6 +49,8 @@ TEST_F(Typed, ShellSyntaxIsRefusedUnlessThatNameExists) {
     }
   }
   EXPECT_TRUE(exits(2, stage({"push", "proj", "~/copy"})));
+  EXPECT_TRUE(exits(2, stage({"push", "--log-file=~/log", "proj", "copy"})));
+  EXPECT_FALSE(fs::exists(local("~")));
   EXPECT_TRUE(exits(0, stage({"push", "proj", "cluster:new/./$MEANT/"})));
   write_file(local("$Recycle"), "x");
   EXPECT_TRUE(exits(0, stage({"push", "$Recycle", "cluster:bin/"})));
@@ -66,8 +68,8 @@ TEST_F(Typed, ALocalNameWithAColonIsASourceButNoDestination) {
 TEST_F(Typed, AFilterMayBeAPathIntoTheSource) {
   start();
   const Names without = {"a.py", "src/data/kept"};
-  for (const std::string& pattern :
-       Names{"proj/data", "./proj/data/", "proj/da*", local("proj/data"), "../work/proj/data"}) {
+  for (const std::string& pattern : Names{"proj/data", "./proj/data/", "proj/da*", "$PWD/proj/data",
+                                          local("proj/data"), "../work/proj/data"}) {
     remove_tree(remote("proj"));
     EXPECT_TRUE(exits(0, stage({"push", "--exclude", pattern, "proj", "cluster:"})));
     EXPECT_EQ(files_in(remote("proj")), without) << pattern;

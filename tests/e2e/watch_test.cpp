@@ -46,12 +46,17 @@ TEST_F(Watching, SendsEachSaveOnOneLogin) {
   write_file(local("saved"), "by a rename");
   fs::rename(local("saved"), local("proj/a"));
   EXPECT_TRUE(arrives(remote("proj/a"), "by a rename"));
+  for (const char* target : {"a", "b"}) {
+    fs::create_symlink(target, local("link"));
+    fs::rename(local("link"), local("proj/latest"));
+    EXPECT_TRUE(arrives(remote("proj/latest"), read_file(local("proj") / target)));
+  }
   std::ofstream open(local("proj/b"), std::ios::app);
   open << ", and never closed" << std::flush;
   EXPECT_TRUE(arrives(remote("proj/b"), "b, and never closed"));
   EXPECT_TRUE(exits(130, stop()));
   EXPECT_EQ(files_in(remote("proj")),
-            (Names{"a", "b", "c", "new/deep/e", "renamed/deep/e", "sub/d"}));
+            (Names{"a", "b", "c", "latest", "new/deep/e", "renamed/deep/e", "sub/d"}));
   EXPECT_EQ(prompts().size(), 1U);
 }
 
@@ -102,8 +107,10 @@ TEST_F(Watching, AsksForASecondFactorAgainOnlyWhenSomethingIsSaved) {
 
 TEST_F(Watching, APullFollowsLogsThatGrowOrAppear) {
   start({.sftp_only = true});
+  Process process{on_terminal({"pull", "--watch", "cluster:run/*.out", "logs/"})};
+  ASSERT_TRUE(process.shows("waiting"));
   write_file(remote("run/1.out"), "first\n");
-  watch({"pull", "cluster:run/*.out", "logs/"});
+  ASSERT_TRUE(process.shows("Watching"));
   append_file(remote("run/1.out"), "second\n");
   EXPECT_TRUE(arrives(local("logs/1.out"), "first\nsecond\n"));
   write_file(remote("run/2.out"), "another\n");
