@@ -40,6 +40,8 @@ std::string advice_for(const Place& typed, std::string_view name) {
     return typed.host.empty() ? "leave the ~ outside the quotes, or give the full path"
                               : "give the full path of that user's home";
   }
+  // No shell could read a lone apostrophe, so this was not written for one.
+  if (std::ranges::count(typed.path, '\'') == 1 && !contains(typed.path, "\\'")) return "";
   if (has_variable(name)) return "write the variable's value";
   const bool has_command = (contains(name, "$(") && name.ends_with(')')) ||
                            (name.ends_with('`') && name.find('`') + 1 < name.size());

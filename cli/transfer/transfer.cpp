@@ -107,8 +107,17 @@ Status Transfer::look_up() {
 
 Status Transfer::check_places() {
   STAGE_TRY(look_up());
-  if (found_.problems.empty()) return {};
-  return found_.problems[0].cause.within(printable(found_.problems[0].path));
+  if (!found_.problems.empty())
+    return found_.problems[0].cause.within(printable(found_.problems[0].path));
+  const MappingGroup& group = found_.groups[0];
+  if (!group.mappings[0].unless_its_copy || !group.mappings[0].destination.entry) return {};
+  // Only a plan shows whether that folder is this source's copy.
+  SyncOptions planning = options_;
+  planning.mode = SyncOptions::Mode::preview;
+  Observer silent;
+  return synchronize(
+      {*group.source, *group.destination, group.mappings, planning, context_.state()}, silent,
+      context_.interrupted);
 }
 
 Status Transfer::choose_times(const cluster::SiteFolder& folder) {

@@ -123,12 +123,13 @@ class Slurm(JobCase):
 
     def test_an_array_copies_and_a_last_job_verifies(self) -> None:
         self.live_in_an_awkward_place()
-        self.write(AWKWARD, MANY | {"skip me": b""})
+        self.write(AWKWARD, MANY | {"skip me": b"", "_SUCCESS": b""})
         self.write("copy", {"extra": b""})
+        self.said("push", "--slurm", "3", AWKWARD, "copy", code=4)
         jobs = json.loads(self.said("push", "--json", "--slurm", "3", "--sbatch", "-p other",
-                                    "--exclude", "skip me", "--delete-unknown", AWKWARD, "copy"))
+                                    "--exclude", "skip me", "--delete-unknown", AWKWARD + "/.", "copy/"))
         self.assertEqual(self.end_of(jobs["verify_job"]), "COMPLETED")
-        self.assertEqual(self.tree("copy"), MANY)
+        self.assertEqual(self.tree("copy"), MANY | {"_SUCCESS": b""})
         tasks = self.slurm("squeue", "-hr", "-t", "all", "-j", jobs["array_job"], "-o", "%P %T")
         self.assertEqual(tasks, "other COMPLETED\n" * 3)
         verdict = (self.state / f"slurm/{jobs['array_job']}_verify.out").read_text()

@@ -51,7 +51,7 @@ protected:
 
 TEST_F(Purge, AMoveSaysFromWhenTheOnlyCopyMayGo) {
   write_profile("ours",
-                "[areas.scratch]\npaths = ['@HOME/home/scratch']\npurge = '60d'\npurge_by = "
+                "[areas.scratch]\npaths = ['@HOME/scratch']\npurge = '60d'\npurge_by = "
                 "['atime', 'ctime']\n");
   write_file(config_file(), "[hosts.cluster]\nsite = 'ours'\n");
   for (const char* folder : {"one", "two"}) write_file(local(folder) / "result", "x");

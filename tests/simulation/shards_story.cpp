@@ -14,7 +14,8 @@ public:
     run_well(pack);
     run_well(unpacking("/earlier", {}));
     for (const auto& [name, content] : theirs_) write(world_.near, "/theirs/" + name, content);
-    run_well(copying(near_, "/theirs", far_, "/shards", {.pack = true}));
+    run_well(
+        copying(near_, "/theirs", far_, "/shards", {.rules = {.overwrite = true}, .pack = true}));
     const Contents before = unpacked();
     change_data(world_.near);
 
