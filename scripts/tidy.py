@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-BATCH_SIZE = 16
+BATCH_SIZE = 24
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 
 Flags = tuple[str, ...]
@@ -41,10 +41,10 @@ def flags_by_file(build: Path) -> dict[Path, Flags]:
 
 def batches(files: Sequence[Path], build: Path) -> Iterator[Batch]:
     flags = flags_by_file(build)
-    alike: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
+    alike: dict[tuple[str, Flags], list[Path]] = defaultdict(list)
     for file in sorted(files):
         if file in flags:
-            alike[file.parent, flags[file]].append(file)
+            alike[file.relative_to(CONFIG.parent).parts[0], flags[file]].append(file)
         else:
             yield Batch((), [file])
     for (_, shared_flags), group in alike.items():
