@@ -45,10 +45,8 @@ std::string advice_for(const Place& typed, std::string_view name) {
   if (has_variable(name)) return "write the variable's value";
   const bool has_command = (contains(name, "$(") && name.ends_with(')')) ||
                            (name.ends_with('`') && name.find('`') + 1 < name.size());
-  if (name.starts_with('*') || name.ends_with('*'))
-    return "a wildcard is only for a source of push, pull, diff or verify, and must match "
-           "something";
   if (has_command) return "write the command's output";
+  if (name.starts_with('*') || name.ends_with('*')) return "a wildcard is only for a source";
   if (has_quoting(name, std::string_view(typed.path).substr(offset)))
     return "quote it once, for your own shell";
   return "";

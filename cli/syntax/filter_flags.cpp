@@ -23,9 +23,12 @@ Result<IgnoreRules> read_exclusions(const std::string& file) {
   STAGE_ASSIGN(const std::string text, read_list(file));
   if (text.find('\0') != std::string::npos)
     return usage_error(printable(file) + " is not plain text", "save it as UTF-8");
-  // A list that was written for rsync may mark its lines.
+  // A list that was written for rsync may mark its lines, and there the first that matches counts.
+  std::vector<std::string_view> lines = saved_lines(text);
+  if (std::ranges::any_of(lines, [](std::string_view line) { return line.starts_with("+ "); }))
+    std::ranges::reverse(lines);
   std::string rules;
-  for (const std::string_view line : saved_lines(text)) {
+  for (const std::string_view line : lines) {
     if (line.starts_with("+ ")) rules += '!';
     (rules += line.substr(line.starts_with("+ ") || line.starts_with("- ") ? 2 : 0)) += '\n';
   }

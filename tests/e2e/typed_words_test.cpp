@@ -86,6 +86,9 @@ TEST_F(Typed, AListOfExclusionsMayBeSavedInAnyWay) {
   write_file(local("list"), "\xef\xbb\xbf# mine\r\n\r\n*.py \r\n- /data\r\n");
   EXPECT_TRUE(exits(0, stage({"push", "--exclude-from", "list", "proj", "copy"})));
   EXPECT_EQ(files_in(local("copy")), Names{"src/data/kept"});
+  write_file(local("list"), "+ */\n+ *.py\n- *\n");
+  EXPECT_TRUE(exits(0, stage({"push", "--exclude-from", "list", "proj", "as-rsync"})));
+  EXPECT_EQ(files_in(local("as-rsync")), Names{"a.py"});
   EXPECT_TRUE(exits(2, stage({"push", "--exclude-from", "absent", "proj", "copy"})));
 }
 
