@@ -7,7 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/result.hpp"
-#include "transports/entry.hpp"
+#include "transports/transport.hpp"
 
 namespace stage {
 
