@@ -14,7 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 option(BUILD_TESTING "Build the tests and the benchmark's link" ON)
 # Most of a file's time goes into library headers, so files are compiled in batches.
 option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 option(STAGE_GDRIVE_LINK "Also install a link named gdrive" OFF)
 option(STAGE_WERROR "Treat warnings as errors" OFF)
 set(STAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
