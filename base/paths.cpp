@@ -29,6 +29,24 @@ bool is_within(std::string_view path, std::string_view folder) {
          path[folder.size()] == '/';
 }
 
+std::string path_below(std::string_view folder, std::string_view path) {
+  return tidy_path(std::string("./") += path.substr(folder.size()));
+}
+
+std::strong_ordering compare_paths(std::string_view a, std::string_view b) {
+  if (a == b) return std::strong_ordering::equal;
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+  if (in_a == a.end() || in_b == b.end()) return a.size() <=> b.size();
+  const auto rank = [](unsigned char byte) { return byte == '/' ? 0 : byte; };
+  return rank(*in_a) <=> rank(*in_b);
+}
+
+std::string tree_order_key(std::string_view path) {
+  std::string key(path);
+  std::ranges::replace(key, '/', '\0');
+  return key;
+}
+
 bool is_plain_name(std::string_view name) {
   return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos &&
          name.find('\0') == std::string_view::npos;

@@ -100,7 +100,7 @@ std::set<std::string, std::less<>> listed_below(std::string_view list,
     for (const std::string& root : roots) {
       const std::string_view folder = without_mount(root);
       if (path.size() <= folder.size() || !is_within(path, folder)) continue;
-      const std::string below = tidy_path("./" + std::string(path.substr(folder.size())));
+      const std::string below = path_below(folder, path);
       paths.insert(below);
       if (line.starts_with('"')) continue;
       // Without quotes, a space may be the name's, or start more columns.

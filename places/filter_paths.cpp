@@ -55,13 +55,13 @@ IgnoreRules flags_within(const Filter& filter, const Place& place, const std::st
 void heed_paths_in_patterns(Filter& filter, LookedUp& found) {
   filter.flags_by_root.clear();
   if (filter.flags.empty()) return;
+  const bool has_several = found.groups.size() > 1 || found.groups[0].mappings.size() > 1;
   for (MappingGroup& group : found.groups) {
     for (std::size_t i = group.mappings.size(); i-- > 0;) {
       const Resolved& source = group.mappings[i].source;
       const Place& place = group.landings[i].source;
       const bool is_folder = source.entry->kind == Kind::folder;
-      if (is_folder && group.mappings.size() > 1 &&
-          is_itself_excluded(filter, place, source.path)) {
+      if (is_folder && has_several && is_itself_excluded(filter, place, source.path)) {
         group.mappings.erase(group.mappings.begin() + static_cast<std::ptrdiff_t>(i));
         group.landings.erase(group.landings.begin() + static_cast<std::ptrdiff_t>(i));
         continue;
@@ -72,6 +72,7 @@ void heed_paths_in_patterns(Filter& filter, LookedUp& found) {
           flags_within(filter, is_folder ? place : folder_above(place), root));
     }
   }
+  std::erase_if(found.groups, [](const MappingGroup& group) { return group.mappings.empty(); });
 }
 
 }  // namespace stage

@@ -109,6 +109,7 @@ Status Transfer::check_places() {
   STAGE_TRY(look_up());
   if (!found_.problems.empty())
     return found_.problems[0].cause.within(printable(found_.problems[0].path));
+  if (found_.groups.empty()) return {};
   const MappingGroup& group = found_.groups[0];
   if (!group.mappings[0].unless_its_copy || !group.mappings[0].destination.entry) return {};
   // Only a plan shows whether that folder is this source's copy.
@@ -130,6 +131,7 @@ Status Transfer::choose_times(const cluster::SiteFolder& folder) {
 
 Status Transfer::run() {
   STAGE_TRY(look_up());
+  if (found_.groups.empty()) return run_groups();
   const MappingGroup& group = found_.groups[0];
   const Mapping& first = group.mappings[0];
   const Place& place = group.landings[0].destination;
@@ -209,7 +211,7 @@ std::string Transfer::advice_for(const Problem& problem) const {
     for (std::size_t i = 0; are_plain_files && i < group.mappings.size(); ++i) {
       const std::string& root = group.mappings[i].source.path;
       if (!is_within(problem.source_file, root)) continue;
-      const std::string path = tidy_path("./" + problem.source_file.substr(root.size()));
+      const std::string path = path_below(root, problem.source_file);
       for (const Place* place : {&group.landings[i].source, &group.landings[i].destination})
         words.push_back(as_operand(place->inside(path)));
       return printable(

@@ -10,7 +10,7 @@ namespace {
 /// The mark that `other` has for `file`, if that lies under its `root`.
 const Record* mark_in(const Ledger& other, std::string_view root, const std::string& file) {
   if (!is_within(file, root)) return nullptr;
-  const Record* record = other.find(tidy_path("./" + file.substr(root.size())));
+  const Record* record = other.find(path_below(root, file));
   // A ledger serves both directions, and the side without a stamp is the one that was emptied.
   return record != nullptr && record->moved && record->source.stamp == Stamp() ? record : nullptr;
 }

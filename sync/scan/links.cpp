@@ -38,7 +38,7 @@ Status LinkExaminer::examine(const std::string& root, const std::string& label, 
         without_dots(is_absolute ? link.target : join_path(scope.real_path(), link.target));
     std::optional<std::string> inside;
     if (is_absolute) {
-      STAGE_ASSIGN(inside, path_below(root, target));
+      STAGE_ASSIGN(inside, find_inside(root, target));
     }
     if (inside && makes_relative_) {
       link.target = std::filesystem::path('/' + *inside).lexically_relative('/' + scope.path());
@@ -65,11 +65,10 @@ Status LinkExaminer::examine(const std::string& root, const std::string& label, 
   return {};
 }
 
-Result<std::optional<std::string>> LinkExaminer::path_below(const std::string& root,
-                                                            const std::string& target) {
+Result<std::optional<std::string>> LinkExaminer::find_inside(const std::string& root,
+                                                             const std::string& target) {
   const auto below = [&root](const std::string& path) {
-    return is_within(path, root) ? std::optional(tidy_path("./" + path.substr(root.size())))
-                                 : std::nullopt;
+    return is_within(path, root) ? std::optional(path_below(root, path)) : std::nullopt;
   };
   // A folder of links may point into thousands of others, and each question is a round trip.
   const bool worth_asking = source_.capabilities().local || makes_relative_ ||

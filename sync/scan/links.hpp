@@ -24,7 +24,8 @@ public:
 
 private:
   /// An absolute target's path below `root`, if it lies there by any spelling.
-  Result<std::optional<std::string>> path_below(const std::string& root, const std::string& target);
+  Result<std::optional<std::string>> find_inside(const std::string& root,
+                                                 const std::string& target);
   /// Gives back those that lead to nothing.
   Result<std::vector<Entry*>> follow(const Scope& scope, const std::vector<Entry*>& links);
 

@@ -107,7 +107,7 @@ Status Ledger::read_stored() {
 std::optional<std::string> Ledger::own_path(const Ledger& other, std::string_view theirs) const {
   const std::string file = join_path(other.destination_end_, theirs);
   if (!is_within(file, destination_end_)) return std::nullopt;
-  return tidy_path("./" + file.substr(destination_end_.size()));
+  return path_below(destination_end_, file);
 }
 
 void Ledger::hear_from(const Ledger& other) {

@@ -79,6 +79,9 @@ TEST_F(Typed, AFilterMayBeAPathIntoTheSource) {
   EXPECT_TRUE(exits(0, stage({"push", "--exclude", "proj/data", "--exclude", "proj/a.py",
                               "proj/a.py", "proj/data", "proj/src", "each/"})));
   EXPECT_EQ(files_in(local("each")), Names{"src/data/kept"});
+  EXPECT_TRUE(exits(0, stage({"push", "--exclude", "proj/data", "--exclude", "proj/src",
+                              "proj/data", "proj/src", "none/"})));
+  EXPECT_FALSE(fs::exists(local("none")));
   EXPECT_EQ(json({"backup", "--exclude", "proj/data", "proj", "backup"}).number("files_copied"), 2);
 }
 
