@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 
@@ -67,9 +69,15 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
 
 Status refuse_minutes_or_months(std::string_view text) {
   const std::string lower = lowercase(trimmed(text));
-  if (!lower.ends_with('m') || !parse_integer<int>(trimmed(lower.substr(0, lower.size() - 1))))
-    return {};
-  return usage_error(lower + " could mean minutes or months", "write min or mo");
+  const auto is_bare_m = [](std::string_view unit) {
+    if (unit.ends_with("ago")) unit.remove_suffix(3);
+    return trimmed(unit) == "m";
+  };
+  std::string units = lower;
+  std::ranges::replace_if(
+      units, [](unsigned char c) { return std::isdigit(c) != 0 || c == ','; }, '0');
+  if (std::ranges::none_of(split(units, '0'), is_bare_m)) return {};
+  return usage_error(printable(lower) + " could mean minutes or months", "write min or mo");
 }
 
 std::string format_duration(std::int64_t seconds) {

@@ -51,8 +51,10 @@ TEST_F(BackupSlip, AnOuterBackupDoesNotWriteIntoAnInnerOne) {
 
 TEST_F(BackupSlip, MinutesAreNotTakenForMonths) {
   ASSERT_TRUE(exits(0, stage({"backup", "src", "b"})));
-  EXPECT_TRUE(exits(2, stage({"prune", "--forget-gone", "6m", "b"})));
-  EXPECT_TRUE(exits(0, stage({"prune", "--forget-gone", "6mo", "b"})));
+  for (const char* age : {"6m", "6m15d", "1y 6 M", "6M ago"})
+    EXPECT_TRUE(exits(2, stage({"prune", "--forget-gone", age, "b"}))) << age;
+  for (const char* age : {"6mo", "6mo15d", "90 min ago", "1 May 2020 2 pm"})
+    EXPECT_TRUE(exits(0, stage({"prune", "--forget-gone", age, "b"}))) << age;
 }
 
 }  // namespace
