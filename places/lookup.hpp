@@ -1,7 +1,8 @@
 #pragma once
 
+#include "base/paths.hpp"
 #include "places/places.hpp"
-#include "sync/backup/with_store.hpp"
+#include "sync/store/reading.hpp"
 
 // From a typed place to what is there.
 namespace stage {
@@ -21,6 +22,10 @@ struct OpenFolder {
   Resolved root;
 
   [[nodiscard]] backup::BackupFolder as_backup() const { return {*transport, root, place.shown()}; }
+  /// Going by their paths alone.
+  [[nodiscard]] bool lies_below(const OpenFolder& other) const {
+    return root.path != other.root.path && is_within(root.path, other.root.path);
+  }
   [[nodiscard]] cluster::SiteFolder at_site(const Places& places) const {
     return places.at_site(place, *transport, root);
   }

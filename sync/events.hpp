@@ -23,6 +23,8 @@ struct Effect {
   bool is_folder = false;
   std::string from;             ///< What it was called before a rename.
   std::optional<Time> version;  ///< In a backup, the modification time of the version concerned.
+
+  auto fields() { return std::tie(what, path, size, is_folder, from, version); }
 };
 
 struct Problem {

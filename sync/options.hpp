@@ -3,6 +3,7 @@
 #include "sync/events.hpp"
 #include "sync/plan/decide.hpp"
 #include "sync/scan/scope.hpp"
+#include "sync/state/record.hpp"
 
 namespace stage {
 
@@ -36,6 +37,11 @@ struct SyncOptions {
   /// The filter's selection is of files that were just saved. They are looked up without listing
   /// their folders, and one that has gone again is no error.
   bool selects_saves = false;
+  /// The caller sees to it that a backup stays valid, so no folder is looked at for being one.
+  bool backups_are_files = false;
+  /// If set, the caller has listed these folders of the destination, as far as they matter. It also
+  /// starts over after a lost link, and needs no other pair's ledger.
+  const ByName<Listing>* known_destination = nullptr;
   FolderListener* listener = nullptr;
   Admission admit;
   /// Sees the whole plan. It may rule on steps, drop them, or refuse the plan.

@@ -10,7 +10,9 @@
 #include "sync/plan/git_indexes.hpp"
 #include "sync/plan/scanner.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/safety/backups.hpp"
 #include "sync/scan/walk.hpp"
+#include "sync/upkeep/second_copy.hpp"
 
 namespace stage {
 namespace {
@@ -52,17 +54,29 @@ public:
         throttle_(options_.bytes_per_second) {}
 
   Status run() {
+    return with_ledgers([this](LedgerKeeper& keeper) { return attempt(keeper); });
+  }
+  Status move_alone() {
+    return with_ledgers([this](LedgerKeeper& keeper) { return move(keeper); });
+  }
+
+  /// The whole backups that the run has set apart.
+  std::vector<backup::SecondCopy> backups;
+
+private:
+  Status with_ledgers(const std::function<Status(LedgerKeeper&)>& work) {
     expect_trees();
     std::vector<Ledger*> ledgers;
     for (Pair& pair : pairs_) ledgers.push_back(pair.ledger.get());
     LedgerKeeper keeper(request_.state, std::move(ledgers), observer_, stop_);
     if (options_.mode == SyncOptions::Mode::apply) STAGE_TRY(keeper.lock());
-    if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(keeper.load());
+    const bool is_alone = options_.known_destination != nullptr;
+    if (options_.mode != SyncOptions::Mode::verify) STAGE_TRY(keeper.load(is_alone));
+    if (is_alone) return keeper.close(work(keeper));
     return keeper.close(with_reconnects({&request_.source, &request_.destination}, observer_, stop_,
-                                        [&] { return attempt(keeper); }));
+                                        [&] { return work(keeper); }));
   }
 
-private:
   Status add_facts(Run& run) override { return compare_git_indexes(run); }
   Demand prepare(Run& run) override { return demand_of(run.plan); }
   Status carry_out(Run& run) override { return execute(run); }
@@ -79,13 +93,25 @@ private:
       expect_trees();
       STAGE_TRY(look_up_roots_again());
     }
+    STAGE_TRY(heed_parts_of_backups(request_, observer_, stop_));
     STAGE_TRY(copy(keeper));
-    return options_.move && options_.mode == SyncOptions::Mode::apply ? move(keeper) : Status{};
+    return options_.move && options_.mode == SyncOptions::Mode::apply && backups.empty()
+               ? move(keeper)
+               : Status{};
   }
 
   Status copy(const LedgerKeeper& keeper) {
     Run run = start_run(ends_, options_, pairs_);
-    return run_pipeline(run, keeper, *this);
+    STAGE_TRY(run_pipeline(run, keeper, *this));
+    backups.clear();
+    for (const Step* folder : run.plan.backups) {
+      const Mapping& mapping = *folder->pair->mappings[0];
+      backups.push_back({source_path(*folder), destination_path(*folder),
+                         join_path(mapping.label, folder->path),
+                         folder->parent == nullptr ? mapping.unless_its_copy : std::nullopt,
+                         folder->pair->ledger->has_history()});
+    }
+    return {};
   }
 
   // Both sides are listed and read afresh, so nothing that the copy believed counts here.
@@ -133,7 +159,22 @@ private:
 }  // namespace
 
 Status copy_plainly(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
-  return Synchronizer(request, observer, cancel).run();
+  std::vector<backup::SecondCopy> backups;
+  {
+    Synchronizer synchronizer(request, observer, cancel);
+    STAGE_TRY(synchronizer.run());
+    backups = std::move(synchronizer.backups);
+  }
+  for (const backup::SecondCopy& copy : backups)
+    STAGE_TRY(backup::make_second_copy(request, copy, observer, cancel));
+  if (backups.empty() || !request.options.move || request.options.mode != SyncOptions::Mode::apply)
+    return {};
+  // The move has waited for them.
+  SyncOptions options = request.options;
+  options.backups_are_files = true;
+  const SyncRequest again{request.source, request.destination, request.mappings, options,
+                          request.state};
+  return Synchronizer(again, observer, cancel).move_alone();
 }
 
 }  // namespace stage

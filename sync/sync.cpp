@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "sync/plain_copy.hpp"
+#include "sync/safety/backups.hpp"
 #include "sync/shards/push_shards.hpp"
 #include "sync/shards/unpack.hpp"
+#include "sync/upkeep/verify.hpp"
 
 namespace stage {
 namespace {
@@ -38,8 +40,12 @@ Status synchronize(const SyncRequest& request, Observer& observer, const Cancel&
   const SyncOptions& options = request.options;
   STAGE_TRY(check_options(options));
   STAGE_TRY(refuse_nested_destinations(request.mappings));
-  if (!options.pack && !options.unpack) return copy_plainly(request, observer, cancel);
+  if (!options.pack && !options.unpack) {
+    return options.mode == SyncOptions::Mode::verify ? backup::verify(request, observer, cancel)
+                                                     : copy_plainly(request, observer, cancel);
+  }
   STAGE_TRY(refuse_files_as_shards(request));
+  if (options.pack) STAGE_TRY(heed_parts_of_backups(request, observer, cancel));
   for (const Mapping& mapping : request.mappings) {
     STAGE_TRY(options.pack ? push_shards(request, mapping, observer, cancel)
                            : unpack_shards(request, mapping, observer, cancel));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 
 #include "base/clock.hpp"
 
@@ -43,6 +44,11 @@ struct Entry {
   std::uint8_t names = 0;
   std::uint32_t owner = kUnknownOwner;  ///< To hold against Transport::own_user().
   std::int64_t ctime = 0;               ///< Where the place shows it.
+
+  auto fields() {
+    return std::tie(name, kind, mode, unsettled_ms, stamp, atime, target, altered, sparse, names,
+                    owner, ctime);
+  }
 };
 
 }  // namespace stage

@@ -34,7 +34,9 @@ struct Capabilities {
   bool copies = false;         ///< It can copy a whole file (a Base) by itself.
   bool copies_parts = false;   ///< It can also copy single blocks of one.
   bool keeps_listings =
-      false;  ///< It lists each folder once, and so misses later changes by others.
+      false;                  ///< It lists each folder once, and so misses later changes by others.
+  bool modes_protect = true;  ///< Otherwise a mode is only written down.
+  bool times_folders = true;  ///< A change in a folder sets its time, by the place's own clock.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {
@@ -90,6 +92,7 @@ struct ListRequest {
   JobId job = 0;
   std::string path;
   bool follow_links = false;  ///< Report what links lead to. A broken one stays a link.
+  bool in_parts = false;      ///< A long listing may come through ListSink::on_part().
 };
 
 /// All of one folder, sorted by name. Every name is plain, and occurs once.
@@ -110,6 +113,8 @@ public:
   virtual void on_renamed(const std::string& /*path*/) {}
   /// The place holds more than one item at `path`, and lists one.
   virtual void on_hidden(const std::string& /*path*/, const Error& /*why*/) {}
+  /// Names that on_listed() will not give again, unless the folder changes meanwhile.
+  virtual void on_part(JobId job, Listing part) = 0;
   virtual void on_listed(JobId job, Result<Listing> listing) = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/purge_flags.hpp"
+#include "cli/syntax/when.hpp"
 #include "places/filter_paths.hpp"
 #include "places/lookup.hpp"
 #include "sync/backup/backup.hpp"
@@ -32,7 +33,10 @@ public:
          &pack_,
          {"auto", "always", "never"}},
         {"--plain", "GLOB", "keep what matches out of packs", &plain_},
-        {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_}};
+        {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_},
+        {"--tag", "NAME", "make a snapshot that prune keeps, and that restore --at NAME gives",
+         &tag_},
+        {"--checksum", "", "read every file, whatever its size and time say", &options_.checksum}};
     flags.push_back({"--expiring", "PERIOD",
                      "save only what the purge will take within PERIOD, as 14d", &expiring_});
     for (Flag& flag : purge_flags(purge_)) flags.push_back(std::move(flag));
@@ -47,7 +51,9 @@ public:
             .examples = {{"stage backup narval:scratch/run42 ~/backups/run42",
                           "every night, so that a purge takes nothing for good"},
                          {"stage backup --keep-versions 3 results narval:backups/results",
-                          "for a checkpoint that changes every night"}},
+                          "for a checkpoint that changes every night"},
+                         {"stage backup --tag submitted results narval:backups/results",
+                          "a state that you will want again"}},
             .as_job = {.copies = true, .backs_up = true}};
   }
 
@@ -59,9 +65,8 @@ public:
     note_forgotten_colon(source_, destination_, context);
     STAGE_ASSIGN(const OpenFolder from, open_source(context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
-    STAGE_TRY(refuse_overlap(from, to, !options_.dry_run, context.interrupted));
-
     options_.filter.flags = flags_within(options_.filter, from.place, from.root.path);
+    STAGE_TRY(refuse_backing_up_the_backup(from, to, context.interrupted));
     note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.at_site(context.places));
@@ -95,15 +100,14 @@ public:
         .count("versions_dropped", result_.versions_dropped)
         .array("packed_folders")
         .array("gone");
-    for (const auto& [path, files] : result_.packed_folders) {
+    for (const auto& [path, files] : result_.packed_folders.read()) {
       document.append("packed_folders",
                       Json().name("path", path.empty() ? "." : path).count("files", files));
     }
-    for (const backup::Item& item : result_.gone) {
+    for (const auto& [path, size, moved_to] : result_.gone.read()) {
       Json gone;
-      gone.name("path", item.path).count("size", item.stamp.size);
-      if (const std::string* path = find_named(result_.moved_to, item.path))
-        gone.name("moved_to", *path);
+      gone.name("path", path).count("size", size);
+      if (moved_to) gone.name("moved_to", *moved_to);
       document.append("gone", gone);
     }
   }
@@ -114,7 +118,13 @@ private:
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
     STAGE_ASSIGN(const std::size_t versions, parse_count(keep_versions_, "--keep-versions"));
     if (versions > 0) options_.keep_versions = versions;
-    for (const std::string& glob : plain_) options_.plain.exclude(glob);
+    for (const std::string& glob : plain_) {
+      options_.plain.exclude(glob);
+      options_.plain.exclude(literal_pattern(glob));
+    }
+    if (tag_) {
+      STAGE_ASSIGN(options_.tag, parse_tag(*tag_));
+    }
     const std::string pack = lowercase(pack_.value_or("auto"));
     if (pack != "auto" && pack != "always" && pack != "never")
       return usage_error("--pack must be auto, always or never, not " + printable(pack));
@@ -131,6 +141,17 @@ private:
     // Whether there is a backup is not looked up, as that could cost a second factor.
     return there.error().with_more_advice(fmt::format("If it was purged, run stage restore {} {}",
                                                       destination_.as_typed(), source_.as_typed()));
+  }
+
+  Status refuse_backing_up_the_backup(const OpenFolder& from, const OpenFolder& to,
+                                      const Cancel& cancel) const {
+    Status apart = refuse_overlap(from, to, !options_.dry_run, cancel);
+    if (!apart.is(ErrorKind::usage) || !to.lies_below(from)) return apart;
+    STAGE_ASSIGN(const bool left_out,
+                 is_left_out(*from.transport, from.root.path, options_.filter,
+                             path_below(from.root.path, to.root.path), cancel));
+    return left_out ? Status{}
+                    : apart.error().with_hint("choose a folder outside it, or exclude that one");
   }
 
   Status apply_purge_forecast(const OpenFolder& from, Context& context) {
@@ -156,58 +177,74 @@ private:
     return {};
   }
 
-  static void name_some(Console& console, const std::vector<std::string>& lines) {
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      if (i < kMostNamed) {
-        console.say("  " + lines[i]);
-      } else {
-        console.detail("  " + lines[i]);
+  /// The first few of a list, and with -v all.
+  class Names {
+  public:
+    explicit Names(Console& console) : console_(console) {}
+    ~Names() {
+      if (count_ > kMostNamed)
+        console_.say(fmt::format("  ({} in all; -v or --json names each)", format_count(count_)));
+    }
+    void add(const std::string& line) {
+      if (count_++ < kMostNamed) {
+        console_.say("  " + line);
+      } else if (console_.wants_detail()) {
+        console_.detail("  " + line);
       }
     }
-    if (lines.size() > kMostNamed)
+
+  private:
+    Console& console_;
+    std::uint64_t count_ = 0;
+  };
+
+  void say_what_was_packed(Console& console) const {
+    if (result_.packed_folders.empty()) return;
+    console.say(
+        fmt::format("Small files went into {}, from:", counted(result_.packs_written, "pack")));
+    Names names(console);
+    for (const auto& [path, files] : result_.packed_folders.read())
+      names.add(
+          fmt::format("{}/ ({})", printable(path.empty() ? "." : path), counted(files, "file")));
+  }
+
+  void say_what_is_gone(Console& console, bool finished) const {
+    std::uint64_t vanished = 0;
+    std::uint64_t bytes = 0;
+    for (const backup::Gone& file : result_.gone.read()) {
+      vanished += file.moved_to ? 0 : 1;
+      bytes += file.moved_to ? 0 : file.size;
+    }
+    if (vanished < result_.gone.size())
+      console.say(fmt::format("{} moved in the source; the backup keeps the old names too.",
+                              counted(result_.gone.size() - vanished, "file")));
+    if (vanished == 0 || !finished) return;
+    console.say(files_and_bytes(vanished, bytes) + " vanished from the source; the backup keeps:",
+                Colour::yellow);
+    for (Names names(console); const backup::Gone& file : result_.gone.read()) {
+      if (!file.moved_to) names.add(printable(file.path));
+    }
+    console.say(fmt::format("To get them back: stage restore {} {}", destination_.as_typed(),
+                            source_.as_typed()));
+    if (result_.gone_names_reused && result_.snapshot)
       console.say(
-          fmt::format("  ({} in all; -v or --json names each)", format_count(lines.size())));
+          fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
+                      *result_.snapshot - 1, destination_.as_typed()));
   }
 
   void summarize(Console& console, bool finished) const {
-    std::vector<std::string> lines;
-    for (const auto& [path, files] : result_.packed_folders)
-      lines.push_back(
-          fmt::format("{}/ ({})", printable(path.empty() ? "." : path), counted(files, "file")));
-    if (!lines.empty())
-      console.say(
-          fmt::format("Small files went into {}, from:", counted(result_.packs_written, "pack")));
-    name_some(console, std::exchange(lines, {}));
-
-    if (!result_.moved_to.empty())
-      console.say(fmt::format("{} moved in the source; the backup keeps the old names too.",
-                              counted(result_.moved_to.size(), "file")));
-    std::uint64_t bytes = 0;
-    for (const backup::Item& item : result_.gone) {
-      if (result_.moved_to.contains(item.path)) continue;
-      bytes += item.stamp.size;
-      lines.push_back(printable(item.path));
-    }
-    if (!lines.empty() && finished) {
-      console.say(
-          files_and_bytes(lines.size(), bytes) + " vanished from the source; the backup keeps:",
-          Colour::yellow);
-      name_some(console, lines);
-      console.say(fmt::format("To get them back: stage restore {} {}", destination_.as_typed(),
-                              source_.as_typed()));
-      if (result_.gone_names_reused)
-        console.say(
-            fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
-                        result_.snapshot.value_or(1) - 1, destination_.as_typed()));
-    }
+    say_what_was_packed(console);
+    say_what_is_gone(console, finished);
     if (result_.versions_dropped > 0)
-      console.say(fmt::format("Dropped {}.", counted(result_.versions_dropped, "old version")));
+      console.say(fmt::format("{} {}.", options_.dry_run ? "Would drop" : "Dropped",
+                              counted(result_.versions_dropped, "old version")));
     print_summary(
         console, tally_,
         {.mode = options_.dry_run ? SyncOptions::Mode::preview : SyncOptions::Mode::apply},
         finished);
     if (result_.snapshot) {
-      console.say(fmt::format("This is snapshot {}.", *result_.snapshot));
+      console.say(fmt::format("This is snapshot {}{}.", *result_.snapshot,
+                              result_.is_tagged ? ", tagged " + printable(options_.tag) : ""));
     } else if (finished && !options_.dry_run) {
       console.say("No new snapshot was needed.");
     }
@@ -219,6 +256,7 @@ private:
   std::optional<std::string> pack_;
   std::vector<std::string> plain_;
   std::optional<std::string> keep_versions_;
+  std::optional<std::string> tag_;
   backup::BackupOptions options_;
   Place source_;
   Place destination_;

@@ -11,7 +11,7 @@
 #include "cli/syntax/purge_flags.hpp"
 #include "places/lookup.hpp"
 #include "places/tree_listing.hpp"
-#include "sync/backup/coverage.hpp"
+#include "sync/upkeep/coverage.hpp"
 
 namespace stage::cli {
 namespace {
@@ -109,11 +109,11 @@ private:
     STAGE_TRY(list_tree(*folder.transport, folder.root.path, listing, report, context.interrupted));
     if (has_links_) context.console.note("symbolic links in it were not followed");
     if (backup) {
-      STAGE_TRY(with_store(
-          backup->as_backup(), report, context.interrupted, [&](const backup::Store& store) {
-            return backup::drop_covered(unsaved_, *folder.transport, folder.root.path, store,
-                                        report, context.interrupted);
-          }));
+      STAGE_TRY(read_backup(backup->as_backup(), {}, report, context.interrupted,
+                            [&](const backup::Reading& reading) {
+                              return backup::drop_covered(unsaved_, *folder.transport,
+                                                          folder.root.path, reading);
+                            }));
       covered_ = std::erase_if(
           at_risk_, [this](const FileAtRisk& file) { return !unsaved_.contains(file.path); });
     }

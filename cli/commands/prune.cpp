@@ -9,7 +9,7 @@
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
 #include "places/lookup.hpp"
-#include "sync/backup/prune.hpp"
+#include "sync/upkeep/prune.hpp"
 
 namespace stage::cli {
 namespace {
@@ -22,16 +22,20 @@ public:
         .operands = {"BACKUP", 1, 1},
         .summary = "thin a backup's old versions",
         .description =
-            "Drops the snapshots that no --keep flag wants, and the versions that only they "
+            "Drops the snapshots that have no tag and that no --keep flag wants, and the versions "
+            "that only they "
             "had. The last version of a path, and any version that vanished, go only with "
             "--forget or --forget-gone.",
         .flags = {{"--keep-last", "N", "the N newest snapshots", &last_},
                   {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
                   {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
                   {"--keep-monthly", "N", "likewise of N months", &monthly_},
-                  {"--forget", "GLOB", "drop every version of what matches", &forget_},
+                  {"--forget", "GLOB", "erase every version of what matches, and its name",
+                   &forget_},
                   {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
                    &forget_gone_},
+                  {"--untag", "NAME", "let the snapshots with this tag go like any others",
+                   &untag_},
                   {"--permanent", "",
                    "on Drive, delete outright: the trash counts against the quota", &permanent_},
                   {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
@@ -49,9 +53,8 @@ public:
                  open_folder(operands[0], Presence::required, context.places));
     {
       Report report(context.console, tally_, dry_run_);
-      STAGE_TRY(backup::prune({*backup.transport, backup.root, backup.place.shown(), retention,
-                               dry_run_, rate, permanent_},
-                              result_, report, context.interrupted));
+      STAGE_TRY(backup::prune({backup.as_backup(), retention, dry_run_, rate, permanent_}, result_,
+                              report, context.interrupted));
     }
     context.console.say(
         fmt::format("{} {} and {}, {} {}{}.", dry_run_ ? "Would remove" : "Removed",
@@ -61,7 +64,8 @@ public:
                     nonzero_counts(
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
-    if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_)
+    if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_ &&
+        untag_.empty())
       context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");
     if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
       context.console.say(
@@ -87,13 +91,16 @@ private:
     STAGE_ASSIGN(retention.daily, parse_count(daily_, "--keep-daily"));
     STAGE_ASSIGN(retention.weekly, parse_count(weekly_, "--keep-weekly"));
     STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
-    for (const std::string& glob : forget_) retention.forget.exclude(glob);
+    retention.forget = forget_;
+    retention.untag = untag_;
     if (forget_gone_) {
       if (const Status clear = refuse_minutes_or_months(*forget_gone_); !clear)
         return clear.error().within("--forget-gone");
       const auto moment = parse_moment(*forget_gone_, Edge::start, wall_clock().seconds);
       if (!moment) return moment.error().within("--forget-gone");
-      retention.forget_gone_before = *moment;
+      retention.forget_gone_before = [text = *forget_gone_](std::int64_t now) {
+        return *parse_moment(text, Edge::start, now);
+      };
     }
     return retention;
   }
@@ -103,6 +110,7 @@ private:
   std::optional<std::string> weekly_;
   std::optional<std::string> monthly_;
   std::vector<std::string> forget_;
+  std::vector<std::string> untag_;
   std::optional<std::string> forget_gone_;
   bool dry_run_ = false;
   bool permanent_ = false;

@@ -7,8 +7,8 @@
 #include "cli/commands/quota_watch.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/syntax/filter_flags.hpp"
-#include "cli/syntax/times.hpp"
 #include "cli/syntax/times_flag.hpp"
+#include "cli/syntax/when.hpp"
 #include "places/filter_paths.hpp"
 #include "places/lookup.hpp"
 #include "sync/restore/restore.hpp"
@@ -16,17 +16,12 @@
 namespace stage::cli {
 namespace {
 
-Result<std::optional<backup::When>> parse_when(const std::optional<std::string>& text, Edge edge,
-                                               const std::string& flag) {
+Result<std::optional<backup::When>> when_of(const std::optional<std::string>& text, Edge edge,
+                                            const std::string& flag) {
   if (!text) return {std::nullopt};
-  // Eight digits are a date.
-  if (const auto number = parse_integer<std::uint32_t>(trimmed(*text));
-      number && trimmed(*text).size() < 8) {
-    return {backup::SnapshotNumber{*number}};
-  }
-  const auto moment = parse_moment(*text, edge, wall_clock().seconds);
-  if (!moment) return moment.error().within(flag);
-  return {*moment};
+  const auto when = parse_when(*text, edge);
+  if (!when) return when.error().within(flag);
+  return {*when};
 }
 
 class Restore final : public Command {
@@ -34,7 +29,8 @@ public:
   Syntax syntax() override {
     std::vector<Flag> flags{
         {"--at", "WHEN",
-         "the tree as it was then: a snapshot's number, a date such as 2026-12-01, or an age such "
+         "the tree as it was then: a snapshot's number or tag, a date such as 2026-12-01, or an "
+         "age such "
          "as 3d",
          &at_},
         {"--newest", "", "only the newest match of each GLOB", &choice_.newest},
@@ -74,7 +70,8 @@ public:
     STAGE_ASSIGN(const OpenFolder from,
                  open_folder(operands[0], Presence::required, context.places));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
-    STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
+    // A backup may lie in the folder that it is of. Nothing is ever restored into it.
+    if (!from.lies_below(to)) STAGE_TRY(refuse_overlap(from, to, !dry_run_, context.interrupted));
     STAGE_ASSIGN(options_.rules.time_of_copies,
                  time_for_copies(times_, to.at_site(context.places).area(), context.console));
     options_.markers = markers_for(context.config());
@@ -103,8 +100,8 @@ public:
 private:
   Status read_options(const std::vector<std::string>& operands) {
     choice_.globs.assign(operands.begin() + 2, operands.end());
-    STAGE_ASSIGN(choice_.at, parse_when(at_, Edge::end, "--at"));
-    STAGE_ASSIGN(choice_.gone_since, parse_when(gone_since_, Edge::start, "--gone-since"));
+    STAGE_ASSIGN(choice_.at, when_of(at_, Edge::end, "--at"));
+    STAGE_ASSIGN(choice_.gone_since, when_of(gone_since_, Edge::start, "--gone-since"));
     // What is in a backup was chosen when it was made: only this command's own flags filter it.
     STAGE_ASSIGN(options_.filter, filter_.filter({}));
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());

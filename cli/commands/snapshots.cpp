@@ -1,7 +1,5 @@
 #include "cli/commands/snapshots.hpp"
 
-#include <array>
-
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -9,6 +7,7 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/summary.hpp"
 #include "places/lookup.hpp"
+#include "sync/upkeep/summaries.hpp"
 
 namespace stage::cli {
 namespace {
@@ -17,7 +16,8 @@ using backup::SnapshotSummary;
 using backup::Version;
 
 const char* state_of(const Version& version) {
-  return std::array{"live", "replaced", "gone"}[static_cast<std::size_t>(version.state)];
+  if (version.is_live()) return "live";
+  return version.gone_at ? "gone" : "replaced";
 }
 
 std::string size_or_kind(const Version& version) {
@@ -46,28 +46,10 @@ public:
     of_file_ = operands.size() > 1;
     {
       Report report(context.console, tally_, false);
-      STAGE_TRY(with_store(
-          backup.as_backup(), report, context.interrupted, [&](backup::Store& store) -> Status {
-            STAGE_ASSIGN(snapshots_, store.summarize(context.interrupted));
-            std::erase_if(snapshots_, [&](const SnapshotSummary& snapshot) {
-              if (snapshot.damage)
-                report.on_problem({Problem::What::damaged,
-                                   join_path(backup::kSnapshots, snapshot.id.file_name()),
-                                   *snapshot.damage});
-              return snapshot.damage.has_value();
-            });
-            if (store.unfinished)
-              report.on_note(
-                  "a run is under way or was stopped; restore also brings back what it has sent");
-            if (!of_file_) return {};
-            const backup::History* history =
-                find_named(store.manifest.paths, tidy_path(operands[1]));
-            if (history == nullptr)
-              return Error{ErrorKind::not_found, "the backup has no " + printable(operands[1]),
-                           "give the path from the backup's top"};
-            versions_ = *history;
-            return {};
-          }));
+      STAGE_TRY(read_backup(backup.as_backup(), {backup::Depth::all_snapshots}, report,
+                            context.interrupted, [&](const backup::Reading& reading) {
+                              return read(reading.store, operands.back(), report);
+                            }));
     }
     for (const std::string& line : of_file_ ? version_lines() : snapshot_lines())
       context.console.result(line);
@@ -79,7 +61,7 @@ public:
     for (const Version& version : versions_) {
       Json item;
       item.count("snapshot", number_for(version))
-          .integer("last_snapshot", version.is_live() ? snapshots_.back().id.number : version.last)
+          .integer("last_snapshot", version.is_live() ? newest_ : version.last)
           .integer("time", time_of(version))
           .text("state", state_of(version))
           .count("size", version.stamp.size)
@@ -88,50 +70,69 @@ public:
                                                     : item.null("digest"));
     }
     for (const SnapshotSummary& snapshot : of_file_ ? std::vector<SnapshotSummary>() : snapshots_) {
-      const backup::RunInfo& run = snapshot.run;
-      document.append("snapshots", Json()
-                                       .count("id", snapshot.id.number)
-                                       .integer("time", run.time)
-                                       .flag("complete", run.complete)
-                                       .name("host", run.host)
-                                       .name("source", run.source)
-                                       .count("files", snapshot.files)
-                                       .count("bytes", snapshot.bytes)
-                                       .count("added", run.added)
-                                       .count("changed", run.changed)
-                                       .count("vanished", run.vanished));
+      document.append(
+          "snapshots",
+          Json()
+              .count("id", snapshot.number)
+              .integer("time", snapshot.time)
+              .flag("complete", snapshot.is_complete())
+              .text("tag", snapshot.tag.empty() ? std::nullopt : std::optional(snapshot.tag))
+              .name("host", snapshot.host)
+              .name("source", snapshot.source)
+              .count("files", snapshot.files)
+              .count("bytes", snapshot.bytes)
+              .count("added", snapshot.added)
+              .count("changed", snapshot.changed)
+              .count("vanished", snapshot.vanished));
     }
     tally_.describe_problems(document);
   }
 
 private:
+  Status read(const backup::Store& store, const std::string& path, Observer& observer) {
+    snapshots_ = backup::summarize(store.catalog);
+    std::erase_if(snapshots_, [&](const SnapshotSummary& snapshot) {
+      if (snapshot.state != backup::Snapshot::State::damaged) return false;
+      observer.on_problem(backup::damaged_snapshot(snapshot.number));
+      return true;
+    });
+    if (!store.inventory.unfinished.empty())
+      observer.on_note(
+          "a run is under way or was stopped; restore also brings back what it has sent");
+    if (!of_file_) return {};
+    Cursor<backup::History> histories = store.catalog.histories();
+    versions_ = distinct_versions(take_history(histories, tidy_path(path)));
+    newest_ = store.newest_snapshot();
+    if (!versions_.empty()) return {};
+    return Error{ErrorKind::not_found, "the backup has no " + printable(path),
+                 "give the path from the backup's top"};
+  }
+
   /// The first snapshot with this version that has not been pruned.
   [[nodiscard]] const SnapshotSummary* first_with(const Version& version) const {
     for (const SnapshotSummary& snapshot : snapshots_) {
-      if (snapshot.id.number >= version.first &&
-          (version.is_live() || snapshot.id.number <= version.last))
-        return &snapshot;
+      if (version.was_in(snapshot.number)) return &snapshot;
     }
     return nullptr;
   }
   [[nodiscard]] std::uint32_t number_for(const Version& version) const {
     const SnapshotSummary* snapshot = first_with(version);
-    return snapshot == nullptr ? version.last : snapshot->id.number;
+    return snapshot == nullptr ? std::min(version.last, newest_) : snapshot->number;
   }
   [[nodiscard]] std::optional<std::int64_t> time_of(const Version& version) const {
     const SnapshotSummary* snapshot = first_with(version);
-    return snapshot == nullptr ? std::nullopt : std::optional(snapshot->run.time);
+    return snapshot == nullptr ? std::nullopt : std::optional(snapshot->time);
   }
 
   [[nodiscard]] std::vector<std::string> snapshot_lines() const {
     Rows rows{{"No.", "Time", "Files", "Size", "Added", "Changed", "Vanished"}};
     for (const SnapshotSummary& snapshot : snapshots_) {
-      const backup::RunInfo& run = snapshot.run;
-      rows.push_back({std::to_string(snapshot.id.number), local_text(run.time),
+      rows.push_back({std::to_string(snapshot.number), local_text(snapshot.time),
                       format_count(snapshot.files), format_bytes(snapshot.bytes),
-                      format_count(run.added), format_count(run.changed),
-                      format_count(run.vanished)});
-      if (!run.complete) rows.back().emplace_back("partial");
+                      format_count(snapshot.added), format_count(snapshot.changed),
+                      format_count(snapshot.vanished)});
+      if (!snapshot.is_complete()) rows.back().emplace_back("partial");
+      if (!snapshot.tag.empty()) rows.back().push_back("tagged " + printable(snapshot.tag));
     }
     return in_columns(rows, 2, {0, 2, 3, 4, 5, 6});
   }
@@ -139,15 +140,16 @@ private:
   [[nodiscard]] std::vector<std::string> version_lines() const {
     Rows rows{{"Snapshot", "Modified", "Size", "State"}};
     for (const Version& version : versions_) {
-      const bool gone = version.state == Version::State::gone;
-      rows.push_back({std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
-                      size_or_kind(version),
-                      gone ? "gone since " + local_text(version.gone_at) : state_of(version)});
+      rows.push_back(
+          {std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
+           size_or_kind(version),
+           version.gone_at ? "gone since " + local_text(*version.gone_at) : state_of(version)});
     }
     return in_columns(rows, 2, {0, 2});
   }
 
   bool of_file_ = false;
+  std::uint32_t newest_ = 0;
   std::vector<SnapshotSummary> snapshots_;
   backup::History versions_;
   Tally tally_;

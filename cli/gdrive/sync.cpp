@@ -5,8 +5,8 @@
 #include "cli/gdrive/ignore_file.hpp"
 #include "cli/gdrive/sync_root.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "sync/backup/store.hpp"
 #include "sync/safety/deletion_guard.hpp"
+#include "sync/store/layout.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

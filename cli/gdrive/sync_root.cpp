@@ -3,7 +3,8 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/backup/store.hpp"
+#include "sync/scan/tree.hpp"
+#include "sync/store/layout.hpp"
 #include "transports/http/workers.hpp"
 
 namespace stage::cli::gdrive {
@@ -99,11 +100,10 @@ Status list_sync_content(const Line& line, Client& client) {
   STAGE_TRY(root.open());
   Observer silent;
   const Filter all{.is_of_a_source = false, .read_ignore_files = false};
-  STAGE_ASSIGN(const Tree tree,
-               attempting("list files", scan_tree(client.transport, "/", {.kind = Kind::folder},
-                                                  all, silent, client.cancel)));
-  if (!tree.unexamined.empty())
-    return failure("Failed to list " + printable(*tree.unexamined.begin()));
+  STAGE_ASSIGN(
+      const Tree tree,
+      attempting("list files", scan_tree(client.transport, {"/", Entry{.kind = Kind::folder}}, all,
+                                         silent, client.cancel)));
   // Only Drive knows its sort keys. What its search leaves out comes last.
   std::map<std::string, std::size_t> ranks;
   if (line.has("--order")) {
@@ -112,7 +112,8 @@ Status list_sync_content(const Line& line, Client& client) {
     for (const Json& file : ordered) ranks.emplace(file.text("/id"), ranks.size());
   }
   std::multimap<std::pair<std::size_t, std::string>, std::vector<std::string>> sorted;
-  for (const auto& [path, entry] : tree.entries) {
+  for (const auto& [path, entry, examined] : tree.found.read()) {
+    if (!examined) return failure("Failed to list " + printable(path));
     if (path.empty() || is_within(path, backup::kOwnFolder)) continue;
     STAGE_ASSIGN(const drive::Node node, client.folders().find('/' + path, client.cancel));
     sorted.insert({{ranks.contains(node.id) ? ranks[node.id] : ranks.size(), lowercase(path)},

@@ -80,7 +80,7 @@ void Tally::describe(Json& document) const {
       .count("links_outside", count(Problem::What::outside));
   describe_problems(document);
   document.array("changes").array("notes");
-  for (const Effect& effect : planned) {
+  for (const Effect& effect : planned.read()) {
     Json change;
     change.text("action", word_for(effect.what))
         .name("path", effect.path)
@@ -162,7 +162,7 @@ void Report::on_effect(const Effect& effect) {
       break;
   }
   if (dry_run_) {
-    tally_.planned.push_back(effect);
+    tally_.planned.add(effect);
     if (!console_.is_quiet()) console_.result(line_for(effect), colour_for(effect.what));
   } else if (options_.names_each_change) {
     console_.say(local_text(wall_clock().seconds, "%H:%M:%S  ") + line_for(effect),

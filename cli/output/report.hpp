@@ -4,6 +4,7 @@
 
 #include "base/exit_code.hpp"
 #include "base/json.hpp"
+#include "base/records.hpp"
 #include "cli/output/progress.hpp"
 
 namespace stage::cli {
@@ -28,7 +29,7 @@ struct Tally {
   /// Of the copies whose originals were moved: the earliest of each of their times.
   std::optional<Entry> oldest_moved;
   std::vector<Problem> problems;
-  std::vector<Effect> planned;
+  Spool<Effect> planned;
   std::vector<std::string> notes;
   Steady::time_point start = Steady::now();
 

@@ -18,8 +18,9 @@ std::optional<Change> opening_to_group(const std::string& path, const Entry& fol
 }
 
 Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
-                          const Cancel& cancel) {
+                          const Cancel& cancel, std::uint16_t mode) {
   Change making = Change::make_folder(path);
+  making.mode = mode;
   making.exclusive = true;
   auto made = apply_one(place, making, cancel);
   if (const auto opening = made && shared ? opening_to_group(path, made->entry) : std::nullopt)

@@ -12,7 +12,7 @@ std::optional<Change> opening_to_group(const std::string& path, const Entry& fol
 
 /// `shared` says that it lies in a project.
 Result<Entry> make_folder(Transport& place, const std::string& path, bool shared,
-                          const Cancel& cancel);
+                          const Cancel& cancel, std::uint16_t mode = 0777);
 
 /// Makes the folders that are missing above `target`. Under a project's folder, they are the
 /// group's to write in too.

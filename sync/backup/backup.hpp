@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sync/backup/manifest.hpp"
+#include "base/records.hpp"
 #include "sync/scan/scope.hpp"
 #include "sync/state/ledger_keeper.hpp"
 
@@ -13,6 +13,8 @@ struct BackupOptions {
   Packing packing = Packing::automatic;
   IgnoreRules plain;  ///< What these rules match is kept out of packs.
   std::optional<std::size_t> keep_versions;
+  std::string tag;
+  bool checksum = false;  ///< No stamp is trusted.
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;
   /// A refusal is only a note, as a backup sends what fits.
@@ -34,14 +36,30 @@ struct BackupRequest {
   State state;
 };
 
-/// Filled in as the run goes, so that it is right however the run ends.
+/// A file or link that has vanished from the source.
+struct Gone {
+  std::string path;
+  std::uint64_t size = 0;
+  /// The new name under which it has turned up.
+  std::optional<std::string> moved_to;
+
+  auto fields() { return std::tie(path, size, moved_to); }
+};
+
+struct PackedFolder {
+  std::string path;
+  std::uint64_t files = 0;
+
+  auto fields() { return std::tie(path, files); }
+};
+
+/// It is right however the run ends.
 struct BackupResult {
   std::optional<std::uint32_t> snapshot;
+  bool is_tagged = false;  ///< Only a run that finishes is.
   std::uint64_t packs_written = 0;
-  ByName<std::uint64_t> packed_folders;
-  std::vector<Item> gone;
-  /// Of those that are gone: the paths whose files have turned up under another.
-  ByName<std::string> moved_to;
+  Spool<PackedFolder> packed_folders;
+  Spool<Gone> gone;
   bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
 };

@@ -1,80 +1,81 @@
 #pragma once
 
-#include "sync/backup/backup.hpp"
-#include "sync/backup/store.hpp"
+#include "sync/backup/identify.hpp"
+#include "sync/store/displace.hpp"
 
 namespace stage::backup {
-
-/// Files below this size can go into packs.
-constexpr std::uint64_t kSmallFile = kMiB;
-
-struct Displacement;
 
 /// A source file whose content the backup lacks.
 struct Upload {
   std::string path;
-  const Entry* entry = nullptr;
-  bool packed = false;
-  bool replaces_a_version = false;
-  /// The plain file that it is renamed over, once that has been kept.
-  std::optional<Evidence> over;
-  /// The plain file that could not be kept while it has its name, for want of hard links. The
-  /// upload lands under a temporary name, and then the two are swapped.
-  const Displacement* predecessor = nullptr;
-  /// For a file that cannot have its own name, and goes to versions.
-  std::optional<Digest> hidden_as;
-  bool at_risk = false;
-  bool done = false;  ///< Sent, or reported.
-};
-
-/// Something under its own name that has to give way.
-struct Displacement {
-  std::string path;
   Entry entry;
-  /// The version that it is. Without one it is set aside.
-  std::optional<Digest> digest;
-  /// The upload that will be renamed over it, so that it can stay until then.
-  Upload* successor = nullptr;
-};
+  History history;
+  std::uint16_t mode = 0;  ///< Of its copy, or the widest for its pack.
 
-/// What a backup is planned from.
-struct Survey {
-  Tree source;
-  Tree plain;
-  ByName<Digest> plain_digests;
-  ByName<Digest> source_digests;
-};
-
-struct BackupPlan {
-  /// Live items that need no content sent, with the mtime of their plain copies.
-  std::vector<std::pair<Item, std::optional<std::int64_t>>> present;
-  std::vector<std::string> vanished;
-  std::deque<Upload> uploads;
-  std::vector<Displacement> displacements;
-  std::set<std::string> folders_to_remove;
-  std::vector<std::string> special;
-
-  [[nodiscard]] Demand demand() const;
-  [[nodiscard]] bool has_work() const {
-    return !uploads.empty() || !displacements.empty() || !folders_to_remove.empty();
+  auto fields() { return std::tie(path, entry, history, mode); }
+  [[nodiscard]] Effect effect(std::uint64_t size) const {
+    return {live_version(history) != nullptr ? Effect::What::replace : Effect::What::create, path,
+            size};
   }
 };
 
-/// The rest stay as the last snapshot had them.
-void keep_only_at_risk(Tree& source, const BackupOptions& options);
+/// One that goes under its own name or, if it is hidden, to versions.
+struct PlainUpload : Upload {
+  /// If the source has been read.
+  std::optional<Digest> digest;
+  /// The version that has its name until it has landed.
+  std::optional<Displacement> predecessor;
 
-/// A source's own ".stage" must not be confused with ours.
-bool is_hidden(std::string_view path);
+  auto fields() { return std::tuple_cat(Upload::fields(), std::tie(digest, predecessor)); }
+};
 
-/// The source files whose digests the plan needs first.
-std::vector<std::string> files_to_hash(const Store& store, const Survey& survey,
-                                       const Capabilities& source);
+/// Packs go first.
+struct Uploads {
+  Spool<Upload> packed;
+  Spool<PlainUpload> plain;  ///< The smallest first.
+};
 
-/// A pure function, like the planner of a push.
-BackupPlan plan_backup(const Store& store, const Survey& survey, const Capabilities& source,
-                       const BackupOptions& options);
+/// What a run changes in the catalog, counted.
+struct Changes {
+  Sorter<Version> rows;
+  std::uint64_t added = 0;
+  std::uint64_t changed = 0;
+  std::uint64_t vanished = 0;
+  /// Rows that only note new stamps need none.
+  bool need_a_snapshot = false;
 
-/// Fails as `guard` if a folder that the source has too is a backup of its own here.
-Status refuse_writing_into_another_backup(const Store& store, const Survey& survey);
+  void add(const Update& update, Kind kind);
+};
+
+struct BackupPlan {
+  Changes changes;
+  /// Rows for folders that have only a new time. They are written if a snapshot is.
+  Spool<Version> folder_times;
+  /// What to say of the changes that need no content sent.
+  Spool<Effect> effects;
+  std::uint64_t unchanged = 0;
+  std::vector<Problem> skipped;
+  Spool<Gone> gone;
+  bool gone_names_reused = false;
+
+  /// What has to give way before anything is sent.
+  Spool<Displacement> displacements;
+  std::vector<std::string> folders_to_remove;
+  std::vector<std::string> obsolete_notes;
+  Spool<NewFolder> folders_to_make;
+  /// For the run's mark: see kIntentsFormat.
+  Spool<Item> intents;
+  /// Of the files that a purge threatens, and then of the rest.
+  std::array<Uploads, 2> uploads;
+  std::uint64_t upload_count = 0;
+  Demand demand;
+
+  [[nodiscard]] bool has_work() const {
+    return upload_count > 0 || !displacements.empty() || !folders_to_remove.empty();
+  }
+};
+
+/// Gathers what plan_path() says of each path.
+BackupPlan plan_backup(const Survey& survey, Identities& identities, const PlanRules& rules);
 
 }  // namespace stage::backup

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <future>
+
 #include "sync/backup/backup_plan.hpp"
-#include "sync/backup/store_writer.hpp"
 
 // What the stages of one backup share.
 namespace stage::backup {
@@ -10,40 +11,35 @@ struct BackupRun {
   Endpoints ends;
   const BackupRequest& request;
   BackupResult& result;
-  FolderLock& lock;
   Store& store;
   StoreWriter& writer;
   /// Holds only the progress on large files, and the digests of their blocks.
   Ledger& ledger;
-  Survey survey;
+  Sorter<PackedFolder>& packed_folders;
+  Moment moment;
+  Identities identities;
   BackupPlan plan;
-  std::uint32_t number = 0;
   /// Succeeds once the backup is marked as unfinished, which must come before any new data.
   std::shared_future<Status> marked;
 
   /// By path: the progress of a stopped run, with its temporary file as listed.
   std::map<std::string, std::shared_ptr<const std::pair<Partial, Entry>>> resumable;
+  ByName<Error> unmade_folders;
+  std::uint32_t packs_opened = 0;
 
-  /// Guards the store, the result and the uploads' `done` while data flows.
+  /// Guards the plan's changes and the result while data flows.
   std::mutex mutex;
-  bool at_risk_only = false;  ///< True while the files that a purge threatens are being sent.
   bool out_of_space = false;
   /// In the destination's own words.
   std::string why_out_of_space;
+  Spool<std::string> unfitted;
 
-  /// Notes an upload as safely there. The caller holds the mutex.
-  void landed(Upload& upload, const Item& item, std::optional<std::int64_t> copy_time);
-  void fail(Upload& upload, Problem::What what, const Error& cause);
-  void fail_reading(Upload& upload, const Error& cause);
+  /// Notes an upload as safely there.
+  void landed(const Upload& upload, const Item& item, const Stored& stored);
+  void fail(const Upload& upload, const Error& cause) const;
   void note_no_space(const Error& cause);
-  [[nodiscard]] std::vector<Upload*> unsent(bool packed);
+  /// What has a folder's name may be a link, so nothing is written below one that was not made.
+  [[nodiscard]] const Error* why_no_folder_for(std::string_view path) const;
 };
-
-Effect effect_for(const Upload& upload, std::uint64_t size);
-
-/// Records and reports what vanished, and what needs no data sent.
-void note_all_but_uploads(BackupRun& run);
-/// Pairs the names that vanished with new ones of the same content.
-void note_moves(BackupRun& run);
 
 }  // namespace stage::backup

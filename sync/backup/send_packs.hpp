@@ -4,7 +4,7 @@
 
 namespace stage::backup {
 
-/// Sends the small files in packs. It leaves unsent only what did not fit.
-Status send_packs(BackupRun& run);
+/// Sends the small files in packs. What does not fit goes to BackupRun::unfitted.
+Status send_packs(BackupRun& run, Spool<Upload> uploads);
 
 }  // namespace stage::backup

@@ -4,7 +4,7 @@
 
 namespace stage::backup {
 
-/// Sends the files that keep their own names. It leaves unsent only what did not fit.
-Status send_plain(BackupRun& run);
+/// Sends the files that keep their own names. What does not fit goes to BackupRun::unfitted.
+Status send_plain(BackupRun& run, const Spool<PlainUpload>& uploads);
 
 }  // namespace stage::backup

@@ -4,18 +4,21 @@
 
 namespace stage::backup {
 
-Error cannot_make_way(const Error& cause);
+struct Sending : PlainUpload {
+  /// For its predecessor, once that has been kept. Without hard links it cannot be while it has its
+  /// name, so the upload lands under a temporary name, and then the two are swapped.
+  std::optional<Evidence> over;
+  bool done = false;  ///< Sent, or reported.
 
-/// Frees each file's name, and keeps its content in the backup's versions.
-Status move_to_versions(BackupRun& run, const std::vector<const Displacement*>& files,
-                        const std::function<void(const Displacement&, const Error&)>& failed);
+  [[nodiscard]] bool must_swap() const { return predecessor && !over; }
+};
 
 /// Gives uploads the names of their predecessors, soon after each has landed. So an old file keeps
 /// its name for as long as the new one is on its way.
 class Swapper {
 public:
   struct Arrival {
-    Upload* upload;
+    const Sending* upload;
     Item item;
     std::string temporary;
     Entry entry;

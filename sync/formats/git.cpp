@@ -95,6 +95,18 @@ std::optional<Part> part_at(std::string_view path,
   return std::nullopt;
 }
 
+bool is_landmark(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return name == ".git" || name == "HEAD" || name == "objects" || name == "commondir";
+}
+
+bool bears_on_parts(std::string_view path, const std::function<bool(const std::string&)>& exists) {
+  const std::string_view name = name_of(path);
+  const bool has_such_a_name =
+      is_landmark(name) || name == kPackedRefs || std::ranges::count(kCoreFiles, name) > 0;
+  return (has_such_a_name && is_repository(parent_of(path), exists)) || part_at(path, exists);
+}
+
 std::map<std::string, std::string, std::less<>> parse_packed_refs(std::string_view text) {
   std::map<std::string, std::string, std::less<>> refs;
   for (const std::string_view line : split(text, '\n')) {

@@ -28,6 +28,11 @@ struct Part {
 std::optional<Part> part_at(std::string_view path,
                             const std::function<bool(const std::string&)>& exists);
 
+/// Whether `exists` may be asked about this path, or it shows a repository by itself.
+bool is_landmark(std::string_view path);
+/// Whether it is a part, or one of the files by which a repository's parts are judged.
+bool bears_on_parts(std::string_view path, const std::function<bool(const std::string&)>& exists);
+
 /// Whether the file has the name and place of an index, also that of a submodule or a worktree.
 bool is_index(std::string_view path);
 

@@ -71,7 +71,7 @@ Status Archive::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& 
 }
 
 Status Archive::get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
-  return read_archived({place_, items_, mutex_}, files, sink, cancel);
+  return read_archived({place_, items_, mutex_, keeps_order_}, files, sink, cancel);
 }
 
 Status Archive::put(Queue<Piece>& /*pieces*/, WriteSink& /*sink*/, const Cancel& /*cancel*/) {

@@ -11,12 +11,16 @@ namespace stage::backup {
 struct Location {
   std::string path;
   std::uint64_t offset = 0;
+
+  auto fields() { return std::tie(path, offset); }
 };
 
 struct ArchivedItem {
   Item item;
   /// In the order to try them.
   std::vector<Location> locations;
+
+  auto fields() { return std::tie(item, locations); }
 };
 
 /// Stored items shown as a read-only tree under "/", so that restoring and unpacking are ordinary
@@ -30,6 +34,8 @@ public:
   [[nodiscard]] Resolved root() const;
   /// Adds one particular copy of an item, and gives the path under which get() finds it.
   std::string add_copy(const Item& item, Location location);
+  /// Files are then read in the order in which they are asked for, and not in that of their places.
+  void keep_order() { keeps_order_ = true; }
 
   [[nodiscard]] std::string identity() const override {
     return "archive " + place_.identity() + ' ' + name_;
@@ -57,6 +63,7 @@ private:
   std::string name_;
   std::mutex mutex_;
   ByName<ArchivedItem> items_;
+  bool keeps_order_ = false;
 };
 
 /// Up to `length` bytes from the start of one stored file.

@@ -103,10 +103,10 @@ private:
          request = parts.size() < kBatchSize ? files.try_pop() : std::nullopt) {
       if (auto part = part_for(*request)) parts.push_back(std::move(*part));
     }
-    std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
-      return std::tie(a.location.path, a.location.offset) <
-             std::tie(b.location.path, b.location.offset);
-    });
+    const auto place_of = [](const Part& part) {
+      return std::tie(part.location.path, part.location.offset);
+    };
+    if (!stored_.keeps_order) std::ranges::sort(parts, {}, place_of);
     RangedRead read;
     for (Part& part : parts) {
       if (!read.parts.empty() && !joins(read, part)) send(std::exchange(read, {}));

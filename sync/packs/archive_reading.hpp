@@ -9,6 +9,7 @@ struct StoredItems {
   ByName<ArchivedItem>& items;
   /// Guards the items' locations, which lose their first when it proves bad.
   std::mutex& mutex;
+  bool keeps_order = false;
 };
 
 /// Archive::get(). Neighbours in a tar are fetched in one read.

@@ -14,6 +14,7 @@ struct Item {
   Digest digest;        ///< A file's.
   std::string target;   ///< A link's.
 
+  auto fields() { return std::tie(path, kind, mode, stamp, trusted, digest, target); }
   static Item from(std::string path, const Entry& entry);
   [[nodiscard]] bool is_file() const { return kind == Kind::file; }
   /// Whether `entry` is this version by its stamp alone.

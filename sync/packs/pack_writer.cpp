@@ -38,7 +38,7 @@ void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t
   size_ = 0;
   unsent_target_ = std::make_unique<WriteTarget>(style_.target(stem_ + std::string(kTarSuffix)));
   unsent_target_->size = likely_size;
-  unsent_target_->mode &= widest_mode;
+  mode_ = unsent_target_->mode &= widest_mode;
 
   const auto write = [](archive*, void* self, const void* data, std::size_t size) -> la_ssize_t {
     auto& writer = *static_cast<PackWriter*>(self);
@@ -99,10 +99,10 @@ void PackWriter::seal() {
   tar_.reset();
   push(Piece::Then::more);
   make_room_to_publish();
-  publishing_.push_back(std::async(
-      std::launch::async, [this, job = job_, stem = stem_, members = std::exchange(members_, {})] {
-        publish(job, stem, members);
-      }));
+  publishing_.push_back(
+      std::async(std::launch::async,
+                 [this, job = job_, stem = stem_, mode = mode_,
+                  members = std::exchange(members_, {})] { publish(job, stem, mode, members); }));
 }
 
 void PackWriter::make_room_to_publish() {
@@ -114,10 +114,13 @@ void PackWriter::make_room_to_publish() {
   publishing_.pop_front();
 }
 
-void PackWriter::publish(JobId job, const std::string& stem, const std::vector<Member>& members) {
+void PackWriter::publish(JobId job, const std::string& stem, std::uint16_t mode,
+                         const std::vector<Member>& members) {
   Status indexed = may_publish_ ? may_publish_() : Status{};
   if (!indexed) stopped_ = true;
-  if (indexed) indexed = write_index(ends_.destination, stem, members, style_, ends_.cancel);
+  if (indexed)
+    indexed = write_index(ends_.destination, stem, members,
+                          {style_.writer, mode, style_.index_version}, ends_.cancel);
   pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});
 
   std::unique_lock lock(mutex_);
@@ -131,7 +134,7 @@ void PackWriter::publish(JobId job, const std::string& stem, const std::vector<M
   if (indexed && !outcome && !ends_the_run(outcome)) {
     (void)remove_own_files(ends_.destination, {stem + std::string(kIndexSuffix)}, ends_.cancel);
   }
-  if (!ends_the_run(outcome)) landed_(members, outcome);
+  if (!ends_the_run(outcome)) landed_(stem, members, outcome);
 }
 
 void PackWriter::discard() {

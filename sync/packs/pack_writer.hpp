@@ -14,15 +14,16 @@ namespace stage::backup {
 /// touching the local disk. Each one's index is published before it.
 class PackWriter final : private WriteSink {
 public:
-  /// Called from another thread, with the members, when a sealed pack has landed or failed.
-  using Landed = std::function<void(const std::vector<Member>&, const Status&)>;
+  /// Called from another thread, with its stem and members, when a sealed pack has landed or
+  /// failed.
+  using Landed = std::function<void(const std::string&, const std::vector<Member>&, const Status&)>;
 
   /// Nothing is published before `may_publish` has succeeded.
   PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
              std::function<Status()> may_publish = {});
   ~PackWriter() override { (void)finish(); }
 
-  /// `stem` is the pack's path without a suffix. Its tar allows no more than `widest_mode`.
+  /// `stem` is the pack's path without a suffix. Its files allow no more than `widest_mode`.
   void open(std::string stem, std::uint64_t likely_size, std::uint16_t widest_mode);
   [[nodiscard]] bool is_open() const { return tar_ != nullptr; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -45,7 +46,8 @@ public:
 private:
   void push(Piece::Then then);
   void make_room_to_publish();
-  void publish(JobId job, const std::string& stem, const std::vector<Member>& members);
+  void publish(JobId job, const std::string& stem, std::uint16_t mode,
+               const std::vector<Member>& members);
   void on_written(std::uint64_t /*bytes*/) override {}
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
   void on_done(JobId job, Result<Outcome> outcome) override;
@@ -59,6 +61,7 @@ private:
 
   std::shared_ptr<archive> tar_;
   std::string stem_;
+  std::uint16_t mode_ = 0;
   JobId job_ = 0;
   std::unique_ptr<WriteTarget> unsent_target_;
   std::string buffer_;

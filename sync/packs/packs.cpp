@@ -55,8 +55,10 @@ Result<std::deque<Pack>> read_packs(Transport& place, const std::string& folder,
   STAGE_TRY(read_tables(place, {kIndexKind, kListedIndexVersion}, indexes, cancel));
   for (std::size_t i = 0; i < indexes.size(); ++i) {
     const Status& outcome = indexes[i].outcome;
-    indexed[i]->index_version = indexes[i].version;
-    if (outcome) continue;
+    if (outcome) {
+      indexed[i]->index_version = indexes[i].version;
+      continue;
+    }
     if (outcome.is(ErrorKind::usage)) return outcome.error().within(printable(indexes[i].path));
     indexed[i]->members.clear();
     indexed[i]->bad_index = outcome.error().within("its index cannot be read");

@@ -20,7 +20,7 @@ public:
   void on_end(JobId job, Status outcome) override {
     Status& result = tables_[job].outcome;
     if (!readers_[job] || result) result = outcome ? readers_[job]->finish() : outcome;
-    if (result) tables_[job].version = readers_[job]->version_found();
+    if (readers_[job]) tables_[job].version = readers_[job]->version_found();
     readers_[job].reset();
   }
 

@@ -16,7 +16,7 @@ struct TableFile {
   Entry entry;
   std::function<bool(const Row&)> take_row;
   Status outcome = cancelled_error();
-  int version = 0;
+  int version = 0;  ///< As its first line has it.
 };
 
 /// Reads them all in one stream.

@@ -43,6 +43,8 @@ struct Plan {
   /// A folder's step comes before those of its contents. Steps never move.
   std::deque<Step> steps;
   std::vector<Bundle> bundles;
+  /// Folders of the source that are whole backups. They are copied apart, in an order of their own.
+  std::vector<const Step*> backups;
   /// The paths of our own temporary files that are of no more use.
   std::vector<std::string> litter;
   std::uint64_t unchanged = 0;

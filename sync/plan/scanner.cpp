@@ -6,6 +6,7 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/plan/saved_files.hpp"
+#include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -92,7 +93,7 @@ private:
 
   /// Each level of a tree costs round trips. The ledger knows the folders of all levels at once.
   void expect_known_folders(const Pair& pair) {
-    if (run_.options.filter.selection) return;
+    if (run_.options.filter.selection || run_.options.known_destination != nullptr) return;
     const auto is_far = [](const Capabilities& place) {
       return !place.local && !place.keeps_listings;
     };
@@ -180,15 +181,18 @@ private:
     };
     if (listener_ != nullptr && step.source_is(Kind::folder))
       listener_->before_listing(source_path(step));
-    const Listing* known = looked_up_ && step.destination_is(Kind::folder)
-                               ? find_named(looked_up_->listings, step.path)
+    const ByName<Listing>* given =
+        looked_up_ ? &looked_up_->listings : run_.options.known_destination;
+    const Listing* known = given != nullptr && step.destination_is(Kind::folder)
+                               ? find_named(*given, step.path)
                                : nullptr;
     walk_.add(side(step.source_is(Kind::folder), source_path(step)),
               side(step.destination_is(Kind::folder) && known == nullptr, destination_path(step)),
               [this, known, descent = std::move(descent)](Result<Listing> source,
                                                           Result<Listing> destination) mutable {
                 if (known != nullptr) destination = *known;
-                return visit(descent, source, destination, /*is_listed=*/known == nullptr);
+                return visit(descent, source, destination,
+                             /*is_listed=*/known == nullptr || !looked_up_);
               });
   }
 
@@ -209,6 +213,9 @@ private:
                 destination.error().within("cannot list the destination"));
       return {};
     }
+    STAGE_ASSIGN(const bool is_apart,
+                 set_backup_apart(run_, step, descent.scope, *source, *destination));
+    if (is_apart) return {};
     Pair& pair = *step.pair;
     if (listener_ != nullptr && step.source_is(Kind::folder))
       listener_->on_listed(source_path(step), descent.scope);

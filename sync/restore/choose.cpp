@@ -1,195 +1,225 @@
 #include "sync/restore/choose.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/backup/plain_files.hpp"
-#include "sync/copy/throttle.hpp"
+#include "sync/formats/git.hpp"
+#include "sync/formats/sqlite.hpp"
+#include "sync/store/globs.hpp"
 
 namespace stage::backup {
 namespace {
 
-Result<SnapshotId> find_snapshot(const Store& store, const When& when, const Cancel& cancel) {
-  std::optional<SnapshotId> found;
-  if (const auto* number = std::get_if<SnapshotNumber>(&when)) {
-    for (const auto& [id, entry] : store.manifest_files) {
-      if (id.number == number->value && found != store.manifest.id) found = id;
-    }
-    if (found) return *found;
-    return Error{ErrorKind::usage, fmt::format("there is no snapshot {}", number->value),
-                 "stage snapshots lists them"};
-  }
-  STAGE_ASSIGN(const auto summaries, store.summarize(cancel));
-  for (const SnapshotSummary& summary : summaries) {
-    if (summary.damage) continue;
-    // What follows a later snapshot is later too, whatever its machine's clock said.
-    if (summary.run.time > std::get<std::int64_t>(when)) break;
-    found = summary.id;
-  }
-  if (found) return *found;
-  return Error{ErrorKind::usage, "there is no snapshot that old", "stage snapshots lists them"};
-}
-
-bool vanished_after(const Version& version, const When& when) {
-  if (version.state != Version::State::gone) return false;
-  if (const auto* number = std::get_if<SnapshotNumber>(&when)) return version.last >= number->value;
-  return version.gone_at >= std::get<std::int64_t>(when);
-}
-
-Versions candidates(const Manifest& manifest, const Choice& choice) {
-  Versions versions;
-  for (const auto& [path, history] : manifest.paths) {
-    for (auto version = history.rbegin(); version != history.rend(); ++version) {
-      const bool wanted = choice.gone_since ? vanished_after(*version, *choice.gone_since)
-                                            : version->is_live() || !choice.at;
-      if (wanted) versions.emplace_hint(versions.end(), path, &*version);
-      if (wanted || !choice.gone_since) break;
-    }
-  }
-  return versions;
-}
-
-/// All that is left of a pruned snapshot: the files that it had, and that have vanished since.
-Manifest remains_of(const Manifest& newest, std::uint32_t number) {
-  Manifest remains{.id = {number}};
-  for (const auto& [path, history] : newest.paths) {
-    for (Version version : history) {
-      if (version.state != Version::State::gone || !version.is_file() || number < version.first ||
-          number > version.last)
-        continue;
-      version.state = Version::State::live;
-      remains.paths[path] = {std::move(version)};
-    }
-  }
-  return remains;
-}
-
-Versions matching(Versions all, const Manifest& snapshot, const Choice& choice,
-                  Observer& observer) {
-  if (choice.globs.empty() && !choice.newest) return all;
-  Versions chosen;
-  for (const std::string& glob :
-       choice.globs.empty() ? std::vector<std::string>{"*"} : choice.globs) {
-    IgnoreRules rules;
-    rules.exclude(glob);
-    const Version* newest = nullptr;
-    bool matched = false;
-    for (const auto& [path, version] : all) {
-      if (!rules.covers(path, version->kind == Kind::folder) ||
-          (choice.newest && (!version->is_file() || is_passing_part(snapshot, path))))
-        continue;
-      matched = true;
-      if (!choice.newest) chosen.emplace(path, version);
-      if (newest == nullptr || std::tie(version->stamp.mtime, version->first) >=
-                                   std::tie(newest->stamp.mtime, newest->first))
-        newest = version;
-    }
-    if (choice.newest && matched) chosen.emplace(newest->path, newest);
-    if (!matched) {
-      observer.on_problem({Problem::What::failed,
-                           glob,
-                           {ErrorKind::not_found, "nothing in the backup matches it",
-                            "quote a pattern, and give paths from the backup's top"}});
-    }
-  }
-  return chosen;
-}
-
 class Chooser {
 public:
-  Chooser(const Store& store, const Manifest& snapshot, Observer& observer)
-      : store_(store), snapshot_(snapshot), observer_(observer) {}
+  Chooser(const Reading& reading, const Choice& choice, View view, const IgnoreRules& excluded)
+      : reading_(reading),
+        store_(reading.store),
+        observer_(reading.ends.observer),
+        choice_(choice),
+        view_(view),
+        excluded_(excluded),
+        timeline_(store_.snapshots(), wall_clock().seconds),
+        globs_(read_globs(store_.catalog, choice.globs.empty() && choice.newest
+                                              ? std::vector<std::string>{"*"}
+                                              : choice.globs)) {}
 
-  ByName<ArchivedItem> locate(const Versions& versions) && {
-    std::uint64_t forgotten = 0;
-    std::optional<std::string_view> cleared;  // The folder of the item before.
-    for (const auto& [path, version] : versions) {
-      const Version* newest = store_.manifest.newest(path);
-      if (newest == nullptr) {
-        forgotten += version->kind == Kind::folder ? 0 : 1;
-      } else if (version != newest && version->is_file() && !store_.manifest.has(*version)) {
-        observer_.on_problem({Problem::What::failed,
-                              version->path,
-                              {ErrorKind::not_found, "this version of it is no longer kept",
-                               "stage snapshots BACKUP PATH lists those that are"}});
-      } else if (parent_of(path) == cleared || add_folders_above(*version, versions)) {
-        if (!path.empty()) cleared = parent_of(path);
-        items_.insert_or_assign(items_.end(), version->path, store_.archived(*version, *newest));
-      }
+  Result<Chosen> choose() && {
+    gone_since_ = choice_.gone_since;
+    if (const auto* tag = gone_since_ ? std::get_if<Tag>(&*gone_since_) : nullptr) {
+      STAGE_ASSIGN(gone_since_, find_tagged(store_.snapshots(), *tag));
     }
-    if (forgotten > 0)
-      observer_.on_note("left out " + counted(forgotten, "file") +
-                        " that the backup was told to forget");
-    return std::move(items_);
+    take_excerpt();
+    if (choice_.newest) find_newest();
+    for (const auto& [path, history] : excerpt_.paths) {
+      if (const Version* version = wanted_of(history)) entangled_.emplace(path, version);
+    }
+    STAGE_ASSIGN(chosen_.parts,
+                 choose_parts(store_, excerpt_, entangled_, observer_, reading_.ends.cancel));
+    for (History& history : store_.catalog.histories()) take(std::move(history));
+    for (const Glob& glob : globs_) {
+      if (matched_.contains(&glob)) continue;
+      observer_.on_problem({Problem::What::failed,
+                            glob.typed,
+                            {ErrorKind::not_found, "nothing in the backup matches it",
+                             "quote a pattern, and give paths from the backup's top"}});
+    }
+    chosen_.snapshot = view_.number;
+    return std::move(chosen_);
   }
 
 private:
-  /// False if a file or link has taken the name of one.
-  bool add_folders_above(const Version& version, const Versions& versions) {
-    for (std::string_view above = version.path; !above.empty();) {
-      above = parent_of(above);
-      const auto rival = versions.find(above);
-      if (rival != versions.end() && rival->second->kind != Kind::folder) {
-        if (version.kind != Kind::folder) {
-          observer_.on_problem({Problem::What::skipped,
-                                version.path,
-                                {ErrorKind::failed, printable(above) + " is no longer a folder",
-                                 "restore it elsewhere with --at or --gone-since"}});
-        }
-        return false;
+  /// A name above the present path.
+  struct Above {
+    Item folder;
+    bool is_added = false;
+    bool is_taken = false;  ///< By a file or link that is restored.
+  };
+
+  void take_excerpt() {
+    excerpt_.number = view_.number;
+    std::set<std::string, std::less<>> databases;
+    for (const Version& version : store_.catalog.versions()) {
+      if (git::is_landmark(version.path)) chosen_.landmarks.insert(version.path);
+      if (const auto database = sqlite::database_of(version.path)) databases.emplace(*database);
+    }
+    if (chosen_.landmarks.empty() && databases.empty()) return;
+    const auto exists = [this](const std::string& path) {
+      return chosen_.landmarks.contains(path);
+    };
+    for (const History& history : store_.catalog.histories()) {
+      const std::string& path = history[0].path;
+      if (!databases.contains(path) && !sqlite::database_of(path) &&
+          !git::bears_on_parts(path, exists))
+        continue;
+      if (History then = view_.of(history); !then.empty())
+        excerpt_.paths.emplace(path, std::move(then));
+      excerpt_.under_their_names.emplace(path, expected_under_its_name(history));
+    }
+  }
+
+  [[nodiscard]] bool vanished_lately(const Version& version) const {
+    if (!version.gone_at) return false;
+    if (const auto* number = std::get_if<SnapshotNumber>(&*gone_since_))
+      return version.last >= number->value;
+    return timeline_.latest_time_of_loss(version) >= std::get<std::int64_t>(*gone_since_);
+  }
+
+  /// By the flags alone.
+  [[nodiscard]] const Version* candidate_of(const History& then) const {
+    if (!gone_since_)
+      return then.empty() || (choice_.at && !then.back().is_live()) ? nullptr : &then.back();
+    const auto found = std::find_if(then.rbegin(), then.rend(), [this](const Version& version) {
+      return vanished_lately(version);
+    });
+    return found == then.rend() ? nullptr : &*found;
+  }
+
+  void find_newest() {
+    std::map<const Glob*, Version> newest;
+    for (History& history : store_.catalog.histories()) {
+      const History then = view_.of(std::move(history));
+      const Version* version = candidate_of(then);
+      if (version == nullptr || !version->is_file() || is_passing_part(excerpt_, version->path))
+        continue;
+      for (const Glob& glob : globs_) {
+        if (!glob.covers(*version)) continue;
+        Version& best = newest.try_emplace(&glob, *version).first->second;
+        if (std::tie(version->stamp.mtime, version->first) >=
+            std::tie(best.stamp.mtime, best.first))
+          best = *version;
       }
-      if (items_.contains(above)) break;
-      const Version* folder = snapshot_.newest(above);
-      if (folder != nullptr && folder->kind == Kind::folder)
-        items_.emplace(above, ArchivedItem{*folder});
+    }
+    for (const auto& [glob, version] : newest) {
+      matched_.insert(glob);
+      newest_paths_.insert(version.path);
+    }
+  }
+
+  const Version* wanted_of(const History& then) {
+    const Version* version = candidate_of(then);
+    if (version == nullptr || globs_.empty()) return version;
+    if (choice_.newest) return newest_paths_.contains(version->path) ? version : nullptr;
+    bool matches = false;
+    for (const Glob& glob : globs_) {
+      if ((matches && matched_.contains(&glob)) || !glob.covers(*version)) continue;
+      matched_.insert(&glob);
+      matches = true;
+    }
+    return matches ? version : nullptr;
+  }
+
+  void take(History history) {
+    const std::string path = history[0].path;
+    const auto under_its_name = expected_under_its_name(history);
+    const History then = view_.of(std::move(history));
+    const bool is_entangled = excerpt_.paths.contains(path);
+    const Version* version = !is_entangled               ? wanted_of(then)
+                             : entangled_.contains(path) ? entangled_.at(path)
+                                                         : nullptr;
+    if (version != nullptr && !is_entangled &&
+        (!reading_.concerns(path) ||
+         (!excluded_.empty() && excluded_.covers(path, version->kind == Kind::folder))))
+      version = nullptr;
+    while (!above_.empty() && !is_within(path, above_.back().folder.path)) above_.pop_back();
+    if (version != nullptr && !make_way_for(*version)) version = nullptr;
+    if (version != nullptr) add(archived(store_, *version, under_its_name), is_entangled);
+
+    const auto as_folder = std::find_if(
+        then.rbegin(), then.rend(), [](const Version& old) { return old.kind == Kind::folder; });
+    if (as_folder != then.rend())
+      above_.push_back(
+          {*as_folder, version != nullptr, version != nullptr && version->kind != Kind::folder});
+    else if (version != nullptr)
+      above_.push_back({{path}, true, true});
+  }
+
+  /// Adds the folders above it. False if it cannot be restored.
+  bool make_way_for(const Version& version) {
+    if (version.is_dropped()) {
+      observer_.on_problem({Problem::What::failed,
+                            version.path,
+                            {ErrorKind::not_found, "this version of it is no longer kept",
+                             "stage snapshots BACKUP PATH lists those that are"}});
+      return false;
+    }
+    if (const auto rival = std::ranges::find_if(above_, &Above::is_taken); rival != above_.end()) {
+      if (version.kind != Kind::folder) {
+        observer_.on_problem(
+            {Problem::What::skipped,
+             version.path,
+             {ErrorKind::failed, printable(rival->folder.path) + " is no longer a folder",
+              "restore it elsewhere with --at or --gone-since"}});
+      }
+      return false;
+    }
+    // A folder of which the backup knows nothing may have been private.
+    std::size_t depth = above_.size();
+    for (std::string_view folder = version.path; !folder.empty();) {
+      folder = parent_of(folder);
+      if (depth > 0 && above_[depth - 1].folder.path == folder) {
+        --depth;
+      } else {
+        above_.insert(above_.begin() + static_cast<std::ptrdiff_t>(depth),
+                      {{std::string(folder), Kind::folder, 0700, {0, wall_clock()}}});
+      }
+    }
+    for (Above& name : above_) {
+      if (!std::exchange(name.is_added, true)) add({name.folder}, false);
     }
     return true;
   }
 
+  void add(ArchivedItem item, bool is_entangled) {
+    if (item.item.kind == Kind::folder) chosen_.folders.insert(Digest::of(item.item.path));
+    chosen_.items.add({std::move(item), is_entangled});
+  }
+
+  const Reading& reading_;
   const Store& store_;
-  const Manifest& snapshot_;
   Observer& observer_;
-  ByName<ArchivedItem> items_;
+  const Choice& choice_;
+  const View view_;
+  const IgnoreRules& excluded_;
+  const Timeline timeline_;
+  const std::vector<Glob> globs_;
+  std::optional<When> gone_since_;
+  std::set<const Glob*> matched_;
+  std::set<std::string> newest_paths_;
+  Excerpt excerpt_;
+  Versions entangled_;
+  std::vector<Above> above_;
+  Chosen chosen_;
 };
 
 }  // namespace
 
-Result<Chosen> choose_for_restore(Store& store, const Choice& choice, Observer& observer,
-                                  const Cancel& cancel) {
-  std::optional<Manifest> older;
-  if (choice.at) {
-    const auto id = find_snapshot(store, *choice.at, cancel);
-    const auto* number = std::get_if<SnapshotNumber>(&*choice.at);
-    if (!id && number != nullptr && !choice.globs.empty()) {
-      older = remains_of(store.manifest, number->value);
-      if (older->paths.empty()) return id.error();
-      observer.on_note(fmt::format(
-          "snapshot {} was pruned; of its files, only those that vanished later are kept",
-          number->value));
-    } else if (!id) {
-      return id.error();
-    } else if (*id != store.manifest.id) {
-      auto read = store.read_manifest(*id, cancel);
-      if (!read)
-        return read.error().within(
-            fmt::format("the manifest of snapshot {} is damaged", id->number));
-      older = std::move(*read);
-    }
-  } else if (store.may_hold_strays()) {
-    for (const Problem& damage : store.damaged_manifests) observer.on_problem(damage);
-    Throttle unlimited(0);
-    STAGE_ASSIGN(const Tree plain, store.scan_plain(observer, cancel));
-    STAGE_TRY(take_up_strays(store, plain, store.next_number(),
-                             {store.place, store.place, observer, unlimited, cancel}));
-  }
-  const Manifest& snapshot = older ? *older : store.manifest;
-  Versions versions = matching(candidates(snapshot, choice), snapshot, choice, observer);
-  STAGE_ASSIGN(Parts parts, choose_parts(store, snapshot, versions, observer, cancel));
-  return Chosen{snapshot.id.number, Chooser(store, snapshot, observer).locate(versions),
-                std::move(parts)};
+Result<Chosen> choose_for_restore(const Reading& reading, const Choice& choice,
+                                  const IgnoreRules& excluded, Observer& observer) {
+  STAGE_ASSIGN(const View view,
+               find_view(reading.store, choice.at, !choice.globs.empty(), observer));
+  return Chooser(reading, choice, view, excluded).choose();
 }
 
 }  // namespace stage::backup

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <variant>
-
+#include "base/hash_set.hpp"
 #include "sync/restore/parts.hpp"
+#include "sync/restore/view.hpp"
+#include "sync/store/reading.hpp"
 
 namespace stage::backup {
-
-/// A snapshot by its number, or a moment in seconds since 1970.
-struct SnapshotNumber {
-  std::uint32_t value = 0;
-};
-using When = std::variant<SnapshotNumber, std::int64_t>;
 
 struct Choice {
   std::vector<std::string> globs;
@@ -19,14 +14,28 @@ struct Choice {
   bool newest = false;
 };
 
-struct Chosen {
-  std::uint32_t snapshot = 0;
-  ByName<ArchivedItem> items;
-  Parts parts;
+struct ChosenItem {
+  ArchivedItem archived;
+  /// It may be a part or an owner, and so must be planned together with the others.
+  bool is_entangled = false;
+
+  auto fields() { return std::tie(archived, is_entangled); }
 };
 
-/// Picks what to restore from a loaded store, and finds its content. Pass the result to Archive.
-Result<Chosen> choose_for_restore(Store& store, const Choice& choice, Observer& observer,
-                                  const Cancel& cancel);
+struct Chosen {
+  std::uint32_t snapshot = 0;
+  /// In the tree's order, each with the folders above it.
+  Spool<ChosenItem> items;
+  /// The digests of those folders' paths.
+  HashSet folders;
+  Parts parts;
+  /// See git::is_landmark().
+  std::set<std::string> landmarks;
+};
+
+/// Picks what to restore, and finds its content. `excluded` is left out. What is amiss with the
+/// snapshot itself goes to `observer`.
+Result<Chosen> choose_for_restore(const Reading& reading, const Choice& choice,
+                                  const IgnoreRules& excluded, Observer& observer);
 
 }  // namespace stage::backup

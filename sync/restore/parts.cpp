@@ -10,18 +10,18 @@
 namespace stage::backup {
 namespace {
 
-std::optional<git::Part> git_part_at(const Manifest& snapshot, std::string_view path) {
+std::optional<git::Part> git_part_at(const Excerpt& snapshot, std::string_view path) {
   return git::part_at(
       path, [&snapshot](const std::string& other) { return snapshot.paths.contains(other); });
 }
 
-bool has_a_file(const Manifest& snapshot, std::string_view path) {
+bool has_a_file(const Excerpt& snapshot, std::string_view path) {
   const Version* newest = snapshot.newest(path);
   return newest != nullptr && newest->is_file();
 }
 
 /// The version that `path` had in the last snapshot that saw `other`.
-const Version* version_beside(const Manifest& snapshot, std::string_view path,
+const Version* version_beside(const Excerpt& snapshot, std::string_view path,
                               const Version& other) {
   const History* history = find_named(snapshot.paths, path);
   if (history == nullptr) return nullptr;
@@ -34,7 +34,7 @@ const Version* version_beside(const Manifest& snapshot, std::string_view path,
 
 class PartChooser {
 public:
-  PartChooser(const Store& store, const Manifest& snapshot, Versions& chosen, Observer& observer,
+  PartChooser(const Store& store, const Excerpt& snapshot, Versions& chosen, Observer& observer,
               const Cancel& cancel)
       : store_(store), snapshot_(snapshot), chosen_(chosen), observer_(observer), cancel_(cancel) {}
 
@@ -57,9 +57,8 @@ private:
   }
 
   [[nodiscard]] std::optional<ArchivedItem> stored(const Version* version) const {
-    const Version* newest = version == nullptr ? nullptr : store_.manifest.newest(version->path);
-    if (newest == nullptr) return std::nullopt;
-    return store_.archived(*version, *newest);
+    if (version == nullptr || !version->has_content()) return std::nullopt;
+    return archived(store_, *version, snapshot_.under_their_names.at(version->path));
   }
 
   /// "lab-journal" may be a diary. What cannot be read is taken for SQLite's.
@@ -129,7 +128,7 @@ private:
   void leave_out(const Version& part, const std::string& owner) {
     chosen_.erase(part.path);
     if (part.kind == Kind::folder) return;
-    const std::uint32_t number = part.is_live() ? snapshot_.id.number : part.last;
+    const std::uint32_t number = part.is_live() ? snapshot_.number : part.last;
     observer_.on_problem(
         {Problem::What::skipped,
          part.path,
@@ -139,7 +138,7 @@ private:
   }
 
   const Store& store_;
-  const Manifest& snapshot_;
+  const Excerpt& snapshot_;
   Versions& chosen_;
   Observer& observer_;
   const Cancel& cancel_;
@@ -148,13 +147,18 @@ private:
 
 }  // namespace
 
-bool is_passing_part(const Manifest& snapshot, std::string_view path) {
+const Version* Excerpt::newest(std::string_view path) const {
+  const History* history = find_named(paths, path);
+  return history == nullptr ? nullptr : &history->back();
+}
+
+bool is_passing_part(const Excerpt& snapshot, std::string_view path) {
   if (const auto part = git_part_at(snapshot, path)) return !part->loose_ref;
   const auto database = sqlite::database_of(path);
   return database && has_a_file(snapshot, *database);
 }
 
-Result<Parts> choose_parts(const Store& store, const Manifest& snapshot, Versions& chosen,
+Result<Parts> choose_parts(const Store& store, const Excerpt& snapshot, Versions& chosen,
                            Observer& observer, const Cancel& cancel) {
   return PartChooser(store, snapshot, chosen, observer, cancel).choose();
 }

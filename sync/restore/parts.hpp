@@ -1,11 +1,22 @@
 #pragma once
 
-#include "sync/backup/store.hpp"
+#include "sync/store/locate.hpp"
 
 // A passing part, such as a database's log or a repository's lock, means something only beside one
 // state of its owner. This chooses each part's version by the owner's; spare_the_living.hpp then
 // holds the parts against what the destination has.
 namespace stage::backup {
+
+/// Of one snapshot, the paths that may be parts or their owners.
+struct Excerpt {
+  std::uint32_t number = 0;
+  /// As they were then.
+  ByName<History> paths;
+  /// What lies under their own names now.
+  ByName<std::optional<Digest>> under_their_names;
+
+  [[nodiscard]] const Version* newest(std::string_view path) const;
+};
 
 using Versions = std::map<std::string_view, const Version*>;
 
@@ -25,10 +36,10 @@ struct Parts {
 };
 
 /// By its name, and those of the files beside it.
-bool is_passing_part(const Manifest& snapshot, std::string_view path);
+bool is_passing_part(const Excerpt& snapshot, std::string_view path);
 
 /// Changes `chosen` so that each part is from its owner's moment, and a database has its parts.
-Result<Parts> choose_parts(const Store& store, const Manifest& snapshot, Versions& chosen,
+Result<Parts> choose_parts(const Store& store, const Excerpt& snapshot, Versions& chosen,
                            Observer& observer, const Cancel& cancel);
 
 }  // namespace stage::backup

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sync/backup/with_store.hpp"
 #include "sync/restore/choose.hpp"
 #include "sync/sync.hpp"
 
@@ -14,6 +13,8 @@ struct RestoreRequest {
   /// Without `rules.overwrite`, only what is missing comes back.
   SyncOptions options;
   State state;
+  /// How many items are planned at once, which is what bounds the memory.
+  std::size_t slice_size = 60'000;
 };
 
 /// `snapshot` is set as soon as one has been chosen.

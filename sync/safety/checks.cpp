@@ -2,18 +2,23 @@
 
 #include "base/paths.hpp"
 #include "sync/apply/steps.hpp"
-#include "sync/backup/store_writer.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/shards/shard_set.hpp"
+#include "sync/store/locate.hpp"
+#include "sync/store/store_writer.hpp"
 
 namespace stage {
 namespace {
 
 bool is_own_name(std::string_view path) {
   const std::string_view name = name_of(path);
+  const auto is_mark = [&](std::string_view start) {
+    return name_of(parent_of(path)) == backup::kOwnFolder && name.starts_with(name_of(start));
+  };
   return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
          name == kShardList || name == kShardsUnfinished || name.ends_with(backup::kIndexSuffix) ||
-         path.ends_with(backup::kUnfinished) || parent_of(path).ends_with(backup::kDamaged);
+         is_mark(backup::kUnfinished) || is_mark(backup::kCopying) ||
+         parent_of(path).ends_with(backup::kDamaged);
 }
 
 bool has_same_content(Verdict verdict) {
@@ -122,24 +127,24 @@ std::optional<Evidence> Checks::superseded(const Shard& old, const Shard& later)
 
 std::optional<Evidence> Checks::kept_as_version(const backup::Store& store, std::string_view path,
                                                 const Entry& seen, Digest digest) {
-  const auto kept = store.versions.find(digest);
-  if (kept == store.versions.end() || kept->second.stamp.size != seen.stamp.size)
-    return std::nullopt;
+  if (!backup::is_in_versions(store, digest, seen.stamp.size)) return std::nullopt;
   return Evidence(store.at(path), seen);
 }
 
-std::optional<Evidence> Checks::revised(const backup::Store& store, backup::SnapshotId id) {
-  const auto later = store.manifest_files.upper_bound(id);
-  if (later == store.manifest_files.end() || later->first.number != id.number) return std::nullopt;
-  return Evidence(store.at(join_path(backup::kSnapshots, id.file_name())), std::nullopt);
+std::optional<Evidence> Checks::superseded_manifest(const backup::Store& store,
+                                                    std::uint32_t serial, std::string_view path) {
+  const auto& layers = store.catalog.layers;
+  if (layers.empty() || serial >= layers.back().serial || layers.back().bases.contains(serial))
+    return std::nullopt;
+  return Evidence(store.at(path), std::nullopt);
 }
 
-Result<std::vector<Evidence>> Checks::unneeded(backup::StoreWriter& writer,
+Result<std::vector<Evidence>> Checks::unneeded(const backup::StoreWriter& writer,
                                                std::span<const std::string> paths,
                                                const Cancel& cancel) {
   STAGE_TRY(writer.confirm_alone(cancel));
   std::vector<Evidence> files;
-  for (const std::string& path : paths) files.push_back({path, std::nullopt});
+  for (const std::string& path : paths) files.push_back({writer.store.at(path), std::nullopt});
   return files;
 }
 

@@ -14,7 +14,6 @@ struct Shard;
 
 namespace backup {
 struct Member;
-struct SnapshotId;
 struct Store;
 class StoreWriter;
 }  // namespace backup
@@ -61,11 +60,12 @@ public:
   /// The file under its own name has this digest, and the backup's versions hold that content.
   static std::optional<Evidence> kept_as_version(const backup::Store& store, std::string_view path,
                                                  const Entry& seen, Digest digest);
-  /// A later revision of this snapshot's manifest has been written.
-  static std::optional<Evidence> revised(const backup::Store& store, backup::SnapshotId id);
-  /// Files that the newest manifest does not need, provided that it is still the newest and the
-  /// lock still ours.
-  static Result<std::vector<Evidence>> unneeded(backup::StoreWriter& writer,
+  /// A later manifest has been written, which does not build on the one at `path`.
+  static std::optional<Evidence> superseded_manifest(const backup::Store& store,
+                                                     std::uint32_t serial, std::string_view path);
+  /// Files that the catalog does not need, provided that no other run has written to the backup or
+  /// taken its lock.
+  static Result<std::vector<Evidence>> unneeded(const backup::StoreWriter& writer,
                                                 std::span<const std::string> paths,
                                                 const Cancel& cancel);
 };

@@ -52,6 +52,15 @@ bool Pattern::matches(std::string_view path, bool is_folder) const {
   return part == parts_.size();
 }
 
+std::string literal_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char letter : path) {
+    if (contains("\\*?[", {&letter, 1})) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
 IgnoreRules IgnoreRules::parse(std::string_view file_text) {
   IgnoreRules rules;
   for (const std::string_view saved : saved_lines(file_text)) {

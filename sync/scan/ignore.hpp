@@ -23,6 +23,9 @@ private:
   bool folders_only_ = false;
 };
 
+/// The pattern that matches `path` as it is spelt, whatever letters it has.
+std::string literal_pattern(std::string_view path);
+
 /// The rules of one ignore file, or of the command line. The last that matches decides.
 class IgnoreRules {
 public:

@@ -78,12 +78,17 @@ public:
   [[nodiscard]] bool admits(std::string_view name, bool is_folder) const;
   /// By the patterns alone.
   [[nodiscard]] bool ignores(std::string_view name, bool is_folder) const;
+  /// Whether the name was asked for by name, or leads to a path that was.
+  [[nodiscard]] bool selects(const std::string& name) const {
+    return selection_ != nullptr && selection_->children.contains(name);
+  }
   /// Paths that were asked for by name, and that `listing` shows cannot be there.
   [[nodiscard]] std::vector<std::string> absent_selections(const Listing& listing) const;
 
   /// Fails if `folder` is a followed link that leads back to where we came from.
   [[nodiscard]] Result<Scope> enter(const Entry& folder) const;
 
+  [[nodiscard]] std::size_t ignore_file_count() const { return ignore_files_.size(); }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& real_path() const { return real_paths_.back(); }
   /// How far up a relative link may go from here, and still mean the same in a copy.

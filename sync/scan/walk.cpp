@@ -29,6 +29,10 @@ public:
     walk_.observer_.on_problem({is_left_uncopied ? Problem::What::failed : Problem::What::skipped,
                                 path, why, false, true});
   }
+  void on_part(JobId job, Listing part) override {
+    const std::size_t weight = part.size();
+    walk_.arrivals_.push({job, side_, std::move(part), true}, weight);
+  }
   void on_listed(JobId job, Result<Listing> listing) override {
     const std::size_t weight = listing ? listing->size() + 1 : 1;
     walk_.arrivals_.push({job, side_, std::move(listing)}, weight);
@@ -50,6 +54,15 @@ void Walk::add(const std::optional<std::string>& first, const std::optional<std:
   if (first) ask(job, 0, *first);
   if (second) ask(job, 1, *second);
   if (added.awaited == 0) ready_.push_back(job);
+}
+
+void Walk::add_in_parts(const std::string& path, std::function<Status(Listing)> on_part,
+                        std::function<Status(Result<Listing>)> visitor) {
+  const auto visit = [visitor = std::move(visitor)](Result<Listing> rest, const Result<Listing>&) {
+    return visitor(std::move(rest));
+  };
+  pending_.emplace(next_job_, Pending{visit, std::move(on_part), 1});
+  requests_[0].push({next_job_++, path, follow_links_, true});
 }
 
 void Walk::ask(JobId job, std::size_t side, const std::string& path) {
@@ -101,6 +114,10 @@ Status Walk::visit_all(const Cancel& cancel) {
       auto arrival = arrivals_.pop(cancel);
       if (!arrival) return cancelled_error();
       job = arrival->job;
+      if (arrival->is_part) {
+        STAGE_TRY(pending_.at(job).on_part(std::move(*arrival->listing)));
+        continue;
+      }
       if (const auto early = early_.find(job); early != early_.end()) {
         if (!early->second.wanted_by) {
           early->second.listing = std::move(arrival->listing);

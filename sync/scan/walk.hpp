@@ -25,6 +25,11 @@ public:
   void add(const std::optional<std::string>& first, const std::optional<std::string>& second,
            Visitor visitor);
 
+  /// For one side alone. `on_part` gets the names of a long listing, all but those that `visitor`
+  /// then gets. If that is an error, they were not all.
+  void add_in_parts(const std::string& path, std::function<Status(Listing)> on_part,
+                    std::function<Status(Result<Listing>)> visitor);
+
   /// Starts listing a folder that add() is likely to ask for, without waiting for those above it.
   void expect(std::size_t side, const std::string& path);
 
@@ -39,9 +44,11 @@ private:
     JobId job;
     std::size_t side;
     Result<Listing> listing;
+    bool is_part = false;
   };
   struct Pending {
     Visitor visitor;
+    std::function<Status(Listing)> on_part;
     int awaited = 0;
     std::array<Result<Listing>, 2> listings{Listing(), Listing()};
   };

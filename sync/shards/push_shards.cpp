@@ -149,7 +149,7 @@ private:
     const ShardTarget target{{request_.source, request_.destination, observer_, throttle_, stop_},
                              folder_,
                              {ledger().writer(), mode_of_shards(), backup::kListedIndexVersion},
-                             [this] { return lock_.confirm(); }};
+                             [this] { return lock_.confirm(stop_); }};
     ShardFolder folder(target, set_);
     ledger().begin_changes();
     STAGE_TRY(folder.tidy(ledger().writers()));

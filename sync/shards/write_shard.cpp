@@ -85,7 +85,7 @@ private:
     std::vector<Member> members;
     backup::PackWriter writer(
         target_.ends, target_.style,
-        [&](const std::vector<Member>& its_members, const Status& outcome) {
+        [&](const std::string&, const std::vector<Member>& its_members, const Status& outcome) {
           members = its_members;
           landed = outcome;
         },

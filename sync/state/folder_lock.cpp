@@ -3,6 +3,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
+#include "sync/copy/whole_files.hpp"
 
 namespace stage {
 namespace {
@@ -32,11 +33,12 @@ FolderLock::FolderLock(Transport& place, std::string_view name, Cancel& stop)
         stop_.request();
       }) {}
 
-Status FolderLock::make_folders(Resolved& root) {
+Status FolderLock::make_folders(Resolved& root, std::uint16_t mode) {
   const bool shared = lies_in_project(root);
   if (!root.entry) {
     STAGE_TRY(make_parents(place_, root, stop_));
-    STAGE_ASSIGN(root.entry, make_folder(place_, root.path, shared, stop_));
+    STAGE_ASSIGN(root.entry,
+                 make_folder(place_, root.path, shared && (mode & 0020) != 0, stop_, mode));
   }
   if (!parent_of(name_).empty())
     STAGE_TRY(make_folder(place_, join_path(root.path, parent_of(name_)), shared, stop_));
@@ -46,12 +48,12 @@ Status FolderLock::make_folders(Resolved& root) {
 Status FolderLock::acquire(Resolved root, Observer& observer) {
   if (held_) {
     STAGE_TRY(place_.resolve({root.path}, stop_));
-    return confirm();
+    return confirm(stop_);
   }
+  path_ = join_path(root.path, name_);
   const auto lock = [&] {
     return locks_.acquire(
-        join_path(root.path, name_), [&](const std::string& text) { observer.on_note(text); },
-        stop_);
+        path_, [&](const std::string& text) { observer.on_note(text); }, stop_);
   };
   Status locked = lock();
   if (locked.is(ErrorKind::not_found)) {
@@ -60,11 +62,15 @@ Status FolderLock::acquire(Resolved root, Observer& observer) {
   }
   held_ = static_cast<bool>(locked);
   if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;
-  Error failure = locked.error().within("cannot lock " + printable(root.path));
-  if (failure.kind == ErrorKind::no_space)
-    failure.hint +=
-        "; even deleting through stage needs a megabyte or so, freed outside that folder";
-  return failure;
+  return locked.error().within("cannot lock " + printable(root.path));
+}
+
+Status FolderLock::confirm(const Cancel& cancel) {
+  if (held_) return locks_.confirm(cancel);
+  // There was no room to make it, which is also what keeps other runs out.
+  const auto found = apply_one(place_, Change::inspect(path_), cancel);
+  if (found.is(ErrorKind::not_found)) return {};
+  return found ? held_by_another() : found.error();
 }
 
 }  // namespace stage

@@ -13,9 +13,10 @@ public:
   FolderLock(Transport& place, std::string_view name, Cancel& stop);
 
   /// Makes `root`, and the folder in it where the lock lies, as far as they are missing.
-  Status make_folders(Resolved& root);
+  Status make_folders(Resolved& root, std::uint16_t mode = 0777);
   Status acquire(Resolved root, Observer& observer);
-  Status confirm() { return locks_.confirm(stop_); }
+  /// Fails as `guard` if another run has it.
+  Status confirm(const Cancel& cancel);
   /// A run that was stopped by losing the lock fails as that.
   [[nodiscard]] Status explain(Status outcome) const {
     return lost_ ? lock_lost() : std::move(outcome);
@@ -26,6 +27,7 @@ private:
   const std::string name_;
   Cancel& stop_;
   std::atomic<bool> lost_ = false;
+  std::string path_;
   bool held_ = false;
   Locks locks_;
 };

@@ -90,13 +90,13 @@ Status LedgerKeeper::forget_elsewhere(const LedgerIndex& index, const Ledger& le
   return {};
 }
 
-Status LedgerKeeper::load() {
+Status LedgerKeeper::load(bool alone) {
   index_.emplace(state_.folder);
   for (Ledger* ledger : ledgers_) {
     Status loaded = ledger->load();
     if (loaded.is(ErrorKind::usage)) return loaded;
     if (!loaded) observer_.on_note("going on without the ledger " + loaded.error().message);
-    index_->inform(*ledger);
+    if (!alone) index_->inform(*ledger);
   }
   journalling_.emplace(kJournalInterval, [this] {
     for (Ledger* ledger : ledgers_) ledger->flush();

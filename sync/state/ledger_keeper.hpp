@@ -22,7 +22,8 @@ public:
 
   /// Without this, nothing is written.
   Status lock();
-  Status load();
+  /// With `alone`, they do not hear what other ledgers know of their files.
+  Status load(bool alone = false);
   /// Every ledger that there was at load().
   [[nodiscard]] const LedgerIndex& index() const { return *index_; }
   /// Brings the marks of moved files to the disk, and takes those paths out of every other ledger

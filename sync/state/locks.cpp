@@ -142,9 +142,11 @@ Status Locks::acquire(const std::string& path,
         apply_one(place_, Change::inspect(std::string(parent_of(path))), cancel)) {
       continue;  // The holder cleared our temporary file away.
     }
-    if (!made.is(ErrorKind::changed)) return made.error();
+    if (!made.is(ErrorKind::changed) && !made.is(ErrorKind::no_space)) return made.error();
 
+    // On a full disk the write fails before it can meet a lock that is there.
     const auto found = apply_one(place_, Change::inspect(path), cancel);
+    if (found.is(ErrorKind::not_found) && made.is(ErrorKind::no_space)) return made.error();
     const auto content = read_whole(place_, path, kLargestLock, cancel);
     if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
     STAGE_TRY(found);
@@ -168,10 +170,10 @@ Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
   const Millis patience = holder ? timing_.stale_after : timing_.heartbeat * 2;
   on_wait(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
                       format_seconds(static_cast<double>(patience.count()) / 1000)));
-  for (const auto deadline = Steady::now() + patience; Steady::now() < deadline;) {
-    if (!cancel.sleep_until(Steady::now() + timing_.heartbeat / kLooksInAHeartbeat)) {
-      return cancelled_error();
-    }
+  const Millis pause = timing_.heartbeat / kLooksInAHeartbeat;
+  for (Millis watched{0}; watched < patience;) {
+    const auto start = Steady::now();
+    if (!cancel.sleep_until(start + pause)) return cancelled_error();
     const auto now = read_whole(place_, path, kLargestLock, cancel);
     if (now.is(ErrorKind::not_found)) return {};
     STAGE_TRY(now);
@@ -179,6 +181,7 @@ Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
     const auto seen = apply_one(place_, Change::inspect(path), cancel);
     if (*now != content || (seen && seen->entry.stamp.mtime != stamp.mtime))
       return held_by(parse_holder(*now), what_);
+    watched += std::max(pause, std::chrono::duration_cast<Millis>(Steady::now() - start));
   }
   return {};
 }

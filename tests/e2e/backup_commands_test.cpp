@@ -47,17 +47,19 @@ protected:
     }
   }
 
-  void edit_manifest(int id, const std::string& awk) const {
-    const fs::path path = stored(".stage/snapshots/00000" + std::to_string(id) + ".zst");
-    run_or_throw(
-        program({"bash", "-eo", "pipefail", "-c",
-                 R"(zstdcat "$0" | awk -F'\t' -v OFS='\t' "$1 1" | zstd >new; mv -f new "$0")",
-                 path, awk}));
+  void edit_manifests(const std::string& awk) const {
+    for (const fs::path& path : files_ending(stored(".stage/snapshots"), ".zst")) {
+      run_or_throw(
+          program({"bash", "-eo", "pipefail", "-c",
+                   R"(zstdcat "$0" | awk -F'\t' -v OFS='\t' "$1 1" | zstd >new; mv -f new "$0")",
+                   path, awk}));
+    }
   }
 
   /// As if the machine that wrote the snapshot had had this time.
   void set_time(int id, std::int64_t seconds) const {
-    edit_manifest(id, R"($1 == "run" { $2 = ")" + std::to_string(seconds) + "\" }");
+    edit_manifests(R"($1 == "run" && $2 == )" + std::to_string(id) + R"( { $3 = ")" +
+                   std::to_string(seconds) + "\" }");
   }
 
   static constexpr std::int64_t hour = 3600;
@@ -195,12 +197,61 @@ TEST_F(Backups, TheFullestFoldersArePacked) {
   EXPECT_TRUE(same_tree(data("images"), local("loose/images")));
 }
 
-TEST_F(Backups, NoStalePlainCopyStaysBesideAPackedVersion) {
+TEST_F(Backups, AFileUnderItsOwnNameStaysThereAndPlainBringsOneOut) {
   nights({"plain"});
-  nights({"packed"}, {"--pack", "always"});
-  EXPECT_FALSE(fs::exists(stored("model")));
-  EXPECT_EQ(restored(), (Contents{{"model", "packed"}}));
-  EXPECT_EQ(restored({"--at", "1"}), (Contents{{"model", "plain"}}));
+  make_files(data(), {"run[1].csv"});
+  nights({"still plain"}, {"--pack", "always"});
+  EXPECT_TRUE(holds(stored("model"), "still plain"));
+  EXPECT_FALSE(fs::exists(stored("run[1].csv")));
+  ASSERT_TRUE(exits(0, backup({"--plain", "run[1].csv"})));
+  EXPECT_TRUE(holds(stored("run[1].csv"), "run[1].csv"));
+  ASSERT_TRUE(exits(0, prune()));
+  EXPECT_EQ(restored({"--at", "2"}), contents_of(data()));
+}
+
+TEST_F(Backups, ChecksumTrustsNoStampOnEitherSide) {
+  start({.sftp_only = true});
+  make_files(remote("data"), {"changed", "rotten"});
+  const Arguments plain = {"backup", "cluster:data", "backup"};
+  ASSERT_TRUE(exits(0, stage(plain)));
+  corrupt(remote("data/changed"));
+  corrupt(stored("rotten"));
+  EXPECT_EQ(json(plain).number("files_copied"), 0);
+  EXPECT_EQ(json({"backup", "--checksum", "cluster:data", "backup"}).number("files_copied"), 2);
+  EXPECT_EQ(restored(), contents_of(remote("data")));
+  EXPECT_EQ(restored({"--at", "1"}), (Contents{{"changed", "changed"}, {"rotten", "rotten"}}));
+}
+
+TEST_F(Backups, ADryRunSaysWhatTheRunDoes) {
+  make_files(data(), {"moved", "purged", "touched"});
+  nights({"a", "b"});
+  fs::rename(data("moved"), data("renamed"));
+  fs::remove(data("purged"));
+  set_mtime(data("touched"), noon);
+  write_file(data("model"), "c");
+  const Report dry = backup({"-n", "--keep-versions", "1"});
+  const Report real = backup({"--keep-versions", "1"});
+  EXPECT_EQ(dry.text("gone/0/moved_to"), "renamed");
+  for (const char* key : {"files_copied", "files_updated", "files_unchanged", "versions_dropped",
+                          "gone/0/moved_to", "gone/1/path"})
+    EXPECT_EQ(dry.raw(key), real.raw(key)) << key;
+}
+
+TEST_F(Backups, ATaggedSnapshotIsKeptUntilItIsUntagged) {
+  make_files(data(), {"purged"});
+  nights({"submitted"});
+  const Contents then = contents_of(data());
+  EXPECT_EQ(backup({"--tag", "paper v1"}).number("snapshot"), 2);
+  fs::remove(data("purged"));
+  nights({"b", "c"}, {"--keep-versions", "1"});
+  ASSERT_TRUE(exits(0, prune({"--keep-last", "1", "--forget-gone", "now"})));
+  EXPECT_EQ(json({"snapshots", "backup"}).text("snapshots/0/tag"), "paper v1");
+  EXPECT_EQ(restored({"--at", "paper v1"}), then);
+  for (const char* tag : {"7", "3d", "yesterday", "", "a\nb"})
+    EXPECT_TRUE(exits(2, backup({"--tag", tag}))) << tag;
+  EXPECT_TRUE(exits(2, prune({"--untag", "paper"})));
+  ASSERT_TRUE(exits(0, prune({"--keep-last", "1", "--untag", "paper v1"})));
+  EXPECT_EQ(snapshots(), Ids{4});
 }
 
 TEST_F(Backups, KeepVersionsBoundsTheSpace) {
@@ -314,6 +365,7 @@ TEST_F(Backups, ClocksThatDisagreeDoNotReorderSnapshots) {
   set_time(2, std::time(nullptr) + 5 * hour);
   nights({"c"});
   EXPECT_EQ(snapshots(), (Ids{1, 2, 3}));
+  EXPECT_EQ(restored({"--at", "now"}), (Contents{{"model", "c"}}));
   EXPECT_EQ(restored(), (Contents{{"model", "c"}}));
   ASSERT_TRUE(exits(0, prune({"--keep-last", "2"})));
   EXPECT_EQ(snapshots(), (Ids{2, 3}));
@@ -325,7 +377,8 @@ TEST_F(Backups, WhatVanishedIsChosenByWhenItDid) {
   ASSERT_TRUE(exits(0, backup()));
   for (const char* name : {"long-gone", "just-gone"}) fs::remove(data(name));
   ASSERT_TRUE(exits(0, backup()));
-  edit_manifest(2, R"($2 == "long-gone" { $8 = "gone:)" + std::to_string(noon) + "\" }");
+  edit_manifests(R"($2 == "long-gone" && $11 != "-" { $11 = "gone=)" + std::to_string(noon) +
+                 "\" }");
   EXPECT_EQ(restored({"--gone-since", "3d"}), (Contents{{"just-gone", "just-gone"}}));
   EXPECT_EQ(restored({"--gone-since", "2020-12-01"}).size(), 2U);
   EXPECT_EQ(prune({"--forget-gone", "2020-11-01"}).number("versions_removed"), 0);

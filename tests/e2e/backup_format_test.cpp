@@ -33,7 +33,7 @@ TEST_F(BackupFormat, ABackupOpensWithoutStage) {
   EXPECT_TRUE(same_tree(data("small"), local("small")));
   const std::string manifest =
       run_or_throw(program({"zstdcat", stored(".stage/snapshots/000001.zst")}));
-  EXPECT_TRUE(manifest.starts_with("stage-snapshot\t1\n")) << manifest;
+  EXPECT_TRUE(manifest.starts_with("stage-snapshot\t2\n")) << manifest;
   EXPECT_TRUE(mentions(manifest, "\nf\tsmall/a\t7\t"));
 }
 
@@ -81,8 +81,13 @@ void expect_fixture_metadata(const fs::path& root) {
   EXPECT_EQ(mtime_of(root / "small/a.txt"), 1'500'000'000);
 }
 
-TEST_F(BackupFormat, AVersion1BackupRestoresChecksAndContinues) {
-  extract("backup-1.tar");
+class StoredBackup : public BackupFormat, public testing::WithParamInterface<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(OfVersion, StoredBackup, testing::Values("1", "2"),
+                         [](const auto& version) { return version.param; });
+
+TEST_P(StoredBackup, RestoresChecksAndContinues) {
+  extract(std::string("backup-") + GetParam() + ".tar");
   EXPECT_EQ(restored({"--at", "1"}), first_tree());
   Contents newest = first_tree();
   newest["model.pt"] = "second\n";
@@ -99,6 +104,78 @@ TEST_F(BackupFormat, AVersion1BackupRestoresChecksAndContinues) {
   EXPECT_EQ(report.number("bytes_sent"), 6);
   EXPECT_EQ(restored(), newest);
   EXPECT_EQ(restored({"--at", "1"}), first_tree());
+}
+
+TEST_F(BackupFormat, TheMarksOfVersion2AreRead) {
+  extract("backup-2-marks.tar");
+  EXPECT_EQ(restored(), (Contents{{"noted", "repaired\n"}, {"stray", "sent before the kill\n"}}));
+  EXPECT_TRUE(exits(0, check_backup()));
+  EXPECT_EQ(files_in(stored(".stage/damaged")), Names{});
+  fs::rename(local("copying-after-1"), stored(".stage/copying-after-1"));
+  EXPECT_EQ(restored(), (Contents{{"noted", "repaired\n"}}));
+}
+
+TEST_F(BackupFormat, ASmallChangeWritesASmallManifest) {
+  make_many_files(data(), 2000, 10);
+  ASSERT_TRUE(exits(0, backup()));
+  const std::string first = read_file(stored(".stage/snapshots/000001.zst"));
+  for (int night = 0; night < 8; ++night) {
+    write_file(data("log"), std::to_string(night));
+    ASSERT_TRUE(exits(0, backup()));
+  }
+  const std::vector<fs::path> manifests = files_ending(stored(".stage/snapshots"), ".zst");
+  ASSERT_EQ(manifests.size(), 2U);
+  EXPECT_TRUE(holds(manifests[0], first));
+  EXPECT_LT(fs::file_size(manifests[1]), first.size() / 20);
+  EXPECT_EQ(restored({"--at", "4", "log"}), (Contents{{"log", "2"}}));
+}
+
+// The first release made this one: a mode changed, a file went and came back, a snapshot was
+// pruned, and the last run was killed once its pack had landed.
+class Migration : public BackupFormat, public testing::WithParamInterface<bool> {
+protected:
+  void SetUp() override {
+    extract("backup-1-history.tar");
+    fs::rename(local("backup"), local("original"));
+    ASSERT_TRUE(exits(0, stage({"restore", "original", "data", "--at", "5"})));
+    if (GetParam()) {
+      keep_backup_on_drive(0, /*with_faults=*/false);
+    } else {
+      keep_backup_on_server({.faults = SftpFaults{}});
+    }
+  }
+
+  void expect_whole() const {
+    EXPECT_EQ(restored({"--at", "1"}),
+              (Contents{{"back", "back\n"}, {"model.pt", "1\n"}, {"small", "small\n"}}));
+    EXPECT_EQ(mode_of(out("small")), 0644U);
+    EXPECT_EQ(restored({"--at", "3"}), (Contents{{"model.pt", "3\n"}, {"small", "small\n"}}));
+    EXPECT_EQ(
+        restored(),
+        (Contents{
+            {"back", "back\n"}, {"model.pt", "3\n"}, {"small", "small\n"}, {"stray", "stray\n"}}));
+    EXPECT_EQ(mode_of(out("small")), 0600U);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(KilledAtEachStep, Migration, testing::Bool(),
+                         [](const auto& drive) { return drive.param ? "OnDrive" : "OverSftp"; });
+
+TEST_P(Migration, LosesNothingAndSendsNothingAgain) {
+  int kills = 0;
+  for (bool killed = true; killed && !HasFailure(); ++kills) {
+    SCOPED_TRACE("kill " + std::to_string(kills));
+    move_backup_to("backup" + std::to_string(kills));
+    ASSERT_TRUE(exits(0, stage({"push", "original", backup_command()[2]})));
+    killed = killed_after(2 + kills * (GetParam() ? 2 : 3), backup_command());
+    expect_whole();
+    const Report rerun = backup();
+    EXPECT_TRUE(exits(0, rerun));
+    EXPECT_EQ(rerun.number("bytes_sent"), 0);
+  }
+  EXPECT_GT(kills, 5);
+  expect_whole();
+  EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
 }
 
 }  // namespace

@@ -86,22 +86,85 @@ TEST_F(DamagedBackup, ALostIndexIsRebuiltFromItsPack) {
   EXPECT_EQ(restored(), contents_of(data()));
 }
 
-TEST_F(DamagedBackup, ACutManifestIsReportedAndTheNextBackupSucceeds) {
-  const fs::path manifest = stored(".stage/snapshots/000002.zst");
-  set_mode(manifest, 0644);
-  fs::resize_file(manifest, fs::file_size(manifest) / 2);
-  const Outcome checked = stage({"check", "backup"});
-  EXPECT_TRUE(exits(1, checked));
-  EXPECT_TRUE(mentions(checked.out + checked.err, "damaged"));
-  const Report earlier = restore({"--at", "1"});
-  EXPECT_LE(earlier.exit_code, 1) << earlier;
-  EXPECT_EQ(contents_of(out()), first_);
+TEST_F(DamagedBackup, ANoteOfDamageEndsWithTheDamageAndCostsNoData) {
+  const auto offset = static_cast<std::int64_t>(read_file(pack()).find("a packed file's"));
+  corrupt(pack(), offset);
+  ASSERT_TRUE(exits(1, check_backup({"--read-data"})));
+  EXPECT_TRUE(exits(1, check_backup()));
+  corrupt(pack(), offset);
+  EXPECT_EQ(prune({"--forget", "sound"}).number("packs_rewritten"), 1);
+  EXPECT_EQ(restored({"packed"}), (Contents{{"small/packed", "a packed file's content"}}));
+  EXPECT_TRUE(exits(0, check_backup()));
+  EXPECT_EQ(files_in(stored(".stage/damaged")), Names{});
+}
 
-  const Outcome next = stage(backup_command());
-  EXPECT_TRUE(exits(0, next));
-  EXPECT_TRUE(mentions(next.out + next.err, "damaged"));
+TEST_F(DamagedBackup, EitherFileOfAManifestMayGoAndIsSaidAndMended) {
+  for (const std::string folder : {"snapshots", "spare"}) {
+    for (const bool is_newest : {true, false}) {
+      const std::vector<fs::path> files = files_ending(stored(".stage/" + folder), ".zst");
+      if (is_newest && folder == "snapshots") {
+        fs::remove(files.back());
+      } else {
+        corrupt(is_newest ? files.back() : files.front(), 30);
+      }
+      const Report report = restore({"--at", "now"});
+      EXPECT_TRUE(exits(0, report));
+      EXPECT_EQ(report.has("notes/0"), folder == "snapshots");
+      EXPECT_EQ(contents_of(out()), contents_of(data()));
+      EXPECT_TRUE(exits(1, check_backup()));
+      EXPECT_EQ(backup().raw("snapshot"), "null");
+      EXPECT_TRUE(exits(0, check_backup()));
+    }
+  }
+  EXPECT_EQ(restored({"--at", "1"}), first_);
+}
+
+TEST_F(DamagedBackup, AManifestWithoutItsSpareIsNeverPassedOver) {
+  for (const std::string folder : {"snapshots", "spare"})
+    corrupt(stored(".stage/" + folder + "/000002.zst"), 30);
+  for (const Arguments& flags : std::vector<Arguments>{{}, {"--at", "now"}, {"--at", "1"}}) {
+    EXPECT_TRUE(exits(1, restore(flags)));
+    EXPECT_EQ(contents_of(out()), first_);
+  }
+  EXPECT_TRUE(exits(1, check_backup()));
+  EXPECT_TRUE(exits(1, prune()));
+
+  EXPECT_TRUE(exits(1, backup()));
   EXPECT_EQ(restored(), contents_of(data()));
   EXPECT_EQ(restored({"--at", "1"}), first_);
+  EXPECT_TRUE(exits(1, restore({"--at", "2"})));
+  EXPECT_TRUE(exits(1, check_backup()));
+  EXPECT_TRUE(exits(0, prune()));
+  EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
+}
+
+TEST_F(DamagedBackup, WhatALostFirstManifestHadPackedIsStillFound) {
+  for (const std::string folder : {"snapshots", "spare"})
+    fs::remove(stored(".stage/" + folder + "/000001.zst"));
+  EXPECT_TRUE(exits(1, restore()));
+  EXPECT_EQ(files_in(out()), (Names{"replaced.pt", "small/packed", "small/sound"}));
+  EXPECT_EQ(backup().number("bytes_sent"), 0);
+  EXPECT_EQ(restored(), contents_of(data()));
+}
+
+using CheckInTurns = BackupTest;
+
+TEST_F(CheckInTurns, AStoppedCheckSaysWhatItReadAndTheNextReadsTheRestFirst) {
+  constexpr int files = 12;
+  make_many_files(data(), files, 40 * kib);
+  ASSERT_TRUE(exits(0, backup()));
+  for (const std::string& name : files_in(data())) corrupt(stored(name));
+  Process slow(with_json({"check", "--read-data", "--bwlimit", "100K", "backup"}));
+  ASSERT_TRUE(eventually([&] { return !files_ending(state(), ".checked").empty(); }));
+  slow.signal(SIGTERM);
+  const Report stopped(slow.wait());
+  EXPECT_TRUE(exits(130, stopped));
+  EXPECT_GT(stopped.number("bytes_read"), 0);
+  EXPECT_LT(stopped.number("bytes_read"), stopped.number("bytes_to_read"));
+
+  const Report next = check_backup({"--read-data", "--bwlimit", "2M"});
+  EXPECT_EQ(next.number("bytes_read"), files * 40 * kib);
+  EXPECT_NE(next.text("problems/0/path"), stopped.text("problems/0/path"));
 }
 
 using FullBackup = BackupTest;
@@ -122,6 +185,20 @@ TEST_F(FullBackup, WhatFitsIsSentSmallestFirstAndTheRestIsNamed) {
   server.set_faults({});
   EXPECT_EQ(backup().number("bytes_sent"), 6 * mib);
   EXPECT_TRUE(restored() == contents_of(data()));
+}
+
+TEST_F(FullBackup, PruneMakesRoomWhereNotEvenItsLockFits) {
+  Sshd& server = keep_backup_on_server({.faults = SftpFaults{}});
+  for (const char* content : {"first", "second"}) {
+    write_file(data("model"), content);
+    ASSERT_TRUE(exits(0, backup()));
+  }
+  server.set_faults({.full_while_there = files_ending(stored(".stage/versions"), "").at(0)});
+  const Report report = prune({"--keep-last", "1"});
+  EXPECT_TRUE(exits(0, report));
+  EXPECT_EQ(report.number("bytes_freed"), 5);
+  EXPECT_EQ(snapshots().size(), 1U);
+  EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
 }
 
 // A first backup, slowed so that its small files are there while its large one is under way.
@@ -165,8 +242,9 @@ TEST_F(RunningBackup, WhatWasSentBeforeAKillOutlivesAPurge) {
   stop_purge_and_restore(SIGKILL, -SIGKILL);
 }
 
-TEST_F(RunningBackup, WhatAKilledRunSentIsNotSentAgain) {
+TEST_F(RunningBackup, WhatAKilledRunSentIsNotSentAgainAndNothingElseIsAdopted) {
   process_.reset();
+  write_file(stored("small/theirs"), "put there after the kill");
   EXPECT_EQ(backup().number("bytes_sent"), 7 * mib);
   EXPECT_TRUE(restored() == contents_of(data()));
 }

@@ -56,6 +56,31 @@ TEST_P(Privacy, ShardsAndBackupsThereShowNoMore) {
   }
 }
 
+TEST_P(Privacy, ABackupShowsNoPrivateNameAndClosesWhatItsSourceCloses) {
+  const Arguments back_up =
+      between("backup", {"--pack", "always", "--plain", "inner", "--plain", "raw"});
+  make_project();
+  set_mode(source("private"), 0755);
+  ASSERT_TRUE(exits(0, stage(back_up)));
+  EXPECT_EQ(mode_of(destination(".stage/snapshots/000001.zst")), 0660U);
+  for (const char* name : {"private", "raw", "public"}) set_mode(source(name), 0700);
+  ASSERT_TRUE(exits(0, stage(back_up)));
+  EXPECT_EQ(open_to_the_group(), Names{"team"});
+  EXPECT_EQ(mode_of(destination("private")), 02700U);
+  const Launch names =
+      program({"sh", "-c",
+               R"(find "$0" -name '*.zst' -perm /077 -exec zstdcat {} + | grep -c 'inner\|public')",
+               destination()});
+  EXPECT_EQ(run(names).out, "0\n");
+
+  remove_tree(destination());
+  set_mode(source(), 0750);
+  ASSERT_TRUE(exits(0, stage(back_up)));
+  for (const auto& [name, mode] : std::map<std::string, unsigned>{
+           {"", 0750}, {".stage", 0700}, {"private", 0700}, {"private/inner", 0600}})
+    EXPECT_EQ(mode_of(destination(name)), mode) << name;
+}
+
 TEST_P(Privacy, AnAclsMaskNeverBecomesTheGroupsRights) {
   write_file(source("odd \\ name\n"), "x");
   set_mode(source("odd \\ name\n"), 0600);

@@ -10,11 +10,11 @@
 #include "cluster/reports.hpp"
 #include "cron/timetable.hpp"
 #include "places/landing.hpp"
-#include "sync/backup/manifest.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/scan/ignore.hpp"
 #include "sync/state/journal.hpp"
 #include "sync/state/ledger_rows.hpp"
+#include "sync/store/catalog.hpp"
 #include "transports/sftp/lane.hpp"
 
 namespace stage::fuzz {
@@ -58,15 +58,28 @@ void sftp_replies(std::string_view bytes) {
 
 void manifests(std::string_view bytes) {
   backup::Manifest manifest;
-  for (const std::string_view line : split(bytes, '\n')) manifest.take_row(split(line, '\t'));
-  for (const auto& [path, history] : manifest.paths)
-    require(path.empty() || is_plain_path(path), "paths stay inside");
+  const auto take_row = manifest.row_taker();
+  for (const std::string_view line : split(bytes, '\n')) take_row(split(line, '\t'));
+  for (const backup::History& history : backup::Catalog{{manifest}}.histories()) {
+    require(history[0].path.empty() || is_plain_path(history[0].path), "paths stay inside");
+    require(
+        std::none_of(history.begin(), history.end() - 1, std::mem_fn(&backup::Version::is_live)),
+        "only the last version is live");
+  }
+  const auto bytes_of = [](const backup::Manifest& written) {
+    std::string all;
+    (void)written.write([&all](std::string_view more) {
+      all += more;
+      return Status{};
+    });
+    return all;
+  };
   backup::Manifest again;
   TableReader reader(std::string(backup::kManifestFormat.kind), backup::kManifestFormat.version,
-                     [&](const Row& row) { return again.take_row(row); });
-  require(reader.add(*manifest.bytes()) && reader.finish(), "what is written can be read");
-  require(*again.bytes() == *manifest.bytes(), "and is the same");
-  backup::SnapshotId::parse(bytes);
+                     again.row_taker());
+  require(reader.add(bytes_of(manifest)) && reader.finish(), "what is written can be read");
+  require(bytes_of(again) == bytes_of(manifest), "and is the same");
+  backup::PackId::parse(bytes);
   TableReader compressed("stage-snapshot", 1, [](const Row&) { return true; });
   require_safe_message(compressed.add(bytes));
 }

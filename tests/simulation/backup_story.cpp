@@ -1,10 +1,5 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
-#include "sync/backup/prune.hpp"
-#include "sync/restore/restore.hpp"
 #include "tests/simulation/story.hpp"
 
 namespace stage::simulation {
@@ -16,11 +11,7 @@ public:
 
   Told tell() {
     const Work back_up = backing_up();
-    const Work prune = [&](const Cancel& cancel) {
-      backup::PruneResult result;
-      return backup::prune({far_, at(far_, "/backup"), "backup", {.last = 1}}, result, *this,
-                           cancel);
-    };
+    const Work prune = pruning({.last = 1});
     make_data(world_.near);
     run_well(back_up);
     const Contents first = contents_of(world_.near, "/data");
@@ -40,7 +31,7 @@ public:
       require(restored({}) == everything, "a prune keeps the last version of every file");
       run_well(prune);
     });
-    at_every_step(restore({}), [&](const Status& /*status*/, Fault /*fault*/) {
+    at_every_step(restoring({}), [&](const Status& /*status*/, Fault /*fault*/) {
       for (const auto& [name, content] : contents_of(world_.near, "/back"))
         require(name.ends_with(".tmp") || content == everything.at(name),
                 "no fragment has a final name, but " + name + " is one");
@@ -50,15 +41,6 @@ public:
   }
 
 private:
-  Work restore(const backup::Choice& choice) {
-    return [this, choice](const Cancel& cancel) {
-      std::optional<std::int64_t> snapshot;
-      return backup::restore(
-          {{far_, at(far_, "/backup"), "backup"}, near_, at(near_, "/back"), choice, {}, state_},
-          snapshot, *this, cancel);
-    };
-  }
-
   /// A name is free only between two renames, when its next content is already there.
   void check_names_are_kept(const Contents& plain_before) {
     const Contents now = contents_of(world_.far, "/backup");
@@ -68,16 +50,6 @@ private:
       require(std::ranges::any_of(now, is_successor),
               "a file keeps its name until its successor has landed, but " + name + " does not");
     }
-  }
-
-  Contents restored(const backup::Choice& choice) {
-    const Status status = run(restore(choice));
-    require(status && problems_.empty(),
-            fmt::format("a restore succeeds, but: {} {}", status ? "" : status.error().message,
-                        fmt::join(problems_, " ")));
-    Contents contents = contents_of(world_.near, "/back");
-    remove_tree(world_.near, "/back");
-    return contents;
   }
 };
 

@@ -26,8 +26,10 @@ std::string steady_name(const std::string& path) {
 template <class T>
 Result<Result<T>> FakePlace::step(const char* verb, const std::string& path,
                                   const std::function<Result<T>(Fault)>& work) {
-  const std::lock_guard lock(world_.mutex);
-  const Fault fault = world_.reach(identity() + ' ' + verb + ' ' + steady_name(path));
+  const std::lock_guard lock(mutex_);
+  const Fault fault = is_an_intruder_
+                          ? Fault::none
+                          : world_.reach(identity() + ' ' + verb + ' ' + steady_name(path));
   if (world_.has_crashed()) return cancelled_error();
   Result<T> result = fault == Fault::error ? error_from_errno(EIO) : work(fault);
   STAGE_TRY(world_.after(fault));
@@ -43,7 +45,12 @@ void FakePlace::shuffle(std::vector<T>& items,
 }
 
 Capabilities FakePlace::capabilities() const {
-  if (is_like_drive_) return {.writes_per_second = 3, .has_trash = true, .copies = true};
+  if (is_like_drive_)
+    return {.writes_per_second = 3,
+            .has_trash = true,
+            .copies = true,
+            .modes_protect = false,
+            .times_folders = false};
   return {.local = is_near_,
           .whole_seconds = !is_near_,
           .shows_inodes = is_near_,
@@ -71,7 +78,7 @@ Status FakePlace::expect(const std::string& path, const std::optional<Stamp>& st
 
 Result<std::vector<Result<Resolved>>> FakePlace::resolve(const std::vector<std::string>& paths,
                                                          const Cancel& /*cancel*/) {
-  const std::lock_guard lock(world_.mutex);
+  const std::lock_guard lock(mutex_);
   std::vector<Result<Resolved>> resolved;
   for (const std::string& path : paths) {
     std::vector<PrefixAnswer> answers;
@@ -183,14 +190,16 @@ Status FakePlace::write(JobId job, const Incoming& file, WriteSink& sink) {
     STAGE_TRY(expect(target.path, target.replaced_stamp()));
     (disk_[target.path] = disk_.extract(target.temporary).mapped()).mtime =
         capabilities().stored(target.mtime);
+    if (const std::string folder(parent_of(target.path));
+        folder.ends_with("/.stage") && !is_like_drive_)
+      disk_[folder].mtime = World::true_time();
     return Outcome{*entry_at(target.path)};
   };
   if (outcome) {
     STAGE_ASSIGN(outcome, step<Outcome>("publish", target.path, publish));
   }
   if (!outcome) {
-    if (const std::lock_guard lock(world_.mutex); !world_.has_crashed())
-      disk_.erase(target.temporary);
+    if (const std::lock_guard lock(mutex_); !world_.has_crashed()) disk_.erase(target.temporary);
     if (target.resumable) sink.on_safe(job, 0);
   }
   sink.on_done(job, outcome);

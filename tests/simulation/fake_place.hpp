@@ -8,12 +8,15 @@ namespace stage::simulation {
 class FakePlace final : public Transport {
 public:
   /// The near disk is like a local one. The far one is like OpenSSH's server or, for one seed in
-  /// three, like Drive. Any name but "near" is an address of the far disk.
-  FakePlace(World& world, std::string name)
+  /// three, like Drive. Any name but "near" is an address of the far disk. An intruder's steps meet
+  /// no fault, and are taken while another run is suspended in one of its own.
+  FakePlace(World& world, std::string name, bool is_an_intruder = false)
       : world_(world),
         name_(std::move(name)),
         is_near_(name_ == "near"),
         is_like_drive_(!is_near_ && world.seed % 3 == 0),
+        is_an_intruder_(is_an_intruder),
+        mutex_(is_an_intruder ? world.intruders_mutex : world.mutex),
         disk_(is_near_ ? world.near : world.far) {}
 
   /// Makes get and put wait for all of their work, so that it can be reordered.
@@ -53,6 +56,8 @@ private:
   const std::string name_;
   const bool is_near_;
   const bool is_like_drive_;
+  const bool is_an_intruder_;
+  std::mutex& mutex_;
   Disk& disk_;
 };
 

@@ -58,10 +58,11 @@ plant_bug(moving_without_a_record sync/state/ledger.cpp "if (!written) {" "if (f
 plant_bug(heeding_one_address_only sync/safety/move_marks.cpp
           "|= may_have_been_moved_by(*other, *step)" "|= false" move "a moved file's only copy is kept")
 
-plant_bug(freeing_the_name_first sync/backup/displace.cpp "if (item->successor == nullptr) {" "if (true) {"
+plant_bug(freeing_the_name_first sync/backup/backup_plan.cpp
+          "step.send == PathPlan::Send::nothing || is_packed" "true"
           backup "a file keeps its name until its successor has landed")
-plant_bug(keeping_no_version sync/backup/swap.cpp
-          "Change::rename(store.at(file->path), store.at(version_path(*file->digest)))"
+plant_bug(keeping_no_version sync/store/displace.cpp
+          "Change::rename(store.at(file->path), kept_as, file->entry)"
           "Change::remove(Checks::named_by_user(store.at(file->path)))"
           backup "(a restore succeeds|an earlier snapshot stays whole)")
 

@@ -1,4 +1,3 @@
-#include "sync/restore/restore.hpp"
 #include "tests/simulation/story.hpp"
 
 namespace stage::simulation {

@@ -1,15 +1,19 @@
-// usage: stage_simulation copy|shards|move|backup|restore FIRST_SEED LAST_SEED [twice]
+// usage: stage_simulation STORY FIRST_SEED LAST_SEED [twice]
 #include <fmt/format.h>
 
 #include "tests/simulation/story.hpp"
 
 int main(int argc, char** argv) {
   using namespace stage::simulation;
-  const std::map<std::string, Told (*)(std::uint64_t)> stories{{"copy", simulate_copy},
-                                                               {"shards", simulate_shards},
-                                                               {"move", simulate_move},
-                                                               {"backup", simulate_backup},
-                                                               {"restore", simulate_restore}};
+  const std::map<std::string, Told (*)(std::uint64_t)> stories{
+      {"copy", simulate_copy},
+      {"shards", simulate_shards},
+      {"move", simulate_move},
+      {"backup", simulate_backup},
+      {"writers", simulate_writers},
+      {"clocks", simulate_clocks},
+      {"second_copy", simulate_second_copy},
+      {"restore", simulate_restore}};
   if (argc < 4 || !stories.contains(argv[1])) return 2;
   const auto tell = stories.at(argv[1]);
   try {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "sync/backup/backup.hpp"
 #include "sync/copy/copier.hpp"
+#include "sync/upkeep/check.hpp"
 
 namespace stage::simulation {
 namespace {
@@ -16,6 +17,7 @@ bool is_worth_trying(Fault fault, const std::string& step) {
     case Fault::name_left_out: return contains(step, "list /data");
     case Fault::disk_full_from: return contains(step, " begin ") || contains(step, " mkdir ");
     case Fault::home_full_from: return step == kStart || contains(step, " publish ");
+    case Fault::suspended_before: return step.starts_with("far ");
     default: return step != kStart;
   }
 }
@@ -47,9 +49,9 @@ void Story::on_problem(const Problem& problem) {
 void Story::write(Disk& disk, const std::string& path, std::string content) {
   for (std::string_view above = parent_of(path); above != "/"; above = parent_of(above))
     disk.try_emplace(std::string(above),
-                     File{.kind = Kind::folder, .mode = 0755, .mtime = wall_clock()});
-  disk[path] = {Kind::file, std::make_shared<std::string>(std::move(content)), 0644, wall_clock(),
-                ++world_.inodes};
+                     File{.kind = Kind::folder, .mode = 0755, .mtime = World::true_time()});
+  disk[path] = {Kind::file, std::make_shared<std::string>(std::move(content)), 0644,
+                World::true_time(), ++world_.inodes};
 }
 
 std::string Story::noise(std::size_t size) {
@@ -101,6 +103,43 @@ Work Story::backing_up() {
   };
 }
 
+Work Story::pruning(backup::Retention retention) {
+  return [this, retention = std::move(retention)](const Cancel& cancel) {
+    backup::PruneResult result;
+    return backup::prune({{far_, at(far_, "/backup"), "backup"}, retention}, result, *this, cancel);
+  };
+}
+
+Work Story::restoring(const backup::Choice& choice, const std::string& from) {
+  return [=, this](const Cancel& cancel) {
+    std::optional<std::int64_t> snapshot;
+    return backup::restore(
+        {{far_, at(far_, from), "backup"}, near_, at(near_, "/back"), choice, {}, state_}, snapshot,
+        *this, cancel);
+  };
+}
+
+Contents Story::restored(const backup::Choice& choice, const std::string& from) {
+  const Status status = run(restoring(choice, from));
+  require(status && problems_.empty(),
+          fmt::format("a restore succeeds, but: {} {}", status ? "" : status.error().message,
+                      fmt::join(problems_, " ")));
+  Contents contents = contents_of(world_.near, "/back");
+  remove_tree(world_.near, "/back");
+  return contents;
+}
+
+void Story::require_sound(const std::string& path) {
+  const Status status = run([&](const Cancel& cancel) {
+    backup::CheckResult result;
+    return backup::check({{far_, at(far_, path), "backup"}, true, 0, world_.state_folder}, result,
+                         *this, cancel);
+  });
+  require(status && problems_.empty(),
+          fmt::format("a backup passes its check, but: {} {}", status ? "" : status.error().message,
+                      fmt::join(problems_, " ")));
+}
+
 void Story::require(bool holds, const std::string& promise) const {
   if (!holds) throw Broken{fmt::format("{} (seed {}, {})", promise, world_.seed, moment_)};
 }
@@ -136,8 +175,12 @@ void Story::at_every_step(const Work& work,
                                       {Fault::link_lost_after, "link lost after"},
                                       {Fault::name_left_out, "name left out of"},
                                       {Fault::disk_full_from, "disks full from"},
-                                      {Fault::home_full_from, "home full from"}}) {
-      if (!is_worth_trying(fault, step)) continue;
+                                      {Fault::home_full_from, "home full from"},
+                                      {Fault::suspended_before, "suspended before"}}) {
+      // A story with a second writer leaves the other faults to the rest.
+      if (!is_worth_trying(fault, step) ||
+          (fault == Fault::suspended_before) != static_cast<bool>(world_.meanwhile))
+        continue;
       moment_ = fmt::format("{} {}", name, step);
       world_.go_back_to(before);
       const Status status = run(work, step, fault);

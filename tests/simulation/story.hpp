@@ -2,7 +2,8 @@
 
 #include <random>
 
-#include "sync/sync.hpp"
+#include "sync/restore/restore.hpp"
+#include "sync/upkeep/prune.hpp"
 #include "tests/simulation/fake_place.hpp"
 #include "transports/local/local_transport.hpp"
 
@@ -44,6 +45,13 @@ protected:
                const std::string& to, SyncOptions options);
   /// From the near "/data" to the far "/backup". Every other seed packs.
   Work backing_up();
+  Work pruning(backup::Retention retention);
+  /// To the near "/back".
+  Work restoring(const backup::Choice& choice, const std::string& from = "/backup");
+  /// What that gives. It must succeed.
+  Contents restored(const backup::Choice& choice = {}, const std::string& from = "/backup");
+  /// By `check --read-data`.
+  void require_sound(const std::string& path = "/backup");
 
   void require(bool holds, const std::string& promise) const;
   Status run(const Work& work, const std::string& step = "", Fault fault = Fault::none);
@@ -74,6 +82,12 @@ Told simulate_shards(std::uint64_t seed);
 Told simulate_move(std::uint64_t seed);
 /// Likewise for a second backup, then a prune, then a restore.
 Told simulate_backup(std::uint64_t seed);
+/// A backup, and then a prune, is suspended at each step while another machine takes its lock.
+Told simulate_writers(std::uint64_t seed);
+/// Months of backups, purges and prunes, under clocks that are now and then a year out.
+Told simulate_clocks(std::uint64_t seed);
+/// The push of a backup onto its earlier copy meets each fault at each step.
+Told simulate_second_copy(std::uint64_t seed);
 /// Likewise for the restore of a database and a repository, first lost and then living.
 Told simulate_restore(std::uint64_t seed);
 

@@ -14,14 +14,16 @@ namespace {
 
 constexpr std::int64_t kBeginning = 1'700'000'000;
 std::atomic<std::int64_t> simulated_now = kBeginning;
+std::atomic<std::int64_t> clock_error = 0;
 /// The folder in which writes fail, if any.
 std::atomic<const std::string*> full_folder = nullptr;
 
 /// A lock as it looks once its process has ended. This process lives on, so its birth is changed.
-std::string of_an_ended_process(std::string content) {
+std::string of_an_ended_process(std::string content, bool on_another_machine = false) {
   const auto fields = split(content, '\t');
   if (fields.size() < 5 || fields[0] != "stage-lock") return content;
-  return content.replace(fields[4].data() - content.data(), fields[4].size(), "ended");
+  const std::string_view field = fields[on_another_machine ? 2 : 4];
+  return content.replace(field.data() - content.data(), field.size(), "ended");
 }
 
 }  // namespace
@@ -42,7 +44,7 @@ extern "C" ssize_t __wrap_write(int fd, const void* data, std::size_t size) {
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
 
 // In place of base/clock.cpp: time stands still during a run, and no wait takes any.
-Time wall_clock() { return {simulated_now, 0}; }
+Time wall_clock() { return {simulated_now + clock_error, 0}; }
 bool Cancel::sleep_until(Steady::time_point /*deadline*/) const { return !requested(); }
 
 namespace simulation {
@@ -54,6 +56,7 @@ World::World(std::uint64_t its_seed)
           ("stage-simulation-" + random_hex(12))),
       spare_folder(spare_folder_for(state_folder)) {
   simulated_now = kBeginning;
+  clock_error = 0;
   write_state({});
 }
 
@@ -62,7 +65,11 @@ World::~World() {
     std::filesystem::remove_all(folder);
 }
 
-void World::let_time_pass() { simulated_now += kHour; }
+void World::let_time_pass(std::int64_t seconds) { simulated_now += seconds; }
+
+Time World::true_time() { return {simulated_now, 0}; }
+
+void World::set_clock_error(std::int64_t seconds) { clock_error = seconds; }
 
 std::uint64_t World::order_of(const std::string& name) const {
   return Digest::of(std::to_string(seed) + name).low;
@@ -90,10 +97,11 @@ void World::write_state(const Contents& files) const {
   }
 }
 
-void World::end_the_lock_holders() {
+void World::end_the_lock_holders(bool on_another_machine) {
   for (auto& [path, file] : far) {
     if (path.ends_with("lock"))
-      file.content = std::make_shared<std::string>(of_an_ended_process(*file.content));
+      file.content =
+          std::make_shared<std::string>(of_an_ended_process(*file.content, on_another_machine));
   }
 }
 
@@ -121,7 +129,7 @@ Status World::run(const std::function<Status(const Cancel&)>& work, const std::s
     write_state(*state);
     status = cancelled_error();
   }
-  end_the_lock_holders();
+  end_the_lock_holders(/*on_another_machine=*/seed % 2 == 1);
   let_time_pass();
   return status;
 }
@@ -133,6 +141,10 @@ Fault World::reach(const std::string& step) {
   if (fault_ == Fault::crash_before) crash();
   if (fault_ == Fault::disk_full_from) disks_are_full_ = true;
   if (fault_ == Fault::home_full_from) full_folder = &state_folder;
+  if (fault_ == Fault::suspended_before) {
+    end_the_lock_holders(/*on_another_machine=*/true);
+    meanwhile();
+  }
   return fault_;
 }
 

@@ -28,6 +28,8 @@ enum class Fault {
   name_left_out,
   disk_full_from,  ///< Neither disk takes another file for the rest of the run.
   home_full_from,  ///< Nor does the state folder take another byte.
+  /// For so long that another machine takes its lock, and does World::meanwhile.
+  suspended_before,
 };
 
 /// The first step of every run.
@@ -62,13 +64,18 @@ public:
   [[nodiscard]] bool disks_are_full() const { return disks_are_full_; }
   [[nodiscard]] bool has_crashed() const { return state_at_crash_.has_value(); }
 
-  static void let_time_pass();
+  static void let_time_pass(std::int64_t seconds = kHour);
+  /// The disks' own, whatever the engine's clock says.
+  static Time true_time();
+  static void set_clock_error(std::int64_t seconds);
   [[nodiscard]] std::uint64_t order_of(const std::string& name) const;
 
   const std::uint64_t seed;
   const std::string state_folder;
   const std::string spare_folder;
   std::mutex mutex;
+  std::mutex intruders_mutex;
+  std::function<void()> meanwhile;
   Disk near{{"/", {Kind::folder}}};
   Disk far{{"/", {Kind::folder}}};
   std::uint64_t inodes = 0;
@@ -77,7 +84,8 @@ private:
   [[nodiscard]] Contents read_state() const;
   void write_state(const Contents& files) const;
   void crash();
-  void end_the_lock_holders();
+  /// From another machine, nothing shows that but a lock that stands still.
+  void end_the_lock_holders(bool on_another_machine);
 
   std::set<std::string> steps_;
   std::string faulty_step_;

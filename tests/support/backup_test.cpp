@@ -36,15 +36,20 @@ Sshd& BackupTest::keep_backup_on_server(SshdOptions options) {
   return *server_;
 }
 
-void BackupTest::keep_backup_on_drive(int seed) {
+void BackupTest::keep_backup_on_drive(int seed, bool with_faults) {
   drive_.emplace();
   environment_.merge(drive_->environment());
   run_or_throw(command({"login", "--import", drive_->rclone_config()}));
   drive_->set("seed=" + std::to_string(seed));
-  drive_->set("faults=1");
+  if (with_faults) drive_->set("faults=1");
   // The waits between tries are in proportion to this.
   flags_ = {"--timeout", "2"};
   folder_ = place_ = "drive:backup";
+}
+
+void BackupTest::move_backup_to(const std::string& name) {
+  place_ = place_.substr(0, place_.find(':') + 1) + name;
+  folder_ = drive_ ? fs::path(place_) : server_->home() / name;
 }
 
 Names BackupTest::stored_temporaries() const {

@@ -22,8 +22,10 @@ protected:
   /// Starts "cluster" and keeps the backup there. It is still read through the file system.
   Sshd& keep_backup_on_server(SshdOptions options = {});
 
-  /// Keeps it on a stand-in for Drive, with its faults on. `stored()` then names nothing.
-  void keep_backup_on_drive(int seed);
+  /// Keeps it on a stand-in for Drive. `stored()` then names nothing.
+  void keep_backup_on_drive(int seed, bool with_faults = true);
+  /// Another folder on that server or Drive.
+  void move_backup_to(const std::string& name);
   Names stored_temporaries() const;
 
   fs::path data(const fs::path& path = "") const { return local("data") / path; }

@@ -24,6 +24,8 @@ struct SftpFaults {
   std::uint32_t longest_read = 0;
   /// A file whose path ends so is removed just before it is opened.
   std::string vanish;
+  /// WRITEs fail for as long as this file exists.
+  std::string full_while_there;
   /// Real names, and what listings show instead.
   std::map<std::string, std::string> listed_as;
 };
@@ -38,7 +40,8 @@ struct SftpCounters {
 inline std::ostream& operator<<(std::ostream& out, const SftpFaults& faults) {
   out << faults.no_extensions << ' ' << faults.fail_close << ' ' << faults.refuse_setstat << ' '
       << faults.sparse << ' ' << faults.space << ' ' << faults.stall_after << ' '
-      << faults.longest_read << ' ' << std::quoted(faults.vanish);
+      << faults.longest_read << ' ' << std::quoted(faults.vanish) << ' '
+      << std::quoted(faults.full_while_there);
   for (const auto& [real, shown] : faults.listed_as) {
     out << ' ' << std::quoted(real) << ' ' << std::quoted(shown);
   }
@@ -47,7 +50,8 @@ inline std::ostream& operator<<(std::ostream& out, const SftpFaults& faults) {
 
 inline std::istream& operator>>(std::istream& in, SftpFaults& faults) {
   in >> faults.no_extensions >> faults.fail_close >> faults.refuse_setstat >> faults.sparse >>
-      faults.space >> faults.stall_after >> faults.longest_read >> std::quoted(faults.vanish);
+      faults.space >> faults.stall_after >> faults.longest_read >> std::quoted(faults.vanish) >>
+      std::quoted(faults.full_while_there);
   for (std::string real, shown; in >> std::quoted(real) >> std::quoted(shown);) {
     faults.listed_as[real] = shown;
   }

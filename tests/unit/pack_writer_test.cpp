@@ -21,7 +21,9 @@ TEST(PackWriter, KeepsFewPacksUnderWayWhenTheyLandSlowly) {
   const auto opens_at = Steady::now() + 500ms;
   PackWriter writer(
       ends, {"0123abcd"},
-      [&](const std::vector<Member>&, const Status& outcome) { landed += outcome ? 1 : 0; },
+      [&](const std::string&, const std::vector<Member>&, const Status& outcome) {
+        landed += outcome ? 1 : 0;
+      },
       [&] {
         std::this_thread::sleep_until(opens_at);
         return Status{};

@@ -1,5 +1,5 @@
 // Dates as people type them, and which snapshots a prune keeps.
-#include "sync/backup/retention.hpp"
+#include "sync/upkeep/retention.hpp"
 
 #include <gtest/gtest.h>
 
@@ -45,21 +45,63 @@ TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
   }
 }
 
+using Numbers = std::set<std::uint32_t>;
+
+backup::Snapshots snapshots_at(const std::vector<std::int64_t>& times) {
+  backup::Snapshots snapshots;
+  for (std::uint32_t number = 1; number <= times.size(); ++number)
+    snapshots[number] = {number, times[number - 1]};
+  return snapshots;
+}
+
 TEST_F(InMontreal, EachPeriodKeepsItsLastSnapshot) {
   // Two a day, from 1 to 20 December, after one in October.
-  std::vector<backup::SnapshotSummary> snapshots{{{1}, {kDecemberFirst - 45 * kDay}}};
-  for (std::uint32_t i = 0; i < 40; ++i)
-    snapshots.push_back({{i + 2}, {kDecemberFirst + i * kDay / 2}});
+  std::vector<std::int64_t> times{kDecemberFirst - 45 * kDay};
+  for (int i = 0; i < 40; ++i) times.push_back(kDecemberFirst + i * kDay / 2);
   const auto kept = [&](const backup::Retention& retention) {
-    backup::Manifest manifest;
-    return backup::apply_retention(manifest, snapshots, retention).snapshots;
+    return backup::wanted_snapshots(snapshots_at(times), retention, times.back());
   };
-  using Numbers = std::set<std::uint32_t>;
   EXPECT_EQ(kept({}).size(), 41U);
   EXPECT_EQ(kept({.last = 2}), (Numbers{40, 41}));
   EXPECT_EQ(kept({.daily = 3}), (Numbers{37, 39, 41}));
   EXPECT_EQ(kept({.weekly = 3}), (Numbers{13, 27, 41}));
   EXPECT_EQ(kept({.last = 2, .monthly = 5}), (Numbers{1, 40, 41}));
+}
+
+TEST_F(InMontreal, AStoppedSnapshotTakesNoFinishedOnesPlace) {
+  constexpr std::int64_t kStart = kDecemberFirst;
+  auto snapshots = snapshots_at(
+      {kStart, kStart + kDay, kStart + kDay + 1, kStart + 2 * kDay, kStart + 3 * kDay});
+  for (const std::uint32_t number : {3, 4, 5})
+    snapshots[number].state = backup::Snapshot::State::partial;
+  const auto kept = [&](const backup::Retention& retention) {
+    return backup::wanted_snapshots(snapshots, retention, kStart + 3 * kDay);
+  };
+  EXPECT_EQ(kept({.last = 1}), (Numbers{2, 5}));
+  EXPECT_EQ(kept({.daily = 1}), (Numbers{2, 5}));
+  EXPECT_EQ(kept({.daily = 3}), (Numbers{1, 2, 4, 5}));
+  snapshots[1].tag = "submitted";
+  EXPECT_EQ(kept({.last = 1}), (Numbers{1, 2, 5}));
+}
+
+TEST_F(InMontreal, AWrongClockTakesNoDaysPlaceAndAgesNoLoss) {
+  constexpr std::int64_t kNow = kDecemberFirst + 10 * kDay;
+  constexpr std::int64_t kYear = 365 * kDay;
+  const auto snapshots = snapshots_at(
+      {kNow - 4 * kDay, kNow - 3 * kDay, kNow + kYear, kNow - kYear, kNow - kDay, kNow - kYear});
+  EXPECT_EQ(backup::wanted_snapshots(snapshots, {.daily = 2}, kNow), (Numbers{2, 3, 4, 5, 6}));
+  const auto loss_found_by = [](std::uint32_t number, const backup::Snapshots& all) {
+    backup::Version gone{{}, 1, number - 1, {}, all.at(number).time};
+    return backup::Timeline(all, kNow).latest_time_of_loss(gone);
+  };
+  EXPECT_EQ(loss_found_by(2, snapshots), kNow - 3 * kDay);
+  EXPECT_EQ(loss_found_by(3, snapshots), kNow - kDay);
+  EXPECT_EQ(loss_found_by(4, snapshots), kNow - kDay);
+  EXPECT_EQ(loss_found_by(6, snapshots), kNow);
+  const auto outvoted = snapshots_at(
+      {kNow - 2 * kDay, kNow - kDay, kNow - kYear, kNow - kYear + 1, kNow - kYear + 2});
+  EXPECT_EQ(loss_found_by(2, outvoted), kNow - kDay);
+  EXPECT_EQ(loss_found_by(4, outvoted), kNow);
 }
 
 TEST(Manifests, RefuseAPathThatLeavesTheRoot) {

@@ -37,6 +37,7 @@ struct Lists final : ListSink {
   void on_hidden(const std::string& path, const Error&) override {
     ADD_FAILURE() << "twice: " << path;
   }
+  void on_part(JobId, Listing) override { ADD_FAILURE() << "no parts were asked for"; }
   void on_listed(JobId job, Result<Listing> listing) override {
     const std::lock_guard lock(mutex);
     results.emplace(job, std::move(listing));

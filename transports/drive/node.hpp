@@ -13,7 +13,9 @@ constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .has_trash = true,
                                      .reports_quota = true,
                                      .copies = true,
-                                     .keeps_listings = true};
+                                     .keeps_listings = true,
+                                     .modes_protect = false,
+                                     .times_folders = false};
 
 constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 

@@ -14,6 +14,7 @@ namespace stage::local {
 namespace {
 
 constexpr std::size_t kSeenBatch = 1000;
+constexpr std::size_t kNamesInAPart = 10 * kSeenBatch;
 
 struct CloseFolder {
   void operator()(DIR* folder) const { ::closedir(folder); }
@@ -54,6 +55,10 @@ Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Ca
     entry->name = std::move(name);
     listing.push_back(std::move(*entry));
     if (listing.size() % kSeenBatch == 0) sink.on_seen(kSeenBatch);
+    if (request.in_parts && listing.size() == kNamesInAPart) {
+      sort_listing(listing);
+      sink.on_part(request.job, std::exchange(listing, {}));
+    }
   }
   return cancelled_error();
 }

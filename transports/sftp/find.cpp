@@ -13,7 +13,8 @@ namespace {
 
 /// Only a find's exit code shows that its listings are whole, so each takes this many folders.
 constexpr std::size_t kFoldersInAFind = 50;
-constexpr std::size_t kMostNamesInAFind = 5'000'000;
+/// They are all held until then. Folders with more are left to SFTP.
+constexpr std::size_t kMostNamesInAFind = 500'000;
 constexpr Millis kStartPatience{5'000};
 
 // Names travel on stdin. Each entry is two fields, ended by NUL: its facts and a link's text.

@@ -1,5 +1,6 @@
 #include "transports/sftp/list.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <future>
 
@@ -20,6 +21,9 @@ constexpr int kFoldersWorthAFind = 400;
 constexpr std::uint64_t kListingWeight = 16 * kKiB;
 constexpr std::size_t kMostNames = 20'000'000;
 constexpr std::size_t kMostNameBytes = kGiB;
+/// While the open folders hold more names than this, each long listing is handed on in parts.
+constexpr std::size_t kMostNamesHeld = 100'000;
+constexpr std::size_t kFewestInAPart = 1000;
 /// How many invalid names, and replies without any name, a listing puts up with.
 constexpr std::size_t kMostOddities = 1000;
 
@@ -28,6 +32,9 @@ struct Folder {
   Claim claim;
   std::string handle;
   Listing listing;
+  Listing links;  ///< Kept back from the parts, as each takes a question.
+  std::size_t names_handed_on = 0;
+  std::size_t names_held = 0;
   std::optional<Error> failure;
   int unanswered = 0;
   std::size_t names_read = 0;
@@ -128,12 +135,28 @@ private:
     }
     sink_.on_seen(folder.listing.size() - before);
     folder.oddities += folder.listing.size() == before ? 1 : 0;
-    return check_limits(folder);
+    folder.names_held += folder.listing.size() - before;
+    names_held_ += folder.listing.size() - before;
+    STAGE_TRY(check_limits(folder));
+    if (folder.request.in_parts && names_held_ > kMostNamesHeld &&
+        folder.listing.size() >= kFewestInAPart)
+      hand_on_part(folder);
+    return {};
+  }
+
+  void hand_on_part(Folder& folder) {
+    Listing part;
+    for (Entry& entry : std::exchange(folder.listing, {}))
+      (entry.kind == Kind::link ? folder.links : part).push_back(std::move(entry));
+    folder.names_handed_on += folder.names_held;
+    names_held_ -= std::exchange(folder.names_held, 0);
+    sort_listing(part);
+    sink_.on_part(folder.request.job, std::move(part));
   }
 
   static Status check_limits(Folder& folder) {
     const std::size_t count = folder.listing.size();
-    if (count > kMostNames || folder.name_bytes > kMostNameBytes)
+    if (count + folder.names_handed_on > kMostNames || folder.name_bytes > kMostNameBytes)
       return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name") + ", or " +
                                           format_bytes(kMostNameBytes) + " of them"};
     if (count >= folder.next_check) {
@@ -147,6 +170,7 @@ private:
   void complete(const FolderPtr& folder) {
     pipeline_.send_and_forget(folder->claim.lane, Type::close, folder->handle);
     if (folder->failure) return deliver(*folder);
+    std::ranges::move(folder->links, std::back_inserter(folder->listing));
     // OpenSSH drops each name that it cannot lstat, so a folder that may be read but not
     // searched looks empty, without even ".".
     if (!folder->saw_itself && folder->listing.empty()) {
@@ -190,6 +214,7 @@ private:
 
   void deliver(Folder& folder) {
     --active_;
+    names_held_ -= folder.names_held;
     pipeline_.release(folder.claim);
     if (folder.failure) return sink_.on_listed(folder.request.job, *folder.failure);
     std::erase_if(folder.listing, [](const Entry& vanished) { return vanished.name.empty(); });
@@ -203,6 +228,7 @@ private:
   Session* shell_;
   Cancel stop_;
   int active_ = 0;
+  std::size_t names_held_ = 0;
   std::deque<ListRequest> waiting_;
   std::future<std::vector<ListRequest>> finding_;
 };

@@ -217,7 +217,10 @@ private:
   void spoil_write(std::uint32_t id, std::string& packet) {
     const std::size_t data = body + 4 + number_at(packet, body) + 8 + 4;
     const std::size_t size = packet.size() - data;
-    if (faults_.space > 0 && (std::atomic_ref{counters_->bytes_written} += size) > faults_.space) {
+    if ((faults_.space > 0 &&
+         (std::atomic_ref{counters_->bytes_written} += size) > faults_.space) ||
+        (!faults_.full_while_there.empty() &&
+         ::access(faults_.full_while_there.c_str(), F_OK) == 0)) {
       refuse(id, packet, failure);
     } else if (faults_.fail_close) {
       std::fill_n(packet.data() + data, size, '?');

@@ -1,0 +1,295 @@
+#include "sync/backup/carry_out.hpp"
+
+#include <algorithm>
+
+#include "base/machine.hpp"
+#include "base/paths.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+#include "sync/backup/send_packs.hpp"
+#include "sync/backup/send_plain.hpp"
+#include "sync/backup/surplus.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/store/commit.hpp"
+#include "sync/store/garbage.hpp"
+#include "sync/store/plain_files.hpp"
+#include "sync/store/strays.hpp"
+
+namespace stage::backup {
+namespace {
+
+/// More than a manifest's row takes, compressed.
+constexpr std::size_t kReserveForEachRow = 48;
+constexpr std::size_t kLeastReserve = 16 * kKiB;
+
+/// A snapshot that is partial or damaged must not stay the newest.
+bool is_newest_complete(const Store& store) {
+  return store.newest_snapshot() != 0 &&
+         store.snapshots().at(store.newest_snapshot()).is_complete();
+}
+
+/// What a lost manifest named looks like garbage. Only a prune, which says so, may take that.
+Spool<std::string> safe_garbage_in(const Store& store) {
+  for (const auto& [number, snapshot] : store.snapshots()) {
+    if (snapshot.state == Snapshot::State::damaged) return {};
+  }
+  return garbage_in(store).paths;
+}
+
+class Execution {
+public:
+  Execution(BackupRun& run, const Survey& survey, const std::shared_future<Status>& ready)
+      : run_(run),
+        survey_(survey),
+        ready_(ready),
+        store_(run.store),
+        plan_(run.plan),
+        ends_(run.ends),
+        options_(run.request.options) {}
+
+  Status carry_out(const Tree& plain) {
+    STAGE_TRY(clear_litter(plain));
+    STAGE_TRY(narrow(survey_.folders_to_narrow));
+    const Status sent = plan_.has_work() ? send() : Status{};
+    if (lost_the_link(sent)) return sent.error();
+    const Cancel unstoppable;
+    Status concluded = ready_.get();
+    if (concluded) concluded = conclude(static_cast<bool>(sent), unstoppable);
+    STAGE_TRY(release_reserve(unstoppable));
+    for (std::string& path : run_.unfitted.read()) {
+      ends_.observer.on_problem({Problem::What::failed,
+                                 std::move(path),
+                                 {ErrorKind::no_space,
+                                  "it did not fit: the destination is out of space or quota (" +
+                                      run_.why_out_of_space + ")",
+                                  "free some, prune, or use --keep-versions"}});
+    }
+    STAGE_TRY(first_cause(sent, concluded));
+    // Only now, as a new mode changes the stamp by which a file is known while it gives way.
+    STAGE_TRY(narrow(survey_.files_to_narrow));
+    return options_.keep_versions ? run_.writer.remove(safe_garbage_in(store_), ends_.cancel)
+                                  : Status{};
+  }
+
+private:
+  /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
+  Status clear_litter(const Tree& plain) {
+    ByName<Entry> temporaries = plain.temporaries;
+    for (const Uploads& uploads : plan_.uploads) {
+      for (auto next = uploads.plain.read(); !temporaries.empty() && next.front() != nullptr;
+           next.pop()) {
+        const std::string& path = next.front()->path;
+        const Partial* partial =
+            find_named(run_.ledger.folder(parent_of(path)).partials, name_of(path));
+        if (partial == nullptr || partial->source != next.front()->entry.stamp) continue;
+        const auto found = temporaries.find(resumed_path(path, *partial));
+        if (found == temporaries.end() || !partial->is_intact(found->second)) continue;
+        run_.resumable[path] = std::make_shared<std::pair<Partial, Entry>>(*partial, found->second);
+        temporaries.erase(found);
+      }
+    }
+    std::vector<std::string> litter;
+    for (const auto& [path, entry] : temporaries) litter.push_back(store_.at(path));
+    return remove_own_files(store_.place, litter, ends_.cancel);
+  }
+
+  /// A disk that has no modes refuses, and that is no fault.
+  Status narrow(const Spool<Narrowing>& files) const {
+    for (Cursor<Narrowing> next = files.read(); next.front() != nullptr;) {
+      std::vector<Change> changes;
+      for (const auto& [path, seen, mode] : next.take(kPathsAtOnce))
+        changes.push_back(Change::set_metadata(store_.at(path), seen, mode));
+      STAGE_TRY(tidy_up(store_.place, changes, ends_.cancel));
+    }
+    return {};
+  }
+
+  Status mark_unfinished() {
+    STAGE_TRY(ready_.get());
+    STAGE_ASSIGN(const std::string intents, table_bytes(kIntentsFormat, [this](TableWriter& table) {
+                   for (const Item& item : plan_.intents.read()) table.add(format_item(item));
+                 }));
+    const std::string path = unfinished_path(run_.moment.snapshot);
+    // That run left nothing, or we would have the next number.
+    if (store_.inventory.unfinished.contains(run_.moment.snapshot))
+      STAGE_TRY(remove_own_files(store_.place, {store_.at(path)}, ends_.cancel));
+    const auto written =
+        write_whole(store_.place, run_.writer.target_for_names(path), intents, ends_.cancel);
+    if (!written)
+      return ends_the_run(written) ? written.error()
+                                   : written.error().within("cannot write to the backup");
+    store_.inventory.unfinished.emplace(run_.moment.snapshot, path);
+    return {};
+  }
+
+  /// Holds the manifest's room, should the destination fill. Its name is a temporary one, so the
+  /// next run clears it away if we cannot.
+  void reserve_room() {
+    reserve_ = temporary_beside(store_.at(kUnfinished), run_.writer.style().writer);
+    WriteTarget target = run_.writer.style().target(reserve_);
+    target.durable = false;
+    std::uint64_t left = target.size =
+        kLeastReserve + survey_.open_paths.size() * kReserveForEachRow;
+    // Random, so that a file system that compresses sets it all aside too.
+    const auto next = [&left]() -> Result<std::string> {
+      const std::uint64_t size = std::min(left, 128 * kKiB);
+      left -= size;
+      return secure_random(size);
+    };
+    (void)write_stream(store_.place, target, next, ends_.cancel);
+  }
+
+  Status release_reserve(const Cancel& cancel) {
+    return reserve_.empty() ? Status{}
+                            : remove_own_files(store_.place, {std::exchange(reserve_, {})}, cancel);
+  }
+
+  Status make_way() {
+    if (plan_.displacements.empty() && plan_.folders_to_remove.empty()) return {};
+    STAGE_TRY(run_.marked.get());
+    STAGE_TRY(displace(run_.writer, plan_.displacements, ends_.cancel));
+    // In reverse order a folder comes after what it holds. One that stays fails the upload itself.
+    for (auto folder = plan_.folders_to_remove.rbegin(); folder != plan_.folders_to_remove.rend();
+         ++folder)
+      STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(*folder))}, ends_.cancel));
+    return {};
+  }
+
+  Status send() {
+    for (Transport* place : {&ends_.source, &ends_.destination})
+      place->expect_work(plan_.upload_count, plan_.demand.bytes);
+    ends_.observer.on_phase(Phase::copying, plan_.upload_count, plan_.demand.bytes);
+    const auto reserving = std::async(std::launch::async, [this] { reserve_room(); });
+    run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
+    Status sent = make_way();
+    {
+      // If one fails, the last commit will say why.
+      const Ticker partials(options_.partial_interval, [this] {
+        if (run_.marked.get() && stage_snapshot(/*complete=*/false))
+          (void)commit(run_.writer, ends_.cancel);
+      });
+      for (const Uploads& uploads : plan_.uploads) {
+        if (sent) sent = send_packs(run_, uploads.packed);
+        if (!uploads.plain.empty()) reserving.wait();
+        if (sent) sent = send_plain(run_, uploads.plain);
+      }
+    }
+    STAGE_TRY(first_cause(sent, run_.marked.get()));
+    ends_.observer.on_phase(Phase::finishing, 0, 0);
+    return {};
+  }
+
+  /// Adds the changes so far to the catalog, with their snapshot. False if they need none.
+  bool stage_snapshot(bool complete, bool is_due = false) {
+    std::unique_lock lock(run_.mutex);
+    Changes& changes = plan_.changes;
+    if (!std::exchange(changes.need_a_snapshot, false) && !is_due) return false;
+    Sorter<Version> rows = std::exchange(changes.rows, {});
+    const Snapshot snapshot{run_.moment.snapshot,
+                            wall_clock().seconds,
+                            complete ? Snapshot::State::complete : Snapshot::State::partial,
+                            host_name(),
+                            run_.request.source_name,
+                            changes.added,
+                            changes.changed,
+                            changes.vanished,
+                            complete ? options_.tag : ""};
+    lock.unlock();
+    for (const Version& folder : std::exchange(plan_.folder_times, {}).read())
+      rows.add(folder.key(), folder);
+    store_.catalog.add(rows.finish(), {{{snapshot.number, snapshot}}});
+    return true;
+  }
+
+  Status conclude(bool finished, const Cancel& cancel) {
+    if (run_.out_of_space) STAGE_TRY(release_reserve(cancel));
+    const bool complete = finished && run_.unfitted.empty();
+    const bool is_due = complete && (!options_.tag.empty() || !is_newest_complete(store_));
+    if (!stage_snapshot(complete, is_due) && !plan_.changes.rows.empty())
+      store_.catalog.add(plan_.changes.rows.finish());
+    const Surplus surplus = options_.keep_versions && finished
+                                ? surplus_in(store_.catalog, *options_.keep_versions)
+                                : Surplus();
+    if (surplus.versions > 0) store_.catalog.add(surplus.rows);
+    Status committed =
+        needs_commit(store_) ? commit(run_.writer, cancel) : remove_superseded(run_.writer, cancel);
+    if (committed.is(ErrorKind::no_space) && !reserve_.empty()) {
+      STAGE_TRY(release_reserve(cancel));
+      committed = commit(run_.writer, cancel);
+    }
+    STAGE_TRY(committed);
+    if (store_.newest_snapshot() == run_.moment.snapshot)
+      run_.result.snapshot = run_.moment.snapshot;
+    run_.result.is_tagged = complete && !options_.tag.empty();
+    run_.result.versions_dropped += surplus.versions;
+    if (surplus.versions > 0 && !complete)
+      ends_.observer.on_note("dropping old versions makes room, so run this again");
+    // After an interruption the mark stays: a file may have landed whose answer never came.
+    if (!finished) return {};
+    std::vector<std::string> leftovers = plan_.obsolete_notes;
+    for (const auto& [number, mark] : store_.inventory.unfinished)
+      leftovers.push_back(store_.at(mark));
+    if (!reserve_.empty()) leftovers.push_back(std::exchange(reserve_, {}));
+    return remove_own_files(store_.place, leftovers, cancel);
+  }
+
+  BackupRun& run_;
+  const Survey& survey_;
+  const std::shared_future<Status>& ready_;
+  Store& store_;
+  BackupPlan& plan_;
+  const Endpoints& ends_;
+  const BackupOptions& options_;
+  std::string reserve_;
+};
+
+}  // namespace
+
+Status carry_out(BackupRun& run, const Survey& survey, const Tree& plain,
+                 const std::shared_future<Status>& ready) {
+  return Execution(run, survey, ready).carry_out(plain);
+}
+
+void preview(BackupRun& run) {
+  Sorter<Effect> effects;
+  const auto as_if_sent = [&](const Upload& upload, std::optional<Digest> digest) {
+    effects.add(upload.path, upload.effect(upload.entry.stamp.size));
+    if (!run.request.options.keep_versions) return;
+    Item item = Item::from(upload.path, upload.entry);
+    item.digest = digest.value_or(Digest::of(upload.path + format_stamp(item.stamp)));
+    run.plan.changes.add(record(upload.history, item, {Stored::In::versions}, run.moment),
+                         Kind::file);
+  };
+  for (const Uploads& uploads : run.plan.uploads) {
+    for (const Upload& upload : uploads.packed.read()) as_if_sent(upload, std::nullopt);
+    for (const PlainUpload& upload : uploads.plain.read()) as_if_sent(upload, upload.digest);
+  }
+  for (const Effect& effect : effects.finish().read()) run.ends.observer.on_effect(effect);
+  for (const Displacement& file : run.plan.displacements.read()) {
+    if (!file.digest)
+      run.ends.observer.on_note(printable(file.path) +
+                                " in the backup matches no snapshot, and would be moved aside");
+  }
+  if (const auto most = run.request.options.keep_versions) {
+    run.store.catalog.add(run.plan.changes.rows.finish());
+    run.result.versions_dropped = surplus_in(run.store.catalog, *most).versions;
+  }
+}
+
+bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& plan,
+                       const BackupOptions& options) {
+  const Inventory& inventory = store.inventory;
+  const auto has_its_index = [](const auto& pack) { return pack.second.index.has_value(); };
+  const auto most = options.keep_versions;
+  return !plan.has_work() && plan.changes.rows.empty() && plan.obsolete_notes.empty() &&
+         options.tag.empty() && is_newest_complete(store) && !needs_commit(store) &&
+         store.losses.empty() && inventory.unfinished.empty() && !inventory.copying_after &&
+         inventory.litter.empty() && plain.temporaries.empty() &&
+         std::ranges::all_of(inventory.packs, has_its_index) &&
+         inventory.manifests.size() == store.catalog.layers.size() &&
+         (!most ||
+          (surplus_in(store.catalog, *most).versions == 0 && safe_garbage_in(store).empty()));
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,161 @@
+#include "sync/backup/plain_pass.hpp"
+
+#include "base/paths.hpp"
+#include "sync/copy/temporary_names.hpp"
+#include "sync/copy/whole_files.hpp"
+
+namespace stage::backup {
+namespace {
+
+class PlainPass final : public CopyClient {
+public:
+  PlainPass(BackupRun& run, std::vector<Sending*> uploads, bool last_try)
+      : run_(run), uploads_(std::move(uploads)), last_try_(last_try) {
+    if (last_try) return;
+    run.ledger.for_each_file([this](std::string_view, std::string_view, const Record& record) {
+      if (record.digest) blocks_by_digest_.emplace(*record.digest, record.blocks);
+    });
+  }
+
+  Result<bool> send() {
+    const Status sent = copy_files(run_.ends, *this, uploads_.size());
+    const Status swapped = swapper_.finish();
+    if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
+    STAGE_TRY(swapped);
+    if (fitted_) return true;
+    // The start of a file that does not fit would only take the room of those that do.
+    std::vector<std::string> litter;
+    for (const auto& [id, temporary] : progress_) {
+      run_.ledger.set_partial(uploads_[id]->path, std::nullopt);
+      litter.push_back(temporary);
+    }
+    STAGE_TRY(remove_own_files(run_.ends.destination, litter, run_.ends.cancel));
+    return false;
+  }
+
+  CopyJob job(JobId id) override {
+    const Sending& upload = *uploads_[id];
+    const std::lock_guard lock(mutex_);
+    CopyJob job{.from = join_path(run_.request.from.path, upload.path),
+                .to = destination_of(upload),
+                .seen = upload.entry,
+                .replaces = upload.over,
+                .mode = upload.mode,
+                .writer = run_.writer.style().writer,
+                .follow_links = run_.request.options.filter.reads_through_links(),
+                .durable = true,
+                .needs_digest = true};
+    if (upload.must_swap()) job.to = waiting_as_[id] = temporary_beside(job.to, job.writer);
+    if (auto progress = run_.resumable.extract(upload.path)) {
+      progress_[id] = resumed_path(job.to, progress.mapped()->first);
+      job.resume = std::move(progress.mapped());
+    }
+    if (!last_try_) job.delta_base = delta_base_for(upload, job.resume == nullptr);
+    return job;
+  }
+
+  Status before_publishing(JobId id, const Content& content) override {
+    const Sending& upload = *uploads_[id];
+    return !is_hidden(upload.path) || upload.digest == content.digest ? Status{}
+                                                                      : changed_while_read();
+  }
+
+  void on_partial(JobId id, const std::optional<Partial>& partial) override {
+    run_.ledger.set_partial(uploads_[id]->path, partial);
+    const std::lock_guard lock(mutex_);
+    progress_.erase(id);
+    if (partial) progress_[id] = resumed_path(destination_of(*uploads_[id]), *partial);
+  }
+
+  void on_published(JobId id, const Content& content, const Outcome& outcome) override {
+    Sending& upload = *uploads_[id];
+    Item item = Item::from(upload.path, content.opened);
+    item.mode = upload.entry.mode;
+    item.trusted = content.stamp_trusted;
+    item.digest = *content.digest;
+    const std::lock_guard lock(mutex_);
+    upload.done = true;
+    if (!content.blocks.empty())
+      run_.ledger.agree(upload.path,
+                        {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});
+    if (upload.must_swap()) return swapper_.add({&upload, item, waiting_as_.at(id), outcome.entry});
+    if (!is_hidden(upload.path))
+      return run_.landed(upload, item, Stored::under_its_name(outcome.entry));
+    run_.store.inventory.versions.add(item.digest, outcome.entry);
+    run_.landed(upload, item, {Stored::In::versions});
+  }
+
+  void on_read_failed(JobId id, const Error& error) override {
+    if (last_try_ || error.kind != ErrorKind::changed)
+      give_up(id, unreadable_source(uploads_[id]->path, error));
+  }
+
+  void on_write_failed(JobId id, const Error& error) override {
+    const std::string& path = uploads_[id]->path;
+    if (error.kind == ErrorKind::no_space) {
+      run_.note_no_space(error);
+      fitted_ = false;
+    } else if (last_try_ || (!is_hidden(path) && error.kind != ErrorKind::damaged)) {
+      give_up(id, {Problem::What::failed, path, error.within("cannot write the backup")});
+    }
+  }
+
+private:
+  void give_up(JobId id, const Problem& problem) {
+    uploads_[id]->done = true;
+    run_.ends.observer.on_problem(problem);
+  }
+
+  /// Where the backup has this content as a file that stays while the upload is sent.
+  [[nodiscard]] std::optional<Base> find_stored(const Sending& upload, Digest digest,
+                                                std::uint64_t size) const {
+    const Store& store = run_.store;
+    if (const auto loose = store.inventory.versions.find(digest)) {
+      if (!is_in_versions(store, digest, size)) return std::nullopt;
+      return Base{store.at(version_path(digest)), loose->stamp};
+    }
+    if (upload.predecessor && upload.predecessor->digest == digest)
+      return Base{store.at(upload.path), upload.predecessor->entry.stamp};
+    const auto other = run_.identities.large_copies.find(digest);
+    return other == run_.identities.large_copies.end() ? std::nullopt
+                                                       : std::optional(other->second);
+  }
+
+  std::shared_ptr<const DeltaBase> delta_base_for(const Sending& upload, bool may_be_whole) {
+    const Capabilities there = run_.ends.destination.capabilities();
+    const Entry& file = upload.entry;
+    if (there.local || !there.copies || file.stamp.size < kWorthCopying) return nullptr;
+    if (upload.digest && may_be_whole && !file.sparse && (there.copies_parts || !upload.over)) {
+      if (const auto duplicate = find_stored(upload, *upload.digest, file.stamp.size))
+        return std::make_shared<DeltaBase>(
+            DeltaBase{*duplicate, blocks_by_digest_[*upload.digest], upload.digest});
+    }
+    const Record* old = run_.ledger.find(upload.path);
+    const auto base = old != nullptr && old->digest && sends_changes_only(run_.ends)
+                          ? find_stored(upload, *old->digest, old->source.stamp.size)
+                          : std::nullopt;
+    return base ? std::make_shared<DeltaBase>(DeltaBase{*base, old->blocks}) : nullptr;
+  }
+
+  [[nodiscard]] std::string destination_of(const Sending& upload) const {
+    return run_.store.at(is_hidden(upload.path) ? version_path(*upload.digest) : upload.path);
+  }
+
+  BackupRun& run_;
+  const std::vector<Sending*> uploads_;
+  const bool last_try_;
+  std::mutex mutex_;
+  std::map<JobId, std::string> progress_;
+  std::map<Digest, std::vector<Digest>> blocks_by_digest_;
+  std::atomic<bool> fitted_ = true;
+  std::map<JobId, std::string> waiting_as_;
+  Swapper swapper_{run_};
+};
+
+}  // namespace
+
+Result<bool> try_sending(BackupRun& run, std::vector<Sending*> uploads, bool last_try) {
+  return uploads.empty() ? true : PlainPass(run, std::move(uploads), last_try).send();
+}
+
+}  // namespace stage::backup

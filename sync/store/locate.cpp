@@ -1,0 +1,89 @@
+#include "sync/store/locate.hpp"
+
+#include <algorithm>
+
+namespace stage::backup {
+namespace {
+
+using CopyState = StoredCopy::State;
+
+CopyState state_in_pack(const Store& store, const Version& version) {
+  const auto pack = store.inventory.packs.find(version.stored.pack);
+  if (pack == store.inventory.packs.end()) return CopyState::missing;
+  const Entry& tar = pack->second.tar;
+  const bool reaches = version.stored.offset + version.stamp.size <= tar.stamp.size;
+  return reaches && !tar.altered ? CopyState::there : CopyState::damaged;
+}
+
+std::uint32_t short_hash_of(std::string_view path) {
+  return static_cast<std::uint32_t>(Digest::of(path).low);
+}
+
+}  // namespace
+
+Location StoredCopy::location(const Version& version) const {
+  if (in == Stored::In::pack) return {version.stored.pack.tar_path(), version.stored.offset};
+  return {in == Stored::In::own_name ? version.path : version_path(version.digest)};
+}
+
+std::vector<StoredCopy> locate(const Store& store, const Version& version,
+                               std::optional<Digest> under_its_name) {
+  std::vector<StoredCopy> copies;
+  if (!version.has_content()) return copies;
+  if (const auto loose = store.inventory.versions.find(version.digest)) {
+    const bool fits = loose->is_plain && loose->stamp.size == version.stamp.size;
+    copies.push_back({Stored::In::versions, fits ? CopyState::there : CopyState::damaged});
+  }
+  if (version.stored.in == Stored::In::pack)
+    copies.push_back({Stored::In::pack, state_in_pack(store, version)});
+  if (under_its_name == version.digest) copies.push_back({Stored::In::own_name, CopyState::there});
+  if (copies.empty()) copies.push_back({version.stored.in, CopyState::missing});
+
+  const auto& notes = store.inventory.damage_notes;
+  for (StoredCopy& copy : copies) {
+    if (copy.state == CopyState::there && !notes.empty() &&
+        notes.contains(damage_note_path(copy.location(version).path, version.digest)))
+      copy.state = CopyState::doubted;
+  }
+  if (copies.size() > 1) std::ranges::stable_sort(copies, {}, &StoredCopy::state);
+  return copies;
+}
+
+bool is_stored(const Store& store, const Version& version, std::optional<Digest> under_its_name) {
+  const std::vector<StoredCopy> copies = locate(store, version, under_its_name);
+  return !copies.empty() && copies[0].state == CopyState::there;
+}
+
+bool is_in_versions(const Store& store, Digest digest, std::uint64_t size) {
+  Version version{{.stamp = {size}, .digest = digest}};
+  version.stored.in = Stored::In::versions;
+  return is_stored(store, version, std::nullopt);
+}
+
+ArchivedItem archived(const Store& store, const Version& version,
+                      std::optional<Digest> under_its_name) {
+  ArchivedItem item{version};
+  for (const StoredCopy& copy : locate(store, version, under_its_name)) {
+    const Location location = copy.location(version);
+    item.locations.push_back({store.at(location.path), location.offset});
+  }
+  return item;
+}
+
+void PackedContent::add(const Item& item, PackId pack, std::uint64_t offset) {
+  known_.push_back({item.digest, short_hash_of(item.path), pack, offset});
+  is_sorted_ = false;
+}
+
+std::optional<Stored> PackedContent::find(const Item& item) {
+  if (!std::exchange(is_sorted_, true)) std::ranges::sort(known_);
+  const auto begin = std::ranges::lower_bound(known_, item.digest, {}, &Known::digest);
+  const auto end = std::ranges::upper_bound(known_, item.digest, {}, &Known::digest);
+  if (begin == end) return std::nullopt;
+  const std::uint32_t name = short_hash_of(item.path);
+  const auto after = std::ranges::upper_bound(begin, end, name, {}, &Known::name);
+  const Known& best = *std::prev(after != begin && std::prev(after)->name == name ? after : end);
+  return Stored::packed(best.pack, best.offset);
+}
+
+}  // namespace stage::backup

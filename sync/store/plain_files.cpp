@@ -1,0 +1,64 @@
+#include "sync/store/plain_files.hpp"
+
+#include <algorithm>
+
+#include "sync/scan/tree_reader.hpp"
+
+namespace stage::backup {
+
+void Hashing::add(FingerprintRequest request, std::optional<Digest>& answer) {
+  requests_.push_back(std::move(request));
+  answers_.push_back(&answer);
+}
+
+Status Hashing::run(Transport& place, const Endpoints& ends) {
+  if (requests_.empty()) return {};
+  std::uint64_t bytes = 0;
+  for (const FingerprintRequest& request : requests_) bytes += request.seen.stamp.size;
+  ends.observer.on_phase(Phase::comparing, requests_.size(), bytes);
+  STAGE_ASSIGN(const auto read,
+               take_fingerprints(place, requests_, ends.observer, ends.throttle, ends.cancel));
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    if (read[i]) *answers_[i] = read[i]->digest;
+  }
+  return {};
+}
+
+std::optional<Digest> known_content(const Store& store, const History& history, const Entry& copy) {
+  const Version* holder = holder_of(history, copy);
+  const auto& notes = store.inventory.damage_notes;
+  if (holder == nullptr ||
+      (!notes.empty() && notes.contains(damage_note_path(holder->path, holder->digest))))
+    return std::nullopt;
+  return holder->digest;
+}
+
+bool may_be_a_version(const History& history, const Entry& copy) {
+  return copy.kind == Kind::file && std::ranges::any_of(history, [&copy](const Version& version) {
+           return version.is_file() && version.stamp.size == copy.stamp.size;
+         });
+}
+
+Status for_each_path(const Store& store, const Tree& plain,
+                     const std::function<bool(const History&)>& wanted,
+                     const std::function<void(const PathInBackup&)>& visit, const Endpoints& ends) {
+  TreeReader copies(plain);
+  for (Cursor<History> histories = store.catalog.histories(); histories.front() != nullptr;) {
+    if (ends.cancel.requested()) return cancelled_error();
+    std::deque<PathInBackup> batch;
+    Hashing hashing;
+    for (History& history : histories.take(kPathsAtOnce)) {
+      if (!wanted(history)) continue;
+      auto& [versions, copy, digest] = batch.emplace_back(PathInBackup{std::move(history)});
+      copy = copies.entry_at(versions[0].path);
+      if (copy) digest = known_content(store, versions, *copy);
+      if (copy && !digest && may_be_a_version(versions, *copy))
+        hashing.add({store.at(versions[0].path), *copy}, digest);
+    }
+    STAGE_TRY(hashing.run(store.place, ends));
+    for (const PathInBackup& path : batch) visit(path);
+  }
+  return {};
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "sync/copy/fingerprints.hpp"
+#include "sync/store/store.hpp"
+
+// Working out what the files under their own names are.
+namespace stage::backup {
+
+/// How many paths are dealt with at a time, wherever that takes requests.
+constexpr std::size_t kPathsAtOnce = 16'384;
+
+/// Files to be read, each with the place where its digest is to go.
+class Hashing {
+public:
+  void add(FingerprintRequest request, std::optional<Digest>& answer);
+  /// One that cannot be read gets no answer.
+  Status run(Transport& place, const Endpoints& ends);
+
+private:
+  std::vector<FingerprintRequest> requests_;
+  std::vector<std::optional<Digest>*> answers_;
+};
+
+/// The content of the file under a path's own name, where its size and time tell.
+std::optional<Digest> known_content(const Store& store, const History& history, const Entry& copy);
+/// Otherwise: whether it has the size of one of the path's versions, so that reading it may tell.
+bool may_be_a_version(const History& history, const Entry& copy);
+
+struct PathInBackup {
+  History history;
+  std::optional<Entry> copy;  ///< Under its own name.
+  std::optional<Digest> copy_digest;
+};
+
+/// Visits the wanted paths in order. A file that may be a version is read, unless it is known.
+Status for_each_path(const Store& store, const Tree& plain,
+                     const std::function<bool(const History&)>& wanted,
+                     const std::function<void(const PathInBackup&)>& visit, const Endpoints& ends);
+
+}  // namespace stage::backup

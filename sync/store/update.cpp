@@ -1,0 +1,65 @@
+#include "sync/store/update.hpp"
+
+#include <algorithm>
+
+namespace stage::backup {
+namespace {
+
+Update::What difference(const Version* live, const Item& item) {
+  using What = Update::What;
+  if (live == nullptr) return What::added;
+  if (live->kind != item.kind || live->digest != item.digest || live->target != item.target)
+    return What::replaced;
+  if (live->mode != item.mode) return What::metadata;
+  if (item.kind == Kind::link || same_time(live->stamp.mtime, item.stamp.mtime))
+    return What::nothing;
+  return item.is_file() ? What::metadata : What::folder_time;
+}
+
+}  // namespace
+
+Version vanished(Version live, Moment moment) {
+  live.last = moment.snapshot - 1;
+  live.gone_at = moment.time;
+  return live;
+}
+
+Update record(const History& history, const Item& item, const Stored& stored, Moment moment) {
+  const Version* live = live_version(history);
+  Update update{difference(live, item)};
+  const bool stays = update.what == Update::What::nothing;
+  for (const Version& old : history) {
+    if (&old == live && old.kind != item.kind) update.rows.push_back(vanished(old, moment));
+    if (old.kind != item.kind || old.digest != item.digest || old.target != item.target) continue;
+    const bool is_restamped = stays && &old == live && item.is_file() &&
+                              (old.stamp != item.stamp || old.trusted != item.trusted);
+    if (!is_restamped && !old.gone_at && old.stored == stored) continue;
+    // One that comes back, as after a restore, is no longer gone. All share the newest copy.
+    Version& amended = update.rows.emplace_back(old);
+    if (is_restamped) static_cast<Item&>(amended) = item;
+    amended.gone_at.reset();
+    amended.stored = stored;
+  }
+  if (!stays) update.rows.push_back({item, moment.snapshot, Version::kStillLive, stored});
+  return update;
+}
+
+History with_rows(History history, const std::vector<Version>& rows) {
+  for (const Version& row : rows) {
+    const auto place = std::ranges::lower_bound(history, row.first, {}, &Version::first);
+    if (place != history.end() && place->first == row.first) {
+      *place = row;
+    } else {
+      history.insert(place, row);
+    }
+  }
+  close_replaced(history);
+  return history;
+}
+
+void close_replaced(History& history) {
+  for (std::size_t i = 1; i < history.size(); ++i)
+    history[i - 1].last = std::min(history[i - 1].last, history[i].first - 1);
+}
+
+}  // namespace stage::backup

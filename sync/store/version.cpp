@@ -1,0 +1,117 @@
+#include "sync/store/version.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+#include "base/records.hpp"
+#include "base/text.hpp"
+
+namespace stage::backup {
+namespace {
+
+std::string format_stored(const Stored& stored) {
+  switch (stored.in) {
+    case Stored::In::own_name: return fmt::format(FMT_COMPILE("own:{}"), stored.copy_time);
+    case Stored::In::pack:
+      return fmt::format(FMT_COMPILE("pack:{}:{}"), stored.pack.name(), stored.offset);
+    case Stored::In::versions: return "versions";
+    case Stored::In::dropped: return "dropped";
+    case Stored::In::nothing: break;
+  }
+  return "-";
+}
+
+std::optional<std::int64_t> number_after(std::string_view start, std::string_view field) {
+  return field.starts_with(start) ? parse_integer<std::int64_t>(field.substr(start.size()))
+                                  : std::nullopt;
+}
+
+std::optional<Stored> parse_stored(std::string_view field) {
+  constexpr std::string_view kPackStart = "pack:";
+  if (field == "-") return Stored{};
+  if (field == "versions") return Stored{Stored::In::versions};
+  if (field == "dropped") return Stored{Stored::In::dropped};
+  if (const auto time = number_after("own:", field))
+    return Stored{.in = Stored::In::own_name, .copy_time = *time};
+  if (!field.starts_with(kPackStart)) return std::nullopt;
+  field.remove_prefix(kPackStart.size());
+  const auto pack = PackId::parse(field.substr(0, field.find(':')));
+  const auto offset = parse_integer<std::int64_t>(field.substr(field.find(':') + 1));
+  if (!pack || !offset || *offset < 0) return std::nullopt;
+  return Stored::packed(*pack, *offset);
+}
+
+}  // namespace
+
+std::optional<Version> Version::parse(const Row& row) {
+  auto item = row.size() == kItemFields + 4 ? parse_item(row) : std::nullopt;
+  if (!item) return std::nullopt;
+  const auto first = parse_integer<std::uint32_t>(row[7]);
+  const auto last = row[8] == "-" ? kStillLive : parse_integer<std::uint32_t>(row[8]);
+  const auto stored = parse_stored(row[9]);
+  const auto gone_at = number_after("gone=", row[10]);
+  if (!first || !last || *last < *first || !stored || (!gone_at && row[10] != "-") ||
+      item->is_file() == (stored->in == Stored::In::nothing) || (gone_at && last == kStillLive))
+    return std::nullopt;
+  return Version{std::move(*item), *first, *last, *stored, gone_at};
+}
+
+std::string Version::row() const {
+  return fmt::format(FMT_COMPILE("{}\t{}\t{}\t{}\t{}"), format_item(*this), first,
+                     is_live() ? "-" : std::to_string(last), format_stored(stored),
+                     gone_at ? "gone=" + std::to_string(*gone_at) : "-");
+}
+
+std::optional<std::uint32_t> Version::last_among(const std::set<std::uint32_t>& snapshots) const {
+  const auto after = snapshots.upper_bound(last);
+  if (after == snapshots.begin() || *std::prev(after) < first) return std::nullopt;
+  return *std::prev(after);
+}
+
+// Two NULs sort before the separator and first letter of any path below this one.
+std::string Version::key() const {
+  return tree_order_key(path).append(2, '\0') + number_key(first);
+}
+
+std::strong_ordering compare_keys(const Version& a, const Version& b) {
+  const auto by_path = compare_paths(a.path, b.path);
+  return std::is_eq(by_path) ? a.first <=> b.first : by_path;
+}
+
+const Version* live_version(const History& history) {
+  return !history.empty() && history.back().is_live() ? &history.back() : nullptr;
+}
+
+const Version* holder_of(const History& history, const Entry& copy) {
+  if (copy.kind != Kind::file || copy.altered) return nullptr;
+  for (auto version = history.rbegin(); version != history.rend(); ++version) {
+    if (version->stored == Stored::under_its_name(copy) && version->stamp.size == copy.stamp.size)
+      return &*version;
+  }
+  return nullptr;
+}
+
+std::optional<Digest> expected_under_its_name(const History& history) {
+  if (history.empty() || history.back().stored.in != Stored::In::own_name) return std::nullopt;
+  return history.back().digest;
+}
+
+History distinct_versions(const History& history) {
+  History distinct;
+  for (Version version : history) {
+    if (version.is_dropped()) continue;
+    if (!distinct.empty() && distinct.back().is_replaced() &&
+        distinct.back().last + 1 == version.first && distinct.back().kind == version.kind &&
+        distinct.back().digest == version.digest && distinct.back().target == version.target) {
+      version.first = distinct.back().first;
+      distinct.pop_back();
+    }
+    distinct.push_back(std::move(version));
+  }
+  return distinct;
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,144 @@
+#include "sync/upkeep/check.hpp"
+
+#include <algorithm>
+
+#include "sync/copy/whole_files.hpp"
+#include "sync/store/plain_files.hpp"
+#include "sync/upkeep/read_copies.hpp"
+
+namespace stage::backup {
+namespace {
+
+class Checker {
+public:
+  Checker(const CheckRequest& request, const Reading& reading, CheckResult& result)
+      : request_(request),
+        reading_(reading),
+        store_(reading.store),
+        ends_(reading.ends),
+        result_(result),
+        turns_(request.state_folder, store_.place.identity() + ':' + store_.root.path) {}
+
+  Status check(Observer& observer) {
+    if (is_first_look()) {
+      result_ = {};
+      report_snapshots(observer);
+      STAGE_TRY(read_spares(observer));
+    }
+    STAGE_ASSIGN(const Tree plain, store_.scan_plain(ends_.observer, ends_.cancel));
+    const auto is_wanted = [this](const History& history) {
+      return reading_.concerns(history[0].path);
+    };
+    STAGE_TRY(for_each_path(
+        store_, plain, is_wanted, [this](const PathInBackup& path) { look_at(path); }, ends_));
+    const Spool<CopyToRead> copies = to_read_.finish();
+    result_.bytes_to_read += bytes_;
+    store_.place.expect_work(copies.size(), bytes_);
+    ends_.observer.on_phase(Phase::comparing, copies.size(), bytes_);
+    STAGE_TRY(read_copies(store_, copies, is_first_look() && request_.read_data ? &turns_ : nullptr,
+                          result_.bytes_read, ends_));
+    std::vector<std::string> idle;
+    for (const std::string& note : idle_notes_) idle.push_back(store_.at(note));
+    return is_first_look() ? remove_own_files(store_.place, idle, ends_.cancel) : Status{};
+  }
+
+private:
+  [[nodiscard]] bool is_first_look() const { return reading_.suspects == nullptr; }
+
+  void report_snapshots(Observer& observer) const {
+    for (const auto& [number, snapshot] : store_.snapshots()) {
+      ++result_.snapshots;
+      if (snapshot.state == Snapshot::State::damaged) observer.on_problem(damaged_snapshot(number));
+    }
+    if (store_.catalog.has_unwritten() && !store_.is_version_1)
+      observer.on_note(
+          "some data is in no snapshot yet; restore finds it, and the next backup records it");
+    for (const auto& [id, pack] : store_.inventory.packs) {
+      if (!pack.index)
+        observer.on_note(id.index_path() + " is lost; the next backup writes it again");
+    }
+  }
+
+  Status read_spares(Observer& observer) {
+    std::vector<TableFile> spares;
+    std::vector<std::string> paths;
+    for (const Manifest& layer : store_.catalog.layers) {
+      if (layer.serial == 0) continue;
+      paths.push_back(manifest_path(layer.serial, kSpares));
+      spares.push_back({store_.at(paths.back()), {}, [](const Row&) { return true; }});
+    }
+    STAGE_TRY(read_tables(store_.place, kManifestFormat, spares, ends_.cancel));
+    std::vector<std::string> notes;
+    for (std::size_t i = 0; i < spares.size(); ++i) {
+      if (spares[i].outcome) continue;
+      Problem problem = unusable_manifest(paths[i], spares[i].outcome.error());
+      problem.cause.hint = "it is only a spare, and the next backup writes it again";
+      // That is also how a run leaves it that is killed, or has no room.
+      if (spares[i].outcome.is(ErrorKind::not_found)) {
+        observer.on_note(problem.path + ": " + problem.cause.sentence());
+        continue;
+      }
+      observer.on_problem(problem);
+      idle_notes_.erase(damage_note_path(paths[i], {}));
+      notes.push_back(store_.at(damage_note_path(paths[i], {})));
+    }
+    return note_damage(store_, notes, observer, ends_.cancel);
+  }
+
+  void look_at(const PathInBackup& path) {
+    const History versions = distinct_versions(path.history);
+    if (is_first_look()) result_.versions += std::ranges::count_if(versions, &Version::is_file);
+    std::set<Digest> seen;
+    for (auto version = versions.rbegin(); version != versions.rend(); ++version) {
+      if (!version->is_file() || !seen.insert(version->digest).second) continue;
+      const std::vector<StoredCopy> copies = locate(store_, *version, path.copy_digest);
+      const StoredCopy::State best = copies[0].state;
+      if (!idle_notes_.empty() && path.copy)
+        idle_notes_.erase(damage_note_path(version->path, version->digest));
+      for (const StoredCopy& copy : copies) queue_for_reading(*version, copy, best);
+      if (best == StoredCopy::State::there || best == StoredCopy::State::doubted) continue;
+      const bool is_damaged =
+          best == StoredCopy::State::damaged || (path.copy && version == versions.rbegin());
+      ends_.observer.on_problem(
+          {is_damaged ? Problem::What::damaged : Problem::What::missing, version->path,
+           about_damaged(*version, is_damaged ? "its stored copy is damaged"
+                                              : "its stored copy is missing")});
+    }
+  }
+
+  /// One that is in doubt is always read, as it may have been repaired.
+  void queue_for_reading(const Version& version, const StoredCopy& copy, StoredCopy::State best) {
+    const bool is_doubted = copy.state == StoredCopy::State::doubted;
+    if (!is_doubted && (copy.state != StoredCopy::State::there || !request_.read_data)) return;
+    CopyToRead read = CopyToRead::of(version, copy);
+    read.may_be_wrong = is_doubted && best == StoredCopy::State::there;
+    if (is_doubted) idle_notes_.erase(damage_note_path(read.location.path, version.digest));
+    bytes_ += version.stamp.size;
+    to_read_.add(number_key(turns_.turn_of(read.key)) + read.key, read);
+  }
+
+  const CheckRequest& request_;
+  const Reading& reading_;
+  const Store& store_;
+  const Endpoints& ends_;
+  CheckResult& result_;
+  CheckTurns turns_;
+  Sorter<CopyToRead> to_read_;
+  std::uint64_t bytes_ = 0;
+  /// Those of copies that no version uses any more.
+  std::set<std::string, std::less<>> idle_notes_ = store_.inventory.damage_notes;
+};
+
+}  // namespace
+
+Status check(const CheckRequest& request, CheckResult& result, Observer& observer,
+             const Cancel& cancel) {
+  const ReadingOptions options{.depth = Depth::all_snapshots,
+                               .bytes_per_second = request.bytes_per_second,
+                               .is_strict = true};
+  return read_backup(request.backup, options, observer, cancel, [&](const Reading& reading) {
+    return Checker(request, reading, result).check(observer);
+  });
+}
+
+}  // namespace stage::backup

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sync/store/reading.hpp"
+#include "sync/upkeep/retention.hpp"
+
+namespace stage::backup {
+
+struct PruneRequest {
+  BackupFolder backup;
+  Retention retention;
+  bool dry_run = false;
+  std::uint64_t bytes_per_second = 0;
+  bool permanent = false;  ///< Nothing goes to a trash.
+};
+
+struct PruneResult {
+  std::uint64_t snapshots_kept = 0;
+  std::uint64_t snapshots_removed = 0;
+  std::uint64_t versions_removed = 0;
+  std::uint64_t packs_rewritten = 0;
+  std::uint64_t bytes_freed = 0;
+};
+
+Status prune(const PruneRequest& request, PruneResult& result, Observer& observer,
+             const Cancel& cancel);
+
+}  // namespace stage::backup

@@ -1,0 +1,153 @@
+#include "sync/upkeep/retention.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/local_time.hpp"
+
+namespace stage::backup {
+namespace {
+
+using Numbers = std::set<std::uint32_t>;
+
+void keep_last_of_periods(const std::vector<const Snapshot*>& newest_first,
+                          const Timeline& timeline, std::size_t count, const char* format,
+                          Numbers& kept) {
+  std::set<std::string> finished_in;
+  for (const bool finished : {true, false}) {
+    std::set<std::string> periods;
+    for (const Snapshot* snapshot : newest_first) {
+      if (periods.size() == count) break;
+      if (finished && !snapshot->is_complete()) continue;
+      const std::string period = local_text(snapshot->time, format);
+      if (!timeline.believes(snapshot->number) ||
+          (periods.insert(period).second && !finished_in.contains(period)))
+        kept.insert(snapshot->number);
+    }
+    finished_in = std::move(periods);
+  }
+}
+
+class Retainer {
+public:
+  Retainer(const Catalog& catalog, const Retention& retention, std::int64_t now)
+      : catalog_(catalog),
+        result_{.annals = catalog.annals(), .erased_names = read_globs(catalog, retention.forget)},
+        timeline_(result_.annals.snapshots, now),
+        unmatched_(retention.forget.begin(), retention.forget.end()) {
+    for (auto& [number, snapshot] : result_.annals.snapshots) {
+      if (std::ranges::count(retention.untag, snapshot.tag) > 0) snapshot.tag.clear();
+      if (snapshot.state != Snapshot::State::damaged) sound_.insert(number);
+    }
+    tagged_ = tagged_in(result_.annals.snapshots);
+    kept_ = wanted_snapshots(result_.annals.snapshots, retention, now);
+    if (retention.forget_gone_before) forget_gone_before_ = retention.forget_gone_before(now);
+  }
+
+  Retained retain() && {
+    if (kept_ != sound_) {
+      for (const History& history : catalog_.histories()) keep_ways_to_what_vanished(history);
+    }
+    for (History& history : catalog_.histories()) sift(history);
+    std::erase_if(result_.annals.snapshots,
+                  [this](const auto& snapshot) { return !kept_.contains(snapshot.first); });
+    for (const Glob& name : result_.erased_names) {
+      if (name.is_literal) result_.annals.literal_names.insert(Digest::of(name.typed));
+    }
+    result_.unmatched.assign(unmatched_.begin(), unmatched_.end());
+    return std::move(result_);
+  }
+
+private:
+  [[nodiscard]] bool is_long_gone(const Version& version) const {
+    return version.gone_at && forget_gone_before_ &&
+           timeline_.latest_time_of_loss(version) <= *forget_gone_before_ &&
+           !version.last_among(tagged_);
+  }
+
+  bool is_erased(const Version& version) {
+    bool matches = false;
+    for (const Glob& name : result_.erased_names) {
+      if (!name.covers(version)) continue;
+      unmatched_.erase(name.typed);
+      matches = true;
+    }
+    return matches;
+  }
+
+  /// A vanished version whose name has been taken can be reached only through a snapshot.
+  void keep_ways_to_what_vanished(const History& history) {
+    for (const Version& version : std::span(history).first(history.size() - 1)) {
+      if (!version.gone_at || !version.is_file() || version.last_among(kept_) ||
+          is_long_gone(version) || is_erased(version))
+        continue;
+      if (const auto holder = version.last_among(sound_)) kept_.insert(*holder);
+    }
+  }
+
+  void sift(History& history) {
+    const auto is_tagged = [this](const Version& version) {
+      return version.last_among(tagged_).has_value();
+    };
+    const bool is_all_long_gone =
+        is_long_gone(history.back()) && std::ranges::none_of(history, is_tagged);
+    std::vector<Retained::Dropped> dropped;
+    std::set<Digest> contents;
+    for (Version& version : history) {
+      const bool erased = is_erased(version);
+      const bool is_forgotten =
+          is_all_long_gone || (&version != &history.back() && is_long_gone(version));
+      if (erased || is_forgotten || (version.is_replaced() && !version.last_among(kept_))) {
+        dropped.push_back({version, false, erased});
+        continue;
+      }
+      // The snapshot by which its time is judged may go.
+      if (version.gone_at) version.gone_at = timeline_.latest_time_of_loss(version);
+      if (history.size() > 1 && version.has_content()) contents.insert(version.digest);
+      result_.kept.add(version);
+    }
+    for (Retained::Dropped& row : dropped) {
+      row.with_its_content =
+          row.version.has_content() && contents.insert(row.version.digest).second;
+      result_.dropped.add(row);
+    }
+  }
+
+  const Catalog& catalog_;
+  Retained result_;
+  const Timeline timeline_;
+  std::set<std::string> unmatched_;
+  Numbers sound_;
+  Numbers tagged_;
+  Numbers kept_;
+  std::optional<std::int64_t> forget_gone_before_;
+};
+
+}  // namespace
+
+Numbers wanted_snapshots(const Snapshots& snapshots, const Retention& retention, std::int64_t now) {
+  Numbers kept = tagged_in(snapshots);
+  std::vector<const Snapshot*> newest_first;
+  std::size_t finished = 0;
+  const std::size_t last =
+      retention.thins() ? std::max<std::size_t>(retention.last, 1) : snapshots.size();
+  for (auto next = snapshots.rbegin(); next != snapshots.rend(); ++next) {
+    const Snapshot& snapshot = next->second;
+    if (snapshot.state == Snapshot::State::damaged) continue;
+    if ((snapshot.is_complete() ? finished++ : newest_first.size()) < last)
+      kept.insert(snapshot.number);
+    newest_first.push_back(&snapshot);
+  }
+  const Timeline timeline(snapshots, now);
+  for (const auto& [count, format] : {std::pair{retention.daily, "%F"},
+                                      {retention.weekly, "%G %V"},
+                                      {retention.monthly, "%Y %m"}})
+    keep_last_of_periods(newest_first, timeline, count, format, kept);
+  return kept;
+}
+
+Retained apply_retention(const Catalog& catalog, const Retention& retention, std::int64_t now) {
+  return Retainer(catalog, retention, now).retain();
+}
+
+}  // namespace stage::backup

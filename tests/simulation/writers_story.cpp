@@ -1,0 +1,81 @@
+#include "sync/backup/backup.hpp"
+#include "tests/simulation/story.hpp"
+
+namespace stage::simulation {
+namespace {
+
+class WritersStory : public Story {
+public:
+  using Story::Story;
+
+  Told tell() {
+    const Work back_up = backing_up();
+    make_data(world_.near);
+    run_well(back_up);
+    const Contents first = contents_of(world_.near, "/data");
+    change_data(world_.near);
+    Contents everything = contents_of(world_.near, "/data");
+    everything.insert(first.begin(), first.end());
+
+    const World::Saved changed = world_.save();
+    for (const auto intrusion :
+         {&WritersStory::prune_from_elsewhere, &WritersStory::back_up_from_elsewhere}) {
+      world_.go_back_to(changed);
+      world_.meanwhile = [this, intrusion] { (this->*intrusion)(); };
+      at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
+        check(status, back_up, everything);
+      });
+    }
+    const Work prune = pruning({.last = 1});
+    write(world_.near, "/data/later", everything["later"] = noise(20));
+    at_every_step(prune,
+                  [&](const Status& status, Fault /*fault*/) { check(status, prune, everything); });
+    return told_;
+  }
+
+private:
+  void check(const Status& status, const Work& work, const Contents& everything) {
+    const bool claims_success = status && problems_.empty();
+    require(static_cast<bool>(intruded_), "a lock that stands still is taken over, but: " +
+                                              (intruded_ ? "" : intruded_.error().message));
+    if (claims_success || has_saved_all_)
+      require(restored() == everything, "a run that succeeds has saved it all");
+    require_sound();
+    run_well(work);
+    require(restored() == everything, "a second writer costs nothing");
+  }
+
+  void prune_from_elsewhere() {
+    Observer silent;
+    backup::PruneResult result;
+    intruded_ = backup::prune({{other_far_, at(other_far_, "/backup"), "backup"}, {.last = 1}},
+                              result, silent, Cancel());
+    has_saved_all_ = false;
+  }
+
+  void back_up_from_elsewhere() {
+    Observer silent;
+    const backup::BackupOptions options;
+    backup::BackupResult result;
+    intruded_ = backup::back_up({other_near_,
+                                 at(other_near_, "/data"),
+                                 "data",
+                                 other_far_,
+                                 at(other_far_, "/backup"),
+                                 options,
+                                 {local_, world_.state_folder + "/elsewhere"}},
+                                result, silent, Cancel());
+    has_saved_all_ = true;
+  }
+
+  FakePlace other_near_{world_, "near", true};
+  FakePlace other_far_{world_, "far", true};
+  Status intruded_;
+  bool has_saved_all_ = false;
+};
+
+}  // namespace
+
+Told simulate_writers(std::uint64_t seed) { return WritersStory(seed).tell(); }
+
+}  // namespace stage::simulation
