@@ -21,7 +21,8 @@ private:
   std::vector<std::optional<Digest>*> answers_;
 };
 
-/// The content of the file under a path's own name, where its size and time tell.
+/// The content of the file under a path's own name, where its size and time tell and no check has
+/// cast doubt on it.
 std::optional<Digest> known_content(const Store& store, const History& history, const Entry& copy);
 /// Otherwise: whether it has the size of one of the path's versions, so that reading it may tell.
 bool may_be_a_version(const History& history, const Entry& copy);
@@ -32,7 +33,8 @@ struct PathInBackup {
   std::optional<Digest> copy_digest;
 };
 
-/// Visits the wanted paths in order. A file that may be a version is read, unless it is known.
+/// Visits the wanted paths in order. A file that may be a version is read, unless its size and time
+/// say which it is.
 Status for_each_path(const Store& store, const Tree& plain,
                      const std::function<bool(const History&)>& wanted,
                      const std::function<void(const PathInBackup&)>& visit, const Endpoints& ends);

@@ -82,7 +82,7 @@ std::set<std::uint32_t> tagged_in(const Snapshots& snapshots) {
   return numbers;
 }
 
-Timeline::Timeline(const Snapshots& snapshots, std::int64_t now) : now_(now) {
+Timeline::Timeline(const Snapshots& snapshots, std::int64_t now) {
   const auto is_future = [now](const auto& numbered) {
     return numbered.second.time > now + kClockSlack;
   };
@@ -98,9 +98,9 @@ Timeline::Timeline(const Snapshots& snapshots, std::int64_t now) : now_(now) {
     if (snapshot.time >= latest) never_back.insert(snapshot.number);
     latest = std::max(latest, snapshot.time);
   }
-  now_ = std::max(now, latest);
-  doubted_ = limits_for_the_rest(snapshots, most_in_order(possible), now_);
-  doubted_for_losses_ = limits_for_the_rest(snapshots, never_back, now_);
+  now = std::max(now, latest);
+  doubted_ = limits_for_the_rest(snapshots, most_in_order(possible), now);
+  doubted_for_losses_ = limits_for_the_rest(snapshots, never_back, now);
 }
 
 std::int64_t Timeline::latest_time_of(const Snapshot& snapshot) const {
@@ -110,8 +110,7 @@ std::int64_t Timeline::latest_time_of(const Snapshot& snapshot) const {
 std::int64_t Timeline::latest_time_of_loss(const Version& gone) const {
   const std::int64_t noted = gone.gone_at.value_or(0);
   const auto doubted = doubted_for_losses_.find(gone.last + 1);
-  if (doubted == doubted_for_losses_.end()) return noted;
-  return noted > now_ + kClockSlack ? doubted->second : std::max(noted, doubted->second);
+  return doubted == doubted_for_losses_.end() ? noted : std::max(noted, doubted->second);
 }
 
 }  // namespace stage::backup

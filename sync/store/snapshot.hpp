@@ -42,11 +42,10 @@ public:
   [[nodiscard]] bool believes(std::uint32_t snapshot) const { return !doubted_.contains(snapshot); }
   /// Its own time if that is believed, and otherwise the latest at which it can have been made.
   [[nodiscard]] std::int64_t latest_time_of(const Snapshot& snapshot) const;
-  /// Likewise for a version that vanished.
+  /// Likewise for a version that vanished, but never earlier than was noted.
   [[nodiscard]] std::int64_t latest_time_of_loss(const Version& gone) const;
 
 private:
-  std::int64_t now_;
   std::map<std::uint32_t, std::int64_t> doubted_;
   /// For a loss, one earlier snapshot with a later time is doubt enough.
   std::map<std::uint32_t, std::int64_t> doubted_for_losses_;

@@ -93,8 +93,6 @@ private:
       if (!version->is_file() || !seen.insert(version->digest).second) continue;
       const std::vector<StoredCopy> copies = locate(store_, *version, path.copy_digest);
       const StoredCopy::State best = copies[0].state;
-      if (!idle_notes_.empty() && path.copy)
-        idle_notes_.erase(damage_note_path(version->path, version->digest));
       for (const StoredCopy& copy : copies) queue_for_reading(*version, copy, best);
       if (best == StoredCopy::State::there || best == StoredCopy::State::doubted) continue;
       const bool is_damaged =

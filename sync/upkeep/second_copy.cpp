@@ -6,6 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/plain_copy.hpp"
 #include "sync/plan/run.hpp"
@@ -16,6 +17,7 @@
 #include "sync/store/commit.hpp"
 #include "sync/store/displace.hpp"
 #include "sync/store/garbage.hpp"
+#include "sync/store/locate.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/store/strays.hpp"
 
@@ -69,7 +71,7 @@ public:
       STAGE_TRY(
           write_whole(copy_.place, writer.style().target(mark), "stage-copying\t1\n", cancel_));
     if (is_behind) STAGE_TRY(make_way(writer, head));
-    STAGE_TRY(copy_files());
+    if (!observer_.has_failed) STAGE_TRY(copy_files());
     if (observer_.has_failed) {
       if (is_behind)
         observer_.on_note(printable(folders_.to) +
@@ -149,8 +151,8 @@ private:
       return content && content != expected_under_its_name(take_history(later, history[0].path));
     };
     Spool<Displacement> files;
-    const auto add = [&files](const PathInBackup& path) {
-      if (path.copy && path.copy_digest == expected_under_its_name(path.history))
+    const auto add = [&](const PathInBackup& path) {
+      if (path.copy_digest == expected_under_its_name(path.history) && is_stored(copy_, path.history.back(), path.copy_digest))
         files.add({path.history[0].path, *path.copy, path.copy_digest});
     };
     STAGE_ASSIGN(const Tree plain, copy_.scan_plain(observer_, cancel_));
@@ -193,6 +195,11 @@ private:
     std::vector<std::string> ended;
     for (const auto& [number, path] : copy_.inventory.unfinished) {
       if (!original_.inventory.unfinished.contains(number)) ended.push_back(copy_.at(path));
+    }
+    // The engine has seen to its own.
+    for (const std::string& path : copy_.inventory.litter) {
+      const auto whose = writer_of_temporary(name_of(path));
+      if (whose == writer.style().writer || whose == lock_writer()) ended.push_back(copy_.at(path));
     }
     STAGE_TRY(remove_own_files(copy_.place, ended, cancel_));
     if (const auto file = Checks::own_file(mark)) {

@@ -22,7 +22,7 @@ public:
       purge(std::to_string(round));
       write(world_.near, "/data/log", noise(20));
       run_with_any_clock(backing_up(), /*may_be_ahead=*/true);
-      require(restored({.at = wall_clock().seconds}) == contents_of(world_.near, "/data"),
+      require(restored({.at = wall_clock().seconds + kHour}) == contents_of(world_.near, "/data"),
               "a wrong clock hides no snapshot");
       // Drive shows no clock to hold a prune's own against.
       if (dice_() % 2 == 0)

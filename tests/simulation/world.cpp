@@ -118,6 +118,7 @@ Status World::run(const std::function<Status(const Cancel&)>& work, const std::s
                   Fault fault) {
   let_time_pass();
   steps_.clear();
+  repeats_.clear();
   faulty_step_ = step;
   fault_ = fault;
   cancel_.emplace();
@@ -135,8 +136,8 @@ Status World::run(const std::function<Status(const Cancel&)>& work, const std::s
 }
 
 Fault World::reach(const std::string& step) {
-  std::string name = step;
-  while (!steps_.insert(name).second) name += '\'';
+  const std::string name = step + std::string(repeats_[step]++, '\'');
+  steps_.insert(name);
   if (name != faulty_step_) return Fault::none;
   if (fault_ == Fault::crash_before) crash();
   if (fault_ == Fault::disk_full_from) disks_are_full_ = true;

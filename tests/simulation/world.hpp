@@ -88,6 +88,7 @@ private:
   void end_the_lock_holders(bool on_another_machine);
 
   std::set<std::string> steps_;
+  std::map<std::string, std::size_t> repeats_;
   std::string faulty_step_;
   Fault fault_ = Fault::none;
   bool disks_are_full_ = false;
