@@ -56,16 +56,10 @@ def million(lab: Lab) -> None:
 
 def costs_of(lab: Lab, name: str) -> dict[str, Sample]:
     # Each copy goes at once, as a memory file system has room for about three million files.
-    data, copy, saved = dataset_in(lab.work, name), lab.work / "copy", lab.work / "saved"
+    data, copy = dataset_in(lab.work, name), lab.work / "copy"
     samples = {"cp -a": time_command(["cp", "-a", str(data), str(copy)], os.environ)}
     shutil.rmtree(copy)
     samples["push"] = lab.time("push", data, copy)
-    shutil.rmtree(copy)
-    samples["backup"] = lab.time("backup", data, saved)
-    samples["restore"] = lab.time("restore", saved, lab.work / "back")
-    (data / "changed").write_text("A second snapshot, so that prune has one to drop.")
-    lab.time("backup", data, saved)
-    samples["prune"] = lab.time("prune", "--keep-last", "1", saved)
     return samples
 
 

@@ -91,7 +91,7 @@ PathPlan plan_path(const PathFacts& facts, const PlanRules& rules) {
 }
 
 std::uint16_t mode_of_copy(const PathFacts& facts, const PlanRules& rules) {
-  const Entry usable{.kind = facts.source->kind, .mode = facts.usable_mode};
+  const Entry usable{.kind = facts.last_kind().value_or(Kind::file), .mode = facts.usable_mode};
   return ModeRules().mode_for(usable, rules.in_a_project) |
          (usable.kind == Kind::folder ? 0700 : 0400);
 }

@@ -39,6 +39,11 @@ struct PathFacts {
   }
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool copy_is(Kind kind) const { return copy && copy->kind == kind; }
+  /// In the source, or else when it was last seen there.
+  [[nodiscard]] std::optional<Kind> last_kind() const {
+    if (source) return source->kind;
+    return history.empty() ? std::nullopt : std::optional(history.back().kind);
+  }
   /// Whether the live version is no longer in the source.
   [[nodiscard]] bool vanishes() const;
 };

@@ -34,10 +34,11 @@ public:
   }
 
 private:
-  /// A folder of the source that holds the present path, or a file that has such a folder's name.
+  /// A folder that holds the present path, or a file that has taken such a folder's name.
   struct Above {
     std::string path;
-    bool is_folder = true;
+    std::string last_in_the_source;  ///< It, or else the nearest above it.
+    bool is_a_file = false;
     std::uint16_t reach = 07777;  ///< The rights that can be used below it.
     bool hides_names = false;
     std::int64_t time = 0;
@@ -82,8 +83,7 @@ private:
     if (facts.copy && !rules_.options.checksum)
       facts.copy_digest = known_content(store_, facts.history, *facts.copy);
     if (facts.copy && !facts.source && facts.history.empty()) STAGE_TRY(consider_stranger(facts));
-    const bool has_mode = facts.source_is(Kind::file) || facts.source_is(Kind::folder);
-    if (has_mode && modes_protect_) find_what_is_too_open(facts);
+    if (modes_protect_) find_what_is_too_open(facts);
     if (facts.vanishes()) survey_.vanishing.insert(looks_of(facts.history.back().stamp));
     if (facts.source_is(Kind::folder) || facts.source_is(Kind::special) ||
         !plan_path(facts, rules_).is_idle()) {
@@ -97,26 +97,32 @@ private:
   void place_among_folders(PathFacts& facts) {
     while (above_.size() > 1 && !is_within(facts.path, above_.back().path)) above_.pop_back();
     const Above& parent = above_.back();
-    facts.is_below_a_file = !parent.is_folder;
+    facts.is_below_a_file = parent.is_a_file;
     facts.folder_time = parent.time;
     facts.name_is_private = parent.hides_names;
-    if (!facts.source) return;
-    const std::uint16_t mode = facts.source->mode;
+    if (!facts.source && facts.history.empty()) return;
+    const std::uint16_t mode = facts.source ? facts.source->mode : facts.history.back().mode;
     facts.usable_mode = mode & parent.reach;
     survey_.has_private_names |= facts.name_is_private;
-    if (facts.source_is(Kind::folder)) {
-      above_.push_back({facts.path, true, seen_through(mode, parent.reach),
-                        parent.hides_names || (facts.usable_mode & 0044) == 0,
-                        facts.source->stamp.mtime.seconds});
-    } else if (facts.copy_is(Kind::folder) && !facts.source_is(Kind::special)) {
-      above_.push_back({.path = facts.path, .is_folder = false, .time = parent.time});
-    }
+    const bool is_folder = facts.last_kind() == Kind::folder;
+    if (!is_folder &&
+        !(facts.source && facts.copy_is(Kind::folder) && !facts.source_is(Kind::special)))
+      return;
+    Above next = parent;
+    next.path = facts.path;
+    next.is_a_file |= !is_folder;
+    next.reach = seen_through(mode, parent.reach);
+    next.hides_names |= is_folder && (facts.usable_mode & 0044) == 0;
+    if (facts.source) next.last_in_the_source = facts.path;
+    if (facts.source_is(Kind::folder)) next.time = facts.source->stamp.mtime.seconds;
+    above_.push_back(std::move(next));
   }
 
   Status consider_stranger(const PathFacts& facts) {
     root_holds_strangers_ |= parent_of(facts.path).empty();
     const std::string_view folder = parent_of(parent_of(facts.path));
-    if (facts.path != join_path(folder, kManifests) || !is_within(above_.back().path, folder))
+    if (facts.path != join_path(folder, kManifests) ||
+        !is_within(above_.back().last_in_the_source, folder))
       return {};
     return Error{
         ErrorKind::guard,
@@ -125,13 +131,13 @@ private:
   }
 
   void find_what_is_too_open(const PathFacts& facts) {
-    if (facts.copy_is(Kind::folder) && facts.source_is(Kind::folder)) {
+    if (facts.copy_is(Kind::folder) && facts.last_kind() == Kind::folder) {
       const auto mode = narrowed(facts.copy->mode, mode_of_copy(facts, rules_));
       if (mode && facts.path.empty()) root_narrowing_ = {facts.path, *facts.copy, *mode};
       if (mode && !facts.path.empty())
         survey_.folders_to_narrow.add({facts.path, *facts.copy, *mode});
     }
-    if (!facts.source_is(Kind::file)) return;
+    if (facts.last_kind() != Kind::file) return;
     if (facts.copy && holder_of(facts.history, *facts.copy) != nullptr)
       narrow_file(facts.path, *facts.copy, mode_of_copy(facts, rules_));
     // Elsewhere, nobody else can enter the backup's own folder.

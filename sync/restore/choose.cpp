@@ -39,6 +39,9 @@ public:
                  choose_parts(store_, excerpt_, entangled_, observer_, reading_.ends.cancel));
     for (History& history : store_.catalog.histories()) take(std::move(history));
     for (const Glob& glob : globs_) {
+      if (glob.is_literal && glob.typed.find_first_of("*?") != std::string::npos)
+        observer_.on_note(printable(glob.typed) +
+                          " is a name in the backup, so it is not taken as a pattern");
       if (matched_.contains(&glob)) continue;
       observer_.on_problem({Problem::What::failed,
                             glob.typed,

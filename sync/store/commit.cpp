@@ -137,22 +137,20 @@ Status commit(const StoreWriter& writer, const Cancel& cancel) {
 Status remove_superseded(const StoreWriter& writer, const Cancel& cancel) {
   Store& store = writer.store;
   std::vector<Change> removals;
-  std::vector<std::uint32_t> serials;
+  std::vector<std::pair<std::uint32_t, std::string>> names;
   for (const auto& [serial, files] : store.inventory.manifests) {
     for (const auto& [path, entry] : files) {
       const auto file = Checks::superseded_manifest(store, serial, path);
       if (!file) continue;
       removals.emplace_back(Change::remove(*file)).permanent = true;
-      serials.push_back(serial);
+      names.emplace_back(serial, path);
     }
   }
   const auto removed = [&](std::size_t index, const Result<Outcome>& outcome) {
-    if (outcome || outcome.is(ErrorKind::not_found)) {
-      store.inventory.manifests.erase(serials[index]);
-    } else {
-      writer.observer.on_problem({Problem::What::failed, removals[index].path,
-                                  outcome.error().within("cannot delete it")});
-    }
+    const auto& [serial, path] = names[index];
+    if (!outcome && !outcome.is(ErrorKind::not_found)) return;
+    store.inventory.manifests.at(serial).erase(path);
+    if (store.inventory.manifests.at(serial).empty()) store.inventory.manifests.erase(serial);
   };
   return store.place.apply(removals, removed, cancel);
 }

@@ -15,7 +15,8 @@ Status commit(const StoreWriter& writer, const Cancel& cancel);
 /// This keeps a backup readable from a few files, and what is written in proportion to the changes.
 std::size_t first_to_absorb(const std::vector<std::uint64_t>& row_counts, std::size_t first);
 
-/// Removes the files of the manifests that the catalog does not use.
+/// Removes the files of the manifests that the catalog does not use, as far as it can. The rest
+/// stay in the inventory.
 Status remove_superseded(const StoreWriter& writer, const Cancel& cancel);
 
 }  // namespace stage::backup

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/local_time.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/safety/checks.hpp"
 #include "sync/store/commit.hpp"
 #include "sync/store/garbage.hpp"
 #include "sync/store/strays.hpp"
@@ -47,6 +49,10 @@ public:
     report_dropped();
     STAGE_TRY(remove_finished_marks());
     ends_.observer.on_phase(Phase::finishing, 0, 0);
+    // Those that could not be removed may hold forgotten names, and are reported this time.
+    add_manifests_to_garbage([this](std::uint32_t serial, const std::string& path) {
+      return Checks::superseded_manifest(store_, serial, path).has_value();
+    });
     // Before any pack is rewritten, which needs room.
     STAGE_TRY(writer_.remove(garbage_.paths, cancel_));
     result_.bytes_freed += garbage_.bytes;
@@ -65,8 +71,13 @@ public:
     STAGE_TRY(plan(now));
     for (const Displacement& file : leavings_.files.read()) garbage_.paths.add(file.path);
     for (const std::string& path : store_.inventory.litter) garbage_.paths.add(path);
-    for (const std::uint32_t serial : spared_manifests_)
-      garbage_.paths.add(manifest_path(serial, kSpares));
+    // A spare can be done without for a moment, and in version 1 a manifest is just one snapshot.
+    add_manifests_to_garbage([this](std::uint32_t serial, const std::string& path) {
+      if (store_.is_version_1)
+        return !retained_.annals.snapshots.contains(serial) &&
+               serial < store_.inventory.manifests.rbegin()->first;
+      return is_within(path, kSpares) && !store_.flaws.contains(serial);
+    });
     result_.bytes_freed += garbage_.bytes + bytes_of(leavings_.files);
     return writer_.remove(garbage_.paths, cancel_);
   }
@@ -98,10 +109,6 @@ private:
       return loss.cause.within(loss.path).with_hint(kBackUpFirst);
     }
     report_lost_manifests(store_, ends_.observer);
-    for (const Manifest& layer : store_.catalog.layers) {
-      if (layer.serial != 0 && !store_.flaws.contains(layer.serial))
-        spared_manifests_.push_back(layer.serial);
-    }
     STAGE_TRY(take_up_strays(store_, Purpose::writing, nullptr, ends_));
     before_ = store_.snapshots();
     if (!before_.empty() && before_.rbegin()->second.state == Snapshot::State::damaged)
@@ -131,6 +138,15 @@ private:
     }
     garbage_ = garbage_in(store_);
     return {};
+  }
+
+  void add_manifests_to_garbage(
+      const std::function<bool(std::uint32_t, const std::string&)>& goes) {
+    for (const auto& [serial, files] : store_.inventory.manifests) {
+      for (const auto& [path, entry] : files) {
+        if (goes(serial, path)) garbage_.paths.add(path);
+      }
+    }
   }
 
   void report_dropped() const {
@@ -189,8 +205,6 @@ private:
   const Endpoints& ends_;
   const Cancel& cancel_;
   Snapshots before_;
-  /// Those that were read from their first files, and so can do without their spares for a moment.
-  std::vector<std::uint32_t> spared_manifests_;
   Retained retained_;
   Leavings leavings_;
   Garbage garbage_;

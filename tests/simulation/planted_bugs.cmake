@@ -66,6 +66,11 @@ plant_bug(keeping_no_version sync/store/displace.cpp
           "Change::remove(Checks::named_by_user(store.at(file->path)))"
           backup "(a restore succeeds|an earlier snapshot stays whole)")
 
+plant_bug(committing_unfenced sync/store/commit.cpp "return writer.lock.confirm(cancel)" "return Status{}"
+          writers "(a run that succeeds|a restore succeeds|a backup passes)")
+plant_bug(believing_one_clock sync/upkeep/prune.cpp "if (ours - theirs < kDay)" "if (true)"
+          clocks "a wrong clock ages no loss")
+
 plant_bug(mixing_moments sync/restore/parts.cpp "if (its_version == nullptr) continue" "continue"
           restore "(a part is from its owner's moment|what must stay is left alone)")
 plant_bug(restoring_a_lone_part sync/restore/spare_the_living.cpp

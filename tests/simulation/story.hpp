@@ -83,6 +83,7 @@ Told simulate_move(std::uint64_t seed);
 /// Likewise for a second backup, then a prune, then a restore.
 Told simulate_backup(std::uint64_t seed);
 /// A backup, and then a prune, is suspended at each step while another machine takes its lock.
+/// So is a restore, while that machine writes.
 Told simulate_writers(std::uint64_t seed);
 /// Months of backups, purges and prunes, under clocks that are now and then a year out.
 Told simulate_clocks(std::uint64_t seed);

@@ -18,10 +18,11 @@ public:
     everything.insert(first.begin(), first.end());
 
     const World::Saved changed = world_.save();
-    for (const auto intrusion :
-         {&WritersStory::prune_from_elsewhere, &WritersStory::back_up_from_elsewhere}) {
+    for (const bool it_prunes : {true, false}) {
       world_.go_back_to(changed);
-      world_.meanwhile = [this, intrusion] { (this->*intrusion)(); };
+      world_.meanwhile = [this, it_prunes] {
+        it_prunes ? prune_from_elsewhere() : back_up_from_elsewhere();
+      };
       at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
         check(status, back_up, everything);
       });
@@ -30,10 +31,26 @@ public:
     write(world_.near, "/data/later", everything["later"] = noise(20));
     at_every_step(prune,
                   [&](const Status& status, Fault /*fault*/) { check(status, prune, everything); });
+    read_beside_a_writer(everything);
     return told_;
   }
 
 private:
+  /// The writer moves a file to versions, rewrites a pack, and replaces every manifest.
+  void read_beside_a_writer(const Contents& earlier) {
+    write(world_.near, "/data/edited", noise(40));
+    world_.meanwhile = [this] {
+      back_up_from_elsewhere();
+      prune_from_elsewhere({"abandoned"});
+    };
+    at_every_step(restoring({}), [&](const Status& status, Fault /*fault*/) {
+      Contents back = contents_of(world_.near, "/back");
+      require(status && problems_.empty() && back.contains("edited") &&
+                  back["kept"] == earlier.at("kept"),
+              "a reader needs no lock");
+    });
+  }
+
   void check(const Status& status, const Work& work, const Contents& everything) {
     const bool claims_success = status && problems_.empty();
     require(static_cast<bool>(intruded_), "a lock that stands still is taken over, but: " +
@@ -45,10 +62,11 @@ private:
     require(restored() == everything, "a second writer costs nothing");
   }
 
-  void prune_from_elsewhere() {
+  void prune_from_elsewhere(std::vector<std::string> forget = {}) {
     Observer silent;
     backup::PruneResult result;
-    intruded_ = backup::prune({{other_far_, at(other_far_, "/backup"), "backup"}, {.last = 1}},
+    intruded_ = backup::prune({{other_far_, at(other_far_, "/backup"), "backup"},
+                               {.last = 1, .forget = std::move(forget)}},
                               result, silent, Cancel());
     has_saved_all_ = false;
   }
