@@ -88,8 +88,8 @@ Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_vi
 }
 
 Result<Outcome> write_stream(Transport& place, const WriteTarget& target,
-                             const std::function<Result<std::string>()>& next,
-                             const Cancel& cancel) {
+                             const std::function<Result<std::string>()>& next, const Cancel& cancel,
+                             std::optional<std::uint64_t> exact_size) {
   Queue<Piece> pieces(kBlockSize);
   OneWriter writer;
   writer.on_end = [&] { pieces.close(); };
@@ -99,13 +99,15 @@ Result<Outcome> write_stream(Transport& place, const WriteTarget& target,
     return status;
   });
   Result<std::string> data = std::string();
+  std::uint64_t written = 0;
   for (auto first = std::make_unique<WriteTarget>(target);; first = nullptr) {
     data = cancel.requested() ? cancelled_error() : next();
     const auto then = !data           ? Piece::Then::discard
                       : data->empty() ? Piece::Then::publish
                                       : Piece::Then::more;
     const std::size_t weight = data ? data->size() : 0;
-    if (!pieces.push({0, std::move(first), data ? std::move(*data) : "", then}, weight) ||
+    const bool is_last = (written += weight) == exact_size;
+    if (!pieces.push({0, std::move(first), data ? std::move(*data) : "", then, is_last}, weight) ||
         then != Piece::Then::more)
       break;
   }

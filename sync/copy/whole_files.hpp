@@ -20,10 +20,11 @@ Result<std::string> read_start(Transport& place, const std::string& path, std::s
 Result<Outcome> write_whole(Transport& place, WriteTarget target, std::string_view content,
                             const Cancel& cancel);
 
-/// Writes what `next` yields until that is empty, and publishes it unless `next` fails.
+/// Writes what `next` yields until that is empty, and publishes it unless `next` fails. With
+/// `exact_size`, the file is flushed and closed without waiting for that last call.
 Result<Outcome> write_stream(Transport& place, const WriteTarget& target,
-                             const std::function<Result<std::string>()>& next,
-                             const Cancel& cancel);
+                             const std::function<Result<std::string>()>& next, const Cancel& cancel,
+                             std::optional<std::uint64_t> exact_size = {});
 
 Result<Outcome> apply_one(Transport& place, Change change, const Cancel& cancel);
 

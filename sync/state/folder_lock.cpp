@@ -41,7 +41,8 @@ Status FolderLock::make_folders(Resolved& root, std::uint16_t mode) {
                  make_folder(place_, root.path, shared && (mode & 0020) != 0, stop_, mode));
   }
   if (!parent_of(name_).empty())
-    STAGE_TRY(make_folder(place_, join_path(root.path, parent_of(name_)), shared, stop_));
+    STAGE_TRY(make_folder(place_, join_path(root.path, parent_of(name_)), shared, stop_,
+                          shared ? 0770 : 0700));
   return {};
 }
 
@@ -66,7 +67,7 @@ Status FolderLock::acquire(Resolved root, Observer& observer) {
 }
 
 Status FolderLock::confirm(const Cancel& cancel) {
-  if (held_) return locks_.confirm(cancel);
+  if (held_) return locks_.confirm(path_, cancel);
   // There was no room to make it, which is also what keeps other runs out.
   const auto found = apply_one(place_, Change::inspect(path_), cancel);
   if (found.is(ErrorKind::not_found)) return {};

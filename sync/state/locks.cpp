@@ -121,7 +121,11 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>
                            .mtime = wall_clock(),
                            .replaces = replaces ? Checks::own_file(path, replaces) : std::nullopt,
                            .exclusive = true};
-  return write_whole(place_, target, fmt::format("{}{}\n", holder_, beats_++), cancel);
+  const auto begun = Steady::now();
+  auto written = write_whole(place_, target, fmt::format("{}{}\n", holder_, beats_++), cancel);
+  if (const std::lock_guard lock(renewals_mutex_); written)
+    renewals_[path] = {written->entry.stamp, begun, target.mtime.seconds};
+  return written;
 }
 
 Status Locks::acquire(const std::string& path,
@@ -193,13 +197,19 @@ Result<bool> Locks::is_ours(const std::string& path, const Cancel& cancel) {
   return content->starts_with(holder_);
 }
 
-Status Locks::confirm(const Cancel& cancel) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [path, seen] : held_) {
-    STAGE_ASSIGN(const bool ours, is_ours(path, cancel));
-    if (!ours) return lock_lost();
+Status Locks::confirm(const std::string& path, const Cancel& cancel) {
+  // Nobody may take over a lock that has just been renewed, so then its stamp is proof enough.
+  const auto found = apply_one(place_, Change::inspect(path), cancel);
+  if (const std::lock_guard lock(renewals_mutex_); found && renewals_.contains(path)) {
+    const Renewal& last = renewals_.at(path);
+    // Each clock misses one kind of pause: a machine's sleep, or the clock being set back.
+    const auto age = std::max<Steady::duration>(Steady::now() - last.steady,
+                                                1s * (wall_clock().seconds - last.wall));
+    if (found->entry.stamp == last.stamp && age < timing_.stale_after / 2) return {};
   }
-  return {};
+  const std::lock_guard lock(mutex_);
+  STAGE_ASSIGN(const bool ours, is_ours(path, cancel));
+  return ours ? Status{} : lock_lost();
 }
 
 Result<Outcome> Locks::touch(const std::string& path) {

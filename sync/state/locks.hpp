@@ -26,10 +26,16 @@ public:
   Status acquire(const std::string& path, const std::function<void(const std::string&)>& on_wait,
                  const Cancel& cancel, std::string what = "these folders");
 
-  /// Reads them back. Fails as `guard` if one is no longer ours.
-  Status confirm(const Cancel& cancel);
+  /// Fails as `guard` if this one is no longer ours.
+  Status confirm(const std::string& path, const Cancel& cancel);
 
 private:
+  struct Renewal {
+    Stamp stamp;
+    Steady::time_point steady;
+    std::int64_t wall = 0;
+  };
+
   Result<Outcome> write(const std::string& path, const std::optional<Entry>& replaces,
                         const Cancel& cancel);
   Result<bool> is_ours(const std::string& path, const Cancel& cancel);
@@ -48,6 +54,9 @@ private:
   Cancel closing_;
   std::mutex mutex_;
   std::map<std::string, Entry> held_;
+  /// Apart from `mutex_`, which a heartbeat holds for several round trips.
+  std::mutex renewals_mutex_;
+  std::map<std::string, Renewal> renewals_;
   std::atomic<std::uint64_t> beats_ = 0;
   std::optional<Ticker> heart_;
 };

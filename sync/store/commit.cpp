@@ -46,19 +46,19 @@ Result<Outcome> write_copy(const StoreWriter& writer, const std::string& path,
     STAGE_TRY(may_publish());
     return std::string();
   };
-  return write_stream(writer.store.place, target, next, cancel);
+  return write_stream(writer.store.place, target, next, cancel, target.size);
 }
 
 // Every writer contends for the same next name, and confirms its lock just before. The spare comes
 // second, so that one without its manifest shows a loss.
 Status publish(const StoreWriter& writer, const Manifest& manifest, bool with_spare,
                const Cancel& cancel) {
+  const auto confirm = [&] { return writer.lock.confirm(cancel); };
   Spool<std::string> bytes;
   STAGE_TRY(manifest.write([&bytes](std::string_view more) {
     bytes.add(std::string(more));
     return Status{};
   }));
-  const auto confirm = [&] { return writer.lock.confirm(cancel); };
   const std::string path = manifest_path(manifest.serial);
   const std::string spare_path = manifest_path(manifest.serial, kSpares);
   std::promise<Status> first_outcome;

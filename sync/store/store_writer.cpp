@@ -121,7 +121,8 @@ Status StoreWriter::make_own_folders(const Cancel& cancel) const {
     made = cause.within("cannot make the folder " + printable(store.at(path)));
   };
   STAGE_TRY(make_folders(missing, failed, cancel));
-  if (!made || !store.place.capabilities().modes_protect) return made;
+  if (!made || store.inventory.folders.empty() || !store.place.capabilities().modes_protect)
+    return made;
 
   ByName<Entry> folders = store.inventory.folders;
   STAGE_ASSIGN(const Outcome own,

@@ -144,6 +144,7 @@ Fault World::reach(const std::string& step) {
   if (fault_ == Fault::home_full_from) full_folder = &state_folder;
   if (fault_ == Fault::suspended_before) {
     end_the_lock_holders(/*on_another_machine=*/true);
+    let_time_pass();
     meanwhile();
   }
   return fault_;

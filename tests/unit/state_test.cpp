@@ -296,7 +296,7 @@ TEST_F(Locking, Version1OfAnotherMachineIsTakenOnceItStandsStill) {
   test::write_file(folder_ / "lock", fixture("lock-1.txt"));
   EXPECT_TRUE(acquire(locks_));
   EXPECT_TRUE(waited_);
-  EXPECT_TRUE(locks_.confirm(cancel_));
+  EXPECT_TRUE(locks_.confirm(folder_ / "lock", cancel_));
 }
 
 TEST_F(Locking, AnotherMachinesHeartbeatKeepsIt) {
@@ -319,7 +319,7 @@ TEST_F(Locking, ATakeoverIsNoticedAndRespected) {
     test::write_file(folder_ / "lock", fixture("lock-1.txt"));
     return lost_.load();
   }));
-  EXPECT_TRUE(locks_.confirm(cancel_).is(ErrorKind::guard));
+  EXPECT_TRUE(locks_.confirm(folder_ / "lock", cancel_).is(ErrorKind::guard));
 }
 
 }  // namespace
