@@ -176,11 +176,12 @@ private:
   }
 
   void settle_place(Version& version, bool has_its_name) {
-    if (!version.has_content() || (has_its_name && version.stored.in == Stored::In::own_name) ||
-        is_in_versions(store_, version.digest, version.stamp.size))
+    if (!version.has_content()) return;
+    const bool was_plain = version.stored.in == Stored::In::own_name;
+    if (was_plain && (has_its_name || is_in_versions(store_, version.digest, version.stamp.size)))
       return;
     auto packed = sound_.find(version);
-    if (!packed && version.stored.in != Stored::In::own_name) packed = doubtful_.find(version);
+    if (!packed && !was_plain) packed = doubtful_.find(version);
     version.stored = packed.value_or(version.stored);
   }
 
