@@ -268,8 +268,9 @@ void preview(BackupRun& run) {
   for (const Effect& effect : effects.finish().read()) run.ends.observer.on_effect(effect);
   for (const Displacement& file : run.plan.displacements.read()) {
     if (!file.digest)
-      run.ends.observer.on_note(printable(file.path) +
-                                " in the backup matches no snapshot, and would be moved aside");
+      run.ends.observer.on_note(
+          printable(file.path) +
+          " in the backup is damaged or not its own, and would be moved aside");
   }
   if (const auto most = run.request.options.keep_versions) {
     run.store.catalog.add(run.plan.changes.rows.finish());

@@ -33,6 +33,15 @@ Manifest merged_from(const Store& store, std::size_t first) {
   return manifest;
 }
 
+Result<Spool<std::string>> bytes_of(const Manifest& manifest) {
+  Spool<std::string> bytes;
+  STAGE_TRY(manifest.write([&bytes](std::string_view more) {
+    bytes.add(std::string(more));
+    return Status{};
+  }));
+  return bytes;
+}
+
 /// It is published only if `may_publish` succeeds, which is asked once all of it is on its way.
 Result<Outcome> write_copy(const StoreWriter& writer, const std::string& path,
                            const Spool<std::string>& bytes,
@@ -54,11 +63,7 @@ Result<Outcome> write_copy(const StoreWriter& writer, const std::string& path,
 Status publish(const StoreWriter& writer, const Manifest& manifest, bool with_spare,
                const Cancel& cancel) {
   const auto confirm = [&] { return writer.lock.confirm(cancel); };
-  Spool<std::string> bytes;
-  STAGE_TRY(manifest.write([&bytes](std::string_view more) {
-    bytes.add(std::string(more));
-    return Status{};
-  }));
+  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(manifest));
   const std::string path = manifest_path(manifest.serial);
   const std::string spare_path = manifest_path(manifest.serial, kSpares);
   std::promise<Status> first_outcome;
@@ -132,6 +137,15 @@ Status commit(const StoreWriter& writer, const Cancel& cancel) {
   if (!outcome.is(ErrorKind::no_space)) return outcome;
   // What is new may fit by itself, and the rest can wait.
   return unwritten == layers.size() ? Status{} : commit_from(writer, unwritten, false, cancel);
+}
+
+Status add_missing_spare(const StoreWriter& writer, const Cancel& cancel) {
+  const Manifest& newest = writer.store.catalog.layers.back();
+  if (!writer.store.weak_manifests.contains(newest.serial)) return {};
+  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(newest));
+  const auto written = write_copy(
+      writer, manifest_path(newest.serial, kSpares), bytes, [] { return Status{}; }, cancel);
+  return ends_the_run(written) ? written.error() : Status{};
 }
 
 Status remove_superseded(const StoreWriter& writer, const Cancel& cancel) {

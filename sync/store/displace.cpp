@@ -42,8 +42,9 @@ Result<std::vector<std::string>> set_aside(const StoreWriter& writer,
   const auto done = [&](std::size_t index, const Result<Outcome>& outcome) {
     if (!outcome) return report_staying(writer.observer, files[index], outcome.error());
     moved.push_back(files[index].path);
-    writer.observer.on_note(fmt::format("{} in the backup matched no snapshot, and was moved to {}",
-                                        printable(files[index].path), shelf));
+    writer.observer.on_note(
+        fmt::format("{} in the backup was damaged or not its own, and was moved to {}",
+                    printable(files[index].path), shelf));
   };
   STAGE_TRY(store.place.apply(moves, done, cancel));
   return moved;

@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/scan/walk.hpp"
+#include "sync/store/traces.hpp"
 #include "sync/store/version1.hpp"
 
 namespace stage::backup {
@@ -114,24 +115,20 @@ private:
   const Cancel& cancel_;
 };
 
-/// A run marks itself unfinished before its first pack, and takes that back only after its
-/// manifest.
-void notice_packs_without_a_manifest(Store& store) {
-  const Inventory& inventory = store.inventory;
-  if (inventory.packs.empty() || inventory.copying_after || store.is_version_1) return;
-  const std::uint32_t number = inventory.packs.rbegin()->first.snapshot;
-  if (number <= store.newest_snapshot() || inventory.unfinished.contains(number) ||
-      inventory.unfinished.contains(0) || !store.losses.empty())
-    return;
-  const std::uint32_t serial =
-      store.catalog.layers.empty() ? 1 : store.catalog.layers.back().serial + 1;
+Status notice_a_lost_run(Store& store, const Cancel& cancel) {
+  STAGE_ASSIGN(const bool is_lost,
+               store.losses.empty() ? has_traces_of_a_lost_run(store, cancel) : false);
+  if (!is_lost) return {};
+  const auto& manifests = store.inventory.manifests;
   store.losses.emplace(
-      serial,
+      manifests.empty() ? 1 : manifests.rbegin()->first + 1,
       Problem{Problem::What::damaged,
               std::string(kManifests),
-              {ErrorKind::damaged, fmt::format("the manifest of snapshot {} is lost", number),
-               "its packed files are known all the same, and others may lie under their "
-               "own names"}});
+              {ErrorKind::damaged,
+               "the newest manifest is lost: the backup has later files than the others name",
+               "those under their own names are still there; the next backup sends what the source "
+               "still has"}});
+  return {};
 }
 
 std::set<std::uint32_t> weak_manifests_of(const Store& store) {
@@ -162,7 +159,7 @@ Status Store::load(Depth depth, const Cancel& cancel) {
     for (const auto& [id, pack] : inventory.packs) packed_bytes += pack.tar.stamp.size;
     if (reads_everything) place.expect_work(kFilesInATree, packed_bytes);
     STAGE_TRY(ChainReader(*this, depth, cancel).read());
-    notice_packs_without_a_manifest(*this);
+    STAGE_TRY(notice_a_lost_run(*this, cancel));
     weak_manifests = weak_manifests_of(*this);
     if ((flaws.empty() && losses.empty()) || loads == kMostLoads) return {};
     // A reader has no lock, so what it misses may just have been superseded.

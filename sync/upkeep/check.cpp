@@ -93,7 +93,15 @@ private:
       if (!version->is_file() || !seen.insert(version->digest).second) continue;
       const std::vector<StoredCopy> copies = locate(store_, *version, path.copy_digest);
       const StoredCopy::State best = copies[0].state;
-      for (const StoredCopy& copy : copies) queue_for_reading(*version, copy, best);
+      // A run that was stopped may have put the next version under that name, looking just the
+      // same.
+      const bool may_be_replaced =
+          (!store_.inventory.unfinished.empty() || store_.inventory.copying_after) &&
+          copies[0].in == Stored::In::versions;
+      for (const StoredCopy& copy : copies) {
+        if (copy.in != Stored::In::own_name || !may_be_replaced)
+          queue_for_reading(*version, copy, best);
+      }
       if (best == StoredCopy::State::there || best == StoredCopy::State::doubted) continue;
       const bool is_damaged =
           best == StoredCopy::State::damaged || (path.copy && version == versions.rbegin());

@@ -27,10 +27,13 @@ public:
         ends_(ends),
         cancel_(ends.cancel) {}
 
-  Status prune() {
-    if (!request_.dry_run) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
+  /// Just after make_room(), all of that room may be needed for the manifest, so the lock comes
+  /// later.
+  Status prune(bool locks_first) {
+    locks_first &= !request_.dry_run;
+    if (locks_first) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
     STAGE_ASSIGN(const std::int64_t now,
-                 request_.dry_run ? wall_clock().seconds : time_by_both_clocks(/*is_locked=*/true));
+                 request_.dry_run ? wall_clock().seconds : time_by_both_clocks(locks_first));
     STAGE_TRY(plan(now));
     if (request_.dry_run) {
       report_dropped();
@@ -46,6 +49,7 @@ public:
     STAGE_TRY(needs_commit(store_) ? commit(writer_, cancel_)
                                    : remove_superseded(writer_, cancel_));
     is_committed = true;
+    if (!locks_first) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
     report_dropped();
     STAGE_TRY(remove_finished_marks());
     ends_.observer.on_phase(Phase::finishing, 0, 0);
@@ -58,8 +62,9 @@ public:
     result_.bytes_freed += garbage_.bytes;
     for (const std::string& folder : leavings_.folders)
       STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(folder))}, cancel_));
-    return repack(
-        writer_, packs_to_rewrite(), [this](PackId pack) { count_rewritten(pack); }, ends_);
+    STAGE_TRY(repack(
+        writer_, packs_to_rewrite(), [this](PackId pack) { count_rewritten(pack); }, ends_));
+    return store_.catalog.layers.empty() ? Status{} : add_missing_spare(writer_, cancel_);
   }
 
   /// Where there is no room for the lock or the manifest, the data goes first. If we are then
@@ -228,11 +233,15 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
       return require_backup(unread, request.backup.shown);
     {
       Pruner first(request, lock, result, ends);
-      Status outcome = first.prune();
+      Status outcome = first.prune(/*locks_first=*/true);
       if (!outcome.is(ErrorKind::no_space) || first.is_committed) return outcome;
     }
     STAGE_TRY(Pruner(request, lock, result, ends).make_room());
-    return Pruner(request, lock, result, ends).prune();
+    Pruner second(request, lock, result, ends);
+    Status outcome = second.prune(/*locks_first=*/false);
+    if (!outcome.is(ErrorKind::no_space) || second.is_committed) return outcome;
+    return outcome.error().with_hint(
+        "what was to go has been deleted, but that was too little; free more, and run this again");
   }));
 }
 

@@ -30,8 +30,13 @@ class FailureWatch final : public RelayedObserver {
 public:
   using RelayedObserver::RelayedObserver;
   void on_problem(const Problem& problem) override {
-    if (problem.is_failure()) has_failed = true;
-    RelayedObserver::on_problem(problem);
+    // Where the original is what is damaged, the copy lacks nothing.
+    if (problem.is_failure() && problem.what != Problem::What::damaged) has_failed = true;
+    Problem told = problem;
+    if (told.cause.reason == Reason::conflict)
+      told.cause = {told.cause.kind, told.cause.message,
+                    "move the copy's file away, and push again"};
+    RelayedObserver::on_problem(told);
   }
   /// What only the copy has is mostly its own earlier versions.
   void on_left_alone(std::uint64_t unchanged, std::uint64_t /*extra*/) override {
@@ -98,9 +103,7 @@ private:
     lineage_ = original_.catalog.annals().lineage;
     STAGE_TRY(refuse_a_folder_of_other_files());
     if (request_.options.mode == SyncOptions::Mode::apply) {
-      const std::uint16_t mode =
-          request_.options.rules.modes.mode_for(*original_.root.entry, is_in_a_project(copy_.root));
-      STAGE_TRY(lock_.make_folders(copy_.root, (mode & 0777) | 0700));
+      STAGE_TRY(lock_.make_folders(copy_.root, mode_of_root()));
       STAGE_TRY(lock_.acquire(copy_.root, observer_));
     }
     STAGE_TRY(copy_.load(Depth::newest_snapshot, cancel_));
@@ -152,7 +155,8 @@ private:
     };
     Spool<Displacement> files;
     const auto add = [&](const PathInBackup& path) {
-      if (path.copy_digest == expected_under_its_name(path.history) && is_stored(copy_, path.history.back(), path.copy_digest))
+      if (path.copy_digest == expected_under_its_name(path.history) &&
+          is_stored(copy_, path.history.back(), path.copy_digest))
         files.add({path.history[0].path, *path.copy, path.copy_digest});
     };
     STAGE_ASSIGN(const Tree plain, copy_.scan_plain(observer_, cancel_));
@@ -160,13 +164,45 @@ private:
     return displace(writer, files, cancel_);
   }
 
-  /// A run that is writing to the original replaces files before it has a manifest for them.
-  static Status hold_back_replacements(Run& run) {
+  /// Way has been made for every file that a snapshot replaced. Any other that has changed in the
+  /// original is being written by a run that has no manifest yet, or is damaged.
+  void hold_back_replacements(Run& run) const {
     for (Step& step : run.plan.steps) {
-      if (step.is(Verdict::replace) && !is_hidden(step.path))
+      const bool is_redone =
+          step.path.starts_with(kUnfinished) || step.path.ends_with(kIndexSuffix);
+      if (!step.is(Verdict::replace) || step.comparison.same == true ||
+          (is_hidden(step.path) && is_redone))
+        continue;
+      if (may_hold_strays(original_) && !is_hidden(step.path)) {
         run.drop(step, Problem::What::skipped, {ErrorKind::changed, "it is in no snapshot yet"});
+      } else {
+        run.drop(step, Problem::What::damaged,
+                 {ErrorKind::damaged,
+                  "it has changed in the original without a snapshot, so its copy was kept",
+                  "stage check --read-data shows which is sound; --overwrite replaces the copy"});
+      }
     }
-    return {};
+  }
+
+  /// As a backup does, unless the folder also holds other people's files.
+  Status close_like_the_original() const {
+    const auto mode = narrowed(copy_.root.entry->mode, mode_of_root());
+    if (!mode || !copy_.place.capabilities().modes_protect) return {};
+    STAGE_ASSIGN(const auto ours, list_folder(original_.place, folders_.from, cancel_));
+    STAGE_ASSIGN(const auto theirs, list_folder(copy_.place, folders_.to, cancel_));
+    const auto is_ours = [&ours](const Entry& entry) {
+      return find_entry(*ours, entry.name) != nullptr;
+    };
+    if (!ours || !theirs || !std::ranges::all_of(*theirs, is_ours)) return {};
+    return tidy_up(copy_.place, {Change::set_metadata(folders_.to, *copy_.root.entry, mode)},
+                   cancel_);
+  }
+
+  [[nodiscard]] std::uint16_t mode_of_root() const {
+    return (request_.options.rules.modes.mode_for(*original_.root.entry,
+                                                  is_in_a_project(copy_.root)) &
+            0777) |
+           0700;
   }
 
   Status copy_files() {
@@ -181,7 +217,12 @@ private:
     // A dry run has not made way.
     options.rules.overwrite = given.rules.overwrite || given.mode != SyncOptions::Mode::apply;
     options.filter.flags.exclude('/' + std::string(kLock));
-    if (may_hold_strays(original_)) options.amend = hold_back_replacements;
+    if (!options.rules.overwrite) {
+      options.amend = [this](Run& run) {
+        hold_back_replacements(run);
+        return Status{};
+      };
+    }
     return copy_plainly({request_.source,
                          request_.destination,
                          {{original_.root, copy_.root, folders_.label}},
@@ -192,6 +233,7 @@ private:
 
   Status finish(const StoreWriter& writer, const std::string& mark) {
     STAGE_TRY(lock_.confirm(cancel_));
+    STAGE_TRY(close_like_the_original());
     std::vector<std::string> ended;
     for (const auto& [number, path] : copy_.inventory.unfinished) {
       if (!original_.inventory.unfinished.contains(number)) ended.push_back(copy_.at(path));

@@ -46,6 +46,18 @@ TEST_F(BackupCopies, ASecondCopyFollowsItsOriginalAndNoOtherBackup) {
   EXPECT_TRUE(exits(4, stage(push)));
 }
 
+TEST_F(BackupCopies, DamageInTheOriginalDoesNotReachItsCopyButAClosedModeDoes) {
+  ASSERT_TRUE(exits(0, stage({"push", "backup", "copy"})));
+  set_mode(data(), 0700);
+  night();
+  corrupt(stored("model.pt"));
+  fs::resize_file(files_ending(stored(".stage/packs"), ".tar").at(0), 100);
+  EXPECT_EQ(json({"push", "backup", "copy"}).problems("damaged").size(), 2U);
+  expect_a_copy("copy");
+  EXPECT_TRUE(json({"snapshots", "copy"}).has("snapshots/1/id"));
+  EXPECT_EQ(mode_of(local("copy")), 0700U);
+}
+
 TEST_F(BackupCopies, AFolderOfBackupsIsPushedAndMovedWhole) {
   fs::create_directory(local("all"));
   write_file(local("all/readme"), "x");

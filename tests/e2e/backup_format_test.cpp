@@ -38,8 +38,15 @@ TEST_F(BackupFormat, ABackupOpensWithoutStage) {
 }
 
 TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
-  const Names paths = {"a plain.pt", "small/first",    "small/a packed",          ".stage/own.pt",
-                       ".stage/own", "back\\slash.pt", "a\ttab\\n and a\nnewline"};
+  const Names paths = {"007",
+                       "7",
+                       "a plain.pt",
+                       "small/first",
+                       "small/a packed",
+                       ".stage/own.pt",
+                       ".stage/own",
+                       "back\\slash.pt",
+                       "a\ttab\\n and a\nnewline"};
   make_files(data(), paths);
   const Arguments flags = {"--pack", "always", "--plain", "*.pt"};
   ASSERT_TRUE(exits(0, backup(flags)));

@@ -138,6 +138,14 @@ TEST_F(DamagedBackup, AManifestWithoutItsSpareIsNeverPassedOver) {
   EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
 }
 
+TEST_F(DamagedBackup, TheNewestManifestIsMissedEvenWithItsSpare) {
+  for (const std::string folder : {"snapshots", "spare"})
+    fs::remove(stored(".stage/" + folder + "/000002.zst"));
+  for (const Report& report : {restore(), check_backup(), prune(), backup()})
+    EXPECT_TRUE(exits(1, report));
+  EXPECT_EQ(restored(), contents_of(data()));
+}
+
 TEST_F(DamagedBackup, WhatALostFirstManifestHadPackedIsStillFound) {
   for (const std::string folder : {"snapshots", "spare"})
     fs::remove(stored(".stage/" + folder + "/000001.zst"));
