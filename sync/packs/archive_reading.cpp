@@ -34,9 +34,9 @@ struct RangedRead {
   bool dropped = false;  ///< The current part, by its reader.
 };
 
-class Reading final : public ReadSink {
+class ArchiveReader final : public ReadSink {
 public:
-  Reading(const StoredItems& stored, ReadSink& sink) : stored_(stored), sink_(sink) {}
+  ArchiveReader(const StoredItems& stored, ReadSink& sink) : stored_(stored), sink_(sink) {}
 
   Status run(Queue<ReadRequest>& files, const Cancel& cancel) {
     Cancel stop(&cancel);
@@ -177,7 +177,7 @@ private:
 
 Status read_archived(const StoredItems& stored, Queue<ReadRequest>& files, ReadSink& sink,
                      const Cancel& cancel) {
-  return Reading(stored, sink).run(files, cancel);
+  return ArchiveReader(stored, sink).run(files, cancel);
 }
 
 }  // namespace stage::backup

@@ -65,7 +65,7 @@ Status restore_in_slices(const RestoreRequest& request, const Resolved& to, cons
                          const Wanted& wanted, const Endpoints& ends) {
   SyncOptions options = request.options;
   const bool is_sliced = wanted.items.size() > request.slice_size;
-  if (const Status fits =
+  if (Status fits =
           is_sliced && options.admit ? std::exchange(options.admit, {})(wanted.missing) : Status{};
       !fits) {
     if (options.mode == SyncOptions::Mode::apply) return fits;

@@ -102,7 +102,7 @@ private:
   Status finish(const FolderPtr& folder, Result<Listing> rest) {
     --asked_;
     if (rest) STAGE_TRY(take_names(folder, std::move(*rest), true));
-    const Status readable = rest ? *folder->readable : rest.error();
+    Status readable = rest ? *folder->readable : rest.error();
     if (ends_the_run(readable)) return readable;
     if (!readable && folder->path.empty())
       return readable.error().within("cannot read " + printable(root_));

@@ -131,6 +131,7 @@ Status commit(const StoreWriter& writer, const Cancel& cancel) {
   const std::size_t weak =
       first_that([&](std::uint32_t serial) { return store.weak_manifests.contains(serial); });
   std::vector<std::uint64_t> row_counts;
+  row_counts.reserve(layers.size());
   for (const Manifest& layer : layers) row_counts.push_back(layer.row_count());
   Status outcome =
       commit_from(writer, first_to_absorb(row_counts, std::min(unwritten, weak)), true, cancel);

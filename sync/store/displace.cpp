@@ -35,6 +35,7 @@ Result<std::vector<std::string>> set_aside(const StoreWriter& writer,
     moves.push_back(Change::rename(store.at(file.path), store.at(path)));
   }
   std::vector<NewFolder> private_folders;
+  private_folders.reserve(folders.size());
   for (const std::string& path : folders) private_folders.push_back({path});
   // One that cannot be made fails the moves into it.
   STAGE_TRY(writer.make_folders(

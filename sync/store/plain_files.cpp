@@ -51,7 +51,8 @@ Status for_each_path(const Store& store, const Tree& plain,
       if (!wanted(history)) continue;
       auto& [versions, copy, digest] = batch.emplace_back(PathInBackup{std::move(history)});
       copy = copies.entry_at(versions[0].path);
-      if (const Version* holder = copy ? holder_of(versions, *copy) : nullptr) digest = holder->digest;
+      if (const Version* holder = copy ? holder_of(versions, *copy) : nullptr)
+        digest = holder->digest;
       if (copy && !digest && may_be_a_version(versions, *copy))
         hashing.add({store.at(versions[0].path), *copy}, digest);
     }

@@ -136,6 +136,7 @@ Status note_damage(const Store& store, const std::vector<std::string>& notes, Ob
   if (notes.empty()) return {};
   const FileStyle style{writer_id(store.root.path), 0600};
   std::vector<Piece> pieces;
+  pieces.reserve(notes.size());
   for (const std::string& path : notes)
     pieces.push_back({pieces.size(), std::make_unique<WriteTarget>(style.target(path)),
                       "stage-damage\t2\n", Piece::Then::publish});

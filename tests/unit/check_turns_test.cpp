@@ -25,6 +25,7 @@ TEST(CheckTurns, AlwaysGoFromTheLongestUncheckedToTheLatest) {
       read_at[to_hex(number_key(run, random()))] = 0;
     backup::CheckTurns turns(state.path(), "backup");
     std::vector<std::string> keys;
+    keys.reserve(read_at.size());
     for (const auto& [key, time] : read_at) keys.push_back(key);
     std::ranges::stable_sort(keys, {}, [&](const std::string& key) { return turns.turn_of(key); });
     ASSERT_TRUE(std::ranges::is_sorted(keys, {}, [&](const std::string& key) {
