@@ -1,6 +1,7 @@
 """A server or a backup that lies gets a clear error, and nothing is written outside."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -62,11 +63,12 @@ class TamperedBackup(ServerCase):
         self.write("data", FILES)
         self.stage("backup", "--pack", "always", "data", "saved")
 
-    def rewrite(self, pattern: str, change: Callable[[bytes], bytes]) -> None:
-        [path] = self.work.glob(f"saved/.stage/{pattern}")
-        text = change(subprocess.check_output(["zstd", "-dc", path]))
-        path.chmod(0o644)
-        path.write_bytes(subprocess.check_output(["zstd", "-c"], input=text))
+    def rewrite_manifest(self, change: Callable[[bytes], bytes]) -> None:
+        for folder in ("snapshots", "spare"):
+            [path] = self.work.glob(f"saved/.stage/{folder}/*")
+            text = change(subprocess.check_output(["zstd", "-dc", path]))
+            path.chmod(0o644)
+            path.write_bytes(subprocess.check_output(["zstd", "-c"], input=text))
 
     def restore(self, code: int) -> str:
         said = self.stage("restore", "saved", "in/back", code=code).text
@@ -76,22 +78,24 @@ class TamperedBackup(ServerCase):
         return said
 
     def test_a_manifest_with_a_path_that_leads_outside(self) -> None:
-        self.rewrite("snapshots/*", lambda text: text.replace(b"\ta.txt", b"\t../../a.txt"))
+        self.rewrite_manifest(lambda text: text.replace(b"\ta.txt", b"\t../../a.txt"))
         self.assertIn("damaged", self.restore(1))
 
     def test_a_manifest_with_a_link_for_a_folder(self) -> None:
-        link = b"l\tsub\t0\t777\t1.000000000\t../..\t0\tlive\t1\t-\t-\n"
-        self.rewrite("snapshots/*", lambda text: text + link)
-        self.restore(0)
+        link = b"\nl\tsub\t0\t777\t1.000000000\t../..\t0\t1\t-\t-\t-"
+        self.rewrite_manifest(lambda text: re.sub(rb"\nd\tsub\t.*", link, text))
+        self.assertIn("sub is no longer a folder",
+                      self.stage("restore", "saved", "in/back").text)
+        self.assertLessEqual(set(os.listdir(self.work)), {"data", "saved", "in"})
 
     def test_a_manifest_that_unpacks_without_end(self) -> None:
-        self.rewrite("snapshots/*", lambda text: text + text.splitlines(True)[-1] * (2 * MIB))
+        self.rewrite_manifest(lambda text: text + b"x" * (100 * MIB))
         self.assertIn("unpacks to over 4,000 times", self.restore(1))
 
-    def test_an_index_with_a_huge_size_or_offset(self) -> None:
-        self.rewrite("packs/*.zst", lambda text: text.replace(b"a.txt\t6\t", b"a.txt\t%d\t" % 2**62))
+    def test_a_manifest_with_a_huge_size(self) -> None:
+        self.rewrite_manifest(lambda text: text.replace(b"a.txt\t6\t", b"a.txt\t%d\t" % 2**62))
         self.assertIn("a.txt", self.stage("check", "saved", code=1).text)
-        self.restore(0)
+        self.restore(1)
 
     def test_a_pack_with_other_content(self) -> None:
         [pack] = self.work.glob("saved/.stage/packs/*.tar")

@@ -192,6 +192,12 @@ class OtherPages(DocsCase):
         self.follow()
         self.assertEqual(self.tree("backups/run42")["log.txt"], RUN["log.txt"])
 
+    @follows("backups.md", "A second copy")
+    def test_second_copy(self) -> None:
+        self.follow()
+        copy = self.tree("far/projects/def-philg/second/run42")
+        self.assertEqual(copy["log.txt"], RUN["log.txt"])
+
     @follows("backups.md", "Shards: `push --pack` and `pull --unpack`")
     def test_shards(self) -> None:
         self.follow()

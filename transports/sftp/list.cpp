@@ -47,6 +47,8 @@ struct Folder {
 
 using FolderPtr = std::shared_ptr<Folder>;
 
+Error endless_listing() { return {ErrorKind::failed, "the server's listing of it does not end"}; }
+
 class Lister {
 public:
   /// With `shell`, folders that would have to wait for a free handle are listed by the host's find.
@@ -140,18 +142,19 @@ private:
     STAGE_TRY(check_limits(folder));
     if (folder.request.in_parts && names_held_ > kMostNamesHeld &&
         folder.listing.size() >= kFewestInAPart)
-      hand_on_part(folder);
+      return hand_on_part(folder);
     return {};
   }
 
-  void hand_on_part(Folder& folder) {
+  Status hand_on_part(Folder& folder) {
+    STAGE_TRY(drop_repeats(folder));
     Listing part;
     for (Entry& entry : std::exchange(folder.listing, {}))
       (entry.kind == Kind::link ? folder.links : part).push_back(std::move(entry));
     folder.names_handed_on += folder.names_held;
     names_held_ -= std::exchange(folder.names_held, 0);
-    sort_listing(part);
     sink_.on_part(folder.request.job, std::move(part));
+    return {};
   }
 
   static Status check_limits(Folder& folder) {
@@ -159,12 +162,16 @@ private:
     if (count + folder.names_handed_on > kMostNames || folder.name_bytes > kMostNameBytes)
       return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name") + ", or " +
                                           format_bytes(kMostNameBytes) + " of them"};
-    if (count >= folder.next_check) {
-      folder.next_check *= 8;
-      sort_listing(folder.listing);
-    }
-    if (folder.oddities <= kMostOddities && folder.listing.size() >= count / 2) return {};
-    return Error{ErrorKind::failed, "the server's listing of it does not end"};
+    if (folder.oddities > kMostOddities) return endless_listing();
+    if (count < folder.next_check) return {};
+    folder.next_check *= 8;
+    return drop_repeats(folder);
+  }
+
+  static Status drop_repeats(Folder& folder) {
+    const std::size_t count = folder.listing.size();
+    sort_listing(folder.listing);
+    return folder.listing.size() >= count / 2 ? Status{} : endless_listing();
   }
 
   void complete(const FolderPtr& folder) {
