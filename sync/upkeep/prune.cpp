@@ -51,7 +51,7 @@ public:
     is_committed = true;
     if (!locks_first) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
     report_dropped();
-    STAGE_TRY(remove_finished_marks());
+    STAGE_TRY(remove_harmful_marks());
     ends_.observer.on_phase(Phase::finishing, 0, 0);
     // Those that could not be removed may hold forgotten names, and are reported this time.
     add_manifests_to_garbage([this](std::uint32_t serial, const std::string& path) {
@@ -171,11 +171,14 @@ private:
     return bytes;
   }
 
-  /// The mark of a run that left nothing stays, as a pack of it may yet land.
-  Status remove_finished_marks() const {
+  /// A mark stays for the next backup to remove, as its run may only be suspended and do more yet.
+  /// But it must not bring back what is forgotten, and version 1's vouches for too much.
+  Status remove_harmful_marks() const {
+    const bool forgets =
+        !request_.retention.forget.empty() || request_.retention.forget_gone_before;
     std::vector<std::string> marks;
     for (const auto& [number, path] : store_.inventory.unfinished) {
-      if (number <= store_.newest_snapshot()) marks.push_back(store_.at(path));
+      if (forgets || number == 0) marks.push_back(store_.at(path));
     }
     return remove_own_files(store_.place, marks, cancel_);
   }

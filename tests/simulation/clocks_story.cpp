@@ -25,8 +25,7 @@ public:
       require(restored({.at = wall_clock().seconds + kHour}) == contents_of(world_.near, "/data"),
               "a wrong clock hides no snapshot");
       // Drive shows no clock to hold a prune's own against.
-      if (dice_() % 2 == 0)
-        run_with_any_clock(prune, /*may_be_ahead=*/far_.capabilities().times_folders);
+      run_with_any_clock(prune, /*may_be_ahead=*/far_.capabilities().times_folders);
       const Contents kept = restored();
       for (const auto& [name, time] : lost_at_)
         require(kept.contains(name) || wall_clock().seconds - time >= kLossesAreKept,

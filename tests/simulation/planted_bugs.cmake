@@ -67,7 +67,7 @@ plant_bug(keeping_no_version sync/store/displace.cpp
           backup "(a restore succeeds|an earlier snapshot stays whole)")
 
 plant_bug(committing_unfenced sync/store/commit.cpp "return writer.lock.confirm(cancel)" "return Status{}"
-          writers "(a run that succeeds|a restore succeeds|a backup passes)")
+          writers "a run that has lost its lock does not commit")
 plant_bug(believing_one_clock sync/upkeep/prune.cpp "if (ours - theirs < kDay)" "if (true)"
           clocks "a wrong clock ages no loss")
 

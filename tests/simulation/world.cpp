@@ -130,7 +130,7 @@ Status World::run(const std::function<Status(const Cancel&)>& work, const std::s
     write_state(*state);
     status = cancelled_error();
   }
-  end_the_lock_holders(/*on_another_machine=*/seed % 2 == 1);
+  end_the_lock_holders(/*on_another_machine=*/seed % 4 == 1);
   let_time_pass();
   return status;
 }

@@ -20,14 +20,19 @@ public:
     const World::Saved changed = world_.save();
     for (const bool it_prunes : {true, false}) {
       world_.go_back_to(changed);
-      world_.meanwhile = [this, it_prunes] {
+      bool lost_its_lock = false;
+      world_.meanwhile = [&] {
+        lost_its_lock = world_.far.contains("/backup/.stage/lock") &&
+                        !world_.far.contains("/backup/" + backup::manifest_path(2));
         it_prunes ? prune_from_elsewhere() : back_up_from_elsewhere();
       };
       at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
+        require(!status || !lost_its_lock, "a run that has lost its lock does not commit");
         check(status, back_up, everything);
       });
     }
     const Work prune = pruning({.last = 1});
+    world_.meanwhile = [this] { back_up_from_elsewhere(); };
     write(world_.near, "/data/later", everything["later"] = noise(20));
     at_every_step(prune,
                   [&](const Status& status, Fault /*fault*/) { check(status, prune, everything); });
