@@ -27,7 +27,9 @@ public:
         it_prunes ? prune_from_elsewhere() : back_up_from_elsewhere();
       };
       at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
-        require(!status || !lost_its_lock, "a run that has lost its lock does not commit");
+        // After the other backup it may find nothing left to do.
+        require(!status || !lost_its_lock || !it_prunes,
+                "a run that has lost its lock does not commit");
         check(status, back_up, everything);
       });
     }
