@@ -37,7 +37,11 @@ class Backups(BackupCase):
 
     def test_unchanged_backup_takes_at_most_ten_requests(self) -> None:
         self.write("src", {f"run{number}/logs/out": b"%d" % number for number in range(6)})
-        self.backup()
+        # These leave the longest chain of manifests, and several packs.
+        for night, count in enumerate((1200, 600, 1)):
+            self.write("src", {f"night{night}/{number}": b"%d" % number for number in range(count)})
+            self.backup()
+        self.assertEqual(len(self.browser.tree(f"{FOLDER}/.stage/snapshots")), 3)
         self.drive.reset_counters()
         (self.credentials / "drive.token").unlink()  # as after a night
         self.assertIsNone(self.backup().json["snapshot"])
