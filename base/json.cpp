@@ -86,6 +86,12 @@ std::vector<Json> Json::items(const std::string& path) const {
   return all;
 }
 
+std::vector<Json> Json::values() const {
+  std::vector<Json> all;
+  for (const Tree& value : value_->tree) all.emplace_back().value_->tree = value;
+  return all;
+}
+
 std::map<std::string, std::vector<std::string>> Json::lists(const std::string& path) const {
   std::map<std::string, std::vector<std::string>> all;
   const Tree& found = value_->find(path);

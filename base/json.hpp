@@ -31,6 +31,8 @@ public:
   /// Also from a string, which is how servers send large numbers.
   [[nodiscard]] std::optional<std::int64_t> integer(const std::string& path) const;
   [[nodiscard]] std::vector<Json> items(const std::string& path) const;
+  /// Of all its keys.
+  [[nodiscard]] std::vector<Json> values() const;
   /// An object whose values are arrays of text.
   [[nodiscard]] std::map<std::string, std::vector<std::string>> lists(
       const std::string& path) const;

@@ -7,5 +7,6 @@ namespace stage {
 
 std::string config_folder();
 std::string state_folder();
+std::string credentials_folder();
 
 }  // namespace stage

@@ -6,7 +6,7 @@
 // Judges a job by its history. No I/O.
 namespace stage::cron {
 
-enum class Trouble { failed, stopped, killed, overdue, vanished, unreadable };
+enum class Trouble { failed, stopped, killed, overdue, vanished, unreadable, loss };
 
 /// The earliest scheduled time that has had no run yet. It is in the past if the job is late.
 std::int64_t due_time(const Job& job, const History& history);

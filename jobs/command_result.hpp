@@ -25,6 +25,11 @@ struct CommandResult {
   /// What the user must hear of, even if the command succeeded.
   Messages warnings;
   Messages notes;
+  /// What fails a job, though the command by itself succeeds.
+  Messages alarms;
+  /// One of those lasts for as long as the file `sign_of_loss` is there.
+  std::string standing_loss;
+  std::string sign_of_loss;
 
   /// One line of JSON.
   [[nodiscard]] std::string encode() const;

@@ -19,6 +19,10 @@ std::string job_state_path(const std::string& name, std::string_view kind) {
   return join_path(job_state_folder(), fmt::format("{}.{}", name, kind));
 }
 
+void forget_past_runs(const std::string& name) {
+  for (const char* kind : {"history", "loss"}) ::unlink(job_state_path(name, kind).c_str());
+}
+
 Result<cron::Job> load_job(const std::string& name) {
   STAGE_TRY(find_job(name));
   return job_files().load(name);

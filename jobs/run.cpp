@@ -10,6 +10,7 @@
 #include "cron/sbatch.hpp"
 #include "jobs/attempt.hpp"
 #include "jobs/files.hpp"
+#include "jobs/loss.hpp"
 #include "jobs/notify.hpp"
 #include "jobs/standing.hpp"
 #include "sync/state/locks.hpp"
@@ -40,7 +41,8 @@ public:
 
     log_.info(fmt::format("== {} starts on {}: stage {}", job_.name, printable(host_name()),
                           printable(shell_line(job_.command))));
-    const Attempt outcome = carry_out();
+    Attempt outcome = carry_out();
+    heed_alarms(outcome, record.started);
     record.ended = wall_clock().seconds;
     record.exit_code = static_cast<int>(outcome.code);
     record.stopped = outcome.stopped;
@@ -113,6 +115,20 @@ private:
         std::this_thread::sleep_for(kCancelPoll);
       }
     }
+  }
+
+  void heed_alarms(Attempt& outcome, std::int64_t started) {
+    CommandResult& result = outcome.result;
+    const std::vector<std::string>& alarms = result.alarms.lines();
+    const bool is_all_else_well = outcome.code == ExitCode::done && alarms.size() == 1;
+    if (!result.sign_of_loss.empty())
+      warn_unless(Loss{result.standing_loss, result.sign_of_loss, is_all_else_well ? started : 0}
+                      .save_for_job(job_.name));
+    if (alarms.empty()) return;
+    result.errors.add(fmt::to_string(fmt::join(alarms, "; ")));
+    if (outcome.code != ExitCode::done) return;
+    outcome.code = ExitCode::incomplete;
+    result.summary.clear();
   }
 
   void run_watch(const Watch& watch) {

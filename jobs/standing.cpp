@@ -7,6 +7,7 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "jobs/files.hpp"
+#include "jobs/loss.hpp"
 #include "sync/state/locks.hpp"
 
 namespace stage::jobs {
@@ -62,6 +63,7 @@ std::string trouble_name(Trouble trouble) {
     case Trouble::killed: return "killed";
     case Trouble::overdue: return "overdue";
     case Trouble::vanished: return "vanished";
+    case Trouble::loss: return "loss";
     case Trouble::unreadable: break;
   }
   return "unreadable";
@@ -84,10 +86,18 @@ Standing standing_of(const std::string& name) {
   standing.history = std::move(*history);
   const cron::Scheduler* scheduler = cron::find_scheduler(job->scheduler);
   const bool queued = scheduler != nullptr && scheduler->traits().queued;
+  const cron::PastRun* run = cron::judged_run(standing.history, standing.running);
+  const auto loss = Loss::of_job(name);
+  if (loss && loss->stands())
+    standing.troubles.emplace_back(Trouble::loss, "has a loss: " + loss->message);
+  const bool failed_by_the_loss =
+      loss && run != nullptr && run->started == loss->failed_run && run->message == loss->message;
   for (const Trouble trouble :
-       cron::troubles_of(*job, standing.history, standing.running, queued, wall_clock().seconds))
-    standing.troubles.emplace_back(trouble, explain(trouble, standing));
-  if (const cron::PastRun* run = cron::judged_run(standing.history, standing.running)) {
+       cron::troubles_of(*job, standing.history, standing.running, queued, wall_clock().seconds)) {
+    if (trouble != Trouble::failed || !failed_by_the_loss)
+      standing.troubles.emplace_back(trouble, explain(trouble, standing));
+  }
+  if (run != nullptr) {
     for (const std::string& warning : run->warnings) standing.notes.push_back("warns: " + warning);
   }
   return standing;

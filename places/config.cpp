@@ -106,8 +106,9 @@ Status read_drives(const toml::node& drives, Config& config) {
   return {};
 }
 
-Status read_patterns(const toml::node& node, std::vector<std::string>& patterns) {
-  const Error not_a_list = wrong(node, "exclude must be a list of patterns, such as [\"*.tmp\"]");
+Status read_patterns(const toml::node& node, const std::string& key,
+                     std::vector<std::string>& patterns) {
+  const Error not_a_list = wrong(node, key + " must be a list of patterns, such as [\"*.tmp\"]");
   if (!node.is_array()) return not_a_list;
   for (const toml::node& item : *node.as_array()) {
     if (!item.is_string()) return not_a_list;
@@ -135,9 +136,11 @@ Result<Config> parse_config(std::string_view text) {
     if (key == "version") {
       STAGE_TRY(whole_number(node, key, kVersion));
     } else if (key == "exclude") {
-      STAGE_TRY(read_patterns(node, config.exclude));
+      STAGE_TRY(read_patterns(node, key, config.exclude));
     } else if (key == "markers") {
-      STAGE_TRY(read_patterns(node, config.markers));
+      STAGE_TRY(read_patterns(node, key, config.markers));
+    } else if (key == "checkpoints") {
+      STAGE_TRY(read_patterns(node, key, config.checkpoints));
     } else if (key == "hosts") {
       STAGE_TRY(read_hosts(node, config));
     } else if (key == "site") {
@@ -145,7 +148,8 @@ Result<Config> parse_config(std::string_view text) {
     } else if (key == "drives") {
       STAGE_TRY(read_drives(node, config));
     } else {
-      return unknown_key(node, key, {"version", "exclude", "markers", "hosts", "drives", "site"});
+      return unknown_key(
+          node, key, {"version", "exclude", "markers", "checkpoints", "hosts", "drives", "site"});
     }
   }
   return config;

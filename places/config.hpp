@@ -25,8 +25,9 @@ struct DriveConfig {
 
 struct Config {
   std::vector<std::string> exclude;
-  std::vector<std::string> markers;  ///< Beside the built-in ones.
-  std::string site;                  ///< This machine's.
+  std::vector<std::string> markers;      ///< Beside the built-in ones.
+  std::vector<std::string> checkpoints;  ///< Likewise.
+  std::string site;                      ///< This machine's.
   /// By alias, in lower case.
   std::map<std::string, HostConfig> hosts;
   /// By name, in lower case. "drive" is always there.

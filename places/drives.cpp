@@ -16,7 +16,7 @@ const DriveConfig* find_drive(const Config& config, const std::string& host) {
 }
 
 drive::Account account_of(const DriveConfig& drive) {
-  return {join_path(config_folder(), "credentials"), drive.account,
+  return {credentials_folder(), drive.account,
           drive.account == "drive" ? "stage login" : "stage login " + drive.account};
 }
 

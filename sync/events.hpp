@@ -38,6 +38,7 @@ struct Problem {
     damaged,
     kept,     ///< It changed at the destination only.
     outside,  ///< It is a link that leads out of the source.
+    cut,      ///< It was not written to its end.
   };
 
   What what;
@@ -50,7 +51,7 @@ struct Problem {
 
   [[nodiscard]] bool is_failure() const {
     return what != What::vanished && what != What::skipped && what != What::kept &&
-           what != What::outside;
+           what != What::outside && what != What::cut;
   }
 };
 
@@ -59,6 +60,11 @@ struct Demand {
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
   bool under_way = false;  ///< Some of it may have been sent.
+};
+
+struct Exclusions {
+  std::uint64_t files = 0;
+  std::uint64_t folders = 0;
 };
 
 /// Has the last word on a plan, before anything is changed.
@@ -84,6 +90,8 @@ public:
   virtual void on_spared(std::uint64_t /*bytes*/) {}
   /// Files that need nothing, and files that stay although the source lacks them.
   virtual void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) {}
+  /// Names that `rule` leaves out of the source. A folder counts as one.
+  virtual void on_excluded(const std::string& /*rule*/, Exclusions /*count*/) {}
   virtual void on_effect(const Effect& /*effect*/) {}
   /// --move has removed the original of this copy.
   virtual void on_only_copy(const Entry& /*copy*/) {}

@@ -1,7 +1,9 @@
 #include "sync/pipeline.hpp"
 
+#include "sync/apply/databases.hpp"
 #include "sync/plan/acls.hpp"
 #include "sync/plan/compare.hpp"
+#include "sync/plan/databases.hpp"
 #include "sync/plan/duplicates.hpp"
 #include "sync/plan/hard_links.hpp"
 #include "sync/plan/review.hpp"
@@ -15,6 +17,9 @@ namespace stage {
 Run start_run(const Endpoints& ends, const SyncOptions& options, std::deque<Pair>& pairs) {
   Run run{ends, options, options.rules, pairs};
   run.rules.keep_every_step |= options.hard_links;
+  // A restore has rules of its own for them, and so has gdrive's sync.
+  run.rules.heeds_databases =
+      options.mode != SyncOptions::Mode::verify && !options.amend && !options.backups_are_files;
   run.rules.source = ends.source.capabilities();
   run.rules.destination = ends.destination.capabilities();
   if (options.mode == SyncOptions::Mode::verify) {
@@ -34,6 +39,7 @@ Status run_pipeline(Run& run, const LedgerKeeper& keeper, Layout& layout) {
   heed_evident_copies(run);
   if (options.mode != SyncOptions::Mode::verify) heed_move_marks(run, keeper.index());
   if (options.amend) STAGE_TRY(options.amend(run));
+  heed_databases(run);
   leave_out_acl_masks(run);
   STAGE_TRY(find_duplicates(run));
   STAGE_TRY(find_hard_links(run));
@@ -45,7 +51,8 @@ Status run_pipeline(Run& run, const LedgerKeeper& keeper, Layout& layout) {
   if (run.applies()) {
     STAGE_TRY(fits);
     record_strangers(run);
-    return layout.carry_out(run);
+    STAGE_TRY(layout.carry_out(run));
+    return confirm_databases(run);
   }
   if (!fits) run.ends.observer.on_note("a real run would end with: " + fits.error().sentence());
   preview(run);

@@ -22,6 +22,9 @@ public:
   void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override {
     next_.on_left_alone(unchanged, extra);
   }
+  void on_excluded(const std::string& rule, Exclusions count) override {
+    next_.on_excluded(rule, count);
+  }
   void on_effect(const Effect& effect) override { next_.on_effect(effect); }
   void on_only_copy(const Entry& copy) override { next_.on_only_copy(copy); }
   void on_shard_written() override { next_.on_shard_written(); }

@@ -51,6 +51,10 @@ Change Change::rename(std::string path, std::string new_name, std::optional<Entr
   return {Op::rename, std::move(path), std::move(seen), std::move(new_name)};
 }
 
+Change Change::rename_over(std::string temporary, const Evidence& file) {
+  return link(Op::rename_over, file.path(), "", std::move(temporary), file);
+}
+
 Change Change::remove_folder(std::string path) { return {Op::remove_folder, std::move(path)}; }
 
 std::optional<Stamp> Change::expected_stamp() const {

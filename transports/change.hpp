@@ -18,6 +18,7 @@ public:
     link_in_place,
     rename,
     remove_folder,
+    rename_over,
   };
 
   /// `not_found` means confirmed absent.
@@ -38,6 +39,8 @@ public:
   static Change hard_link(std::string path, std::string new_name);
   /// `new_name` must be free.
   static Change rename(std::string path, std::string new_name, std::optional<Entry> seen = {});
+  /// Gives `temporary` the file's name in one step. Not every place can.
+  static Change rename_over(std::string temporary, const Evidence& file);
   /// Only an empty one goes. Fails as `guard` if it only looks empty to us.
   static Change remove_folder(std::string path);
 

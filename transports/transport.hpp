@@ -35,6 +35,7 @@ struct Capabilities {
   bool copies_parts = false;   ///< It can also copy single blocks of one.
   bool keeps_listings =
       false;                  ///< It lists each folder once, and so misses later changes by others.
+  bool renames_over = true;   ///< It can do Change::rename_over().
   bool modes_protect = true;  ///< Otherwise a mode is only written down.
   bool times_folders = true;  ///< A change in a folder sets its time, by the place's own clock.
 
@@ -127,6 +128,7 @@ struct ReadRequest {
   bool follow_links = false;
   /// If set, exactly this much is read from `resume_at`, and the stamp is not looked at.
   std::optional<std::uint64_t> length;
+  bool may_grow = false;  ///< It is taken for a log that is in use, whatever was seen.
 };
 
 /// For each job: on_open and its data in order, if the file opens, then on_end.

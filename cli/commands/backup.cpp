@@ -8,19 +8,22 @@
 #include "cli/commands/place_notes.hpp"
 #include "cli/commands/quota_watch.hpp"
 #include "cli/context.hpp"
+#include "cli/output/backup_summary.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/purge_flags.hpp"
 #include "cli/syntax/when.hpp"
 #include "places/filter_paths.hpp"
+#include "places/living_source.hpp"
 #include "places/lookup.hpp"
 #include "sync/backup/backup.hpp"
 
 namespace stage::cli {
 namespace {
 
-constexpr std::size_t kMostNamed = 5;
+/// Among so many, one that leads to data is likely to be found.
+constexpr std::size_t kMostLinksLookedUp = 200;
 
 class Backup final : public Command {
 public:
@@ -76,43 +79,36 @@ public:
                               " is in an area that is purged, and a backup there will be too");
     STAGE_TRY(apply_purge_forecast(from, context));
 
-    const std::string source_name =
-        (source_.host.empty() ? host_name() : source_.host) + ':' + from.root.path;
+    STAGE_ASSIGN(options_.filter.is_own_folder,
+                 own_folder_test(context.state(), context.interrupted));
+    const auto host_of = [](const Place& place) {
+      return place.host.empty() ? host_name() : place.host;
+    };
+    const auto reach = [&](std::string_view host) -> Transport* {
+      if (host == host_of(source_)) return from.transport;
+      if (host == host_of(destination_)) return to.transport;
+      return host == host_name() ? &context.local : nullptr;
+    };
     const Status status = [&] {
       Report report(context.console, tally_, options_.dry_run);
-      return backup::back_up({*from.transport, from.root, source_name, *to.transport, to.root,
-                              options_, context.state()},
+      return backup::back_up({*from.transport, from.root, host_of(source_) + ':' + from.root.path,
+                              *to.transport, to.root, options_, context.state(), reach},
                              result_, report, context.interrupted);
     }();
+    warn_of_new_links(from, context);
     quota.explain(status, tally_);
-    summarize(context.console, static_cast<bool>(status));
+    summary().print(context.console, static_cast<bool>(status));
     STAGE_TRY(status);
     return tally_.exit_code();
   }
 
-  void describe(Json& document) const override {
-    document.flag("dry_run", options_.dry_run).array("mappings");
-    document.append("mappings",
-                    Json().name("source", source_.text()).name("destination", destination_.text()));
-    tally_.describe(document);
-    document.integer("snapshot", result_.snapshot)
-        .count("packs_written", result_.packs_written)
-        .count("versions_dropped", result_.versions_dropped)
-        .array("packed_folders")
-        .array("gone");
-    for (const auto& [path, files] : result_.packed_folders.read()) {
-      document.append("packed_folders",
-                      Json().name("path", path.empty() ? "." : path).count("files", files));
-    }
-    for (const auto& [path, size, moved_to] : result_.gone.read()) {
-      Json gone;
-      gone.name("path", path).count("size", size);
-      if (moved_to) gone.name("moved_to", *moved_to);
-      document.append("gone", gone);
-    }
-  }
+  void describe(Json& document) const override { summary().describe(document); }
 
 private:
+  [[nodiscard]] BackupSummary summary() const {
+    return {source_, destination_, options_, result_, tally_};
+  }
+
   Status read_options(const Context& context) {
     STAGE_ASSIGN(options_.filter, filter_.filter(context.config()));
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
@@ -169,6 +165,7 @@ private:
         context.console.detail(note);
       }
     }
+    options_.fates = fate_rules_for(context.config(), forecast.rule);
     options_.only_at_risk = expiring_.has_value();
     options_.is_at_risk = [forecast = std::move(forecast), period = *period](std::string_view path,
                                                                              const Entry& file) {
@@ -177,76 +174,21 @@ private:
     return {};
   }
 
-  /// The first few of a list, and with -v all.
-  class Names {
-  public:
-    explicit Names(Console& console) : console_(console) {}
-    ~Names() {
-      if (count_ > kMostNamed)
-        console_.say(fmt::format("  ({} in all; -v or --json names each)", format_count(count_)));
-    }
-    void add(const std::string& line) {
-      if (count_++ < kMostNamed) {
-        console_.say("  " + line);
-      } else if (console_.wants_detail()) {
-        console_.detail("  " + line);
-      }
-    }
-
-  private:
-    Console& console_;
-    std::uint64_t count_ = 0;
-  };
-
-  void say_what_was_packed(Console& console) const {
-    if (result_.packed_folders.empty()) return;
-    console.say(
-        fmt::format("Small files went into {}, from:", counted(result_.packs_written, "pack")));
-    Names names(console);
-    for (const auto& [path, files] : result_.packed_folders.read())
-      names.add(
-          fmt::format("{}/ ({})", printable(path.empty() ? "." : path), counted(files, "file")));
-  }
-
-  void say_what_is_gone(Console& console, bool finished) const {
-    std::uint64_t vanished = 0;
-    std::uint64_t bytes = 0;
-    for (const backup::Gone& file : result_.gone.read()) {
-      vanished += file.moved_to ? 0 : 1;
-      bytes += file.moved_to ? 0 : file.size;
-    }
-    if (vanished < result_.gone.size())
-      console.say(fmt::format("{} moved in the source; the backup keeps the old names too.",
-                              counted(result_.gone.size() - vanished, "file")));
-    if (vanished == 0 || !finished) return;
-    console.say(files_and_bytes(vanished, bytes) + " vanished from the source; the backup keeps:",
-                Colour::yellow);
-    for (Names names(console); const backup::Gone& file : result_.gone.read()) {
-      if (!file.moved_to) names.add(printable(file.path));
-    }
-    console.say(fmt::format("To get them back: stage restore {} {}", destination_.as_typed(),
-                            source_.as_typed()));
-    if (result_.gone_names_reused && result_.snapshot)
-      console.say(
-          fmt::format("Where a name is in use again: stage restore --gone-since {} {} NEW_FOLDER",
-                      *result_.snapshot - 1, destination_.as_typed()));
-  }
-
-  void summarize(Console& console, bool finished) const {
-    say_what_was_packed(console);
-    say_what_is_gone(console, finished);
-    if (result_.versions_dropped > 0)
-      console.say(fmt::format("{} {}.", options_.dry_run ? "Would drop" : "Dropped",
-                              counted(result_.versions_dropped, "old version")));
-    print_summary(
-        console, tally_,
-        {.mode = options_.dry_run ? SyncOptions::Mode::preview : SyncOptions::Mode::apply},
-        finished);
-    if (result_.snapshot) {
-      console.say(fmt::format("This is snapshot {}{}.", *result_.snapshot,
-                              result_.is_tagged ? ", tagged " + printable(options_.tag) : ""));
-    } else if (finished && !options_.dry_run) {
-      console.say("No new snapshot was needed.");
+  /// Every run names such links. Only a new one is a warning, which a job passes on.
+  void warn_of_new_links(const OpenFolder& from, Context& context) const {
+    const std::vector<std::string>& links = tally_.new_links_outside;
+    std::vector<std::string> paths;
+    for (std::size_t i = 0; i < std::min(links.size(), kMostLinksLookedUp); ++i)
+      paths.push_back(join_path(from.root.path, links[i]));
+    if (paths.empty()) return;
+    const auto targets = from.transport->resolve(paths, context.interrupted);
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if (targets && (!(*targets)[i] || !(*targets)[i]->entry)) continue;
+      return context.console.mild_warning(fmt::format(
+          "the new link {}{} leads to data outside the source, which is not saved; add "
+          "--copy-unsafe-links, or exclude it",
+          printable(links[i]),
+          links.size() > 1 ? fmt::format(" (one of {})", format_count(links.size())) : ""));
     }
   }
 

@@ -9,6 +9,7 @@
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
 #include "places/lookup.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/upkeep/prune.hpp"
 
 namespace stage::cli {
@@ -34,6 +35,11 @@ public:
                    &forget_},
                   {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
                    &forget_gone_},
+                  {"--retire", "GLOB",
+                   "what matches and is lost was removed on purpose: keep it, but leave it out of "
+                   "a plain restore",
+                   &retire_},
+                  {"--meant", "", "say that of what went when most of the source did", &meant_},
                   {"--untag", "NAME", "let the snapshots with this tag go like any others",
                    &untag_},
                   {"--permanent", "",
@@ -56,6 +62,11 @@ public:
       STAGE_TRY(backup::prune({backup.as_backup(), retention, dry_run_, rate, permanent_}, result_,
                               report, context.interrupted));
     }
+    if (!dry_run_ && !result_.has_a_standing_loss)
+      backup::Acquaintance(context.state().folder, *backup.transport, backup.root).note_loss(false);
+    if (meant_ || !retire_.empty())
+      context.console.say(fmt::format("{} {}.", dry_run_ ? "Would retire" : "Retired",
+                                      counted(result_.files_retired, "lost file")));
     context.console.say(
         fmt::format("{} {} and {}, {} {}{}.", dry_run_ ? "Would remove" : "Removed",
                     counted(result_.snapshots_removed, "snapshot"),
@@ -65,7 +76,7 @@ public:
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
     if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_ &&
-        untag_.empty())
+        untag_.empty() && retire_.empty() && !meant_)
       context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");
     if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
       context.console.say(
@@ -80,7 +91,8 @@ public:
         .count("snapshots_removed", result_.snapshots_removed)
         .count("versions_removed", result_.versions_removed)
         .count("packs_rewritten", result_.packs_rewritten)
-        .count("bytes_freed", result_.bytes_freed);
+        .count("bytes_freed", result_.bytes_freed)
+        .count("files_retired", result_.files_retired);
     tally_.describe_problems(document);
   }
 
@@ -93,6 +105,8 @@ private:
     STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
     retention.forget = forget_;
     retention.untag = untag_;
+    retention.retire = retire_;
+    retention.retires_standing_loss = meant_;
     if (forget_gone_) {
       if (const Status clear = refuse_minutes_or_months(*forget_gone_); !clear)
         return clear.error().within("--forget-gone");
@@ -111,6 +125,8 @@ private:
   std::optional<std::string> monthly_;
   std::vector<std::string> forget_;
   std::vector<std::string> untag_;
+  std::vector<std::string> retire_;
+  bool meant_ = false;
   std::optional<std::string> forget_gone_;
   bool dry_run_ = false;
   bool permanent_ = false;

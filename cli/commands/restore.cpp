@@ -10,8 +10,11 @@
 #include "cli/syntax/times_flag.hpp"
 #include "cli/syntax/when.hpp"
 #include "places/filter_paths.hpp"
+#include "places/living_source.hpp"
 #include "places/lookup.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/restore/restore.hpp"
+#include "sync/state/related_ledgers.hpp"
 
 namespace stage::cli {
 namespace {
@@ -33,7 +36,9 @@ public:
          "age such "
          "as 3d",
          &at_},
-        {"--newest", "", "only the newest match of each GLOB", &choice_.newest},
+        {"--newest", "", "only the newest whole file or folder that each GLOB matches",
+         &choice_.newest},
+        {"--all", "", "also what was moved, rotated away or otherwise retired", &choice_.all},
         {"--gone-since", "WHEN", "only what vanished after WHEN", &gone_since_},
         {"--overwrite", "", "also replace files that differ", &options_.rules.overwrite},
         {"--force", "", "go ahead even if the quota seems too small", &options_.force},
@@ -45,20 +50,21 @@ public:
               "--exclude --include --exclude-from --max-size --min-size --newer --older --bwlimit"))
         flags.push_back(std::move(flag));
     }
-    return {
-        .name = "restore",
-        .operands = {"BACKUP DIR [GLOB...]", 2, Operands::kAny},
-        .summary = "bring back what is missing",
-        .description =
-            "Brings back the newest version of every file that DIR lacks, those that vanished "
-            "included, and leaves existing files alone. Each is checked against its digest first.",
-        .flags = std::move(flags),
-        .examples = {{"stage restore ~/backups/run42 narval:scratch/run42", "after a purge"},
-                     {"stage restore --newest ~/backups/run42 run42 '*.ckpt'",
-                      "only the last checkpoint"},
-                     {"stage restore --at 2026-12-01 ~/backups/run42 december",
-                      "the whole tree as it was that day"}},
-        .as_job = {.most_places = 2}};
+    return {.name = "restore",
+            .operands = {"BACKUP DIR [GLOB...]", 2, Operands::kAny},
+            .summary = "bring back what is missing",
+            .description =
+                "Brings back the newest whole version of every file that DIR has lost, and leaves "
+                "existing "
+                "files alone. What was taken away on purpose stays away. Each is checked against "
+                "its digest first.",
+            .flags = std::move(flags),
+            .examples = {{"stage restore ~/backups/run42 narval:scratch/run42", "after a purge"},
+                         {"stage restore --newest ~/backups/run42 run42 '*.ckpt'",
+                          "only the last checkpoint"},
+                         {"stage restore --at 2026-12-01 ~/backups/run42 december",
+                          "the whole tree as it was that day"}},
+            .as_job = {.most_places = 2}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
@@ -84,8 +90,11 @@ public:
     // What else the folder holds is no concern of a restore.
     tally_.files_extra = 0;
     quota.explain(status, tally_);
+    say_what_was_left(context.console);
     print_summary(context.console, tally_, options_, static_cast<bool>(status));
     STAGE_TRY(status);
+    if (has_made_the_source_whole(to))
+      backup::Acquaintance(context.state().folder, *from.transport, from.root).note_loss(false);
     return tally_.exit_code();
   }
 
@@ -94,12 +103,17 @@ public:
     document.append("mappings",
                     Json().name("source", source_.text()).name("destination", destination_.text()));
     tally_.describe(document);
-    document.integer("snapshot", snapshot_);
+    document.integer("snapshot", result_.snapshot)
+        .count("files_retired", result_.left_as_retired)
+        .count("files_differing", result_.differences.files)
+        .count("files_not_compared", result_.differences.unread);
   }
 
 private:
   Status read_options(const std::vector<std::string>& operands) {
     choice_.globs.assign(operands.begin() + 2, operands.end());
+    if (choice_.all && (at_ || gone_since_ || choice_.newest))
+      return usage_error("--all cannot be combined with --at, --gone-since or --newest");
     STAGE_ASSIGN(choice_.at, when_of(at_, Edge::end, "--at"));
     STAGE_ASSIGN(choice_.gone_since, when_of(gone_since_, Edge::start, "--gone-since"));
     // What is in a backup was chosen when it was made: only this command's own flags filter it.
@@ -111,9 +125,45 @@ private:
 
   Status restore(const OpenFolder& from, const OpenFolder& to, Context& context) {
     Report report(context.console, tally_, dry_run_);
+    const cluster::Area* area = to.at_site(context.places).area();
     return backup::restore(
-        {from.as_backup(), *to.transport, to.root, choice_, options_, context.state()}, snapshot_,
-        report, context.interrupted);
+        {.backup = from.as_backup(),
+         .destination = *to.transport,
+         .to = to.root,
+         .choice = choice_,
+         .options = options_,
+         .state = context.state(),
+         .fates = fate_rules_for(context.config(), area == nullptr ? std::nullopt : area->purge)},
+        result_, report, context.interrupted);
+  }
+
+  void say_what_was_left(Console& console) const {
+    if (result_.left_as_retired > 0)
+      console.say(fmt::format(
+          "Left {} that had been moved or removed on purpose; a GLOB or --all brings any back.",
+          counted(result_.left_as_retired, "retired file")));
+    const auto& [differing, first_paths, unread] = result_.differences;
+    std::vector<std::string> names;
+    for (const std::string& path : first_paths) names.push_back(printable(path));
+    if (differing > names.size()) names.emplace_back("...");
+    if (differing > 0)
+      console.say(
+          fmt::format("Left {} that {} from the backup's: {}. --overwrite replaces such files.",
+                      counted(differing, "file"), differing == 1 ? "differs" : "differ",
+                      fmt::join(names, ", ")));
+    if (unread > 0)
+      console.say(fmt::format(
+          "Left {} of the right size and another time unread; stage verify compares those.",
+          counted(unread, "file")));
+  }
+
+  [[nodiscard]] bool has_made_the_source_whole(const OpenFolder& to) const {
+    const FileLimits& limits = options_.filter.limits;
+    const bool is_of_all = choice_.globs.empty() && (choice_.is_plain() || choice_.all) &&
+                           options_.filter.flags.empty() && !limits.smallest && !limits.largest &&
+                           !limits.since && !limits.before;
+    return is_of_all && !dry_run_ && !tally_.has_failures() &&
+           path_of_end(result_.source) == to.root.path;
   }
 
   FilterFlags filter_;
@@ -125,7 +175,7 @@ private:
   SyncOptions options_;
   Place source_;
   Place destination_;
-  std::optional<std::int64_t> snapshot_;
+  backup::RestoreResult result_;
   Tally tally_;
 };
 

@@ -181,7 +181,7 @@ private:
     // The history of another command would pass for this one's.
     if (!earlier || earlier->command != job.command ||
         (job.needs_directory && earlier->directory != job.directory))
-      ::unlink(jobs::job_state_path(job.name, "history").c_str());
+      jobs::forget_past_runs(job.name);
     return !earlier.is(ErrorKind::not_found);
   }
 
@@ -208,7 +208,7 @@ private:
         (void)scheduler->remove({.name = name, .environment = {{"PATH", environment("PATH")}}});
     }
     STAGE_TRY(jobs::job_files().remove(name));
-    ::unlink(jobs::job_state_path(name, "history").c_str());
+    jobs::forget_past_runs(name);
     context.console.say(
         "Removed the job " + name +
         (is_held(jobs::job_state_path(name, "lock")) ? "; the run that has begun goes on." : "."));

@@ -4,6 +4,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
+#include "cli/output/backup_summary.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/summary.hpp"
 #include "places/lookup.hpp"
@@ -64,6 +65,8 @@ public:
           .integer("last_snapshot", version.is_live() ? newest_ : version.last)
           .integer("time", time_of(version))
           .text("state", state_of(version))
+          .text("fate", version.gone_at ? std::optional(fate_in_a_word(version)) : std::nullopt)
+          .flag("cut", version.is_cut())
           .count("size", version.stamp.size)
           .integer("mtime", version.stamp.mtime.seconds);
       document.append("versions", version.is_file() ? item.text("digest", version.digest.hex())
@@ -140,10 +143,12 @@ private:
   [[nodiscard]] std::vector<std::string> version_lines() const {
     Rows rows{{"Snapshot", "Modified", "Size", "State"}};
     for (const Version& version : versions_) {
-      rows.push_back(
-          {std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
-           size_or_kind(version),
-           version.gone_at ? "gone since " + local_text(*version.gone_at) : state_of(version)});
+      rows.push_back({std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
+                      size_or_kind(version),
+                      (version.gone_at ? "gone since " + local_text(*version.gone_at) + ", " +
+                                             fate_in_a_word(version)
+                                       : state_of(version)) +
+                          (version.is_cut() ? ", cut" : "")});
     }
     return in_columns(rows, 2, {0, 2});
   }

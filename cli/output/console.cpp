@@ -84,6 +84,18 @@ void Console::warning(const std::string& text) {
   remark(text, /*printed=*/true);
 }
 
+void Console::alarm(const std::string& text) {
+  record(recorded_.alarms, text);
+  remark(text, /*printed=*/true);
+}
+
+void Console::standing_alarm(const std::string& text, const std::string& sign) {
+  alarm(text);
+  const std::lock_guard lock(mutex_);
+  recorded_.standing_loss = text;
+  recorded_.sign_of_loss = sign;
+}
+
 void Console::mild_warning(const std::string& text) {
   record(recorded_.warnings, text);
   remark(text, !options_.quiet);

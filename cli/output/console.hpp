@@ -31,10 +31,14 @@ public:
   [[nodiscard]] bool is_quiet() const { return options_.quiet; }
   [[nodiscard]] bool wants_detail() const { return options_.verbose || log_.is_open(); }
 
-  // These five go to stderr, as "stage: ...".
+  // These go to stderr, as "stage: ...".
   void error(const std::string& text);
   /// A scheduled job that succeeds still tells its user of these.
   void warning(const std::string& text);
+  /// Like warning(), but a scheduled job fails for it.
+  void alarm(const std::string& text);
+  /// An alarm that `stage status` shows for as long as the file `sign` is there.
+  void standing_alarm(const std::string& text, const std::string& sign);
   /// Like warning(), but not printed with -q.
   void mild_warning(const std::string& text);
   /// No cause for a job to alert anyone, and not printed with -q.

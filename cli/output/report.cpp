@@ -20,8 +20,9 @@ const char* word_for(Effect::What what) {
 }
 
 const char* word_for(Problem::What what) {
-  return std::array{"failed",  "conflict", "differs", "missing", "vanished",
-                    "skipped", "damaged",  "kept",    "outside"}[static_cast<std::size_t>(what)];
+  return std::array{
+      "failed",  "conflict", "differs", "missing", "vanished",
+      "skipped", "damaged",  "kept",    "outside", "cut"}[static_cast<std::size_t>(what)];
 }
 
 std::string line_for(const Effect& effect) {
@@ -77,7 +78,13 @@ void Tally::describe(Json& document) const {
       .count("files_vanished", count(Problem::What::vanished))
       .count("files_skipped", count(Problem::What::skipped))
       .count("files_kept", count(Problem::What::kept))
-      .count("links_outside", count(Problem::What::outside));
+      .count("links_outside", count(Problem::What::outside))
+      .count("files_cut", count(Problem::What::cut))
+      .array("excluded");
+  for (const auto& [rule, names] : excluded)
+    document.append(
+        "excluded",
+        Json().text("rule", rule).count("files", names.files).count("folders", names.folders));
   describe_problems(document);
   document.array("changes").array("notes");
   for (const Effect& effect : planned.read()) {
@@ -97,9 +104,9 @@ void Tally::describe(Json& document) const {
 Report::~Report() {
   for (const auto& [what, count] : named_) {
     if (count <= kMostNotes) continue;
-    console_.note(fmt::format("and {} more {}; -v or --json names each",
-                              format_count(count - kMostNotes),
-                              what == Problem::What::kept ? "kept" : "links that lead out"));
+    console_.note(
+        fmt::format("and {} more {}; -v or --json names each", format_count(count - kMostNotes),
+                    what == Problem::What::outside ? "links that lead out" : word_for(what)));
   }
   if (unshown_notes_ > 0)
     console_.note(fmt::format("and {}; -v shows them", counted(unshown_notes_, "more note")));
@@ -114,6 +121,7 @@ void Report::on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) {
   if (std::exchange(link_was_lost_, false)) {
     tally_.problems.resize(problems_before_scan_);
     counted_.clear();
+    tally_.excluded.clear();
   }
   problems_before_scan_ = tally_.problems.size();
 }
@@ -142,6 +150,12 @@ void Report::on_left_alone(std::uint64_t unchanged, std::uint64_t extra) {
   tally_.files_extra += extra;
 }
 
+void Report::on_excluded(const std::string& rule, Exclusions count) {
+  const std::lock_guard lock(mutex_);
+  tally_.excluded[rule].files += count.files;
+  tally_.excluded[rule].folders += count.folders;
+}
+
 void Report::on_effect(const Effect& effect) {
   const std::lock_guard lock(mutex_);
   switch (effect.what) {
@@ -150,6 +164,9 @@ void Report::on_effect(const Effect& effect) {
       ++tally_.files_copied;
       tally_.bytes_copied += effect.size;
       progress_.add_files(1);
+      if (effect.size == 0 &&
+          counted_.contains(word_for(Problem::What::outside) + printable(effect.path)))
+        tally_.new_links_outside.push_back(effect.path);
       break;
     case Effect::What::metadata:
       ++(effect.is_folder ? tally_.folders_updated : tally_.files_updated);
@@ -213,9 +230,11 @@ void Report::on_problem(const Problem& reported) {
     case Problem::What::skipped:
       return console_.firm_note(fmt::format("skipped {}: {}", path, cause));
     case Problem::What::kept:
+    case Problem::What::cut:
     case Problem::What::outside: {
       const std::string line = fmt::format(
-          "{} {}: {}", problem.what == Problem::What::kept ? "kept" : "link", path, cause);
+          "{} {}: {}", problem.what == Problem::What::outside ? "link" : word_for(problem.what),
+          path, cause);
       return ++named_[problem.what] <= kMostNotes ? console_.note(line) : console_.detail(line);
     }
   }

@@ -28,6 +28,9 @@ struct Tally {
   std::uint64_t shards_written = 0;
   /// Of the copies whose originals were moved: the earliest of each of their times.
   std::optional<Entry> oldest_moved;
+  std::map<std::string, Exclusions> excluded;  ///< By rule.
+  /// Those that lead out of the source, and that this run is the first to copy.
+  std::vector<std::string> new_links_outside;
   std::vector<Problem> problems;
   Spool<Effect> planned;
   std::vector<std::string> notes;
@@ -75,6 +78,7 @@ public:
   void on_bytes(std::uint64_t count) override;
   void on_resumed(std::uint64_t bytes) override;
   void on_left_alone(std::uint64_t unchanged, std::uint64_t extra) override;
+  void on_excluded(const std::string& rule, Exclusions count) override;
   void on_effect(const Effect& effect) override;
   void on_only_copy(const Entry& copy) override;
   void on_shard_written() override;

@@ -18,6 +18,7 @@ std::string rest_of(const Tally& tally, SyncOptions::Mode mode, std::uint64_t re
        {tally.count(What::differs), "not the same"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
        {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
+       {tally.count(What::cut), "cut"},
        {tally.count(What::kept), "changed only there"},
        {tally.count(What::conflict), "in conflict"},
        {tally.count(What::failed), "failed"}});
@@ -47,6 +48,23 @@ std::string transfer_summary(const Tally& tally) {
     line += fmt::format(", resuming after {}", format_bytes(tally.bytes_resumed));
   if (tally.bytes_spared > 0) line += fmt::format(", sparing {}", format_bytes(tally.bytes_spared));
   return line + rest_of(tally, SyncOptions::Mode::apply, unmentioned_renames);
+}
+
+void say_what_was_excluded(Console& console, const Tally& tally) {
+  constexpr std::size_t kMostRules = 8;
+  std::vector<std::string> rules;
+  for (const auto& [rule, names] : tally.excluded) {
+    const bool has_both = names.files > 0 && names.folders > 0;
+    rules.push_back(fmt::format("{}{}{} by {}", names.files > 0 ? counted(names.files, "file") : "",
+                                has_both ? " and " : "",
+                                names.folders > 0 ? counted(names.folders, "folder") : "", rule));
+  }
+  if (rules.size() > kMostRules && !console.wants_detail()) {
+    rules.resize(kMostRules);
+    rules.push_back(fmt::format("others by {} (-v names them)",
+                                counted(tally.excluded.size() - kMostRules, "more rule")));
+  }
+  if (!rules.empty()) console.say(fmt::format("Excluded: {}.", fmt::join(rules, "; ")));
 }
 
 std::string preview_summary(const Tally& tally) {
@@ -86,6 +104,7 @@ void print_summary(Console& console, const Tally& tally, const SyncOptions& opti
   if (!finished &&
       (options.mode != SyncOptions::Mode::apply || tally.files_copied + tally.bytes_sent == 0))
     return;
+  say_what_was_excluded(console, tally);
   if (tally.files_extra > 0) {
     console.say(fmt::format(
         "{} only at the destination{}.",

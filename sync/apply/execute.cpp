@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "sync/apply/bundles.hpp"
+#include "sync/apply/databases.hpp"
 #include "sync/apply/folders.hpp"
 #include "sync/apply/links.hpp"
 #include "sync/apply/markers.hpp"
@@ -29,8 +30,8 @@ Status execute(Run& run) {
     for (Pair& pair : run.pairs) pair.ledger->begin_changes();
   }
   for (const auto stage : {open_folders, make_way, make_folders}) STAGE_TRY(stage(run));
-  for (const auto stage :
-       {copy_duplicates, rename_moved, send_bundles, send_files, fix_metadata, make_hard_links}) {
+  for (const auto stage : {copy_duplicates, rename_moved, send_bundles, send_databases, send_files,
+                           fix_metadata, make_hard_links}) {
     Status sent = stage(run);
     if (sent.is(ErrorKind::no_space)) STAGE_TRY(close_folders(run));
     if (!sent) return sent;

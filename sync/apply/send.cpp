@@ -1,5 +1,6 @@
 #include "sync/apply/send.hpp"
 
+#include "sync/apply/databases.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/fingerprints.hpp"
 #include "sync/safety/checks.hpp"
@@ -37,7 +38,8 @@ public:
             .needs_digest = run_.ends.source.digest_of(source_path(step)).has_value(),
             .resume = std::exchange(step.resume, nullptr),
             .mtime = run_.rules.time_of_copies,
-            .delta_base = last_try_ ? nullptr : delta_base_for(step)};
+            .delta_base = last_try_ ? nullptr : delta_base_for(step),
+            .captured = step.captured};
   }
 
   // The ledger hears of a replacement before it is made, or a kill right after would make our own
@@ -49,6 +51,9 @@ public:
         expected && expected != content.digest) {
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
+    if (content.wholeness == Wholeness::cut && content.opened.stamp != step.source->stamp)
+      return Error{ErrorKind::changed, "it is still being written",
+                   "run this again once it is whole"};
     if (step.agreed() == nullptr && !step.destination) return {};
     step.pair->ledger->intend(
         step.path, record_of(step, content, {run_.rules.stamp_of_copy(content.opened.stamp)}));
@@ -174,6 +179,12 @@ Status send_steps(Run& run, std::vector<Step*> files, const OnPublished& on_publ
                Sender(run, std::move(files), Try::first, on_published).send());
   if (changed.empty()) return {};
   if (!run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
+  for (Step* step : changed) {
+    Database alone{step};
+    if (!step->bundled && is_a_database(run.ends.source, source_path(*step), run.ends.cancel))
+      STAGE_TRY(capture_for_steps(run, alone, /*is_sent=*/false));
+  }
+  std::erase_if(changed, std::mem_fn(&Step::is_dropped));
   STAGE_TRY(Sender(run, std::move(changed), Try::last, on_published).send());
   return {};
 }

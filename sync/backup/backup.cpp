@@ -2,8 +2,10 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/backup/carry_out.hpp"
 #include "sync/backup/misplaced.hpp"
+#include "sync/backup/preview.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/reconnect.hpp"
@@ -16,8 +18,9 @@ namespace {
 /// One attempt at a backup, over one link.
 class Attempt {
 public:
-  explicit Attempt(BackupRun& run)
+  Attempt(BackupRun& run, Acquaintance& acquaintance)
       : run_(run),
+        acquaintance_(acquaintance),
         request_(run.request),
         store_(run.store),
         ends_(run.ends),
@@ -27,21 +30,22 @@ public:
     STAGE_ASSIGN(const bool up_to_date, look_at_both_sides());
     if (up_to_date) return {};
     STAGE_TRY(take_up_earlier_runs());
-    const PlanRules rules = rules_for(store_);
-    run_.moment = rules.moment;
+    STAGE_ASSIGN(run_.earlier_source, find_earlier_source(store_, request_, ends_.cancel));
+    PlanRules& rules = run_.rules.emplace(rules_for(store_));
+    rules.must_know_changes = run_.earlier_source && run_.earlier_source->is_seen;
     STAGE_ASSIGN(Survey survey, take_survey(source_, request_.from.path, plain_, rules, ends_));
+    run_.repositories = survey.repositories;
     // A change that follows our reading must show in the file's stamp.
     if (!options_.dry_run && !ends_.cancel.sleep_until(listed_ + Millis(source_.unsettled_ms)))
       return cancelled_error();
-    source_ = {};
     STAGE_ASSIGN(run_.identities, identify(survey, request_.from.path, plain_, rules, ends_));
+    if (rules.must_know_changes)
+      STAGE_TRY(refuse_second_source(*run_.earlier_source, survey, run_.identities, rules));
+    if (run_.earlier_source) run_.result.earlier_source = run_.earlier_source->name;
     run_.plan = plan_backup(survey, run_.identities, rules);
     run_.identities.packed = {};
-    report_all_but_uploads(run_.plan);
-    if (options_.dry_run) {
-      preview(run_);
-      return {};
-    }
+    report_all_but_uploads(survey, run_.plan);
+    if (options_.dry_run) return preview(run_, survey);
     STAGE_TRY(own_folders_.get());
     if (survey.has_private_names) STAGE_TRY(run_.writer.keep_names_private(ends_.cancel));
     if (const Status fits = options_.admit ? options_.admit(run_.plan.demand) : Status{}; !fits)
@@ -55,7 +59,8 @@ private:
             options_,
             ends_.source.capabilities(),
             {store.newest_snapshot() + 1, wall_clock().seconds},
-            run_.writer.is_shared()};
+            run_.writer.is_shared(),
+            last_finished_in(store.snapshots())};
   }
 
   Result<Tree> scan_source(const Cancel& stop) const {
@@ -108,7 +113,9 @@ private:
     Identities unread;
     const BackupPlan plan = plan_backup(survey, unread, rules);
     if (!has_nothing_to_do(store, plain, plan, options_)) return false;
-    report_all_but_uploads(plan);
+    STAGE_ASSIGN(const auto earlier_source, find_earlier_source(store, request_, ends_.cancel));
+    if (earlier_source) return false;
+    report_all_but_uploads(survey, plan);
     return true;
   }
 
@@ -149,32 +156,32 @@ private:
   /// What they left is committed before anything moves, and so is a backup of version 1.
   Status take_up_earlier_runs() {
     report_lost_manifests(store_, ends_.observer);
-    const Snapshots snapshots = store_.snapshots();
-    const std::string earlier = snapshots.empty() ? "" : snapshots.rbegin()->second.source;
-    if (!earlier.empty() && path_of_end(earlier) != path_of_end(request_.source_name))
-      ends_.observer.on_note("the last snapshot was of another folder, " + printable(earlier));
+    if (acquaintance_.was_written() && !store_.exists()) {
+      run_.result.is_begun_anew = true;
+      if (!options_.dry_run) acquaintance_.note_written(/*is_begun_anew=*/true);
+    }
     STAGE_TRY(take_up_strays(store_, Purpose::writing, &plain_, ends_));
     if (options_.dry_run || !store_.catalog.has_unwritten()) return {};
     STAGE_TRY(own_folders_.get());
     return commit(run_.writer, ends_.cancel);
   }
 
-  void report_all_but_uploads(const BackupPlan& plan) const {
+  void report_all_but_uploads(const Survey& survey, const BackupPlan& plan) const {
     for (const Effect& effect : plan.effects.read()) ends_.observer.on_effect(effect);
-    for (const Problem& problem : plan.skipped) ends_.observer.on_problem(problem);
+    for (const Problem& problem : plan.remarks) ends_.observer.on_problem(problem);
     ends_.observer.on_left_alone(plan.unchanged, 0);
-    // After a lost link, the first attempt may have committed these already.
-    if (plan.gone.empty()) return;
-    run_.result.gone = plan.gone;
-    run_.result.gone_names_reused = plan.gone_names_reused;
+    run_.result.gone_names_reused |= plan.gone_names_reused;
+    run_.result.standing_loss = survey.standing_loss;
+    run_.result.holds_no_files = !source_.holds_files;
   }
 
   BackupRun& run_;
+  Acquaintance& acquaintance_;
   const BackupRequest& request_;
   Store& store_;
   const Endpoints& ends_;
   const BackupOptions& options_;
-  Tree source_;
+  Tree& source_ = run_.source;
   Tree plain_;
   Steady::time_point listed_;
   std::shared_future<Status> locked_;
@@ -196,6 +203,9 @@ Spool<PackedFolder> summed(const Spool<PackedFolder>& parts) {
 
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel) {
+  Acquaintance acquaintance(request.state.folder, request.destination, request.to);
+  if (acquaintance.was_written()) STAGE_TRY(refuse_missing_disk(request.to));
+  result.is_begun_anew = acquaintance.is_begun_anew();
   Cancel stop(&cancel);
   Ledger ledger(request.state.folder, request.source.identity() + ':' + request.from.path,
                 "backup " + request.destination.identity() + ':' + request.to.path);
@@ -218,11 +228,15 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
                       writer,
                       ledger,
                       packed_folders};
-        Status status = Attempt(run).back_up();
+        Status status = Attempt(run, acquaintance).back_up();
         root = store.root;
         return status;
       });
   result.packed_folders = summed(packed_folders.finish());
+  if (!request.options.dry_run && (outcome || result.snapshot))
+    acquaintance.note_written(result.is_begun_anew && !outcome);
+  if (!request.options.dry_run && outcome)
+    result.sign_of_loss = acquaintance.note_loss(result.standing_loss > 0);
   return keeper.close(lock.explain(outcome));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/records.hpp"
+#include "sync/fates/shift.hpp"
 #include "sync/scan/scope.hpp"
 #include "sync/state/ledger_keeper.hpp"
 
@@ -22,6 +23,7 @@ struct BackupOptions {
   /// The files that a purge is about to take, which go first.
   std::function<bool(std::string_view path, const Entry&)> is_at_risk;
   bool only_at_risk = false;
+  FateRules fates;
   /// How often a long run writes a manifest of what it has sent so far.
   Millis partial_interval{180'000};
 };
@@ -34,16 +36,8 @@ struct BackupRequest {
   Resolved to;
   const BackupOptions& options;
   State state;
-};
-
-/// A file or link that has vanished from the source.
-struct Gone {
-  std::string path;
-  std::uint64_t size = 0;
-  /// The new name under which it has turned up.
-  std::optional<std::string> moved_to;
-
-  auto fields() { return std::tie(path, size, moved_to); }
+  /// A host as it stands in the names of sources, if it can be reached without a login. Else null.
+  std::function<Transport*(std::string_view host)> reach;
 };
 
 struct PackedFolder {
@@ -59,7 +53,15 @@ struct BackupResult {
   bool is_tagged = false;  ///< Only a run that finishes is.
   std::uint64_t packs_written = 0;
   Spool<PackedFolder> packed_folders;
-  Spool<Gone> gone;
+  /// The files and links that have gone since the last finished run.
+  Spool<Departure> gone;
+  /// Of the files that went when most of the source did, those that are still lost.
+  std::uint64_t standing_loss = 0;
+  /// A file on this machine that is there for as long as there are any. Empty if there is none.
+  std::string sign_of_loss;
+  bool holds_no_files = false;
+  bool is_begun_anew = false;  ///< This machine had written to it, and it was gone.
+  std::string earlier_source;  ///< If it is another than this run's.
   bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
 };

@@ -2,22 +2,23 @@
 
 #include "base/paths.hpp"
 #include "sync/backup/loose_folders.hpp"
-#include "sync/backup/moves.hpp"
+
+#include "sync/formats/sqlite.hpp"
 
 namespace stage::backup {
 namespace {
 
 class BackupPlanner {
 public:
-  BackupPlanner(const PlanRules& rules, LooseFolders loose)
-      : rules_(rules), loose_(std::move(loose)) {}
+  BackupPlanner(const Survey& survey, const PlanRules& rules, LooseFolders loose)
+      : survey_(survey), rules_(rules), loose_(std::move(loose)) {}
 
-  BackupPlan plan(Cursor<PathFacts> paths, std::uint64_t unchanged) && {
-    plan_.unchanged = unchanged;
+  BackupPlan plan(Cursor<PathFacts> paths) && {
+    plan_.unchanged = survey_.unchanged;
     for (PathFacts& facts : paths) take(facts, plan_path(facts, rules_));
     for (std::size_t turn = 0; turn < plan_.uploads.size(); ++turn)
       plan_.uploads[turn] = {packed_[turn].finish(), plain_[turn].finish()};
-    plan_.gone = std::move(moves_).paired();
+
     return std::move(plan_);
   }
 
@@ -35,11 +36,20 @@ private:
       holders_.push_back({{facts.path, mode_of_copy(facts, rules_)},
                           facts.path.empty() || facts.copy_is(Kind::folder)});
     if (facts.source_is(Kind::special))
-      plan_.skipped.push_back(skipped_special(facts.path, facts.source->target));
+      plan_.remarks.push_back(skipped_special(facts.path, facts.source->target));
     note_ended_damage(facts, step);
-    if (step.gone) take_gone(facts, *step.gone);
-    const bool is_packed =
-        step.send == PathPlan::Send::packable && !loose_.contains(parent_of(facts.path));
+    const std::string database = database_for(facts);
+    if (!database.empty()) {
+      const PlannedDatabase fresh{survey_.databases.at(database), mode_of_copy(facts, rules_)};
+      plan_.databases.try_emplace(database, fresh).first->second.add(facts, step);
+    } else if (step.gone) {
+      plan_.changes.add_gone(*step.gone);
+      plan_.gone_names_reused |= facts.source.has_value();
+      facts.history.back() = *step.gone;
+    }
+
+    const bool is_packed = database.empty() && step.send == PathPlan::Send::packable &&
+                           !loose_.contains(parent_of(facts.path));
     std::optional<Displacement> predecessor;
     if (step.copy == PathPlan::Copy::remove_folder) {
       plan_.folders_to_remove.push_back(facts.path);
@@ -50,10 +60,20 @@ private:
       if (step.send == PathPlan::Send::nothing || is_packed) plan_.displacements.add(*predecessor);
     }
     if (step.send != PathPlan::Send::nothing) {
-      take_upload(facts, is_packed, std::move(predecessor));
+      take_upload(facts, is_packed, std::move(predecessor), database);
     } else if (facts.source && !facts.source_is(Kind::special)) {
-      take_update(facts, step.update);
+      if (database.empty()) take_update(facts, step.update);
+      if (!facts.source_is(Kind::folder)) describe_update(facts, step.update);
     }
+  }
+
+  /// Empty unless it is a file, and is a database with side files or one of those.
+  [[nodiscard]] std::string database_for(const PathFacts& facts) const {
+    if (survey_.databases.empty() || facts.last_kind() != Kind::file ||
+        (facts.source && facts.vanishes()))
+      return {};
+    const std::string_view database = sqlite::database_of(facts.path).value_or(facts.path);
+    return survey_.databases.contains(database) ? std::string(database) : "";
   }
 
   /// The file under its name has been read and found sound, or is about to go aside.
@@ -68,16 +88,6 @@ private:
     }
   }
 
-  void take_gone(PathFacts& facts, const Version& gone) {
-    plan_.changes.rows.add(gone.key(), gone);
-    plan_.changes.need_a_snapshot = true;
-    plan_.gone_names_reused |= facts.source.has_value();
-    facts.history.back() = gone;
-    if (gone.kind == Kind::folder) return;
-    ++plan_.changes.vanished;
-    moves_.add_gone(gone);
-  }
-
   void take_update(const PathFacts& facts, const Update& update) {
     using What = Update::What;
     if (update.what == What::folder_time) {
@@ -85,12 +95,14 @@ private:
       return;
     }
     plan_.changes.add(update, facts.source->kind);
-    if (facts.source_is(Kind::folder)) {
-      if (update.what == What::added) plan_.intents.add(update.rows.back());
-      return;
-    }
+    if (facts.source_is(Kind::folder) && update.what == What::added)
+      plan_.intents.add(update.rows.back());
+  }
+
+  void describe_update(const PathFacts& facts, const Update& update) {
+    using What = Update::What;
     const bool is_new = update.what == What::added || update.what == What::replaced;
-    if (is_new) moves_.add_arrival(update.rows.back());
+    if (is_new && update.rows.back().is_cut()) plan_.remarks.push_back(cut_file(facts.path));
     if (is_new && facts.source_is(Kind::link)) {
       plan_.effects.add(
           {update.what == What::added ? Effect::What::create : Effect::What::replace, facts.path});
@@ -101,34 +113,39 @@ private:
     }
   }
 
-  void take_upload(PathFacts& facts, bool is_packed, std::optional<Displacement> predecessor) {
+  void take_upload(PathFacts& facts, bool is_packed, std::optional<Displacement> predecessor,
+                   const std::string& database) {
     const Entry& file = *facts.source;
     ++plan_.upload_count;
     plan_.demand.files += is_packed ? 0 : 1;
     plan_.demand.bytes += file.stamp.size;
-    if (facts.source_digest)
-      moves_.add_arrival({.path = facts.path, .stamp = file.stamp, .digest = *facts.source_digest});
+
     const auto& is_at_risk = rules_.options.is_at_risk;
     const std::size_t turn = is_at_risk && is_at_risk(facts.path, file) ? 0 : 1;
-    Upload upload{facts.path, file, std::move(facts.history),
-                  is_packed ? mode_of_pack(facts, rules_) : mode_of_copy(facts, rules_)};
+    Upload upload{facts.path,
+                  file,
+                  std::move(facts.history),
+                  is_packed ? mode_of_pack(facts, rules_) : mode_of_copy(facts, rules_),
+                  facts.source_digest,
+                  facts.source_wholeness};
     if (is_packed) return packed_[turn].add(number_key(~upload.mode), upload);
     plain_[turn].add(number_key(file.stamp.size),
-                     {std::move(upload), facts.source_digest, std::move(predecessor)});
+                     {std::move(upload), std::move(predecessor), database});
     if (is_hidden(facts.path)) return;
-    plan_.intents.add(Item::from(facts.path, file));
+    // After a kill, one of a database's files must not be taken up without the others.
+    if (database.empty()) plan_.intents.add(Item::from(facts.path, file));
     for (Holder& holder : holders_) {
       if (!std::exchange(holder.is_in_the_backup, true)) plan_.folders_to_make.add(holder.folder);
     }
   }
 
+  const Survey& survey_;
   const PlanRules& rules_;
   const LooseFolders loose_;
   BackupPlan plan_;
   std::vector<Holder> holders_;
   std::array<Sorter<Upload>, 2> packed_;
   std::array<Sorter<PlainUpload>, 2> plain_;
-  Moves moves_;
 };
 
 }  // namespace
@@ -140,9 +157,35 @@ void Changes::add(const Update& update, Kind kind) {
   if (kind != Kind::folder) ++(update.what == Update::What::added ? added : changed);
 }
 
+void Changes::add_gone(const Version& version) {
+  rows.add(version.key(), version);
+  need_a_snapshot = true;
+  if (version.kind != Kind::folder) ++vanished;
+}
+
+void Changes::add(const PlannedDatabase& database) {
+  for (const Version& version : database.gone) add_gone(version);
+  for (const auto& [path, update] : database.updates) add(update, Kind::file);
+}
+
+void PlannedDatabase::add(const PathFacts& facts, const PathPlan& step) {
+  if (step.gone) gone.push_back(*step.gone);
+  if (step.gone && facts.copy && facts.copy_digest)
+    old_parts.push_back({facts.path, *facts.copy, facts.copy_digest});
+  if (step.send != PathPlan::Send::nothing) uploads.try_emplace(facts.path);
+  if (!step.update.rows.empty()) updates[facts.path] = step.update;
+}
+
+Problem cut_file(const std::string& path) {
+  return {Problem::What::cut,
+          path,
+          {ErrorKind::failed, "it was not written to its end",
+           "it is saved, and takes no whole version's place"}};
+}
+
 BackupPlan plan_backup(const Survey& survey, Identities& identities, const PlanRules& rules) {
-  return BackupPlanner(rules, choose_loose_folders(identities.added_to(survey), rules))
-      .plan(identities.added_to(survey), survey.unchanged);
+  return BackupPlanner(survey, rules, choose_loose_folders(identities.added_to(survey), rules))
+      .plan(identities.added_to(survey));
 }
 
 }  // namespace stage::backup

@@ -11,8 +11,10 @@ struct Upload {
   Entry entry;
   History history;
   std::uint16_t mode = 0;  ///< Of its copy, or the widest for its pack.
-
-  auto fields() { return std::tie(path, entry, history, mode); }
+  /// If the source has been read.
+  std::optional<Digest> digest;
+  Wholeness wholeness = Wholeness::unknown;
+  auto fields() { return std::tie(path, entry, history, mode, digest, wholeness); }
   [[nodiscard]] Effect effect(std::uint64_t size) const {
     return {live_version(history) != nullptr ? Effect::What::replace : Effect::What::create, path,
             size};
@@ -21,12 +23,34 @@ struct Upload {
 
 /// One that goes under its own name or, if it is hidden, to versions.
 struct PlainUpload : Upload {
-  /// If the source has been read.
-  std::optional<Digest> digest;
   /// The version that has its name until it has landed.
   std::optional<Displacement> predecessor;
 
-  auto fields() { return std::tuple_cat(Upload::fields(), std::tie(digest, predecessor)); }
+  std::string database;  ///< The one that it is or belongs to, if that is a PlannedDatabase.
+  auto fields() { return std::tuple_cat(Upload::fields(), std::tie(predecessor, database)); }
+};
+
+/// An upload that has landed under a temporary name.
+struct Arrival {
+  PlainUpload upload;
+  Item item;
+  std::string temporary;  ///< Below the backup's root.
+  Entry entry;
+};
+
+/// The changes to a database and its side files, which are recorded all together or not at all.
+struct PlannedDatabase {
+  Entry listed;
+  std::uint16_t mode = 0;  ///< Of its copies.
+  /// By path. Each is empty until it has landed.
+  ByName<std::optional<Arrival>> uploads;
+  ByName<Update> updates;
+  std::vector<Version> gone;
+  /// The copies of those, which must not stay beside the database.
+  std::vector<Displacement> old_parts;
+
+  /// Takes in what a path's plan says, but for its upload.
+  void add(const PathFacts& facts, const PathPlan& step);
 };
 
 /// Packs go first.
@@ -45,6 +69,9 @@ struct Changes {
   bool need_a_snapshot = false;
 
   void add(const Update& update, Kind kind);
+  void add_gone(const Version& version);
+  /// All but its uploads.
+  void add(const PlannedDatabase& database);
 };
 
 struct BackupPlan {
@@ -54,8 +81,8 @@ struct BackupPlan {
   /// What to say of the changes that need no content sent.
   Spool<Effect> effects;
   std::uint64_t unchanged = 0;
-  std::vector<Problem> skipped;
-  Spool<Gone> gone;
+  std::vector<Problem> remarks;  ///< On what is skipped or cut.
+
   bool gone_names_reused = false;
 
   /// What has to give way before anything is sent.
@@ -67,13 +94,17 @@ struct BackupPlan {
   Spool<Item> intents;
   /// Of the files that a purge threatens, and then of the rest.
   std::array<Uploads, 2> uploads;
+  ByName<PlannedDatabase> databases;
   std::uint64_t upload_count = 0;
   Demand demand;
 
   [[nodiscard]] bool has_work() const {
-    return upload_count > 0 || !displacements.empty() || !folders_to_remove.empty();
+    return upload_count > 0 || !databases.empty() || !displacements.empty() ||
+           !folders_to_remove.empty();
   }
 };
+
+Problem cut_file(const std::string& path);
 
 /// Gathers what plan_path() says of each path.
 BackupPlan plan_backup(const Survey& survey, Identities& identities, const PlanRules& rules);

@@ -5,12 +5,40 @@
 namespace stage::backup {
 
 void BackupRun::landed(const Upload& upload, const Item& item, const Stored& stored) {
-  const Update update = record(upload.history, item, stored, moment);
+  const Update update = record(upload.history, item, stored, rules->moment);
+  const bool is_cut =
+      wholeness_after(upload.history, item.stamp.size, item.wholeness) == Wholeness::cut;
+  if (is_cut) ends.observer.on_problem(cut_file(upload.path));
   ends.observer.on_effect(upload.effect(item.stamp.size));
   const std::lock_guard guard(mutex);
   plan.changes.add(update, Kind::file);
   // A pack bears its snapshot's number, even if it only repairs an earlier one.
   plan.changes.need_a_snapshot = true;
+  has_saved_a_cut_file |= is_cut;
+  // The source's clock may be behind ours.
+  if (item.stamp != upload.entry.stamp || item.stamp.mtime.seconds > started - kMinute)
+    note_stirred(upload.path);
+}
+
+void BackupRun::note_stirred(std::string_view path) {
+  while (!repositories.empty() && !path.empty()) {
+    path = parent_of(path);
+    if (repositories.contains(path)) stirred_repositories.emplace(path);
+  }
+}
+
+void BackupRun::report_unreadable(const std::string& path, const Error& cause) {
+  ends.observer.on_problem(unreadable_source(path, cause));
+  const std::lock_guard guard(mutex);
+  note_stirred(path);
+}
+
+bool BackupRun::leave_to_databases(const Upload& upload) {
+  if (is_hidden(upload.path) ||
+      !is_a_database(ends.source, join_path(request.from.path, upload.path), ends.cancel))
+    return false;
+  plan.databases[upload.path] = {upload.entry, upload.mode, {{upload.path, std::nullopt}}};
+  return true;
 }
 
 void BackupRun::fail(const Upload& upload, const Error& cause) const {

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "sync/backup/backup_plan.hpp"
+#include "sync/backup/earlier_source.hpp"
 
 // What the stages of one backup share.
 namespace stage::backup {
@@ -16,7 +17,11 @@ struct BackupRun {
   /// Holds only the progress on large files, and the digests of their blocks.
   Ledger& ledger;
   Sorter<PackedFolder>& packed_folders;
-  Moment moment;
+  const std::int64_t started = wall_clock().seconds;
+  Tree source;
+  std::optional<EarlierSource> earlier_source;
+  std::optional<PlanRules> rules;
+  std::set<std::string, std::less<>> repositories;
   Identities identities;
   BackupPlan plan;
   /// Succeeds once the backup is marked as unfinished, which must come before any new data.
@@ -33,13 +38,22 @@ struct BackupRun {
   /// In the destination's own words.
   std::string why_out_of_space;
   Spool<std::string> unfitted;
+  bool has_saved_a_cut_file = false;
+  /// Those that may have got objects since they were listed.
+  std::set<std::string> stirred_repositories;
 
   /// Notes an upload as safely there.
   void landed(const Upload& upload, const Item& item, const Stored& stored);
   void fail(const Upload& upload, const Error& cause) const;
+  void report_unreadable(const std::string& path, const Error& cause);
+  /// For a file that changed while it was read. If it is a database, it is left to
+  /// settle_databases().
+  bool leave_to_databases(const Upload& upload);
   void note_no_space(const Error& cause);
   /// What has a folder's name may be a link, so nothing is written below one that was not made.
   [[nodiscard]] const Error* why_no_folder_for(std::string_view path) const;
+  /// With the mutex held.
+  void note_stirred(std::string_view path);
 };
 
 }  // namespace stage::backup

@@ -6,9 +6,13 @@
 #include "base/paths.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "sync/backup/databases.hpp"
+#include "sync/backup/departures.hpp"
+#include "sync/backup/late_objects.hpp"
 #include "sync/backup/send_packs.hpp"
 #include "sync/backup/send_plain.hpp"
 #include "sync/backup/surplus.hpp"
+#include "sync/copy/probes.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/store/commit.hpp"
@@ -51,7 +55,7 @@ public:
   Status carry_out(const Tree& plain) {
     STAGE_TRY(clear_litter(plain));
     STAGE_TRY(narrow(survey_.folders_to_narrow));
-    const Status sent = plan_.has_work() ? send() : Status{};
+    const Status sent = plan_.has_work() ? send(plain) : Status{};
     if (lost_the_link(sent)) return sent.error();
     const Cancel unstoppable;
     Status concluded = ready_.get();
@@ -68,11 +72,14 @@ public:
     STAGE_TRY(first_cause(sent, concluded));
     // Only now, as a new mode changes the stamp by which a file is known while it gives way.
     STAGE_TRY(narrow(survey_.files_to_narrow));
-    return options_.keep_versions ? run_.writer.remove(safe_garbage_in(store_), ends_.cancel)
-                                  : Status{};
+    return drops_versions() ? run_.writer.remove(safe_garbage_in(store_), ends_.cancel) : Status{};
   }
 
 private:
+  [[nodiscard]] bool drops_versions() const {
+    return options_.keep_versions || run_.has_saved_a_cut_file;
+  }
+
   /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
   Status clear_litter(const Tree& plain) {
     ByName<Entry> temporaries = plain.temporaries;
@@ -110,16 +117,16 @@ private:
     STAGE_ASSIGN(const std::string intents, table_bytes(kIntentsFormat, [this](TableWriter& table) {
                    for (const Item& item : plan_.intents.read()) table.add(format_item(item));
                  }));
-    const std::string path = unfinished_path(run_.moment.snapshot);
+    const std::string path = unfinished_path(run_.rules->moment.snapshot);
     // That run left nothing, or we would have the next number.
-    if (store_.inventory.unfinished.contains(run_.moment.snapshot))
+    if (store_.inventory.unfinished.contains(run_.rules->moment.snapshot))
       STAGE_TRY(remove_own_files(store_.place, {store_.at(path)}, ends_.cancel));
     const auto written =
         write_whole(store_.place, run_.writer.target_for_names(path), intents, ends_.cancel);
     if (!written)
       return ends_the_run(written) ? written.error()
                                    : written.error().within("cannot write to the backup");
-    store_.inventory.unfinished.emplace(run_.moment.snapshot, path);
+    store_.inventory.unfinished.emplace(run_.rules->moment.snapshot, path);
     return {};
   }
 
@@ -156,12 +163,34 @@ private:
     return {};
   }
 
-  Status send() {
+  Status send(const Tree& plain) {
     for (Transport* place : {&ends_.source, &ends_.destination})
       place->expect_work(plan_.upload_count, plan_.demand.bytes);
-    ends_.observer.on_phase(Phase::copying, plan_.upload_count, plan_.demand.bytes);
-    const auto reserving = std::async(std::launch::async, [this] { reserve_room(); });
+    reserving_ = std::async(std::launch::async, [this] { reserve_room(); });
     run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
+    Status sent = send_planned();
+    if (sent && !run_.stirred_repositories.empty() && !options_.filter.selection &&
+        !options_.only_at_risk)
+      sent = send_late_objects(plain);
+    reserving_.wait();
+    STAGE_TRY(first_cause(sent, run_.marked.get()));
+    ends_.observer.on_phase(Phase::finishing, 0, 0);
+    return {};
+  }
+
+  Status send_late_objects(const Tree& plain) {
+    stage_snapshot(/*complete=*/false);
+    STAGE_ASSIGN(BackupPlan late, plan_late_objects(run_, plain));
+    late.changes.added += plan_.changes.added;
+    late.changes.changed += plan_.changes.changed;
+    late.changes.vanished += plan_.changes.vanished;
+    late.obsolete_notes = std::move(plan_.obsolete_notes);
+    plan_ = std::move(late);
+    return plan_.has_work() ? send_planned() : Status{};
+  }
+
+  Status send_planned() {
+    ends_.observer.on_phase(Phase::copying, plan_.upload_count, plan_.demand.bytes);
     Status sent = make_way();
     {
       // If one fails, the last commit will say why.
@@ -171,13 +200,11 @@ private:
       });
       for (const Uploads& uploads : plan_.uploads) {
         if (sent) sent = send_packs(run_, uploads.packed);
-        if (!uploads.plain.empty()) reserving.wait();
+        if (!uploads.plain.empty()) reserving_.wait();
         if (sent) sent = send_plain(run_, uploads.plain);
       }
     }
-    STAGE_TRY(first_cause(sent, run_.marked.get()));
-    ends_.observer.on_phase(Phase::finishing, 0, 0);
-    return {};
+    return sent ? settle_databases(run_) : sent;
   }
 
   /// Adds the changes so far to the catalog, with their snapshot. False if they need none.
@@ -186,7 +213,7 @@ private:
     Changes& changes = plan_.changes;
     if (!std::exchange(changes.need_a_snapshot, false) && !is_due) return false;
     Sorter<Version> rows = std::exchange(changes.rows, {});
-    const Snapshot snapshot{run_.moment.snapshot,
+    const Snapshot snapshot{run_.rules->moment.snapshot,
                             wall_clock().seconds,
                             complete ? Snapshot::State::complete : Snapshot::State::partial,
                             host_name(),
@@ -205,11 +232,13 @@ private:
   Status conclude(bool finished, const Cancel& cancel) {
     if (run_.out_of_space) STAGE_TRY(release_reserve(cancel));
     const bool complete = finished && run_.unfitted.empty();
-    const bool is_due = complete && (!options_.tag.empty() || !is_newest_complete(store_));
+    const bool is_due =
+        complete && (!options_.tag.empty() || !is_newest_complete(store_) || run_.earlier_source);
     if (!stage_snapshot(complete, is_due) && !plan_.changes.rows.empty())
       store_.catalog.add(plan_.changes.rows.finish());
-    const Surplus surplus = options_.keep_versions && finished
-                                ? surplus_in(store_.catalog, *options_.keep_versions)
+    if (finished) STAGE_TRY(judge_the_run(run_, survey_, cancel));
+    const Surplus surplus = drops_versions() && finished
+                                ? surplus_in(store_.catalog, options_.keep_versions)
                                 : Surplus();
     if (surplus.versions > 0) store_.catalog.add(surplus.rows);
     Status committed =
@@ -219,8 +248,8 @@ private:
       committed = commit(run_.writer, cancel);
     }
     STAGE_TRY(committed);
-    if (store_.newest_snapshot() == run_.moment.snapshot)
-      run_.result.snapshot = run_.moment.snapshot;
+    if (store_.newest_snapshot() == run_.rules->moment.snapshot)
+      run_.result.snapshot = run_.rules->moment.snapshot;
     run_.result.is_tagged = complete && !options_.tag.empty();
     run_.result.versions_dropped += surplus.versions;
     if (surplus.versions > 0 && !complete)
@@ -242,6 +271,7 @@ private:
   const Endpoints& ends_;
   const BackupOptions& options_;
   std::string reserve_;
+  std::future<void> reserving_;
 };
 
 }  // namespace
@@ -249,33 +279,6 @@ private:
 Status carry_out(BackupRun& run, const Survey& survey, const Tree& plain,
                  const std::shared_future<Status>& ready) {
   return Execution(run, survey, ready).carry_out(plain);
-}
-
-void preview(BackupRun& run) {
-  Sorter<Effect> effects;
-  const auto as_if_sent = [&](const Upload& upload, std::optional<Digest> digest) {
-    effects.add(upload.path, upload.effect(upload.entry.stamp.size));
-    if (!run.request.options.keep_versions) return;
-    Item item = Item::from(upload.path, upload.entry);
-    item.digest = digest.value_or(Digest::of(upload.path + format_stamp(item.stamp)));
-    run.plan.changes.add(record(upload.history, item, {Stored::In::versions}, run.moment),
-                         Kind::file);
-  };
-  for (const Uploads& uploads : run.plan.uploads) {
-    for (const Upload& upload : uploads.packed.read()) as_if_sent(upload, std::nullopt);
-    for (const PlainUpload& upload : uploads.plain.read()) as_if_sent(upload, upload.digest);
-  }
-  for (const Effect& effect : effects.finish().read()) run.ends.observer.on_effect(effect);
-  for (const Displacement& file : run.plan.displacements.read()) {
-    if (!file.digest)
-      run.ends.observer.on_note(
-          printable(file.path) +
-          " in the backup is damaged or not its own, and would be moved aside");
-  }
-  if (const auto most = run.request.options.keep_versions) {
-    run.store.catalog.add(run.plan.changes.rows.finish());
-    run.result.versions_dropped = surplus_in(run.store.catalog, *most).versions;
-  }
 }
 
 bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& plan,
@@ -290,7 +293,7 @@ bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& 
          std::ranges::all_of(inventory.packs, has_its_index) &&
          inventory.manifests.size() == store.catalog.layers.size() &&
          (!most ||
-          (surplus_in(store.catalog, *most).versions == 0 && safe_garbage_in(store).empty()));
+          (surplus_in(store.catalog, most).versions == 0 && safe_garbage_in(store).empty()));
 }
 
 }  // namespace stage::backup

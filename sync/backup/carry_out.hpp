@@ -9,9 +9,6 @@ namespace stage::backup {
 Status carry_out(BackupRun& run, const Survey& survey, const Tree& plain,
                  const std::shared_future<Status>& ready);
 
-/// Says what that would do.
-void preview(BackupRun& run);
-
 /// Whether that would change nothing at all.
 bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& plan,
                        const BackupOptions& options);

@@ -1,6 +1,7 @@
 #include "sync/backup/identify.hpp"
 
 #include "base/paths.hpp"
+#include "sync/fates/moves.hpp"
 #include "sync/scan/tree_reader.hpp"
 #include "sync/store/plain_files.hpp"
 
@@ -30,6 +31,13 @@ private:
            facts.copy->stamp.size == facts.source->stamp.size;
   }
 
+  /// Its version may be from before formats were noted.
+  static bool may_be_emptied(const PathFacts& facts) {
+    return facts.source_is(Kind::file) && facts.source->stamp.size == 0 && !facts.history.empty() &&
+           facts.history.back().outranks_cut() && !facts.history.back().is_retired() &&
+           facts.history.back().wholeness == Wholeness::unknown;
+  }
+
   static bool wants_copy_digest(const PathFacts& facts) {
     return may_be_a_copy(facts) ||
            (facts.copy && !facts.copy_digest && may_be_a_version(facts.history, *facts.copy) &&
@@ -44,8 +52,8 @@ private:
     const bool keeps_its_size = !is_new && facts.history.back().stamp.size == stamp.size;
     // Over the network, reading a large file to see whether it changed costs as much as sending it.
     const bool is_cheap = rules_.source.local || stamp.size < kSmallFile;
-    return is_hidden(facts.path) || may_be_a_copy(facts) ||
-           (keeps_its_size && (is_cheap || rules_.options.checksum)) ||
+    return is_hidden(facts.path) || may_be_a_copy(facts) || may_be_emptied(facts) ||
+           (keeps_its_size && (is_cheap || rules_.options.checksum || rules_.must_know_changes)) ||
            survey_.vanishing.contains(looks_of(stamp)) ||
            ((rules_.source.local || (is_new && !store_.place.capabilities().local)) &&
             looks_stored(stamp));
@@ -74,16 +82,33 @@ private:
     Hashing sources;
     Hashing copies;
     for (PathFacts& facts : batch) {
-      if (wants_source_digest(facts)) sources.add(source_request(facts), facts.source_digest);
+      if (wants_source_digest(facts))
+        sources.add(source_request(facts), facts.source_digest, &facts.source_wholeness);
       if (wants_copy_digest(facts))
         copies.add({store_.at(facts.path), *facts.copy}, facts.copy_digest);
     }
     STAGE_TRY(sources.run(ends_.source, ends_));
     STAGE_TRY(copies.run(store_.place, ends_));
+    STAGE_TRY(find_emptied(batch));
     for (const PathFacts& facts : batch) {
-      identities_.read.add({facts.path, facts.source_digest, facts.copy_digest});
+      identities_.read.add(
+          {facts.path, facts.source_digest, facts.copy_digest, facts.source_wholeness});
       if (facts.source_digest && plan_path(facts, rules_).send != PathPlan::Send::nothing)
         lacking_.insert(*facts.source_digest);
+    }
+    return {};
+  }
+
+  Status find_emptied(std::vector<PathFacts>& batch) const {
+    std::vector<Version> earlier;
+    for (const PathFacts& facts : batch) {
+      if (may_be_emptied(facts)) earlier.push_back(facts.history.back());
+    }
+    STAGE_ASSIGN(const std::vector<Wholeness> found, probe_stored(store_, earlier, ends_.cancel));
+    auto next = found.begin();
+    for (PathFacts& facts : batch) {
+      if (may_be_emptied(facts) && *next++ != Wholeness::unknown)
+        facts.source_wholeness = Wholeness::cut;
     }
     return {};
   }
@@ -110,6 +135,7 @@ private:
                                                     ends_.throttle, ends_.cancel));
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       if (ours[i]) pairs[i]->source_digest = ours[i]->digest;
+      if (ours[i]) pairs[i]->source_wholeness = ours[i]->wholeness;
       if (ours[i] && theirs[i] && ours[i]->sha256 == theirs[i]->sha256)
         pairs[i]->copy_digest = ours[i]->digest;
     }
@@ -154,6 +180,7 @@ Cursor<PathFacts> Identities::added_to(const Survey& survey) {
         if (known.front() == nullptr || known.front()->path != facts.path) return true;
         facts.source_digest = known.front()->source;
         facts.copy_digest = known.front()->copy;
+        facts.source_wholeness = known.front()->wholeness;
         if (facts.source_digest)
           facts.packed = packed.find({.path = facts.path, .digest = *facts.source_digest});
         known.pop();

@@ -12,7 +12,8 @@ struct Identities {
     std::optional<Digest> source;
     std::optional<Digest> copy;
 
-    auto fields() { return std::tie(path, source, copy); }
+    Wholeness wholeness = Wholeness::unknown;  ///< The source's.
+    auto fields() { return std::tie(path, source, copy, wholeness); }
   };
 
   Spool<Read> read;

@@ -36,6 +36,15 @@ Result<bool> is_part_of(const std::string& outer, const BackupRequest& request,
 
 }  // namespace
 
+Status refuse_missing_disk(const Resolved& root) {
+  if (root.entry || root.ancestor == parent_of(root.path)) return {};
+  return Error{
+      ErrorKind::guard,
+      "the backup " + printable(root.path) +
+          " has gone, and so has the folder around it, as when a disk is not mounted",
+      "mount it; or make " + printable(parent_of(root.path)) + " to begin the backup anew"};
+}
+
 Status refuse_misplaced(const BackupRequest& request, const Cancel& cancel) {
   std::set<std::string> folders = folders_above(request.to);
   if (request.to.entry) folders.insert(request.to.path);

@@ -8,4 +8,7 @@ namespace stage::backup {
 /// swapped.
 Status refuse_misplaced(const BackupRequest& request, const Cancel& cancel);
 
+/// For a backup that this machine has written to. Fails as `guard` if even its parent has gone.
+Status refuse_missing_disk(const Resolved& root);
+
 }  // namespace stage::backup

@@ -16,9 +16,10 @@ bool needs_its_name(const PathFacts& facts, const PlanRules& rules) {
 std::optional<Stored> find_content(const PathFacts& facts, const Item& item,
                                    const PlanRules& rules) {
   if (facts.copy && facts.copy_digest == item.digest) return Stored::under_its_name(*facts.copy);
-  if (is_hidden(facts.path)) {
+  if (is_hidden(facts.path) || (item.is_cut() && outranks_cut(facts.history, facts.copy_digest))) {
     if (is_in_versions(rules.store, item.digest, item.stamp.size))
       return Stored{Stored::In::versions};
+    if (!is_hidden(facts.path)) return std::nullopt;
   } else if (needs_its_name(facts, rules)) {
     return std::nullopt;
   }
@@ -51,6 +52,12 @@ bool PathFacts::vanishes() const {
   return live != nullptr && (is_absent || (source && source->kind != live->kind));
 }
 
+bool outranks_cut(const History& history, std::optional<Digest> content) {
+  return std::ranges::any_of(history, [&content](const Version& version) {
+    return version.digest == content && version.outranks_cut();
+  });
+}
+
 bool is_known_by_stamp(const PathFacts& facts, const PlanRules& rules) {
   return !rules.options.checksum && facts.source && !facts.history.empty() &&
          facts.history.back().has_stamp_of(*facts.source, rules.source);
@@ -72,9 +79,11 @@ PathPlan plan_path(const PathFacts& facts, const PlanRules& rules) {
       item.digest = facts.history.back().digest;
       // What another machine saw more exactly is worth keeping.
       item.stamp = facts.history.back().stamp;
+      item.wholeness = facts.history.back().wholeness;
       stored = find_content(facts, item, rules);
     } else if (facts.source_digest) {
       item.digest = *facts.source_digest;
+      item.wholeness = wholeness_after(facts.history, item.stamp.size, facts.source_wholeness);
       stored = find_content(facts, item, rules);
     }
     if (stored) {
@@ -86,7 +95,8 @@ PathPlan plan_path(const PathFacts& facts, const PlanRules& rules) {
       plan.send = is_packable ? PathPlan::Send::packable : PathPlan::Send::plain;
     }
   }
-  plan.copy = fate_of_copy(facts, stored && stored->in == Stored::In::own_name);
+  plan.copy = fate_of_copy(
+      facts, stored && (stored->in == Stored::In::own_name || stored->in == Stored::In::versions));
   return plan;
 }
 

@@ -29,13 +29,15 @@ struct PathFacts {
   std::int64_t folder_time = 0;
 
   std::optional<Digest> source_digest;
+  Wholeness source_wholeness = Wholeness::unknown;
   std::optional<Digest> copy_digest;
   /// Where a pack has the source's content, under any name.
   std::optional<Stored> packed;
 
   auto fields() {
     return std::tie(path, source, is_absent, copy, history, usable_mode, name_is_private,
-                    is_below_a_file, folder_time, source_digest, copy_digest, packed);
+                    is_below_a_file, folder_time, source_digest, source_wholeness, copy_digest,
+                    packed);
   }
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool copy_is(Kind kind) const { return copy && copy->kind == kind; }
@@ -54,6 +56,9 @@ struct PlanRules {
   Capabilities source;
   Moment moment;
   bool in_a_project = false;
+  std::uint32_t last_finished = 0;  ///< The newest snapshot of a run that finished.
+  /// Every file that may have its saved content is read, whatever that costs.
+  bool must_know_changes = false;
 };
 
 struct PathPlan {
@@ -73,6 +78,9 @@ struct PathPlan {
 };
 
 PathPlan plan_path(const PathFacts& facts, const PlanRules& rules);
+
+/// Whether this content, which lies under the path's own name, must keep it from a cut version.
+bool outranks_cut(const History& history, std::optional<Digest> content);
 
 /// Whether the source's file is the newest version, by its stamp alone.
 bool is_known_by_stamp(const PathFacts& facts, const PlanRules& rules);

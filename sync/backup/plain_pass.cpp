@@ -39,13 +39,15 @@ public:
     CopyJob job{.from = join_path(run_.request.from.path, upload.path),
                 .to = destination_of(upload),
                 .seen = upload.entry,
-                .replaces = upload.over,
+
                 .mode = upload.mode,
                 .writer = run_.writer.style().writer,
                 .follow_links = run_.request.options.filter.reads_through_links(),
                 .durable = true,
-                .needs_digest = true};
-    if (upload.must_swap()) job.to = waiting_as_[id] = temporary_beside(job.to, job.writer);
+                .needs_digest = true,
+                .captured = upload.captured};
+    if (upload.must_wait())
+      job.to = run_.store.at(waiting_as_[id] = temporary_beside(upload.path, job.writer));
     if (auto progress = run_.resumable.extract(upload.path)) {
       progress_[id] = resumed_path(job.to, progress.mapped()->first);
       job.resume = std::move(progress.mapped());
@@ -73,12 +75,20 @@ public:
     item.mode = upload.entry.mode;
     item.trusted = content.stamp_trusted;
     item.digest = *content.digest;
+    item.wholeness = content.wholeness == Wholeness::unknown && upload.digest == item.digest
+                         ? upload.wholeness
+                         : content.wholeness;
     const std::lock_guard lock(mutex_);
     upload.done = true;
     if (!content.blocks.empty())
       run_.ledger.agree(upload.path,
                         {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});
-    if (upload.must_swap()) return swapper_.add({&upload, item, waiting_as_.at(id), outcome.entry});
+    if (upload.must_wait()) {
+      Arrival arrival{upload, item, waiting_as_.at(id), outcome.entry};
+      if (upload.database.empty()) return swapper_.add(std::move(arrival));
+      run_.plan.databases.at(upload.database).uploads.at(upload.path) = std::move(arrival);
+      return;
+    }
     if (!is_hidden(upload.path))
       return run_.landed(upload, item, Stored::under_its_name(outcome.entry));
     run_.store.inventory.versions.add(item.digest, outcome.entry);
@@ -86,8 +96,10 @@ public:
   }
 
   void on_read_failed(JobId id, const Error& error) override {
-    if (last_try_ || error.kind != ErrorKind::changed)
-      give_up(id, unreadable_source(uploads_[id]->path, error));
+    Sending& upload = *uploads_[id];
+    upload.done = !upload.database.empty() || last_try_ || error.kind != ErrorKind::changed;
+    // A database gets another try, of its own kind.
+    if (upload.done && upload.database.empty()) run_.report_unreadable(upload.path, error);
   }
 
   void on_write_failed(JobId id, const Error& error) override {
@@ -96,16 +108,12 @@ public:
       run_.note_no_space(error);
       fitted_ = false;
     } else if (last_try_ || (!is_hidden(path) && error.kind != ErrorKind::damaged)) {
-      give_up(id, {Problem::What::failed, path, error.within("cannot write the backup")});
+      uploads_[id]->done = true;
+      run_.fail(*uploads_[id], error.within("cannot write the backup"));
     }
   }
 
 private:
-  void give_up(JobId id, const Problem& problem) {
-    uploads_[id]->done = true;
-    run_.ends.observer.on_problem(problem);
-  }
-
   /// Where the backup has this content as a file that stays while the upload is sent.
   [[nodiscard]] std::optional<Base> find_stored(const Sending& upload, Digest digest,
                                                 std::uint64_t size) const {
@@ -125,7 +133,7 @@ private:
     const Capabilities there = run_.ends.destination.capabilities();
     const Entry& file = upload.entry;
     if (there.local || !there.copies || file.stamp.size < kWorthCopying) return nullptr;
-    if (upload.digest && may_be_whole && !file.sparse && (there.copies_parts || !upload.over)) {
+    if (upload.digest && may_be_whole && !file.sparse) {
       if (const auto duplicate = find_stored(upload, *upload.digest, file.stamp.size))
         return std::make_shared<DeltaBase>(
             DeltaBase{*duplicate, blocks_by_digest_[*upload.digest], upload.digest});

@@ -33,7 +33,9 @@ public:
     const auto leave = [&left](const Upload& upload) {
       left.add(number_key(~upload.mode, upload.entry.stamp.size) + upload.path, upload);
     };
-    for (const auto& [path, upload] : under_way_) leave(upload);
+    for (const auto& [path, upload] : under_way_) {
+      if (!changed_.contains(path) || !run_.leave_to_databases(upload)) leave(upload);
+    }
     for (const Upload& upload : next) leave(upload);
     return left.finish();
   }
@@ -56,9 +58,12 @@ private:
     const PackingHooks hooks{
         [&](std::size_t index, const Item& item) { return admit(*held[index], item); },
         [&](std::size_t index, const Error& cause) {
-          if (last_try_ || cause.kind != ErrorKind::changed)
-            run_.ends.observer.on_problem(
-                unreadable_source(take_back(sources[index].item.path).path, cause));
+          const std::string& path = sources[index].item.path;
+          if (last_try_ || cause.kind != ErrorKind::changed) {
+            run_.report_unreadable(take_back(path).path, cause);
+          } else {
+            changed_.insert(path);
+          }
         }};
     return pack_in_order(run_.ends.source, sources,
                          run_.request.options.filter.reads_through_links(), writer_, hooks,
@@ -84,8 +89,9 @@ private:
                                  writer_.members().size() < kMostMembers;
     if (writer_.is_open() && !suits_open_pack) writer_.seal();
     if (!writer_.is_open())
-      writer_.open(run_.store.at(PackId::fresh(run_.moment.snapshot, ++run_.packs_opened).stem()),
-                   pack_size_, upload.mode);
+      writer_.open(
+          run_.store.at(PackId::fresh(run_.rules->moment.snapshot, ++run_.packs_opened).stem()),
+          pack_size_, upload.mode);
     return true;
   }
 
@@ -104,7 +110,11 @@ private:
     }
     std::map<std::string_view, std::uint64_t> folders;
     for (const Member& member : members) {
-      run_.landed(take_back(member.path), member, Stored::packed(pack, member.offset));
+      const Upload upload = take_back(member.path);
+      Item item = member;
+      // An empty file has no bytes to tell by.
+      if (item.stamp.size == 0 && upload.digest == item.digest) item.wholeness = upload.wholeness;
+      run_.landed(upload, item, Stored::packed(pack, member.offset));
       ++folders[parent_of(member.path)];
     }
     const std::lock_guard lock(run_.mutex);
@@ -118,6 +128,7 @@ private:
   const bool last_try_;
   std::mutex mutex_;
   std::unordered_map<std::string, Upload> under_way_;
+  std::set<std::string> changed_;
   std::uint16_t open_mode_ = 0;
   std::atomic<bool> fitted_ = true;
   PackWriter writer_{

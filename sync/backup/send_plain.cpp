@@ -24,10 +24,10 @@ Status make_plain_folders(BackupRun& run) {
   return {};
 }
 
-/// Reports those that cannot be sent, and keeps the versions that the others replace.
+/// Reports those that cannot be sent, and makes room for the versions that the others replace.
 Status prepare(BackupRun& run, std::vector<Sending>& batch) {
   std::map<Digest, std::uint64_t> bound_for_versions;
-  std::vector<Displacement*> predecessors;
+
   for (Sending& upload : batch) {
     if (const Error* cause = run.why_no_folder_for(upload.path)) {
       run.fail(upload, cause->within("cannot make its folder in the backup"));
@@ -39,16 +39,11 @@ Status prepare(BackupRun& run, std::vector<Sending>& batch) {
       bound_for_versions.emplace(*upload.digest, upload.entry.stamp.size);
     } else if (upload.predecessor) {
       bound_for_versions.emplace(*upload.predecessor->digest, upload.predecessor->entry.stamp.size);
-      predecessors.push_back(&*upload.predecessor);
+      if (const Version* live = live_version(upload.history); live != nullptr && live->is_cut())
+        bound_for_versions.emplace(live->digest, live->stamp.size);
     }
   }
-  STAGE_TRY(clear_spoiled_versions(run.writer, bound_for_versions, run.ends.cancel));
-  STAGE_TRY(link_into_versions(run.store, predecessors, run.ends.cancel));
-  for (Sending& upload : batch) {
-    if (const auto& old = upload.predecessor)
-      upload.over = Checks::kept_as_version(run.store, old->path, old->entry, *old->digest);
-  }
-  return {};
+  return clear_spoiled_versions(run.writer, bound_for_versions, run.ends.cancel);
 }
 
 /// Hidden files whose content has arrived meanwhile are done on the way.
@@ -59,6 +54,7 @@ std::vector<Sending*> left_to_send(BackupRun& run, std::vector<Sending>& batch) 
         is_in_versions(run.store, *upload.digest, upload.entry.stamp.size)) {
       Item item = Item::from(upload.path, upload.entry);
       item.digest = *upload.digest;
+      item.wholeness = upload.wholeness;
       run.landed(upload, item, {Stored::In::versions});
       upload.done = true;
     }
@@ -86,6 +82,10 @@ Result<bool> send_what_fits(BackupRun& run, const std::vector<Sending*>& uploads
 Result<bool> send_batch(BackupRun& run, std::vector<Sending>& batch) {
   STAGE_TRY(prepare(run, batch));
   for (const bool last_try : {false, true}) {
+    for (Sending& upload : batch) {
+      if (last_try && !upload.done && upload.database.empty())
+        upload.done = run.leave_to_databases(upload);
+    }
     const std::vector<Sending*> uploads = left_to_send(run, batch);
     if (uploads.empty()) break;
     if (last_try && !run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
@@ -103,6 +103,13 @@ Result<bool> send_batch(BackupRun& run, std::vector<Sending>& batch) {
 
 }  // namespace
 
+Result<bool> send_together(BackupRun& run, std::vector<Sending> batch) {
+  STAGE_ASSIGN(const bool fits, send_batch(run, batch));
+  run.out_of_space |= !fits;
+  for (const Sending* upload : left_to_send(run, batch)) run.unfitted.add(upload->path);
+  return fits;
+}
+
 Status send_plain(BackupRun& run, const Spool<PlainUpload>& uploads) {
   if (uploads.empty()) return {};
   STAGE_TRY(run.marked.get());
@@ -111,9 +118,7 @@ Status send_plain(BackupRun& run, const Spool<PlainUpload>& uploads) {
   for (bool fits = true; fits && next.front() != nullptr;) {
     std::vector<Sending> batch;
     for (PlainUpload& upload : next.take(kPathsAtOnce)) batch.push_back({std::move(upload)});
-    STAGE_ASSIGN(fits, send_batch(run, batch));
-    run.out_of_space |= !fits;
-    for (const Sending* upload : left_to_send(run, batch)) run.unfitted.add(upload->path);
+    STAGE_ASSIGN(fits, send_together(run, std::move(batch)));
   }
   for (const PlainUpload& upload : next) run.unfitted.add(upload.path);
   return {};

@@ -2,6 +2,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/fates/moves.hpp"
+#include "sync/formats/sqlite.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/tree_reader.hpp"
 #include "sync/store/plain_files.hpp"
@@ -84,7 +86,8 @@ private:
       facts.copy_digest = known_content(store_, facts.history, *facts.copy);
     if (facts.copy && !facts.source && facts.history.empty()) STAGE_TRY(consider_stranger(facts));
     if (modes_protect_) find_what_is_too_open(facts);
-    if (facts.vanishes()) survey_.vanishing.insert(looks_of(facts.history.back().stamp));
+    count_saved(facts);
+    find_databases_and_repositories(facts);
     if (facts.source_is(Kind::folder) || facts.source_is(Kind::special) ||
         !plan_path(facts, rules_).is_idle()) {
       survey_.open_paths.add(facts);
@@ -92,6 +95,37 @@ private:
       ++survey_.unchanged;
     }
     return {};
+  }
+
+  void count_saved(const PathFacts& facts) {
+    if (facts.history.empty()) return;
+    const Version& last = facts.history.back();
+    if (facts.vanishes() || (last.gone_at && last.last >= rules_.last_finished)) {
+      survey_.has_departures = true;
+      survey_.vanishing.insert(looks_of(last.stamp));
+    }
+    if (last.kind == Kind::folder) return;
+    survey_.saved_files += last.is_live() ? 1 : 0;
+    survey_.compared_files += last.is_live() && (facts.source || facts.is_absent) ? 1 : 0;
+    survey_.standing_loss += last.fate == Fate::lost_with_most && !facts.source ? 1 : 0;
+  }
+
+  void find_databases_and_repositories(const PathFacts& facts) {
+    const std::string_view name = name_of(facts.path);
+    if (facts.source && name == "HEAD") with_a_head_.emplace(parent_of(facts.path));
+    if (facts.source_is(Kind::folder) && name == "objects" &&
+        with_a_head_.contains(parent_of(facts.path)))
+      survey_.repositories.emplace(parent_of(facts.path));
+
+    while (!name_starts_.empty() && !facts.path.starts_with(name_starts_.back().first))
+      name_starts_.pop_back();
+    const auto database = sqlite::database_of(facts.path);
+    if (database && (facts.source_is(Kind::file) || facts.vanishes()) && !is_hidden(facts.path)) {
+      for (const auto& file : name_starts_) {
+        if (file.first == *database) survey_.databases.insert(file);
+      }
+    }
+    if (facts.source_is(Kind::file)) name_starts_.emplace_back(facts.path, *facts.source);
   }
 
   void place_among_folders(PathFacts& facts) {
@@ -172,6 +206,9 @@ private:
   TreeReader copies_;
   Cursor<History> histories_ = store_.catalog.histories();
   std::vector<Above> above_{{}};
+  /// The source's files whose paths the present one starts with.
+  std::vector<std::pair<std::string, Entry>> name_starts_;
+  std::set<std::string, std::less<>> with_a_head_;
   Survey survey_;
   std::optional<Narrowing> root_narrowing_;
   bool root_holds_strangers_ = false;
@@ -179,10 +216,6 @@ private:
 };
 
 }  // namespace
-
-Digest looks_of(const Stamp& stamp) {
-  return Digest::of(number_key(stamp.size, stamp.mtime.seconds));
-}
 
 Result<Survey> take_survey(const Tree& source, const std::string& from, const Tree& plain,
                            const PlanRules& rules, const Endpoints& ends) {

@@ -22,13 +22,19 @@ struct Survey {
   std::uint64_t unchanged = 0;
   /// Of the files that vanish. See looks_of().
   HashSet vanishing;
+  /// Whether a name has gone since the last finished run.
+  bool has_departures = false;
+  /// The live files and links, and those of them that this run finds or finds gone.
+  std::uint64_t saved_files = 0;
+  std::uint64_t compared_files = 0;
+  std::uint64_t standing_loss = 0;  ///< See BackupResult.
+  /// The source's files that have side files like SQLite's, there or in the last snapshot.
+  ByName<Entry> databases;
+  std::set<std::string, std::less<>> repositories;  ///< Such as "code/.git".
   bool has_private_names = false;
   Spool<Narrowing> folders_to_narrow;
   Spool<Narrowing> files_to_narrow;
 };
-
-/// What a file keeps when it is moved.
-Digest looks_of(const Stamp& stamp);
 
 /// `from` is the source's root. Fails as `guard` if one of its folders is a backup of its own here.
 Result<Survey> take_survey(const Tree& source, const std::string& from, const Tree& plain,

@@ -2,28 +2,26 @@
 
 #include "sync/backup/backup_run.hpp"
 
+// Only its last byte shows whether a file is whole. So an upload that is to replace a version lands
+// under a temporary name, and the old file keeps its own until then.
+
 namespace stage::backup {
 
 struct Sending : PlainUpload {
-  /// For its predecessor, once that has been kept. Without hard links it cannot be while it has its
-  /// name, so the upload lands under a temporary name, and then the two are swapped.
-  std::optional<Evidence> over;
+  std::shared_ptr<const Captured> captured;
   bool done = false;  ///< Sent, or reported.
 
-  [[nodiscard]] bool must_swap() const { return predecessor && !over; }
+  [[nodiscard]] bool must_wait() const { return predecessor || !database.empty(); }
 };
 
-/// Gives uploads the names of their predecessors, soon after each has landed. So an old file keeps
-/// its name for as long as the new one is on its way.
+/// Gives each its name or, if it is cut and a whole version has that, a place in versions. Says
+/// where each now lies; one that could not be placed has been reported and removed.
+Result<std::vector<std::optional<Stored>>> put_in_place(BackupRun& run,
+                                                        std::vector<Arrival>& arrivals);
+
+/// Does that, and records it, soon after each has landed.
 class Swapper {
 public:
-  struct Arrival {
-    const Sending* upload;
-    Item item;
-    std::string temporary;
-    Entry entry;
-  };
-
   explicit Swapper(BackupRun& run) : run_(run) {}
   ~Swapper() { arrivals_.close(); }
 
@@ -32,8 +30,6 @@ public:
   Status finish();
 
 private:
-  Status swap(const std::vector<Arrival>& arrivals);
-
   BackupRun& run_;
   Queue<Arrival> arrivals_;
   std::once_flag started_;

@@ -31,6 +31,7 @@ struct Copy {
 
   std::mutex mutex;
   std::optional<ContentHasher> hasher;
+  Glimpse glimpse{0};
   Content content;
   std::string temporary;
   bool resumable = false;
@@ -68,11 +69,15 @@ public:
     const CopyJob& job = copy->job;
     if (offset == 0) forgo_resuming(id, *copy);
     ends_.observer.on_resumed(offset);
-    const bool trusted = opened.unsettled_ms == 0 || opened.stamp == job.seen.stamp;
+    const bool trusted =
+        opened.unsettled_ms == 0 || (opened.stamp == job.seen.stamp && !job.captured);
     const bool large = opened.stamp.size >= kResumableSize;
 
     const std::lock_guard lock(copy->mutex);
-    if (offset == 0) copy->hasher.emplace();
+    if (offset == 0) {
+      copy->hasher.emplace();
+      copy->glimpse = Glimpse(opened.stamp.size);
+    }
     copy->offset = offset;
     copy->content = {opened, trusted};
     copy->resumable = large && trusted;
@@ -98,6 +103,7 @@ public:
       if (copy->reported) return false;
       if (copy->hasher) copy->hasher->add(data);
     }
+    copy->glimpse.add(data);
     copy->offset += data.size();
     const bool is_last = copy->offset >= copy->content.opened.stamp.size;
     if (copy->encoder) return send_delta(id, *copy, std::move(data), is_last);
@@ -110,7 +116,11 @@ public:
     const auto copy = find(id);
     // A run that is stopping says no more, and the destination keeps what is safe.
     if (outcome.is(ErrorKind::cancelled) && stop_reading_.requested()) return;
+    const auto [wholeness, is_database] = copy->glimpse.appearance();
+    if (outcome && is_database && copy->content.opened.stamp != copy->job.seen.stamp)
+      outcome = changed_while_read();
     if (outcome) {
+      copy->content.wholeness = wholeness;
       if (copy->hasher) {
         copy->content.digest = copy->hasher->digest();
         copy->content.blocks = copy->hasher->blocks();
@@ -164,7 +174,8 @@ private:
     for (JobId id = 0; id < count && !stop_reading_.requested(); ++id) {
       auto copy = std::make_shared<Copy>();
       copy->job = client_.job(id);
-      if (copy->job.resume && take_up_progress(*copy))
+      if (copy->job.captured) copy->job.seen = copy->job.captured->entry;
+      if (copy->job.resume && !copy->job.captured && take_up_progress(*copy))
         copy->resume_at = copy->job.resume->first.length;
       ReadRequest request{id, copy->job.from, copy->job.seen, copy->resume_at,
                           copy->job.follow_links};
@@ -172,13 +183,24 @@ private:
         const std::lock_guard lock(mutex_);
         copies_.emplace(id, copy);
       }
-      if (copy->job.delta_base && copy->job.delta_base->whole) {
+      if (copy->job.captured) {
+        replay(id, *copy->job.captured);
+      } else if (copy->job.delta_base && copy->job.delta_base->whole) {
         copy_there(id, *copy);
-        continue;
+      } else if (stop_reading_.requested() || !requests_.push(std::move(request))) {
+        break;
       }
-      if (stop_reading_.requested() || !requests_.push(std::move(request))) break;
     }
     requests_.close();
+  }
+
+  void replay(JobId id, const Captured& file) {
+    on_open(id, file.entry, 0);
+    for (std::string& piece : file.pieces.read()) {
+      if (stop_reading_.requested() || !on_data(id, std::move(piece)))
+        return on_end(id, cancelled_error());
+    }
+    on_end(id, {});
   }
 
   /// The destination copies it from a file that has the same content.
@@ -226,9 +248,11 @@ private:
         !copy.job.needs_digest)
       return true;
     ContentHasher& hasher = copy.hasher.emplace();
+    copy.glimpse = Glimpse(copy.job.seen.stamp.size);
     const auto take = [&, length = partial.length](std::string_view data) {
       data = data.substr(0, length - hasher.length());
       hasher.add(data);
+      copy.glimpse.add(data);
       if (copy.checksum_so_far) copy.checksum_so_far->add(data);
       return hasher.length() < length;
     };

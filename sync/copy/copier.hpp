@@ -1,7 +1,9 @@
 #pragma once
 
+#include "sync/copy/capture.hpp"
 #include "sync/copy/throttle.hpp"
 #include "sync/events.hpp"
+#include "sync/formats/glimpse.hpp"
 #include "sync/state/record.hpp"
 
 namespace stage {
@@ -38,6 +40,8 @@ struct CopyJob {
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
   std::optional<Time> mtime;  ///< In place of the source's.
   std::shared_ptr<const DeltaBase> delta_base;
+  /// If set, it is sent, and the source is not read.
+  std::shared_ptr<const Captured> captured;
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -50,6 +54,7 @@ struct Content {
   /// Empty only after resuming between two hosts, where its start was not read again.
   std::optional<Digest> digest;
   std::vector<Digest> blocks;
+  Wholeness wholeness = Wholeness::unknown;
 };
 
 /// Supplies a copy's jobs, and hears how they go. Called from several threads.
@@ -78,6 +83,8 @@ struct Endpoints {
 bool sends_changes_only(const Endpoints& ends);
 
 /// Streams jobs 0 to `count` from the source into the destination, hashing them on the way.
+/// A database that is no longer as it was listed may need a log that was not, and fails as
+/// `changed`. See capture.hpp.
 /// Fails as `no_space` if it gave up because file after file did not fit.
 Status copy_files(const Endpoints& ends, CopyClient& client, std::size_t count);
 

@@ -19,6 +19,7 @@ public:
   void on_open(JobId job, const Entry& opened, std::uint64_t /*offset*/) override {
     Reading& reading = reading_of(job);
     reading.as_seen = opened.stamp == requests_[job].seen.stamp;
+    reading.glimpse = Glimpse(opened.stamp.size);
     if (requests_[job].sha256) reading.sha256.emplace();
   }
 
@@ -26,6 +27,7 @@ public:
     throttle_.admit(data.size(), cancel_);
     Reading& reading = reading_of(job);
     reading.hasher.add(data);
+    reading.glimpse.add(data);
     if (reading.sha256) reading.sha256->add(data);
     if (requests_[job].essence_of != nullptr) reading.content += data;
     observer_.on_bytes(data.size());
@@ -38,6 +40,7 @@ public:
     if (outcome) {
       answers_[job] =
           Fingerprint{reading.hasher.digest(), reading.sha256 ? reading.sha256->finish_hex() : ""};
+      answers_[job]->wholeness = reading.glimpse.appearance().wholeness;
       if (const auto essence_of = requests_[job].essence_of)
         answers_[job]->essence = essence_of(reading.content);
     } else {
@@ -53,6 +56,7 @@ public:
 private:
   struct Reading {
     Hasher hasher;
+    Glimpse glimpse{0};
     std::optional<Sha256> sha256;
     std::string content;
     bool as_seen = true;

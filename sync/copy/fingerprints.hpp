@@ -3,6 +3,7 @@
 #include "base/digest.hpp"
 #include "sync/copy/throttle.hpp"
 #include "sync/events.hpp"
+#include "sync/formats/glimpse.hpp"
 #include "transports/transport.hpp"
 
 namespace stage {
@@ -24,6 +25,7 @@ struct Fingerprint {
   std::optional<Digest> digest;  ///< If the file was read.
   std::string sha256;            ///< If it was asked for.
   std::optional<Digest> essence;
+  Wholeness wholeness = Wholeness::unknown;
 };
 
 /// One answer for each request. A file that is no longer as it was seen fails as `changed`.

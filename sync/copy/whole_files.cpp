@@ -66,7 +66,7 @@ Result<std::string> read_start(Transport& place, const std::string& path, std::s
     start.append(data, 0, length - start.size());
     return start.size() < length;
   };
-  const Status read = read_through(place, {.path = path}, take, cancel);
+  const Status read = read_through(place, {.path = path, .follow_links = true}, take, cancel);
   if (start.size() < length) STAGE_TRY(read);
   return start;
 }

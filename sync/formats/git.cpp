@@ -4,19 +4,34 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/formats/format.hpp"
 
 namespace stage::git {
 namespace {
 
-/// They are there only while a command, a merge, a rebase or a bisection is under way.
-constexpr std::array<std::string_view, 13> kPassingStarts{
-    "MERGE_",      "AUTO_MERGE", "SQUASH_MSG",    "CHERRY_PICK_HEAD", "REVERT_HEAD",
-    "REBASE_HEAD", "BISECT_",    "rebase-merge",  "rebase-apply",     "sequencer",
-    "refs/bisect", "gc.pid",     "refs/rewritten"};
+/// They are there only while a command, a merge, a rebase or a bisection is under way, or are
+/// caches that must not name what has gone.
+constexpr std::array<std::string_view, 15> kPassingStarts{"MERGE_",
+                                                          "AUTO_MERGE",
+                                                          "SQUASH_MSG",
+                                                          "CHERRY_PICK_HEAD",
+                                                          "REVERT_HEAD",
+                                                          "REBASE_HEAD",
+                                                          "BISECT_",
+                                                          "rebase-merge",
+                                                          "rebase-apply",
+                                                          "sequencer",
+                                                          "refs/bisect",
+                                                          "gc.pid",
+                                                          "refs/rewritten",
+                                                          "objects/pack/multi-pack-index",
+                                                          "objects/info/commit-graph"};
 
 bool is_passing(std::string_view inner_path) {
   const auto starts_with = [&](std::string_view start) { return inner_path.starts_with(start); };
-  return inner_path.ends_with(".lock") || std::ranges::any_of(kPassingStarts, starts_with);
+  return inner_path.ends_with(".lock") ||
+         (starts_with("objects/") && name_of(inner_path).starts_with("tmp_")) ||
+         std::ranges::any_of(kPassingStarts, starts_with);
 }
 
 bool is_repository(std::string_view folder, const std::function<bool(const std::string&)>& exists) {
@@ -26,9 +41,7 @@ bool is_repository(std::string_view folder, const std::function<bool(const std::
 }
 
 std::uint32_t big_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (const char byte : bytes) value = value << 8 | static_cast<unsigned char>(byte);
-  return value;
+  return static_cast<std::uint32_t>(formats::big_endian(bytes));
 }
 
 /// Takes one entry off the front of `rest`: https://git-scm.com/docs/gitformat-index
@@ -68,6 +81,31 @@ std::optional<Digest> essence_by_hash_size(std::string_view rest, std::size_t ha
 }
 
 }  // namespace
+
+std::optional<ObjectFile> object_file_at(std::string_view path) {
+  const std::string_view name = name_of(path);
+  const std::string_view folder = name_of(parent_of(path));
+  const std::string_view objects = parent_of(parent_of(path));
+  if (name_of(objects) != "objects") return std::nullopt;
+  if (folder == "pack" && name.starts_with("pack-") && contains(name, "."))
+    return ObjectFile{parent_of(objects), "", path.substr(0, path.rfind('.'))};
+  auto id = from_hex(std::string(folder).append(name));
+  if (folder.size() != 2 || !id || (id->size() != 20 && id->size() != 32)) return std::nullopt;
+  return ObjectFile{parent_of(objects), std::move(*id)};
+}
+
+// https://git-scm.com/docs/gitformat-pack, for version 2. A pack's name has an id's length.
+std::vector<std::string_view> objects_in(std::string_view pack, std::string_view index) {
+  constexpr std::string_view kStart{"\377tOc\0\0\0\2", 8};
+  constexpr std::size_t kIdsAt = kStart.size() + 256 * std::size_t{4};
+  const std::size_t id_size = name_of(pack).size() > 64 ? 32 : 20;
+  if (!index.starts_with(kStart) || index.size() < kIdsAt) return {};
+  const std::size_t count = big_endian(index.substr(kIdsAt - 4, 4));
+  std::vector<std::string_view> ids;
+  for (std::size_t i = 0; i < count && index.size() >= kIdsAt + count * id_size; ++i)
+    ids.push_back(index.substr(kIdsAt + i * id_size, id_size));
+  return ids;
+}
 
 bool is_index(std::string_view path) {
   return name_of(path) == kIndex &&

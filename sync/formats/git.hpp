@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "base/digest.hpp"
 
 // What stage knows of git's files: https://git-scm.com/docs/gitrepository-layout
@@ -16,6 +17,7 @@ namespace stage::git {
 constexpr std::array<std::string_view, 3> kCoreFiles{"HEAD", "index", "config"};
 constexpr std::string_view kIndex = "index";
 constexpr std::string_view kPackedRefs = "packed-refs";
+constexpr std::uint64_t kLargestRead = std::uint64_t{1} << 30;  ///< Of packed-refs or an .idx.
 
 /// A file or folder of a repository that can do harm if it comes back by itself.
 struct Part {
@@ -32,6 +34,19 @@ std::optional<Part> part_at(std::string_view path,
 bool is_landmark(std::string_view path);
 /// Whether it is a part, or one of the files by which a repository's parts are judged.
 bool bears_on_parts(std::string_view path, const std::function<bool(const std::string&)>& exists);
+
+/// A file of a repository's objects.
+struct ObjectFile {
+  std::string_view repository;
+  /// The bytes of a loose object's id. Empty for a file of a pack.
+  std::string id;
+  /// Otherwise its path without a suffix, which the pack's other files share.
+  std::string_view pack;
+};
+/// By its path alone.
+std::optional<ObjectFile> object_file_at(std::string_view path);
+/// The ids that a pack's .idx lists. Empty if it cannot be understood.
+std::vector<std::string_view> objects_in(std::string_view pack, std::string_view index);
 
 /// Whether the file has the name and place of an index, also that of a submodule or a worktree.
 bool is_index(std::string_view path);

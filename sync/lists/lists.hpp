@@ -8,5 +8,8 @@ namespace stage::lists {
 const IgnoreRules& markers();
 const IgnoreRules& editor_files();
 const IgnoreRules& system_files();
+const IgnoreRules& checkpoints();
+/// The same for one of the user's: with braces, and in lower case.
+IgnoreRules checkpoint_rules(std::string_view lines);
 
 }  // namespace stage::lists

@@ -2,6 +2,8 @@
 
 #include "sync/state/table.hpp"
 
+#include "sync/formats/glimpse.hpp"
+
 namespace stage::backup {
 
 /// A file, folder or link as it was in the source. Manifests and pack indexes share its fields.
@@ -14,9 +16,11 @@ struct Item {
   Digest digest;        ///< A file's.
   std::string target;   ///< A link's.
 
-  auto fields() { return std::tie(path, kind, mode, stamp, trusted, digest, target); }
+  Wholeness wholeness = Wholeness::unknown;  ///< Only a manifest stores it.
+  auto fields() { return std::tie(path, kind, mode, stamp, trusted, digest, target, wholeness); }
   static Item from(std::string path, const Entry& entry);
   [[nodiscard]] bool is_file() const { return kind == Kind::file; }
+  [[nodiscard]] bool is_cut() const { return wholeness == Wholeness::cut; }
   /// Whether `entry` is this version by its stamp alone.
   [[nodiscard]] bool has_stamp_of(const Entry& entry, const Capabilities& seen_by) const;
 };

@@ -120,6 +120,13 @@ private:
     return item;
   }
 
+  /// A database that is no longer as it was listed may need a log that was not.
+  Status refuse_stirred(std::size_t index, const Item& opened, Appearance appearance) const {
+    return appearance.is_database && opened.stamp != sources_[index].item.stamp
+               ? changed_while_read()
+               : Status{};
+  }
+
   bool begin(std::size_t index, const Item& item) {
     if (!hooks_.admit(index, item)) return false;
     const Status begun = writer_.begin_member(item);
@@ -136,11 +143,14 @@ private:
     const auto file = gatherer_.take(index, stop_);
     if (!file) return cancelled_error();
     ahead_ -= sources_[index].item.stamp.size + kFileWeight;
-    if (!*file->outcome) {
-      hooks_.failed(index, file->outcome->error());
+    Item item = as_opened(index, file->opened);
+    const Appearance appearance = appearance_of(file->data);
+    if (const Status read = first_cause(*file->outcome, refuse_stirred(index, item, appearance));
+        !read) {
+      hooks_.failed(index, read.error());
       return {};
     }
-    Item item = as_opened(index, file->opened);
+    item.wholeness = appearance.wholeness;
     item.digest = Digest::of(file->data);
     if (begin(index, item)) {
       writer_.add_data(file->data);
@@ -153,7 +163,10 @@ private:
     Queue<ReadRequest> one(std::vector{request_for(index)});
     hasher_.reset();
     STAGE_TRY(place_.get(one, *this, stop_));
-    if (streamed_ && hasher_) writer_.set_digest(hasher_->digest());
+    if (streamed_ && hasher_) {
+      writer_.set_digest(hasher_->digest());
+      streamed_ = refuse_stirred(index, writer_.members().back(), glimpse_.appearance());
+    }
     if (streamed_ || streamed_.is(ErrorKind::cancelled)) {
       if (writer_.stopped() && writer_.is_open()) writer_.discard();
       return {};
@@ -166,10 +179,12 @@ private:
 
   void on_open(JobId job, const Entry& opened, std::uint64_t /*offset*/) override {
     if (begin(job, as_opened(job, opened))) hasher_.emplace();
+    glimpse_ = Glimpse(opened.stamp.size);
   }
   bool on_data(JobId /*job*/, std::string data) override {
     if (!hasher_ || writer_.stopped()) return false;
     hasher_->add(data);
+    glimpse_.add(data);
     writer_.add_data(data);
     ends_.observer.on_bytes(data.size());
     return true;
@@ -190,6 +205,7 @@ private:
   std::size_t next_request_ = 0;
   std::uint64_t ahead_ = 0;
   std::optional<Hasher> hasher_;
+  Glimpse glimpse_{0};
   Status streamed_;
 };
 

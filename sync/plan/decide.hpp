@@ -20,6 +20,8 @@ struct Rules {
   bool mends_times = true;
   bool finds_duplicates = true;  ///< Content is taken from another name at the destination.
   bool replaces_singly = true;   ///< Replacing a file rewrites no other.
+  /// A database and its side files are copied together, and so each gets a step.
+  bool heeds_databases = false;
   ModeRules modes;
   Capabilities source;
   Capabilities destination;

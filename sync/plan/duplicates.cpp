@@ -41,8 +41,8 @@ private:
   }
 
   static bool may_have_a_duplicate(const Step& step) {
-    return step.writes() && !step.resume && !step.is_marker && !step.source_is(Kind::folder) &&
-           !step.destination_is(Kind::folder);
+    return step.writes() && !step.resume && !step.is_marker && !step.bundled &&
+           !step.source_is(Kind::folder) && !step.destination_is(Kind::folder);
   }
 
   /// What a file shares with its duplicate before either is read. Where reading costs as much as

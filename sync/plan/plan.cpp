@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/formats/sqlite.hpp"
 #include "sync/lists/lists.hpp"
 
 namespace stage {
@@ -21,6 +22,7 @@ public:
   FolderPlanner(const FolderView& folder, const Rules& rules) : folder_(folder), rules_(rules) {}
 
   FolderPlan run() && {
+    if (rules_.heeds_databases) find_databases();
     auto source = folder_.source.begin();
     auto destination = folder_.destination.begin();
     while (source != folder_.source.end() || destination != folder_.destination.end()) {
@@ -38,6 +40,16 @@ public:
   }
 
 private:
+  void find_databases() {
+    for (const Listing* side : {&folder_.source, &folder_.destination}) {
+      for (const Entry& entry : *side) {
+        const auto database = sqlite::database_of(entry.name);
+        if (database && find_entry(folder_.source, *database) != nullptr)
+          of_databases_.insert({*database, entry.name});
+      }
+    }
+  }
+
   /// Records are in the listings' order, so they are walked beside them.
   const Record* take_record(const std::string& name) {
     for (; next_record_ != folder_.records.agreed.end(); pass_record()) {
@@ -90,13 +102,14 @@ private:
     const bool needs_nothing =
         verdict == Verdict::leave_existing ||
         (verdict == Verdict::in_step && !is_folder(source) && is_recorded(facts));
-    if (needs_nothing && !rules_.keep_every_step) {
+    const bool is_of_a_database = of_databases_.contains(either.name);
+    if (needs_nothing && !rules_.keep_every_step && !is_of_a_database) {
       ++plan_.unchanged;
       ++plan_.census.alike;
       return;
     }
     if (verdict == Verdict::create && source->kind == Kind::file && facts.agreed == nullptr &&
-        facts.intended == nullptr && folder_.takes_new_file &&
+        facts.intended == nullptr && !is_of_a_database && folder_.takes_new_file &&
         !folder_.records.partials.contains(source->name) &&
         folder_.takes_new_file(*source, facts.wanted_mode))
       return;
@@ -218,6 +231,7 @@ private:
   const FolderView& folder_;
   const Rules& rules_;
   ByName<Record>::const_iterator next_record_ = folder_.records.agreed.begin();
+  std::set<std::string_view> of_databases_;
   FolderPlan plan_;
 };
 

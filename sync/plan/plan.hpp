@@ -8,6 +8,7 @@
 
 namespace stage {
 
+struct Captured;
 struct Pair;
 struct Step;
 
@@ -53,12 +54,13 @@ struct Step {
   bool touched = false;       ///< A folder in which something is to change.
   bool renamed_away = false;  ///< A file that is renamed, in place of being deleted.
   bool is_marker = false;     ///< It is sent last, if the rest of its folder has arrived.
-  bool bundled = false;       ///< It is sent with its Bundle.
+  bool bundled = false;       ///< It is sent with its Bundle or Database.
   Pair* pair = nullptr;
   Step* parent = nullptr;
   /// Where a stopped run got to, and its temporary file as listed.
   std::shared_ptr<const std::pair<Partial, Entry>> resume;
   std::shared_ptr<const Duplicate> duplicate;
+  std::shared_ptr<const Captured> captured;
   Step* same_file_as = nullptr;  ///< With -H.
 
   [[nodiscard]] Facts facts() const;

@@ -39,10 +39,18 @@ struct Bundle {
   std::vector<Step*> then;
 };
 
+/// An SQLite database of the source, of which something is to be sent.
+struct Database {
+  Step* file;
+  std::vector<Step*> parts;  ///< Its side files, on either side.
+  bool is_captured = false;
+};
+
 struct Plan {
   /// A folder's step comes before those of its contents. Steps never move.
   std::deque<Step> steps;
   std::vector<Bundle> bundles;
+  std::vector<Database> databases;
   /// Folders of the source that are whole backups. They are copied apart, in an order of their own.
   std::vector<const Step*> backups;
   /// The paths of our own temporary files that are of no more use.

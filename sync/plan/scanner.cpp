@@ -220,6 +220,8 @@ private:
     if (listener_ != nullptr && step.source_is(Kind::folder))
       listener_->on_listed(source_path(step), descent.scope);
     STAGE_TRY(links_.examine(pair.source_root, pair.mappings[0]->label, descent.scope, *source));
+    if (run_.options.mode != SyncOptions::Mode::verify && run_.options.known_destination == nullptr)
+      descent.scope.report_exclusions(*source, run_.ends.observer);
     for (std::string& path : descent.scope.absent_selections(*source)) {
       if (run_.options.selects_saves) break;
       if (run_.rules.deletes() && find_entry(*destination, name_of(path)) != nullptr) continue;

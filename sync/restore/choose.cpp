@@ -6,10 +6,18 @@
 #include "base/text.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/formats/sqlite.hpp"
+#include "sync/restore/newest.hpp"
 #include "sync/store/globs.hpp"
 
 namespace stage::backup {
 namespace {
+
+bool lies_in(const std::set<std::string, std::less<>>& folders, std::string_view path) {
+  for (; !folders.empty() && !path.empty(); path = parent_of(path)) {
+    if (folders.contains(path)) return true;
+  }
+  return false;
+}
 
 class Chooser {
 public:
@@ -31,7 +39,8 @@ public:
       STAGE_ASSIGN(gone_since_, find_tagged(store_.snapshots(), *tag));
     }
     take_excerpt();
-    if (choice_.newest) find_newest();
+    if (choice_.newest) STAGE_TRY(choose_newest());
+    find_named_folders();
     for (const auto& [path, history] : excerpt_.paths) {
       if (const Version* version = wanted_of(history)) entangled_.emplace(path, version);
     }
@@ -42,11 +51,7 @@ public:
       if (glob.is_literal && glob.typed.find_first_of("*?") != std::string::npos)
         observer_.on_note(printable(glob.typed) +
                           " is a name in the backup, so it is not taken as a pattern");
-      if (matched_.contains(&glob)) continue;
-      observer_.on_problem({Problem::What::failed,
-                            glob.typed,
-                            {ErrorKind::not_found, "nothing in the backup matches it",
-                             "quote a pattern, and give paths from the backup's top"}});
+      if (!choice_.newest && !matched_.contains(&glob)) observer_.on_problem(unmatched_glob(glob));
     }
     chosen_.snapshot = view_.number;
     return std::move(chosen_);
@@ -99,38 +104,58 @@ private:
     return found == then.rend() ? nullptr : &*found;
   }
 
-  void find_newest() {
-    std::map<const Glob*, Version> newest;
-    for (History& history : store_.catalog.histories()) {
-      const History then = view_.of(std::move(history));
-      const Version* version = candidate_of(then);
-      if (version == nullptr || !version->is_file() || is_passing_part(excerpt_, version->path))
-        continue;
-      for (const Glob& glob : globs_) {
-        if (!glob.covers(*version)) continue;
-        Version& best = newest.try_emplace(&glob, *version).first->second;
-        if (std::tie(version->stamp.mtime, version->first) >=
-            std::tie(best.stamp.mtime, best.first))
-          best = *version;
+  Status choose_newest() {
+    const auto for_each = [this](const auto& visit) {
+      for (History& history : store_.catalog.histories()) {
+        const History then = view_.of(std::move(history));
+        const Version* version = candidate_of(then);
+        if (version != nullptr && !is_passing_part(excerpt_, version->path)) visit(then, *version);
       }
+    };
+    STAGE_ASSIGN(newest_paths_, find_newest({store_, globs_, choice_.globs.empty(), for_each},
+                                            observer_, reading_.ends.cancel));
+    return {};
+  }
+
+  [[nodiscard]] bool is_named_itself(const Version& version) const {
+    if (choice_.newest) return newest_paths_.contains(version.path);
+    return std::ranges::any_of(globs_, [&](const Glob& glob) { return glob.names(version); });
+  }
+
+  void find_named_folders() {
+    if (globs_.empty()) return;
+    for (const History& history : store_.catalog.histories()) {
+      const Version& last = history.back();
+      if (last.kind == Kind::folder && last.is_retired() && is_named_itself(last))
+        named_retired_folders_.insert(last.path);
     }
-    for (const auto& [glob, version] : newest) {
-      matched_.insert(glob);
-      newest_paths_.insert(version.path);
+  }
+
+  /// To name a living folder is not to ask for what was retired from it.
+  [[nodiscard]] bool is_named(const Version& version) const {
+    return is_named_itself(version) || lies_in(named_retired_folders_, version.path);
+  }
+
+  bool is_asked_for(const Version& version) {
+    if (choice_.newest) return lies_in(newest_paths_, version.path);
+    bool matches = globs_.empty();
+    for (const Glob& glob : globs_) {
+      if ((matches && matched_.contains(&glob)) || !glob.covers(version)) continue;
+      matched_.insert(&glob);
+      matches = true;
     }
+    return matches;
   }
 
   const Version* wanted_of(const History& then) {
     const Version* version = candidate_of(then);
-    if (version == nullptr || globs_.empty()) return version;
-    if (choice_.newest) return newest_paths_.contains(version->path) ? version : nullptr;
-    bool matches = false;
-    for (const Glob& glob : globs_) {
-      if ((matches && matched_.contains(&glob)) || !glob.covers(*version)) continue;
-      matched_.insert(&glob);
-      matches = true;
+    if (version == nullptr || !is_asked_for(*version)) return nullptr;
+    if (version->is_retired() && !choice_.all && !gone_since_ && !is_named(*version)) {
+      chosen_.left_as_retired += version->kind == Kind::folder ? 0 : 1;
+      return nullptr;
     }
-    return matches ? version : nullptr;
+    const bool wants_that_very_one = choice_.at && !choice_.newest && is_named_itself(*version);
+    return wants_that_very_one ? version : &stand_in_for(then, *version);
   }
 
   void take(History history) {
@@ -147,7 +172,13 @@ private:
       version = nullptr;
     while (!above_.empty() && !is_within(path, above_.back().folder.path)) above_.pop_back();
     if (version != nullptr && !make_way_for(*version)) version = nullptr;
-    if (version != nullptr) add(archived(store_, *version, under_its_name), is_entangled);
+    if (version != nullptr) {
+      const bool may_be_retired = choice_.is_plain() && then.back().is_live() &&
+                                  !is_named_itself(*version) &&
+                                  !chosen_.parts.owners.contains(path);
+      add({archived(store_, *version, under_its_name), is_entangled, may_be_retired,
+           then.back().is_cut() && !version->is_cut()});
+    }
 
     const auto as_folder = std::find_if(
         then.rbegin(), then.rend(), [](const Version& old) { return old.kind == Kind::folder; });
@@ -189,14 +220,15 @@ private:
       }
     }
     for (Above& name : above_) {
-      if (!std::exchange(name.is_added, true)) add({name.folder}, false);
+      if (!std::exchange(name.is_added, true)) add({{name.folder}});
     }
     return true;
   }
 
-  void add(ArchivedItem item, bool is_entangled) {
-    if (item.item.kind == Kind::folder) chosen_.folders.insert(Digest::of(item.item.path));
-    chosen_.items.add({std::move(item), is_entangled});
+  void add(const ChosenItem& next) {
+    const Item& item = next.archived.item;
+    if (item.kind == Kind::folder) chosen_.folders.insert(Digest::of(item.path));
+    chosen_.items.add(next);
   }
 
   const Reading& reading_;
@@ -209,7 +241,8 @@ private:
   const std::vector<Glob> globs_;
   std::optional<When> gone_since_;
   std::set<const Glob*> matched_;
-  std::set<std::string> newest_paths_;
+  std::set<std::string, std::less<>> newest_paths_;
+  std::set<std::string, std::less<>> named_retired_folders_;
   Excerpt excerpt_;
   Versions entangled_;
   std::vector<Above> above_;

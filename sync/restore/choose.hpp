@@ -12,6 +12,10 @@ struct Choice {
   std::optional<When> at;
   std::optional<When> gone_since;
   bool newest = false;
+  bool all = false;  ///< Also what was retired.
+
+  /// Whether it asks for the folder as it should be now, and so for nothing that was retired.
+  [[nodiscard]] bool is_plain() const { return !at && !gone_since && !newest && !all; }
 };
 
 struct ChosenItem {
@@ -19,7 +23,10 @@ struct ChosenItem {
   /// It may be a part or an owner, and so must be planned together with the others.
   bool is_entangled = false;
 
-  auto fields() { return std::tie(archived, is_entangled); }
+  /// It is live in the backup, and is not wanted if the destination has retired it since.
+  bool may_be_retired = false;
+  bool stands_in = false;  ///< For a later version that is cut.
+  auto fields() { return std::tie(archived, is_entangled, may_be_retired, stands_in); }
 };
 
 struct Chosen {
@@ -28,6 +35,7 @@ struct Chosen {
   Spool<ChosenItem> items;
   /// The digests of those folders' paths.
   HashSet folders;
+  std::uint64_t left_as_retired = 0;  ///< Files and links.
   Parts parts;
   /// See git::is_landmark().
   std::set<std::string> landmarks;

@@ -97,7 +97,7 @@ Status restore_in_slices(const RestoreRequest& request, const Resolved& to, cons
 
 }  // namespace
 
-Status restore(RestoreRequest request, std::optional<std::int64_t>& snapshot, Observer& observer,
+Status restore(RestoreRequest request, RestoreResult& result, Observer& observer,
                const Cancel& cancel) {
   SyncOptions& options = request.options;
   // What is in a backup was chosen when it was made.
@@ -119,10 +119,17 @@ Status restore(RestoreRequest request, std::optional<std::int64_t>& snapshot, Ob
     }
     STAGE_ASSIGN(Chosen chosen,
                  choose_for_restore(reading, choice, options.filter.flags, observer));
-    snapshot = chosen.snapshot;
+    const bool is_first_look = reading.suspects == nullptr;
+    result.snapshot = chosen.snapshot;
+    result.source = reading.store.snapshots()[chosen.snapshot].source;
+    if (is_first_look) result.left_as_retired = chosen.left_as_retired;
     if (chosen.items.empty()) return {};
     STAGE_ASSIGN(const Wanted wanted,
-                 hold_against_destination(chosen, request.to, options, reading.ends));
+                 hold_against_destination(chosen, request.to, options, request.fates, reading));
+    if (is_first_look) {
+      result.left_as_retired += wanted.left_as_retired;
+      result.differences = wanted.differences;
+    }
     chosen.items = {};
     observer.on_left_alone(wanted.left_existing, 0);
     return restore_in_slices(request, request.to, chosen.parts, wanted, reading.ends);

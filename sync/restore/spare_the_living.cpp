@@ -13,13 +13,7 @@
 namespace stage::backup {
 namespace {
 
-constexpr std::size_t kLargestPackedRefs = kGiB;
-
 using PackedRefs = ByName<std::string>;
-
-bool is_a_log(std::string_view path) {
-  return sqlite::database_of(path) && !path.ends_with(sqlite::kIndexSuffix);
-}
 
 /// Git cannot have both "a" and "a/b".
 bool clashes_with_packed(const std::string& name, const PackedRefs& packed) {
@@ -49,6 +43,7 @@ public:
     for (const auto& [path, ref] : parts_.loose_refs) {
       Step* step = step_at(path);
       if (step != nullptr && step->writes()) STAGE_TRY(hold_against_packed_refs(*step, ref));
+      if (step != nullptr && step->writes()) send_before_head(*step, ref);
     }
     for (auto& [owner, bundle] : bundles_) add_to_plan(std::move(bundle));
     return {};
@@ -106,7 +101,7 @@ private:
       if (!is_chosen(owner)) {
         STAGE_ASSIGN(const auto there, look_at(owner));
         if (!there || there->kind == Kind::folder) continue;
-      } else if (is_a_log(part.path)) {
+      } else if (sqlite::is_a_log(part.path)) {
         // A database that is byte for byte the snapshot's is of the same moment, and needs its log.
         STAGE_ASSIGN(const auto differs, differs_at_destination(owner));
         if (differs == false) continue;
@@ -119,6 +114,15 @@ private:
     together.owners = std::move(restored);
     together.parts.push_back(&part);
     return {};
+  }
+
+  // Once HEAD is there, a rerun takes a young ref that is missing for a deleted one.
+  void send_before_head(Step& step, const LooseRef& ref) {
+    Step* head = step_at(join_path(parent_of(ref.packed_refs), git::kCoreFiles[0]));
+    if (head == nullptr || !head->is(Verdict::create)) return;
+    Together& together = bundles_[head->path];
+    if (together.owners.empty()) together.owners = {head};
+    together.parts.push_back(&step);
   }
 
   // A rerun withholds the parts of an owner that is there, so a missing owner must land last.
@@ -173,7 +177,8 @@ private:
   }
 
   Status note_excluded_log(const std::string& path, const std::string& database) {
-    if (!is_a_log(path) || step_at(database) == nullptr || !step_at(database)->writes()) return {};
+    if (!sqlite::is_a_log(path) || step_at(database) == nullptr || !step_at(database)->writes())
+      return {};
     STAGE_ASSIGN(const auto there, look_at(path));
     if (!there) {
       ends_.observer.on_note(printable(database) + " may be incomplete or damaged without " +
@@ -225,10 +230,10 @@ private:
     const auto [known, is_new] = packed_after_.try_emplace(path);
     if (is_new) {
       const bool restored = step_at(path) != nullptr && step_at(path)->writes();
-      const auto text = restored ? read_whole(ends_.source, join_path("/", path),
-                                              kLargestPackedRefs, ends_.cancel)
-                                 : read_whole(ends_.destination, at_destination(path),
-                                              kLargestPackedRefs, ends_.cancel);
+      const auto text =
+          restored ? read_whole(ends_.source, join_path("/", path), git::kLargestRead, ends_.cancel)
+                   : read_whole(ends_.destination, at_destination(path), git::kLargestRead,
+                                ends_.cancel);
       if (text) known->second = git::parse_packed_refs(*text);
       // One that cannot be restored will not be there.
       if (ends_the_run(text) || (!text && !restored && !text.is(ErrorKind::not_found)))
@@ -242,7 +247,7 @@ private:
     const auto& file = ref.packed_refs_then;
     const auto [known, is_new] = packed_then_.try_emplace(file ? file->item.digest : Digest());
     if (is_new && file) {
-      const auto text = read_stored(backup_, *file, kLargestPackedRefs, ends_.cancel);
+      const auto text = read_stored(backup_, *file, git::kLargestRead, ends_.cancel);
       if (ends_the_run(text)) return text.error();
       if (text) known->second = git::parse_packed_refs(*text);
     }

@@ -49,7 +49,7 @@ History View::of(History history) const {
   });
   if (!history.empty() && history.back().was_in(number)) {
     history.back().last = Version::kStillLive;
-    history.back().gone_at.reset();
+    history.back().come_back();
   }
   return history;
 }

@@ -102,11 +102,16 @@ bool IgnoreRules::covers(std::string_view path, bool is_folder) const {
   return false;
 }
 
-std::optional<bool> IgnoreRules::excludes(std::string_view path, bool is_folder) const {
+const IgnoreRules::Rule* IgnoreRules::rule_for(std::string_view path, bool is_folder) const {
   for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-    if (rule->pattern.matches(path, is_folder)) return rule->excludes;
+    if (rule->pattern.matches(path, is_folder)) return &*rule;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<bool> IgnoreRules::excludes(std::string_view path, bool is_folder) const {
+  const Rule* rule = rule_for(path, is_folder);
+  return rule == nullptr ? std::nullopt : std::optional(rule->excludes);
 }
 
 }  // namespace stage

@@ -43,6 +43,12 @@ public:
   [[nodiscard]] std::vector<std::string> patterns() const;
 
   [[nodiscard]] bool empty() const { return rules_.empty(); }
+  struct Rule {
+    Pattern pattern;
+    bool excludes;
+  };
+  /// The one that decides. Null if none matches.
+  [[nodiscard]] const Rule* rule_for(std::string_view path, bool is_folder) const;
   /// Empty if no rule matches.
   [[nodiscard]] std::optional<bool> excludes(std::string_view path, bool is_folder) const;
 
@@ -50,11 +56,6 @@ public:
   [[nodiscard]] bool covers(std::string_view path, bool is_folder) const;
 
 private:
-  struct Rule {
-    Pattern pattern;
-    bool excludes;
-  };
-
   std::vector<Rule> rules_;
 };
 

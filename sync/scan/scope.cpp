@@ -72,6 +72,11 @@ Scope::Scope(const Filter& filter, const std::string& real_path)
   if (filter.selection && !filter.selection->whole) selection_ = &*filter.selection;
   if (const auto own = filter.flags_by_root.find(real_path); own != filter.flags_by_root.end())
     own_flags_ = own->second;
+  look_for_own_folder();
+}
+
+void Scope::look_for_own_folder() {
+  is_own_folder_ = filter_->is_own_folder && filter_->is_own_folder(real_path());
 }
 
 Status Scope::read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
@@ -106,17 +111,43 @@ bool Scope::admits(std::string_view name, bool is_folder) const {
   return !ignores(name, is_folder);
 }
 
-bool Scope::ignores(std::string_view name, bool is_folder) const {
+Scope::Decider Scope::decider_for(std::string_view name, bool is_folder) const {
   const IgnoreRules& flags = own_flags_ ? *own_flags_ : filter_->flags;
-  if (flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return false;
+  if (flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return {};
   const std::string path = join_path(path_, name);
-  std::optional<bool> excluded = flags.excludes(path, is_folder);
-  for (auto file = ignore_files_.rbegin(); !excluded && file != ignore_files_.rend(); ++file) {
+  if (const auto* rule = flags.rule_for(path, is_folder)) return {rule, nullptr, true};
+  for (auto file = ignore_files_.rbegin(); file != ignore_files_.rend(); ++file) {
     const std::size_t skipped = (*file)->folder.empty() ? 0 : (*file)->folder.size() + 1;
-    excluded = (*file)->rules.excludes(std::string_view(path).substr(skipped), is_folder);
+    if (const auto* rule =
+            (*file)->rules.rule_for(std::string_view(path).substr(skipped), is_folder))
+      return {rule, file->get()};
   }
-  if (!excluded) excluded = filter_->defaults.excludes(path, is_folder);
-  return excluded.value_or(false);
+  return {filter_->defaults.rule_for(path, is_folder)};
+}
+
+bool Scope::ignores(std::string_view name, bool is_folder) const {
+  const IgnoreRules::Rule* rule = decider_for(name, is_folder).rule;
+  return is_own_folder_ || (rule != nullptr && rule->excludes);
+}
+
+std::string Scope::reason_to_leave_out(const Entry& entry) const {
+  if (is_own_folder_) return "stage's own state and credentials";
+  const auto [rule, file, is_a_flag] = decider_for(entry.name, entry.kind == Kind::folder);
+  if (rule == nullptr || !rule->excludes) return filter_->limits.admit(entry) ? "" : "size or age";
+  const std::string pattern = printable(rule->pattern.text());
+  if (is_a_flag) return "--exclude " + pattern;
+  return pattern + " in " +
+         (file == nullptr ? "the configuration" : printable(join_path(file->folder, kIgnoreFile)));
+}
+
+void Scope::report_exclusions(const Listing& listing, Observer& observer) const {
+  std::map<std::string, Exclusions> counts;
+  for (const Entry& entry : listing) {
+    const std::string reason = reason_to_leave_out(entry);
+    if (reason.empty() || (selection_ != nullptr && !selects(entry.name))) continue;
+    ++(entry.kind == Kind::folder ? counts[reason].folders : counts[reason].files);
+  }
+  for (const auto& [rule, count] : counts) observer.on_excluded(rule, count);
 }
 
 std::vector<std::string> Scope::absent_selections(const Listing& listing) const {
@@ -144,6 +175,7 @@ Result<Scope> Scope::enter(const Entry& folder) const {
   inner.depth_ = folder.target.empty() ? depth_ + 1 : 0;
   if (folder.target.empty()) {
     inner.real_paths_.back() = join_path(real_paths_.back(), folder.name);
+    inner.look_for_own_folder();
     return inner;
   }
   const auto leads_back = [&](const std::string& real) { return is_within(real, folder.target); };
@@ -152,6 +184,7 @@ Result<Scope> Scope::enter(const Entry& folder) const {
                  "exclude it, or do not follow links", Reason::broken_link};
   }
   inner.real_paths_.push_back(folder.target);
+  inner.look_for_own_folder();
   return inner;
 }
 

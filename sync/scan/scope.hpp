@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "sync/events.hpp"
 #include "sync/scan/ignore.hpp"
 #include "transports/transport.hpp"
 
@@ -49,6 +50,8 @@ struct Filter {
   IgnoreRules defaults;  ///< Yield to them.
   /// By a source's real path, what stands in for `flags` there.
   std::map<std::string, std::shared_ptr<const IgnoreRules>> flags_by_root;
+  /// Says of a folder's real path that it is one of stage's own. Nothing in it is ever taken.
+  std::function<bool(std::string_view)> is_own_folder;
   std::optional<Selection> selection;
   FileLimits limits;
   bool follow_links = false;
@@ -78,6 +81,8 @@ public:
   [[nodiscard]] bool admits(std::string_view name, bool is_folder) const;
   /// By the patterns alone.
   [[nodiscard]] bool ignores(std::string_view name, bool is_folder) const;
+  /// Tells the observer what the patterns and the limits leave out of this listing.
+  void report_exclusions(const Listing& listing, Observer& observer) const;
   /// Whether the name was asked for by name, or leads to a path that was.
   [[nodiscard]] bool selects(const std::string& name) const {
     return selection_ != nullptr && selection_->children.contains(name);
@@ -100,7 +105,17 @@ private:
     IgnoreRules rules;
   };
 
+  struct Decider {
+    const IgnoreRules::Rule* rule = nullptr;
+    const IgnoreFile* file = nullptr;
+    bool is_a_flag = false;
+  };
+  [[nodiscard]] Decider decider_for(std::string_view name, bool is_folder) const;
+  [[nodiscard]] std::string reason_to_leave_out(const Entry& entry) const;
+  void look_for_own_folder();
+
   const Filter* filter_;
+  bool is_own_folder_ = false;
   std::shared_ptr<const IgnoreRules> own_flags_;
   std::string path_;
   std::size_t depth_ = 0;

@@ -90,6 +90,7 @@ private:
     }
     if (!*folder->readable) return ends_the_run(*folder->readable) ? *folder->readable : Status{};
     STAGE_TRY(links_.examine(root_, "", scope, names));
+    if (filter_.is_of_a_source) scope.report_exclusions(names, observer_);
     for (Entry& entry : names) {
       if (scope.selects(entry.name)) folder->selected.push_back(entry);
       take(folder, std::move(entry));
@@ -125,6 +126,7 @@ private:
       return;
     }
     if (!folder->scope.admits(entry.name, entry.kind == Kind::folder)) return;
+    tree_.holds_files |= entry.kind == Kind::file || entry.kind == Kind::link;
     if (!filter_.limits.admit(entry) || (hooks_.passes_over && hooks_.passes_over(path, entry)))
       return add(std::move(path), std::move(entry), false);
     if (filter_.follow_links && entry.kind == Kind::link)

@@ -26,6 +26,7 @@ struct Tree {
   ByName<Scope> scopes;
   /// The most of any file's Entry::unsettled_ms.
   std::uint16_t unsettled_ms = 0;
+  bool holds_files = false;  ///< Or links, that no pattern excludes.
 };
 
 struct ScanHooks {

@@ -12,6 +12,10 @@ struct Glob {
   /// It looks like a pattern, such as run[1].log, but is taken as the name that it spells.
   bool is_literal = false;
 
+  /// By its own path, and not just by a folder above it.
+  [[nodiscard]] bool names(const Item& item) const {
+    return rules.excludes(item.path, item.kind == Kind::folder) == true;
+  }
   [[nodiscard]] bool covers(const Item& item) const {
     return rules.covers(item.path, item.kind == Kind::folder);
   }

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "sync/copy/probes.hpp"
 #include "sync/scan/tree_reader.hpp"
+#include "sync/store/locate.hpp"
 
 namespace stage::backup {
 
-void Hashing::add(FingerprintRequest request, std::optional<Digest>& answer) {
+void Hashing::add(FingerprintRequest request, std::optional<Digest>& answer, Wholeness* wholeness) {
   requests_.push_back(std::move(request));
-  answers_.push_back(&answer);
+  answers_.emplace_back(&answer, wholeness);
 }
 
 Status Hashing::run(Transport& place, const Endpoints& ends) {
@@ -19,7 +21,9 @@ Status Hashing::run(Transport& place, const Endpoints& ends) {
   STAGE_ASSIGN(const auto read,
                take_fingerprints(place, requests_, ends.observer, ends.throttle, ends.cancel));
   for (std::size_t i = 0; i < read.size(); ++i) {
-    if (read[i]) *answers_[i] = read[i]->digest;
+    const auto [digest, wholeness] = answers_[i];
+    if (read[i]) *digest = read[i]->digest;
+    if (read[i] && wholeness != nullptr) *wholeness = read[i]->wholeness;
   }
   return {};
 }
@@ -31,6 +35,17 @@ std::optional<Digest> known_content(const Store& store, const History& history, 
       (!notes.empty() && notes.contains(damage_note_path(holder->path, holder->digest))))
     return std::nullopt;
   return holder->digest;
+}
+
+Result<std::vector<Wholeness>> probe_stored(const Store& store,
+                                            const std::vector<Version>& versions,
+                                            const Cancel& cancel) {
+  std::vector<Probe> probes;
+  for (const Version& version : versions) {
+    const Location place = archived(store, version, std::nullopt).locations.at(0);
+    probes.push_back({place.path, version.stamp.size, place.offset});
+  }
+  return probe_wholeness(store.place, probes, cancel);
 }
 
 bool may_be_a_version(const History& history, const Entry& copy) {

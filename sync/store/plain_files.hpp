@@ -12,18 +12,23 @@ constexpr std::size_t kPathsAtOnce = 16'384;
 /// Files to be read, each with the place where its digest is to go.
 class Hashing {
 public:
-  void add(FingerprintRequest request, std::optional<Digest>& answer);
+  void add(FingerprintRequest request, std::optional<Digest>& answer,
+           Wholeness* wholeness = nullptr);
   /// One that cannot be read gets no answer.
   Status run(Transport& place, const Endpoints& ends);
 
 private:
   std::vector<FingerprintRequest> requests_;
-  std::vector<std::optional<Digest>*> answers_;
+  std::vector<std::pair<std::optional<Digest>*, Wholeness*>> answers_;
 };
 
 /// The content of the file under a path's own name, where its size and time tell and no check has
 /// cast doubt on it.
 std::optional<Digest> known_content(const Store& store, const History& history, const Entry& copy);
+/// Of versions that have content, by reading the ends of their stored copies.
+Result<std::vector<Wholeness>> probe_stored(const Store& store,
+                                            const std::vector<Version>& versions,
+                                            const Cancel& cancel);
 /// Otherwise: whether it has the size of one of the path's versions, so that reading it may tell.
 bool may_be_a_version(const History& history, const Entry& copy);
 

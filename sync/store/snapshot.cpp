@@ -82,6 +82,13 @@ std::set<std::uint32_t> tagged_in(const Snapshots& snapshots) {
   return numbers;
 }
 
+std::uint32_t last_finished_in(const Snapshots& snapshots) {
+  for (auto next = snapshots.rbegin(); next != snapshots.rend(); ++next) {
+    if (next->second.is_complete()) return next->first;
+  }
+  return 0;
+}
+
 Timeline::Timeline(const Snapshots& snapshots, std::int64_t now) {
   const auto is_future = [now](const auto& numbered) {
     return numbered.second.time > now + kClockSlack;

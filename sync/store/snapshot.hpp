@@ -32,6 +32,8 @@ struct Snapshot {
 using Snapshots = std::map<std::uint32_t, Snapshot>;
 
 std::set<std::uint32_t> tagged_in(const Snapshots& snapshots);
+/// The number of the newest complete one, or 0.
+std::uint32_t last_finished_in(const Snapshots& snapshots);
 
 /// When the snapshots were made. Their order is certain, so a time that goes against it, or lies in
 /// the future, came from a wrong clock.

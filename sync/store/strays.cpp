@@ -124,7 +124,8 @@ private:
           landed.emplace_back(
               Version{item, number, Version::kStillLive, Stored::under_its_name(*copy)},
               std::nullopt);
-          hashing.add({store_.at(item.path), *copy}, landed.back().second);
+          hashing.add({store_.at(item.path), *copy}, landed.back().second,
+                      &landed.back().first.wholeness);
         }
       }
       STAGE_TRY(hashing.run(store_.place, ends_));

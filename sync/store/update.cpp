@@ -16,6 +16,27 @@ Update::What difference(const Version* live, const Item& item) {
   return item.is_file() ? What::metadata : What::folder_time;
 }
 
+/// A restore may give a file the present time, and so may `touch`. That does not make it newer.
+std::optional<Time> first_time_of(const Item& item, const History& history) {
+  if (history.empty() || !item.is_file()) return std::nullopt;
+  for (const Version* before : {&history.back(), &stand_in_for(history, history.back())}) {
+    if (before->digest == item.digest && before->time_of_content() < item.stamp.mtime)
+      return before->time_of_content();
+  }
+  return std::nullopt;
+}
+
+/// Content that was not looked at this time is as whole as it was before.
+Item with_wholeness(Item item, const History& history) {
+  if (!item.is_file()) return item;
+  item.wholeness = wholeness_after(history, item.stamp.size, item.wholeness);
+  for (const Version& old : history) {
+    if (item.wholeness == Wholeness::unknown && item.stamp.size > 0 && old.digest == item.digest)
+      item.wholeness = old.wholeness;
+  }
+  return item;
+}
+
 }  // namespace
 
 Version vanished(Version live, Moment moment) {
@@ -24,7 +45,8 @@ Version vanished(Version live, Moment moment) {
   return live;
 }
 
-Update record(const History& history, const Item& item, const Stored& stored, Moment moment) {
+Update record(const History& history, const Item& found, const Stored& stored, Moment moment) {
+  const Item item = with_wholeness(found, history);
   const Version* live = live_version(history);
   Update update{difference(live, item)};
   const bool stays = update.what == Update::What::nothing;
@@ -37,10 +59,12 @@ Update record(const History& history, const Item& item, const Stored& stored, Mo
     // One that comes back, as after a restore, is no longer gone. All share the newest copy.
     Version& amended = update.rows.emplace_back(old);
     if (is_restamped) static_cast<Item&>(amended) = item;
-    amended.gone_at.reset();
+    amended.come_back();
     amended.stored = stored;
   }
-  if (!stays) update.rows.push_back({item, moment.snapshot, Version::kStillLive, stored});
+  if (!stays)
+    update.rows.push_back({item, moment.snapshot, Version::kStillLive, stored, std::nullopt,
+                           Fate::lost, first_time_of(item, history)});
   return update;
 }
 

@@ -26,8 +26,8 @@ struct Update {
 
 Version vanished(Version live, Moment moment);
 
-/// Makes `item` the live version.
-Update record(const History& history, const Item& item, const Stored& stored, Moment moment);
+/// Makes `found` the live version.
+Update record(const History& history, const Item& found, const Stored& stored, Moment moment);
 
 /// The history once those rows are in it.
 History with_rows(History history, const std::vector<Version>& rows);

@@ -44,7 +44,34 @@ std::optional<Stored> parse_stored(std::string_view field) {
   return Stored::packed(*pack, *offset);
 }
 
+constexpr std::array<std::string_view, 6> kFates{"lost",    "mass-loss", "moved",
+                                                 "rotated", "withdrawn", "meant"};
+
+std::string format_marks(const Version& version) {
+  std::string marks;
+  const auto add = [&marks](std::string_view mark) { (marks += marks.empty() ? "" : ",") += mark; };
+  if (version.gone_at) add("gone=" + std::to_string(*version.gone_at));
+  if (version.fate != Fate::lost) add(word_for(version.fate));
+  if (version.wholeness != Wholeness::unknown) add(version.is_cut() ? "cut" : "whole");
+  if (version.made_at) add("made=" + format_time(*version.made_at));
+  return marks.empty() ? "-" : marks;
+}
+
+bool take_mark(std::string_view mark, Version& version) {
+  if (mark.starts_with("gone=")) return (version.gone_at = number_after("gone=", mark)).has_value();
+  if (mark.starts_with("made=")) return (version.made_at = parse_time(mark.substr(5))).has_value();
+  if (mark == "whole" || mark == "cut") {
+    version.wholeness = mark == "cut" ? Wholeness::cut : Wholeness::whole;
+    return version.is_file();
+  }
+  const auto* fate = std::ranges::find(kFates, mark);
+  version.fate = static_cast<Fate>(fate - kFates.begin());
+  return fate != kFates.end() && version.gone_at;
+}
+
 }  // namespace
+
+std::string_view word_for(Fate fate) { return kFates.at(static_cast<std::size_t>(fate)); }
 
 std::optional<Version> Version::parse(const Row& row) {
   auto item = row.size() == kItemFields + 4 ? parse_item(row) : std::nullopt;
@@ -52,17 +79,21 @@ std::optional<Version> Version::parse(const Row& row) {
   const auto first = parse_integer<std::uint32_t>(row[7]);
   const auto last = row[8] == "-" ? kStillLive : parse_integer<std::uint32_t>(row[8]);
   const auto stored = parse_stored(row[9]);
-  const auto gone_at = number_after("gone=", row[10]);
-  if (!first || !last || *last < *first || !stored || (!gone_at && row[10] != "-") ||
-      item->is_file() == (stored->in == Stored::In::nothing) || (gone_at && last == kStillLive))
+  if (!first || !last || *last < *first || !stored ||
+      item->is_file() == (stored->in == Stored::In::nothing))
     return std::nullopt;
-  return Version{std::move(*item), *first, *last, *stored, gone_at};
+  Version version{std::move(*item), *first, *last, *stored};
+  const auto take = [&version](std::string_view mark) { return take_mark(mark, version); };
+  if ((row[10] != "-" && !std::ranges::all_of(split(row[10], ','), take)) ||
+      (version.gone_at && version.is_live()))
+    return std::nullopt;
+  return version;
 }
 
 std::string Version::row() const {
   return fmt::format(FMT_COMPILE("{}\t{}\t{}\t{}\t{}"), format_item(*this), first,
                      is_live() ? "-" : std::to_string(last), format_stored(stored),
-                     gone_at ? "gone=" + std::to_string(*gone_at) : "-");
+                     format_marks(*this));
 }
 
 std::optional<std::uint32_t> Version::last_among(const std::set<std::uint32_t>& snapshots) const {
@@ -85,6 +116,20 @@ const Version* live_version(const History& history) {
   return !history.empty() && history.back().is_live() ? &history.back() : nullptr;
 }
 
+const Version& stand_in_for(const History& history, const Version& version) {
+  for (auto earlier = &version - history.data(); version.is_cut() && earlier-- > 0;) {
+    if (!history[earlier].is_file() || history[earlier].is_retired()) break;
+    if (history[earlier].outranks_cut()) return history[earlier];
+  }
+  return version;
+}
+
+Wholeness wholeness_after(const History& history, std::uint64_t size, Wholeness by_itself) {
+  const bool was_emptied = size == 0 && !history.empty() && !history.back().is_retired() &&
+                           history.back().wholeness != Wholeness::unknown;
+  return was_emptied ? Wholeness::cut : by_itself;
+}
+
 const Version* holder_of(const History& history, const Entry& copy) {
   if (copy.kind != Kind::file || copy.altered) return nullptr;
   for (auto version = history.rbegin(); version != history.rend(); ++version) {
@@ -95,8 +140,11 @@ const Version* holder_of(const History& history, const Entry& copy) {
 }
 
 std::optional<Digest> expected_under_its_name(const History& history) {
-  if (history.empty() || history.back().stored.in != Stored::In::own_name) return std::nullopt;
-  return history.back().digest;
+  for (auto version = history.rbegin(); version != history.rend(); ++version) {
+    if (version->stored.in == Stored::In::own_name) return version->digest;
+    if (!version->is_cut()) break;
+  }
+  return std::nullopt;
 }
 
 History distinct_versions(const History& history) {

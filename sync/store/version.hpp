@@ -31,6 +31,17 @@ struct Stored {
   bool operator==(const Stored&) const = default;
 };
 
+/// Why a name went. From `moved` on it was taken away on purpose, and is called retired.
+enum class Fate : std::uint8_t {
+  lost,
+  lost_with_most,  ///< Most of its source went in the same run, which a job goes on reporting.
+  moved,
+  rotated,
+  withdrawn,
+  meant,  ///< The user has said so.
+};
+std::string_view word_for(Fate fate);
+
 /// One row of a manifest: what a path was from one snapshot to another.
 struct Version : Item {
   static constexpr std::uint32_t kStillLive = std::numeric_limits<std::uint32_t>::max();
@@ -41,12 +52,25 @@ struct Version : Item {
   /// When it was found to have vanished. Without this, one that has ended was replaced.
   std::optional<std::int64_t> gone_at;
 
-  auto fields() { return std::tuple_cat(Item::fields(), std::tie(first, last, stored, gone_at)); }
+  Fate fate = Fate::lost;
+  /// The mtime that its content first had, if it has been given another since.
+  std::optional<Time> made_at;
+  auto fields() {
+    return std::tuple_cat(Item::fields(), std::tie(first, last, stored, gone_at, fate, made_at));
+  }
   static std::optional<Version> parse(const Row& row);
   [[nodiscard]] std::string row() const;
 
   [[nodiscard]] bool is_live() const { return last == kStillLive; }
   [[nodiscard]] bool is_replaced() const { return !is_live() && !gone_at; }
+  [[nodiscard]] bool is_retired() const { return gone_at && fate >= Fate::moved; }
+  /// Whether a cut version must not take its place.
+  [[nodiscard]] bool outranks_cut() const { return has_content() && stamp.size > 0 && !is_cut(); }
+  [[nodiscard]] Time time_of_content() const { return made_at.value_or(stamp.mtime); }
+  void come_back() {
+    gone_at.reset();
+    fate = Fate::lost;
+  }
   [[nodiscard]] bool is_dropped() const { return stored.in == Stored::In::dropped; }
   [[nodiscard]] bool has_content() const { return is_file() && !is_dropped(); }
   [[nodiscard]] bool was_in(std::uint32_t snapshot) const {
@@ -67,6 +91,11 @@ using History = std::vector<Version>;
 /// Null if the path has vanished, or never was.
 const Version* live_version(const History& history);
 
+/// For a cut version of this history, the whole one before it. Otherwise, or if there is none,
+/// itself.
+const Version& stand_in_for(const History& history, const Version& version);
+/// How whole a path's next version is, if its bytes say `by_itself`. An empty one has none to say.
+Wholeness wholeness_after(const History& history, std::uint64_t size, Wholeness by_itself);
 /// The version that the file under the path's own name is, going by its size and time.
 const Version* holder_of(const History& history, const Entry& copy);
 /// What should lie under the path's own name.

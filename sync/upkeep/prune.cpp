@@ -136,7 +136,9 @@ private:
     STAGE_ASSIGN(leavings_, find_leavings(store_, retained_, ends_));
     result_.snapshots_kept = retained_.annals.snapshots.size();
     result_.snapshots_removed = before_.size() - result_.snapshots_kept;
-    if (result_.snapshots_removed > 0 || !retained_.dropped.empty() ||
+    result_.files_retired = retained_.files_retired;
+    result_.has_a_standing_loss = retained_.has_a_standing_loss;
+    if (result_.snapshots_removed > 0 || !retained_.dropped.empty() || retained_.has_retired ||
         !request_.retention.untag.empty()) {
       store_.catalog = {};
       store_.catalog.add(retained_.kept, retained_.annals);

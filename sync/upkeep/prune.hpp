@@ -19,6 +19,8 @@ struct PruneResult {
   std::uint64_t versions_removed = 0;
   std::uint64_t packs_rewritten = 0;
   std::uint64_t bytes_freed = 0;
+  std::uint64_t files_retired = 0;
+  bool has_a_standing_loss = false;
 };
 
 Status prune(const PruneRequest& request, PruneResult& result, Observer& observer,

@@ -34,7 +34,10 @@ public:
       : catalog_(catalog),
         result_{.annals = catalog.annals(), .erased_names = read_globs(catalog, retention.forget)},
         timeline_(result_.annals.snapshots, now),
+        retired_names_(read_globs(catalog, retention.retire)),
+        retires_standing_loss_(retention.retires_standing_loss),
         unmatched_(retention.forget.begin(), retention.forget.end()) {
+    unmatched_.insert(retention.retire.begin(), retention.retire.end());
     for (auto& [number, snapshot] : result_.annals.snapshots) {
       if (std::ranges::count(retention.untag, snapshot.tag) > 0) snapshot.tag.clear();
       if (snapshot.state != Snapshot::State::damaged) sound_.insert(number);
@@ -65,9 +68,21 @@ private:
            !version.last_among(tagged_);
   }
 
-  bool is_erased(const Version& version) {
+  bool is_erased(const Version& version) { return is_among(result_.erased_names, version); }
+
+  void retire_if_meant(Version& version) {
+    const bool is_named = is_among(retired_names_, version);
+    if (!version.gone_at || version.is_retired() ||
+        (!is_named && (!retires_standing_loss_ || version.fate != Fate::lost_with_most)))
+      return;
+    version.fate = Fate::meant;
+    result_.has_retired = true;
+    result_.files_retired += version.kind == Kind::folder ? 0 : 1;
+  }
+
+  bool is_among(const std::vector<Glob>& names, const Version& version) {
     bool matches = false;
-    for (const Glob& name : result_.erased_names) {
+    for (const Glob& name : names) {
       if (!name.covers(version)) continue;
       unmatched_.erase(name.typed);
       matches = true;
@@ -93,17 +108,26 @@ private:
         is_long_gone(history.back()) && std::ranges::none_of(history, is_tagged);
     std::vector<Retained::Dropped> dropped;
     std::set<Digest> contents;
+    std::set<const Version*> stand_ins;
+    for (const Version& version : history) {
+      if (version.is_cut() && (!version.is_replaced() || version.last_among(kept_)))
+        stand_ins.insert(&stand_in_for(history, version));
+    }
     for (Version& version : history) {
       const bool erased = is_erased(version);
       const bool is_forgotten =
           is_all_long_gone || (&version != &history.back() && is_long_gone(version));
-      if (erased || is_forgotten || (version.is_replaced() && !version.last_among(kept_))) {
+      if (erased || is_forgotten ||
+          (version.is_replaced() && !version.last_among(kept_) && !stand_ins.contains(&version))) {
         dropped.push_back({version, false, erased});
         continue;
       }
       // The snapshot by which its time is judged may go.
       if (version.gone_at) version.gone_at = timeline_.latest_time_of_loss(version);
       if (history.size() > 1 && version.has_content()) contents.insert(version.digest);
+      retire_if_meant(version);
+      result_.has_a_standing_loss |= &version == &history.back() && version.kind != Kind::folder &&
+                                     version.fate == Fate::lost_with_most;
       result_.kept.add(version);
     }
     for (Retained::Dropped& row : dropped) {
@@ -116,6 +140,8 @@ private:
   const Catalog& catalog_;
   Retained result_;
   const Timeline timeline_;
+  const std::vector<Glob> retired_names_;
+  const bool retires_standing_loss_;
   std::set<std::string> unmatched_;
   Numbers sound_;
   Numbers tagged_;

@@ -14,6 +14,9 @@ struct Retention {
   /// From the present time, that before which a loss is forgotten.
   std::function<std::int64_t(std::int64_t)> forget_gone_before;
   std::vector<std::string> untag;
+  /// What matches and is lost was removed on purpose.
+  std::vector<std::string> retire;
+  bool retires_standing_loss = false;
 
   [[nodiscard]] bool thins() const { return last + daily + weekly + monthly > 0; }
 };
@@ -38,6 +41,9 @@ struct Retained {
   Spool<Dropped> dropped;
   std::vector<Glob> erased_names;
   std::vector<std::string> unmatched;
+  bool has_retired = false;
+  std::uint64_t files_retired = 0;
+  bool has_a_standing_loss = false;
 };
 
 /// The catalog as the prune leaves it.

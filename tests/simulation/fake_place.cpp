@@ -49,6 +49,7 @@ Capabilities FakePlace::capabilities() const {
     return {.writes_per_second = 3,
             .has_trash = true,
             .copies = true,
+            .renames_over = false,
             .modes_protect = false,
             .times_folders = false};
   return {.local = is_near_,
@@ -250,6 +251,10 @@ Result<Outcome> FakePlace::carry_out(const Change& change) {
     STAGE_TRY(expect(change.target, std::nullopt));
     disk_[change.target] = disk_[path];
   }
+  if (change.op == Op::rename_over) {
+    STAGE_TRY(entry_at(change.temporary));
+    disk_[path] = disk_.extract(change.temporary).mapped();
+  }
   const auto inside = disk_.lower_bound(path + '/');
   if (change.op == Op::remove_folder && inside != disk_.end() && is_within(inside->first, path))
     return error_from_errno(ENOTEMPTY);
@@ -260,8 +265,8 @@ Result<Outcome> FakePlace::carry_out(const Change& change) {
 
 Status FakePlace::apply(const std::vector<Change>& changes, const ChangeSink& sink,
                         const Cancel& /*cancel*/) {
-  constexpr std::array kVerbs{"inspect", "mkdir",  "symlink", "set",  "remove",
-                              "link",    "relink", "rename",  "rmdir"};
+  constexpr std::array kVerbs{"inspect", "mkdir",  "symlink", "set",   "remove",
+                              "link",    "relink", "rename",  "rmdir", "replace"};
   std::vector<const Change*> order;
   order.reserve(changes.size());
   for (const Change& change : changes) order.push_back(&change);

@@ -58,10 +58,10 @@ private:
   }
 
   const Work restore_ = [this](const Cancel& cancel) {
-    std::optional<std::int64_t> snapshot;
+    backup::RestoreResult result;
     return backup::restore(
-        {{far_, at(far_, "/backup"), "backup"}, near_, at(near_, "/data"), {}, {}, state_},
-        snapshot, *this, cancel);
+        {{far_, at(far_, "/backup"), "backup"}, near_, at(near_, "/data"), {}, {}, state_}, result,
+        *this, cancel);
   };
   const Contents saved_{{"db", "SQLite format 3"},
                         {"db-wal", "\x37\x7f\x06\x82" + noise(20)},

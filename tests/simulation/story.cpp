@@ -112,9 +112,9 @@ Work Story::pruning(backup::Retention retention) {
 
 Work Story::restoring(const backup::Choice& choice, const std::string& from) {
   return [=, this](const Cancel& cancel) {
-    std::optional<std::int64_t> snapshot;
+    backup::RestoreResult result;
     return backup::restore(
-        {{far_, at(far_, from), "backup"}, near_, at(near_, "/back"), choice, {}, state_}, snapshot,
+        {{far_, at(far_, from), "backup"}, near_, at(near_, "/back"), choice, {}, state_}, result,
         *this, cancel);
   };
 }

@@ -35,10 +35,10 @@ protected:
     effects_.clear();
     SyncOptions options;
     options.markers.exclude("_SUCCESS");
-    std::optional<std::int64_t> snapshot;
+    backup::RestoreResult result;
     EXPECT_TRUE(backup::restore(
         {{place_, at("backup"), "backup"}, place_, at(name), {}, options, state_, slice_size},
-        snapshot, *this, Cancel()));
+        result, *this, Cancel()));
     return effects_;
   }
 

@@ -33,6 +33,7 @@ public:
       case Change::Op::rename: return outcome_of(rename());
       case Change::Op::remove_folder: return remove_folder();
       case Change::Op::link_in_place:
+      case Change::Op::rename_over:
       case Change::Op::hard_link: break;
     }
     return Error{ErrorKind::failed, "Drive has no hard links"};

@@ -14,6 +14,7 @@ constexpr Capabilities kCapabilities{.whole_seconds = true,
                                      .reports_quota = true,
                                      .copies = true,
                                      .keeps_listings = true,
+                                     .renames_over = false,
                                      .modes_protect = false,
                                      .times_folders = false};
 

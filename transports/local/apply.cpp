@@ -70,6 +70,7 @@ Result<Outcome> apply_one(const Change& change) {
     case Change::Op::link_in_place:
       STAGE_TRY(add_name(change.target, change.temporary));
       return put_in_place(change);
+    case Change::Op::rename_over: return put_in_place(change);
     case Change::Op::rename:
       if (change.expected) STAGE_TRY(confirm_stamp(change.path, change.expected->stamp));
       STAGE_TRY(local::publish(change.path, change.target, std::nullopt));

@@ -28,7 +28,7 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
   // Without O_NONBLOCK, a FIFO that took the file's name since the scan would hang us.
   const Fd file(open_noatime(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
   STAGE_TRY(checked(file.get()));
-  STAGE_ASSIGN(const Entry opened, entry_of(file.get()));
+  STAGE_ASSIGN(Entry opened, entry_of(file.get()));
   if (opened.kind != Kind::file) return no_longer_a_file();
 
   if (request.length) {
@@ -38,9 +38,17 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
                         return sink.on_data(request.job, std::move(data)) && !cancel.requested();
                       });
   }
+  ReadWitness witness(request, opened);
+  if (witness.to_read_before() > 0) {
+    STAGE_TRY(read_range(file.get(), 0, witness.to_read_before(), [&](const std::string& data) {
+      witness.add_before(data);
+      return !cancel.requested();
+    }));
+    STAGE_ASSIGN(opened, entry_of(file.get()));
+    witness.start(opened);
+  }
   const std::uint64_t start = opened.stamp == request.seen.stamp ? request.resume_at : 0;
   sink.on_open(request.job, opened, start);
-  ReadWitness witness(request.seen, opened);
   STAGE_TRY(read_range(file.get(), start, opened.stamp.size, [&](std::string data) {
     witness.add(data);
     return sink.on_data(request.job, std::move(data)) && !cancel.requested();

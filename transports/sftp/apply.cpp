@@ -36,6 +36,7 @@ private:
       case Change::Op::hard_link: return hard_link(task);
       case Change::Op::link_in_place: return link_in_place(task);
       case Change::Op::rename: return if_as_expected(task, [this, task] { rename_if_free(task); });
+      case Change::Op::rename_over: return put_in_place(task);
       case Change::Op::remove_folder: return remove(task, Type::rmdir);
     }
   }
@@ -109,15 +110,22 @@ private:
         pipeline_.send_and_forget(task.claim.lane, Type::extended, kLsetstat, name,
                                   Attributes{std::nullopt, change.mtime, wall_clock().seconds});
       }
-      if (!change.expected) return inspect(task);
-      const auto done = [this, task](const Status& published) {
-        published ? inspect(task) : report(task, published.error());
-      };
-      publish(pipeline_,
-              {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
+      change.expected ? put_in_place(task) : inspect(task);
     };
     // OpenSSH takes the target first, against the draft, and other servers have followed it.
     pipeline_.send(task.claim.lane, Type::symlink, made, task.change->target, name);
+  }
+
+  void put_in_place(const Task& task) {
+    const Change& change = *task.change;
+    const auto done = [this, task](const Status& published) {
+      // A rename onto another name of the same file leaves both.
+      if (task.change->op == Change::Op::link_in_place)
+        pipeline_.send_and_forget(task.claim.lane, Type::remove, task.change->temporary);
+      published ? inspect(task) : report(task, published.error());
+    };
+    publish(pipeline_,
+            {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
   }
 
   void set_metadata(const Task& task) {
@@ -139,17 +147,9 @@ private:
 
   void link_in_place(const Task& task) {
     const Change& change = *task.change;
-    const auto done = [this, task](const Status& published) {
-      // A rename onto another name of the same file leaves both.
-      pipeline_.send_and_forget(task.claim.lane, Type::remove, task.change->temporary);
-      published ? inspect(task) : report(task, published.error());
-    };
     if (!change.expected)
       return link(task, change.target, change.path, [this, task] { inspect(task); });
-    link(task, change.target, change.temporary, [this, task, &change, done] {
-      publish(pipeline_,
-              {task.claim.lane, change.temporary, change.path, change.expected_stamp(), done});
-    });
+    link(task, change.target, change.temporary, [this, task] { put_in_place(task); });
   }
 
   void link(const Task& task, const std::string& file, const std::string& name,

@@ -68,11 +68,20 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
   if (entry->kind != Kind::file) return end(no_longer_a_file());
   handles_[0].usable = true;
   opened_ = *entry;
-  witness_.emplace(request_.seen, *entry);
+  end_ = witness_.emplace(request_, *entry).to_read_before();
+  if (end_ == 0) return start_delivering(*entry);
+  reading_ = Reading::before;
+}
+
+void Download::start_delivering(const Entry& opened) {
+  opened_ = opened;
+  witness_->start(opened);
+  reading_ = Reading::delivered;
+  judging_ = false;
   requested_to_ = delivered_to_ =
-      request_.length || entry->stamp == request_.seen.stamp ? request_.resume_at : 0;
-  end_ = request_.length ? request_.resume_at + *request_.length : entry->stamp.size;
-  sink_.on_open(request_.job, *entry, delivered_to_);
+      request_.length || opened.stamp == request_.seen.stamp ? request_.resume_at : 0;
+  end_ = request_.length ? request_.resume_at + *request_.length : opened.stamp.size;
+  sink_.on_open(request_.job, opened, delivered_to_);
 }
 
 void Download::open_more_lanes() {
@@ -124,8 +133,8 @@ void Download::deliver() {
     std::string data = std::move(arrived_.extract(arrived_.begin()).mapped());
     delivered_to_ += data.size();
     in_flight_ -= data.size();
-    if (second_reading_) {
-      witness_->add_again(data);
+    if (reading_ != Reading::delivered) {
+      reading_ == Reading::before ? witness_->add_before(data) : witness_->add_again(data);
       continue;
     }
     if (!request_.length) witness_->add(data);
@@ -135,16 +144,18 @@ void Download::deliver() {
 
 void Download::judge() {
   if (request_.length) return end({});
-  if (second_reading_) return end(witness_->readings_agree() ? Status{} : changed_while_read());
+  if (reading_ == Reading::again)
+    return end(witness_->readings_agree() ? Status{} : changed_while_read());
   const auto answered = [this](Reply& reply) {
     const auto now = reply.entry();
     if (!now) return end(now.error());
+    if (reading_ == Reading::before) return start_delivering(*now);
     switch (witness_->judge(now->stamp)) {
       case ReadWitness::Verdict::whole: return end({});
       case ReadWitness::Verdict::changed: return end(changed_while_read());
       case ReadWitness::Verdict::read_again: break;
     }
-    second_reading_ = true;
+    reading_ = Reading::again;
     judging_ = false;
     requested_to_ = delivered_to_ = 0;
   };

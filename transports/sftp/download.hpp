@@ -28,6 +28,7 @@ private:
 
   void open_on(Claim claim);
   void on_opened(std::size_t index, const Result<Entry>& entry);
+  void start_delivering(const Entry& opened);
   void open_more_lanes();
   [[nodiscard]] std::optional<std::size_t> freest_handle() const;
   void read(std::size_t index, std::uint64_t offset, std::uint32_t size);
@@ -52,7 +53,8 @@ private:
   std::map<std::uint64_t, std::string> arrived_;
   int unanswered_ = 0;
   bool judging_ = false;
-  bool second_reading_ = false;
+  /// The witness may ask for one before the one that is delivered, or for one after it.
+  enum class Reading { before, delivered, again } reading_ = Reading::delivered;
   bool ended_ = false;
 };
 

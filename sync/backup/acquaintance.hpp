@@ -1,0 +1,26 @@
+#pragma once
+
+#include "transports/transport.hpp"
+
+namespace stage::backup {
+
+/// What this machine remembers of one backup. If that cannot be written, it only forgets.
+class Acquaintance {
+public:
+  Acquaintance(const std::string& state_folder, const Transport& place, const Resolved& root);
+
+  [[nodiscard]] bool was_written() const { return was_written_; }
+  /// It was found gone, and no run has finished since.
+  [[nodiscard]] bool is_begun_anew() const { return is_begun_anew_; }
+  void note_written(bool is_begun_anew);
+
+  /// Gives the file that is there for as long as a loss stands, or "" if there is none.
+  std::string note_loss(bool stands) const;
+
+private:
+  std::string stem_;
+  bool was_written_ = false;
+  bool is_begun_anew_ = false;
+};
+
+}  // namespace stage::backup

@@ -1,0 +1,93 @@
+#include "sync/fates/rotation.hpp"
+
+#include <algorithm>
+
+#include "base/paths.hpp"
+
+namespace stage::backup {
+namespace {
+
+/// It may have been there at the last run, and still being written.
+bool has_become_whole(const Shift& shift) {
+  const auto is_usable = [](const Version& file) { return file.stamp.size > 0 && !file.is_cut(); };
+  return shift.now && !shift.returns && is_usable(*shift.now) &&
+         (shift.is_new() || !is_usable(*shift.before));
+}
+
+}  // namespace
+
+void Rotation::note(const Version& gone) {
+  if (gone.fate == Fate::moved || !rules_.was_young(gone)) return;
+  if (is_a_checkpoint(gone, rules_)) {
+    const std::string series = series_of(gone);
+    if (gone.is_file()) ++series_[series].went;
+    if (!gone.is_file()) gone_folders_.emplace(gone.path, GoneFolder{series});
+  }
+  if (!gone.is_file() || gone.stamp.size == 0 || gone_folders_.empty()) return;
+  for (std::string_view above = parent_of(gone.path); !above.empty(); above = parent_of(above)) {
+    const auto folder = gone_folders_.find(above);
+    if (folder != gone_folders_.end() && !std::exchange(folder->second.counts, true))
+      ++series_[folder->second.series].went;
+  }
+}
+
+void Rotation::see(const Shift& shift) {
+  if (series_.empty()) return;
+  while (!open_.empty() && !is_within(shift.path(), open_.back().first)) open_.pop_back();
+  for (const auto& [path, folder] : open_) {
+    if (shift.before && shift.before->kind != Kind::folder) folder->before.add(path, *shift.before);
+    if (shift.now && shift.now->kind != Kind::folder) folder->now.add(path, *shift.now);
+    folder->has_news |= has_become_whole(shift) ||
+                        (shift.is_new() && !shift.returns && shift.now->kind != Kind::folder);
+  }
+  const Version& item = shift.now ? *shift.now : *shift.before;
+  if (item.kind != Kind::folder && !has_become_whole(shift)) return;
+  const auto series = series_.find(series_of(item));
+  if (series == series_.end()) return;
+  if (item.kind != Kind::folder) {
+    ++series->second.arrived;
+  } else {
+    auto& [path, folder] = *series->second.folders.try_emplace(item.path).first;
+    open_.emplace_back(path, &folder);
+  }
+}
+
+std::uint64_t Rotation::arrivals_among(const std::map<std::string, Folder>& folders) {
+  const auto fullest = [](const Folder& folder) -> const FolderContents& {
+    return folder.now.empty() ? folder.before : folder.now;
+  };
+  std::map<std::string, const Folder*> oldest_first;
+  for (const auto& [path, folder] : folders) {
+    if (!fullest(folder).empty()) oldest_first[recency_key(fullest(folder).time(), path)] = &folder;
+  }
+  std::uint64_t arrived = 0;
+  const FolderContents* predecessor = nullptr;
+  for (const auto& [key, folder] : oldest_first) {
+    if (folder->has_news && folder->now.is_whole_after(predecessor) &&
+        !folder->before.is_whole_after(predecessor))
+      ++arrived;
+    predecessor = &fullest(*folder);
+  }
+  return arrived;
+}
+
+void Rotation::conclude() {
+  open_.clear();
+  for (auto& [name, series] : series_) series.arrived += arrivals_among(series.folders);
+  std::erase_if(series_,
+                [](const auto& series) { return series.second.went > series.second.arrived; });
+  std::erase_if(gone_folders_, [this](const auto& folder) {
+    return !folder.second.counts || !series_.contains(folder.second.series);
+  });
+}
+
+bool Rotation::explains(const Version& gone) const {
+  if (series_.empty()) return false;
+  for (std::string_view path = gone.path; !path.empty(); path = parent_of(path)) {
+    if (gone_folders_.contains(path)) return true;
+  }
+  return gone.is_file() && rules_.was_young(gone) && series_.contains(series_of(gone)) &&
+         is_a_checkpoint(gone, rules_);
+}
+
+}  // namespace stage::backup

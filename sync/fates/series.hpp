@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+
+#include "sync/fates/shift.hpp"
+
+// Checkpoints come in series, whose names differ only in their numbers.
+
+namespace stage::backup {
+
+/// The same for "run1/epoch_9.pt" and "run1/epoch_10.pt", but not for "run2/epoch_9.pt".
+std::string series_of(const Item& item);
+
+/// By its numbered name.
+bool is_a_checkpoint(const Item& item, const FateRules& rules);
+
+/// Bytes that sort by time, and then by the numbers in the path.
+std::string recency_key(Time time, std::string_view path);
+
+/// What a checkpoint that is a folder holds.
+class FolderContents {
+public:
+  /// A file or link below `folder`.
+  void add(std::string_view folder, const Version& file);
+
+  [[nodiscard]] bool empty() const { return counts_.empty(); }
+  /// Of its newest content.
+  [[nodiscard]] Time time() const { return time_; }
+  /// It has no cut file, and lacks none that its predecessor has, numbers in names aside.
+  [[nodiscard]] bool is_whole_after(const FolderContents* predecessor) const;
+
+private:
+  struct Count {
+    std::uint64_t all = 0;
+    std::uint64_t with_content = 0;
+    std::uint64_t known_whole = 0;
+  };
+
+  std::map<Digest, Count> counts_;
+  bool has_a_cut_file_ = false;
+  Time time_;
+};
+
+}  // namespace stage::backup
