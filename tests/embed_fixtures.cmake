@@ -1,5 +1,6 @@
 # The tests give up root and may then be unable to enter the source tree, so fixtures are built in.
-file(GLOB fixture_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/*)
+file(GLOB fixture_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/*
+     ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs/format/*)
 list(APPEND fixture_files ${PROJECT_SOURCE_DIR}/docs/backup-format.md)  # a test runs its shell lines
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fixture_files})
 set(fixture_rows "")

@@ -35,6 +35,7 @@ public:
     rules.must_know_changes = run_.earlier_source && run_.earlier_source->is_seen;
     STAGE_ASSIGN(Survey survey, take_survey(source_, request_.from.path, plain_, rules, ends_));
     run_.repositories = survey.repositories;
+    run_.lacking_repositories = survey.unreadable_repositories;
     // A change that follows our reading must show in the file's stamp.
     if (!options_.dry_run && !ends_.cancel.sleep_until(listed_ + Millis(source_.unsettled_ms)))
       return cancelled_error();

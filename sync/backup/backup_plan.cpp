@@ -113,6 +113,14 @@ private:
     }
   }
 
+  [[nodiscard]] BackupPlan::Turn turn_of(const PathFacts& facts) const {
+    const auto repository = git::repository_of(facts.path, survey_.repositories);
+    if (repository && git::points_to_objects(facts.path, *repository)) return BackupPlan::refs;
+    const auto& is_at_risk = rules_.options.is_at_risk;
+    return is_at_risk && is_at_risk(facts.path, *facts.source) ? BackupPlan::at_risk
+                                                               : BackupPlan::usual;
+  }
+
   void take_upload(PathFacts& facts, bool is_packed, std::optional<Displacement> predecessor,
                    const std::string& database) {
     const Entry& file = *facts.source;
@@ -120,8 +128,7 @@ private:
     plan_.demand.files += is_packed ? 0 : 1;
     plan_.demand.bytes += file.stamp.size;
 
-    const auto& is_at_risk = rules_.options.is_at_risk;
-    const std::size_t turn = is_at_risk && is_at_risk(facts.path, file) ? 0 : 1;
+    const BackupPlan::Turn turn = turn_of(facts);
     Upload upload{facts.path,
                   file,
                   std::move(facts.history),
@@ -144,8 +151,8 @@ private:
   const LooseFolders loose_;
   BackupPlan plan_;
   std::vector<Holder> holders_;
-  std::array<Sorter<Upload>, 2> packed_;
-  std::array<Sorter<PlainUpload>, 2> plain_;
+  std::array<Sorter<Upload>, BackupPlan::refs + 1> packed_;
+  std::array<Sorter<PlainUpload>, BackupPlan::refs + 1> plain_;
 };
 
 }  // namespace

@@ -92,8 +92,10 @@ struct BackupPlan {
   Spool<NewFolder> folders_to_make;
   /// For the run's mark: see kIntentsFormat.
   Spool<Item> intents;
-  /// Of the files that a purge threatens, and then of the rest.
-  std::array<Uploads, 2> uploads;
+  /// The files that a purge threatens go first. A repository's refs go last, so that a run which
+  /// stops has saved none without its objects.
+  enum Turn { at_risk, usual, refs };
+  std::array<Uploads, refs + 1> uploads;
   ByName<PlannedDatabase> databases;
   std::uint64_t upload_count = 0;
   Demand demand;

@@ -16,21 +16,23 @@ void BackupRun::landed(const Upload& upload, const Item& item, const Stored& sto
   plan.changes.need_a_snapshot = true;
   has_saved_a_cut_file |= is_cut;
   // The source's clock may be behind ours.
-  if (item.stamp != upload.entry.stamp || item.stamp.mtime.seconds > started - kMinute)
-    note_stirred(upload.path);
+  const bool is_fresh =
+      item.stamp != upload.entry.stamp || item.stamp.mtime.seconds > started - kMinute;
+  if (const auto repository =
+          is_fresh ? git::repository_of(upload.path, repositories) : std::nullopt)
+    stirred_repositories.emplace(*repository);
 }
 
-void BackupRun::note_stirred(std::string_view path) {
-  while (!repositories.empty() && !path.empty()) {
-    path = parent_of(path);
-    if (repositories.contains(path)) stirred_repositories.emplace(path);
-  }
+void BackupRun::report(const Problem& problem) {
+  ends.observer.on_problem(problem);
+  const std::lock_guard guard(mutex);
+  // An object that has vanished may have gone into a new pack.
+  if (const auto repository = git::repository_of(problem.path, repositories))
+    (problem.is_failure() ? lacking_repositories : stirred_repositories).emplace(*repository);
 }
 
 void BackupRun::report_unreadable(const std::string& path, const Error& cause) {
-  ends.observer.on_problem(unreadable_source(path, cause));
-  const std::lock_guard guard(mutex);
-  note_stirred(path);
+  report(unreadable_source(path, cause));
 }
 
 bool BackupRun::leave_to_databases(const Upload& upload) {
@@ -41,8 +43,8 @@ bool BackupRun::leave_to_databases(const Upload& upload) {
   return true;
 }
 
-void BackupRun::fail(const Upload& upload, const Error& cause) const {
-  ends.observer.on_problem({Problem::What::failed, upload.path, cause});
+void BackupRun::fail(const Upload& upload, const Error& cause) {
+  report({Problem::What::failed, upload.path, cause});
 }
 
 void BackupRun::note_no_space(const Error& cause) {

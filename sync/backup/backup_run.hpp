@@ -21,7 +21,7 @@ struct BackupRun {
   Tree source;
   std::optional<EarlierSource> earlier_source;
   std::optional<PlanRules> rules;
-  std::set<std::string, std::less<>> repositories;
+  git::Repositories repositories;
   Identities identities;
   BackupPlan plan;
   /// Succeeds once the backup is marked as unfinished, which must come before any new data.
@@ -39,12 +39,16 @@ struct BackupRun {
   std::string why_out_of_space;
   Spool<std::string> unfitted;
   bool has_saved_a_cut_file = false;
+  /// A file has got its own name, and is not recorded as the rest of its database did not.
+  bool has_left_a_stray = false;
   /// Those that may have got objects since they were listed.
-  std::set<std::string> stirred_repositories;
+  git::Repositories stirred_repositories;
+  /// Those of which a file has failed.
+  git::Repositories lacking_repositories;
 
   /// Notes an upload as safely there.
   void landed(const Upload& upload, const Item& item, const Stored& stored);
-  void fail(const Upload& upload, const Error& cause) const;
+  void fail(const Upload& upload, const Error& cause);
   void report_unreadable(const std::string& path, const Error& cause);
   /// For a file that changed while it was read. If it is a database, it is left to
   /// settle_databases().
@@ -52,8 +56,7 @@ struct BackupRun {
   void note_no_space(const Error& cause);
   /// What has a folder's name may be a link, so nothing is written below one that was not made.
   [[nodiscard]] const Error* why_no_folder_for(std::string_view path) const;
-  /// With the mutex held.
-  void note_stirred(std::string_view path);
+  void report(const Problem& problem);
 };
 
 }  // namespace stage::backup

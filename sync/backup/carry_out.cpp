@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "sync/backup/databases.hpp"
 #include "sync/backup/departures.hpp"
-#include "sync/backup/late_objects.hpp"
+#include "sync/backup/repositories.hpp"
 #include "sync/backup/send_packs.hpp"
 #include "sync/backup/send_plain.hpp"
 #include "sync/backup/surplus.hpp"
@@ -198,7 +198,8 @@ private:
         if (run_.marked.get() && stage_snapshot(/*complete=*/false))
           (void)commit(run_.writer, ends_.cancel);
       });
-      for (const Uploads& uploads : plan_.uploads) {
+      for (Uploads& uploads : plan_.uploads) {
+        if (sent && &uploads == &plan_.uploads[BackupPlan::refs]) hold_back_refs(run_, uploads);
         if (sent) sent = send_packs(run_, uploads.packed);
         if (!uploads.plain.empty()) reserving_.wait();
         if (sent) sent = send_plain(run_, uploads.plain);
@@ -255,7 +256,7 @@ private:
     if (surplus.versions > 0 && !complete)
       ends_.observer.on_note("dropping old versions makes room, so run this again");
     // After an interruption the mark stays: a file may have landed whose answer never came.
-    if (!finished) return {};
+    if (!finished || run_.has_left_a_stray) return {};
     std::vector<std::string> leftovers = plan_.obsolete_notes;
     for (const auto& [number, mark] : store_.inventory.unfinished)
       leftovers.push_back(store_.at(mark));

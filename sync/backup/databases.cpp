@@ -78,6 +78,8 @@ private:
         for (std::size_t i = first; i < first + own.size(); ++i)
           run_.landed(arrivals[i].upload, arrivals[i].item, *places[i]);
         run_.plan.changes.add(*database);
+      } else {
+        run_.has_left_a_stray = true;
       }
       first += own.size();
     }

@@ -16,6 +16,7 @@ struct PathFacts {
   std::optional<Entry> source;
   /// Not merely unreadable or left out.
   bool is_absent = false;
+  bool is_an_unread_folder = false;
   /// What lies under its name in the backup.
   std::optional<Entry> copy;
   History history;
@@ -35,9 +36,9 @@ struct PathFacts {
   std::optional<Stored> packed;
 
   auto fields() {
-    return std::tie(path, source, is_absent, copy, history, usable_mode, name_is_private,
-                    is_below_a_file, folder_time, source_digest, source_wholeness, copy_digest,
-                    packed);
+    return std::tie(path, source, is_absent, is_an_unread_folder, copy, history, usable_mode,
+                    name_is_private, is_below_a_file, folder_time, source_digest, source_wholeness,
+                    copy_digest, packed);
   }
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool copy_is(Kind kind) const { return copy && copy->kind == kind; }

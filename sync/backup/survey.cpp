@@ -52,7 +52,10 @@ private:
       auto path = first_path({source_.next_path(), copies_.next_path(), next_path(histories_)});
       if (!path) return;
       PathFacts& facts = batch.emplace_back(PathFacts{std::move(*path)});
-      facts.source = source_.entry_at(facts.path);
+      if (auto found = source_.find(facts.path)) {
+        facts.is_an_unread_folder = !found->examined && found->entry.kind == Kind::folder;
+        if (found->examined) facts.source = std::move(found->entry);
+      }
       facts.copy = copies_.entry_at(facts.path);
       facts.history = take_history(histories_, facts.path);
       const Version* live = live_version(facts.history);
@@ -87,7 +90,8 @@ private:
     if (facts.copy && !facts.source && facts.history.empty()) STAGE_TRY(consider_stranger(facts));
     if (modes_protect_) find_what_is_too_open(facts);
     count_saved(facts);
-    find_databases_and_repositories(facts);
+    find_repositories(facts);
+    find_databases(facts);
     if (facts.source_is(Kind::folder) || facts.source_is(Kind::special) ||
         !plan_path(facts, rules_).is_idle()) {
       survey_.open_paths.add(facts);
@@ -110,13 +114,19 @@ private:
     survey_.standing_loss += last.fate == Fate::lost_with_most && !facts.source ? 1 : 0;
   }
 
-  void find_databases_and_repositories(const PathFacts& facts) {
+  void find_repositories(const PathFacts& facts) {
     const std::string_view name = name_of(facts.path);
     if (facts.source && name == "HEAD") with_a_head_.emplace(parent_of(facts.path));
-    if (facts.source_is(Kind::folder) && name == "objects" &&
+    if ((facts.source_is(Kind::folder) || facts.is_an_unread_folder) && name == "objects" &&
         with_a_head_.contains(parent_of(facts.path)))
       survey_.repositories.emplace(parent_of(facts.path));
 
+    if (!facts.is_an_unread_folder) return;
+    if (const auto repository = git::repository_of(facts.path, survey_.repositories))
+      survey_.unreadable_repositories.emplace(*repository);
+  }
+
+  void find_databases(const PathFacts& facts) {
     while (!name_starts_.empty() && !facts.path.starts_with(name_starts_.back().first))
       name_starts_.pop_back();
     const auto database = sqlite::database_of(facts.path);

@@ -2,6 +2,7 @@
 
 #include "base/hash_set.hpp"
 #include "sync/backup/path_plan.hpp"
+#include "sync/formats/git.hpp"
 
 namespace stage::backup {
 
@@ -30,7 +31,9 @@ struct Survey {
   std::uint64_t standing_loss = 0;  ///< See BackupResult.
   /// The source's files that have side files like SQLite's, there or in the last snapshot.
   ByName<Entry> databases;
-  std::set<std::string, std::less<>> repositories;  ///< Such as "code/.git".
+  git::Repositories repositories;
+  /// Those with a folder that could not be read.
+  git::Repositories unreadable_repositories;
   bool has_private_names = false;
   Spool<Narrowing> folders_to_narrow;
   Spool<Narrowing> files_to_narrow;

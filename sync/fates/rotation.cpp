@@ -7,9 +7,10 @@
 namespace stage::backup {
 namespace {
 
+bool is_usable(const Version& file) { return file.stamp.size > 0 && !file.is_cut(); }
+
 /// It may have been there at the last run, and still being written.
 bool has_become_whole(const Shift& shift) {
-  const auto is_usable = [](const Version& file) { return file.stamp.size > 0 && !file.is_cut(); };
   return shift.now && !shift.returns && is_usable(*shift.now) &&
          (shift.is_new() || !is_usable(*shift.before));
 }
@@ -20,14 +21,14 @@ void Rotation::note(const Version& gone) {
   if (gone.fate == Fate::moved || !rules_.was_young(gone)) return;
   if (is_a_checkpoint(gone, rules_)) {
     const std::string series = series_of(gone);
-    if (gone.is_file()) ++series_[series].went;
+    if (gone.is_file()) series_[series].went += is_usable(gone) ? 1 : 0;
     if (!gone.is_file()) gone_folders_.emplace(gone.path, GoneFolder{series});
   }
   if (!gone.is_file() || gone.stamp.size == 0 || gone_folders_.empty()) return;
   for (std::string_view above = parent_of(gone.path); !above.empty(); above = parent_of(above)) {
     const auto folder = gone_folders_.find(above);
     if (folder != gone_folders_.end() && !std::exchange(folder->second.counts, true))
-      ++series_[folder->second.series].went;
+      series_.try_emplace(folder->second.series);
   }
 }
 
@@ -52,30 +53,33 @@ void Rotation::see(const Shift& shift) {
   }
 }
 
-std::uint64_t Rotation::arrivals_among(const std::map<std::string, Folder>& folders) {
+void Rotation::count_folders(Series& series) const {
   const auto fullest = [](const Folder& folder) -> const FolderContents& {
     return folder.now.empty() ? folder.before : folder.now;
   };
-  std::map<std::string, const Folder*> oldest_first;
-  for (const auto& [path, folder] : folders) {
-    if (!fullest(folder).empty()) oldest_first[recency_key(fullest(folder).time(), path)] = &folder;
+  std::map<std::string, std::string> oldest_first;
+  for (const auto& [path, folder] : series.folders) {
+    if (!fullest(folder).empty()) oldest_first[recency_key(fullest(folder).time(), path)] = path;
   }
-  std::uint64_t arrived = 0;
   const FolderContents* predecessor = nullptr;
-  for (const auto& [key, folder] : oldest_first) {
-    if (folder->has_news && folder->now.is_whole_after(predecessor) &&
-        !folder->before.is_whole_after(predecessor))
-      ++arrived;
-    predecessor = &fullest(*folder);
+  for (const auto& [key, path] : oldest_first) {
+    const Folder& folder = series.folders.at(path);
+    const GoneFolder* gone = find_named(gone_folders_, path);
+    if (folder.before.is_whole_after(predecessor)) {
+      series.went += gone != nullptr && gone->counts ? 1 : 0;
+    } else {
+      series.arrived += folder.has_news && folder.now.is_whole_after(predecessor) ? 1 : 0;
+    }
+    predecessor = &fullest(folder);
   }
-  return arrived;
 }
 
 void Rotation::conclude() {
   open_.clear();
-  for (auto& [name, series] : series_) series.arrived += arrivals_among(series.folders);
-  std::erase_if(series_,
-                [](const auto& series) { return series.second.went > series.second.arrived; });
+  for (auto& [name, series] : series_) count_folders(series);
+  std::erase_if(series_, [](const auto& series) {
+    return series.second.arrived < std::max<std::uint64_t>(series.second.went, 1);
+  });
   std::erase_if(gone_folders_, [this](const auto& folder) {
     return !folder.second.counts || !series_.contains(folder.second.series);
   });

@@ -25,7 +25,7 @@ private:
     bool has_news = false;  ///< A file in it is new, and has not just returned.
   };
   struct Series {
-    std::uint64_t went = 0;
+    std::uint64_t went = 0;  ///< Those that were never whole do not count.
     std::uint64_t arrived = 0;
     std::map<std::string, Folder> folders;
   };
@@ -35,7 +35,7 @@ private:
     bool counts = false;  ///< It had a young file that has not just moved.
   };
 
-  static std::uint64_t arrivals_among(const std::map<std::string, Folder>& folders);
+  void count_folders(Series& series) const;
 
   const FateRules& rules_;
   ByName<Series> series_;

@@ -82,6 +82,21 @@ std::optional<Digest> essence_by_hash_size(std::string_view rest, std::size_t ha
 
 }  // namespace
 
+std::optional<std::string_view> repository_of(std::string_view path, const Repositories& all) {
+  while (!all.empty() && !path.empty()) {
+    path = parent_of(path);
+    if (all.contains(path)) return path;
+  }
+  return std::nullopt;
+}
+
+// LFS and git-annex have folders of objects too.
+bool points_to_objects(std::string_view path, std::string_view repository) {
+  const std::string inner = path_below(repository, path);
+  return !inner.starts_with("objects/") && !inner.starts_with("lfs/") &&
+         !inner.starts_with("annex/");
+}
+
 std::optional<ObjectFile> object_file_at(std::string_view path) {
   const std::string_view name = name_of(path);
   const std::string_view folder = name_of(parent_of(path));

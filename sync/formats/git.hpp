@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <set>
 #include <vector>
 #include "base/digest.hpp"
 
@@ -34,6 +35,13 @@ std::optional<Part> part_at(std::string_view path,
 bool is_landmark(std::string_view path);
 /// Whether it is a part, or one of the files by which a repository's parts are judged.
 bool bears_on_parts(std::string_view path, const std::function<bool(const std::string&)>& exists);
+
+/// Paths such as "code/.git".
+using Repositories = std::set<std::string, std::less<>>;
+/// The innermost that holds `path`.
+std::optional<std::string_view> repository_of(std::string_view path, const Repositories& all);
+/// Whether it is one of that repository's files that may name objects, as a ref or the index does.
+bool points_to_objects(std::string_view path, std::string_view repository);
 
 /// A file of a repository's objects.
 struct ObjectFile {

@@ -18,7 +18,8 @@ inline bool is_own_end(const Ends& file, std::size_t at) {
   const auto number = [&](std::size_t from, std::size_t length) {
     return little_endian(file.end.substr(from, length));
   };
-  if (at + kEndSize > file.end.size()) return false;
+  if (at + kEndSize > file.end.size() || at + kEndSize + number(at + 20, 2) > file.end.size())
+    return false;
   if (at >= kLocatorSize && file.end.substr(at - kLocatorSize).starts_with("PK\6\7"))
     return number(at - kLocatorSize + 8, 8) + kZip64EndSize + kLocatorSize == offset;
   // Some writers let these wrap at 4 GiB.

@@ -30,6 +30,14 @@ bool same_time(Time a, Time b) {
   return a.seconds == b.seconds && (a.nanos == b.nanos || a.nanos == 0 || b.nanos == 0);
 }
 
+std::string_view word_for(Wholeness wholeness) {
+  return wholeness == Wholeness::unknown ? "-" : wholeness == Wholeness::cut ? "cut" : "whole";
+}
+
+Wholeness parse_wholeness(std::string_view word) {
+  return word == "cut" ? Wholeness::cut : word == "whole" ? Wholeness::whole : Wholeness::unknown;
+}
+
 std::string format_item(const Item& item) {
   const std::string content = item.is_file()            ? item.digest.hex()
                               : item.kind == Kind::link ? escape_field(item.target)

@@ -16,7 +16,7 @@ struct Item {
   Digest digest;        ///< A file's.
   std::string target;   ///< A link's.
 
-  Wholeness wholeness = Wholeness::unknown;  ///< Only a manifest stores it.
+  Wholeness wholeness = Wholeness::unknown;
   auto fields() { return std::tie(path, kind, mode, stamp, trusted, digest, target, wholeness); }
   static Item from(std::string path, const Entry& entry);
   [[nodiscard]] bool is_file() const { return kind == Kind::file; }
@@ -27,6 +27,10 @@ struct Item {
 
 /// Equal as far as both are known: one machine may see whole seconds where another saw more.
 bool same_time(Time a, Time b);
+
+/// "whole", "cut" or "-".
+std::string_view word_for(Wholeness wholeness);
+Wholeness parse_wholeness(std::string_view word);
 
 constexpr std::size_t kItemFields = 7;
 std::string format_item(const Item& item);

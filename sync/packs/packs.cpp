@@ -44,15 +44,17 @@ Result<std::deque<Pack>> read_packs(Transport& place, const std::string& folder,
       continue;
     }
     const auto take_row = [&pack](const Row& row) {
-      auto item = row.size() == kItemFields + 1 ? parse_item(row) : std::nullopt;
-      const auto offset = parse_integer<std::uint64_t>(row.back());
+      const bool is_marked = row.size() == kItemFields + 2;
+      auto item = is_marked || row.size() == kItemFields + 1 ? parse_item(row) : std::nullopt;
+      const auto offset = item ? parse_integer<std::uint64_t>(row[kItemFields]) : std::nullopt;
+      if (item && is_marked) item->wholeness = parse_wholeness(row.back());
       if (item && offset) pack.members.push_back({std::move(*item), *offset});
       return item && offset;
     };
     indexes.push_back({join_path(folder, index->name), *index, take_row});
     indexed.push_back(&pack);
   }
-  STAGE_TRY(read_tables(place, {kIndexKind, kListedIndexVersion}, indexes, cancel));
+  STAGE_TRY(read_tables(place, {kIndexKind, kMarkedIndexVersion}, indexes, cancel));
   for (std::size_t i = 0; i < indexes.size(); ++i) {
     const Status& outcome = indexes[i].outcome;
     if (outcome) {
@@ -79,9 +81,12 @@ std::vector<std::string> orphaned_indexes(const Listing& listing) {
 
 Status write_index(Transport& place, const std::string& stem, const std::vector<Member>& members,
                    const FileStyle& style, const Cancel& cancel) {
-  const auto add_rows = [&members](TableWriter& table) {
-    for (const Member& member : members)
-      table.add(fmt::format(FMT_COMPILE("{}\t{}"), format_item(member), member.offset));
+  const auto add_rows = [&](TableWriter& table) {
+    for (const Member& member : members) {
+      std::string row = fmt::format(FMT_COMPILE("{}\t{}"), format_item(member), member.offset);
+      if (style.index_version == kMarkedIndexVersion) (row += '\t') += word_for(member.wholeness);
+      table.add(row);
+    }
   };
   STAGE_ASSIGN(const std::string bytes, table_bytes({kIndexKind, style.index_version}, add_rows));
   STAGE_TRY(write_whole(place, style.target(stem + std::string(kIndexSuffix)), bytes, cancel));

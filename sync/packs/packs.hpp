@@ -13,6 +13,9 @@ constexpr std::string_view kIndexSuffix = ".index.zst";
 /// An index of this version says that its folder has a list of shards. The rows are as in
 /// version 1.
 constexpr int kListedIndexVersion = 2;
+/// A backup's. Each row also says whether its file is whole, as a killed run leaves no other
+/// record.
+constexpr int kMarkedIndexVersion = 3;
 
 /// How a run's own files are written: whose temporary names they have, and their mode.
 struct FileStyle {

@@ -26,7 +26,7 @@ public:
       const int status = archive_read_next_header(reader_.get(), &header);
       if (status != ARCHIVE_OK) return understood && status == ARCHIVE_EOF;
       std::optional<Member> member = member_for(header);
-      if (member && member->is_file() && !hash_data(member->digest)) return false;
+      if (member && member->is_file() && !take_data(*member)) return false;
       understood &= member.has_value();
       if (member) members.push_back(std::move(*member));
     }
@@ -64,15 +64,20 @@ private:
     return is_plain_path(member.path) ? std::optional(std::move(member)) : std::nullopt;
   }
 
-  bool hash_data(Digest& digest) const {
+  bool take_data(Member& member) const {
     Hasher hasher;
+    Glimpse glimpse(member.stamp.size);
     const void* block = nullptr;
     std::size_t size = 0;
     la_int64_t offset = 0;
     int status = ARCHIVE_OK;
-    while ((status = archive_read_data_block(reader_.get(), &block, &size, &offset)) == ARCHIVE_OK)
+    while ((status = archive_read_data_block(reader_.get(), &block, &size, &offset)) ==
+           ARCHIVE_OK) {
       hasher.add({static_cast<const char*>(block), size});
-    digest = hasher.digest();
+      glimpse.add({static_cast<const char*>(block), size});
+    }
+    member.digest = hasher.digest();
+    member.wholeness = glimpse.appearance().wholeness;
     return status == ARCHIVE_EOF;
   }
 

@@ -50,7 +50,8 @@ StoreWriter::StoreWriter(Store& its_store, FolderLock& its_lock, Observer& its_o
       removes_for_good_(removes_for_good),
       shared_(is_in_a_project(store.root)),
       // A pack holds files of every mode, so outside a project it is for its owner alone.
-      style_{writer_id(store.root.path), static_cast<std::uint16_t>(shared_ ? 0660 : 0600)} {}
+      style_{writer_id(store.root.path), static_cast<std::uint16_t>(shared_ ? 0660 : 0600),
+             kMarkedIndexVersion} {}
 
 // Once private, always private: a manifest keeps the names that the source no longer has.
 WriteTarget StoreWriter::target_for_names(std::string_view path) const {

@@ -52,7 +52,7 @@ std::string format_marks(const Version& version) {
   const auto add = [&marks](std::string_view mark) { (marks += marks.empty() ? "" : ",") += mark; };
   if (version.gone_at) add("gone=" + std::to_string(*version.gone_at));
   if (version.fate != Fate::lost) add(word_for(version.fate));
-  if (version.wholeness != Wholeness::unknown) add(version.is_cut() ? "cut" : "whole");
+  if (version.wholeness != Wholeness::unknown) add(word_for(version.wholeness));
   if (version.made_at) add("made=" + format_time(*version.made_at));
   return marks.empty() ? "-" : marks;
 }
@@ -60,8 +60,8 @@ std::string format_marks(const Version& version) {
 bool take_mark(std::string_view mark, Version& version) {
   if (mark.starts_with("gone=")) return (version.gone_at = number_after("gone=", mark)).has_value();
   if (mark.starts_with("made=")) return (version.made_at = parse_time(mark.substr(5))).has_value();
-  if (mark == "whole" || mark == "cut") {
-    version.wholeness = mark == "cut" ? Wholeness::cut : Wholeness::whole;
+  if (const Wholeness wholeness = parse_wholeness(mark); wholeness != Wholeness::unknown) {
+    version.wholeness = wholeness;
     return version.is_file();
   }
   const auto* fate = std::ranges::find(kFates, mark);

@@ -234,14 +234,15 @@ class Notices(JobCase):
             with self.subTest(flags):
                 saved = "saved" + "".join(flags)
                 self.write("other", {"file": b"x"})
-                self.said("backup", "other", saved)
                 self.add("--notify", 'cat >"$STAGE_EVENT"',
                          command=("backup", *flags, "results", saved))
-                self.assertIn("of another folder", self.said("run", "nightly", code=1))
-                self.assertIn("of another folder", (self.work / "warning").read_text())
+                (self.work / "results/data").symlink_to(self.work / "other")
+                self.assertIn("the new link data", self.said("run", "nightly", code=1))
+                self.assertIn("the new link data", (self.work / "warning").read_text())
                 (self.work / "warning").unlink()
-                self.assertIn("of another folder", self.said("status"))
+                self.assertIn("the new link data", self.said("status"))
                 self.assertEqual(self.said("run", "nightly"), "")
+                (self.work / "results/data").unlink()
 
     def test_a_name_that_is_skipped_every_night_is_no_alert(self) -> None:
         os.mkfifo(self.work / "results/pipe")

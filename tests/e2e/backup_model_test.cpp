@@ -100,15 +100,8 @@ protected:
   bool unfinished_ = false;
 };
 
-// For more: STAGE_TEST_SEEDS=200 stage_e2e_tests --gtest_filter='*BackupModel*'
-auto seeds(bool on_drive, int usual_count) {
-  const char* count = std::getenv("STAGE_TEST_SEEDS");
-  return testing::Combine(testing::Values(on_drive),
-                          testing::Range(0, count != nullptr ? std::stoi(count) : usual_count));
-}
-
-INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModel, seeds(false, 3));
-INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModel, seeds(true, 1));
+INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModel, model_seeds(false, 3));
+INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModel, model_seeds(true, 1));
 
 TEST_P(BackupModel, GivesBackAllThatItMust) {
   std::cout << "Seed " << seed() << "\n";

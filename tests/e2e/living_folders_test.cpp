@@ -1,43 +1,10 @@
 // Restores beside a real SQLite database and a real git repository.
-#include "tests/support/backup_test.hpp"
+#include "tests/support/job_test.hpp"
 
 namespace stage::test {
 namespace {
 
-class Living : public BackupTest {
-protected:
-  Report restore_in_place(Arguments flags = {}) const {
-    flags.insert(flags.begin(), {"restore", "backup", "data"});
-    return json(std::move(flags));
-  }
-
-  std::string sql(const std::string& statement, const fs::path& folder = "data") const {
-    return run_or_throw(program({"sqlite3", folder / "study.db", statement}));
-  }
-  std::string rows(const fs::path& folder = "data") const {
-    return sql("pragma integrity_check; select count(*) from t", folder);
-  }
-
-  /// Ends as a killed job does, with the rows still in the log.
-  void add_rows_and_die(int count) const {
-    const std::string insert =
-        "insert into t select value from generate_series(1, " + std::to_string(count) + ")";
-    run_or_throw(program({"sqlite3", "data/study.db", ".dbconfig no_ckpt_on_close on",
-                          "pragma journal_mode=wal; create table if not exists t(v)", insert}));
-    ASSERT_GT(fs::file_size(data("study.db-wal")), 0U);
-  }
-
-  std::string git(Arguments arguments) const {
-    arguments.insert(arguments.begin(),
-                     {"git", "-C", "data", "-c", "user.name=a", "-c", "user.email=a@example.org"});
-    return run_or_throw(program(std::move(arguments)));
-  }
-  void commit(const std::string& subject) const {
-    if (!fs::exists(data(".git"))) git({"init", "-b", "main"});
-    git({"commit", "--allow-empty", "-m", subject});
-  }
-  std::string last_commit() const { return git({"log", "-1", "--format=%s"}); }
-};
+using Living = JobTest;
 
 TEST_F(Living, ARestoreDoesNoHarmAndGivesSomethingThatWorks) {
   add_rows_and_die(1);

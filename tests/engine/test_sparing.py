@@ -99,6 +99,8 @@ class Moves(ServerCase):
         self.assertEqual({gone["path"]: gone["moved_to"] for gone in self.last["gone"]},
                          {name: name.replace("run", "done") for name in [*many, "run/model"]})
         self.stage("restore", "cluster:saved", "back")
+        self.assertEqual(os.listdir(self.work / "back"), ["done"])
+        self.stage("restore", "--all", "cluster:saved", "back")
         self.assert_files(self.tree("back/done"), self.tree("data/done"))
         self.assert_files(self.tree("back/run"), self.tree("data/done"))
 

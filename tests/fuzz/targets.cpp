@@ -11,6 +11,7 @@
 #include "cron/timetable.hpp"
 #include "places/landing.hpp"
 #include "sync/formats/git.hpp"
+#include "sync/formats/glimpse.hpp"
 #include "sync/scan/ignore.hpp"
 #include "sync/state/journal.hpp"
 #include "sync/state/ledger_rows.hpp"
@@ -127,6 +128,18 @@ void places(std::string_view bytes) {
 void git_indexes(std::string_view bytes) {
   if (git::essence_of_index(bytes))
     require(bytes.starts_with("DIRC"), "only an index has an essence");
+  require(git::objects_in("pack", bytes).size() <= bytes.size() / 20, "a count claims no memory");
+}
+
+void file_formats(std::string_view bytes) {
+  Glimpse streamed(bytes.size());
+  for (std::size_t at = 0; at < bytes.size(); at += 1001) streamed.add(bytes.substr(at, 1001));
+  Glimpse probed(bytes.size());
+  for (auto next = probed.skip_ahead(); next.length > 0; next = probed.skip_ahead())
+    probed.add(bytes.substr(next.offset, next.length));
+  const Wholeness at_once = appearance_of(bytes).wholeness;
+  require(streamed.appearance().wholeness == at_once && probed.appearance().wholeness == at_once,
+          "how a file is read does not matter");
 }
 
 void ignore_rules(std::string_view bytes) {
@@ -142,9 +155,9 @@ void ignore_rules(std::string_view bytes) {
 
 const std::map<std::string, void (*)(std::string_view)>& targets() {
   static const std::map<std::string, void (*)(std::string_view)> kTargets{
-      {"sftp", sftp_replies},    {"manifest", manifests}, {"ledger", ledgers},
-      {"quota", quota_reports},  {"place", places},       {"ignore", ignore_rules},
-      {"git-index", git_indexes}};
+      {"sftp", sftp_replies},     {"manifest", manifests}, {"ledger", ledgers},
+      {"quota", quota_reports},   {"place", places},       {"ignore", ignore_rules},
+      {"git-index", git_indexes}, {"format", file_formats}};
   return kTargets;
 }
 

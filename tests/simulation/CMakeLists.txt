@@ -11,6 +11,7 @@ foreach(story shards move backup writers clocks second_copy restore)
   add_test(NAME simulation.${story} COMMAND stage_simulation ${story} 1 3)
 endforeach()
 
+add_test(NAME simulation.job COMMAND stage_simulation job 3 4)
 if(NOT STAGE_SANITIZE)
   include(planted_bugs.cmake)
 endif()

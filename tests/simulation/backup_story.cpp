@@ -16,21 +16,23 @@ public:
     run_well(back_up);
     const Contents first = contents_of(world_.near, "/data");
     change_data(world_.near);
-    Contents everything = contents_of(world_.near, "/data");
-    everything.insert(first.begin(), first.end());
+    const Contents everything = live_and_lost(first);
 
     const Contents plain_before = contents_of(world_.far, "/backup");
-    at_every_step(back_up, [&](const Status& /*status*/, Fault /*fault*/) {
+    at_every_step(back_up, [&](const Status& /*status*/, Fault fault) {
       check_names_are_kept(plain_before);
       require(restored({.at = backup::SnapshotNumber{1}}) == first,
               "an earlier snapshot stays whole");
       run_well(back_up);
-      require(restored({}) == everything, "a purge never reaches the backup");
+      require(is_restored(everything, restored({}), first, fault),
+              "a purge never reaches the backup");
     });
     at_every_step(prune, [&](const Status& /*status*/, Fault /*fault*/) {
       require(restored({}) == everything, "a prune keeps the last version of every file");
       run_well(prune);
     });
+    require(restored({.all = true}).at("old/model") == first.at("old/model"),
+            "what is retired stays too");
     at_every_step(restoring({}), [&](const Status& /*status*/, Fault /*fault*/) {
       for (const auto& [name, content] : contents_of(world_.near, "/back"))
         require(name.ends_with(".tmp") || content == everything.at(name),

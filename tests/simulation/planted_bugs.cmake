@@ -85,3 +85,7 @@ plant_bug(trusting_a_loose_ref sync/restore/spare_the_living.cpp "if (after == n
           restore "an old ref moves no branch")
 plant_bug(ignoring_a_foreign_log sync/restore/spare_the_living.cpp "STAGE_TRY(look_for_foreign_logs())" ""
           restore "a database stays away from another moment's log")
+plant_bug(sending_refs_first sync/backup/backup_plan.cpp "return BackupPlan::refs" "return BackupPlan::at_risk"
+          job "a repository and a database come back sound")
+plant_bug(recording_half_a_database sync/backup/backup_plan.cpp "database = database_for(facts)" "database"
+          job "a repository and a database come back sound")

@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
       {"writers", simulate_writers},
       {"clocks", simulate_clocks},
       {"second_copy", simulate_second_copy},
-      {"restore", simulate_restore}};
+      {"restore", simulate_restore},
+      {"job", simulate_job}};
   if (argc < 4 || !stories.contains(argv[1])) return 2;
   const auto tell = stories.at(argv[1]);
   try {

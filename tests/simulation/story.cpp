@@ -129,6 +129,22 @@ Contents Story::restored(const backup::Choice& choice, const std::string& from) 
   return contents;
 }
 
+Contents Story::live_and_lost(const Contents& first) const {
+  Contents contents = contents_of(world_.near, "/data");
+  for (const char* name : {"removed", "abandoned"}) contents[name] = first.at(name);
+  return contents;
+}
+
+bool Story::is_restored(const Contents& wanted, Contents found, const Contents& first,
+                        Fault fault) {
+  std::erase_if(found, [&](const auto& file) {
+    return (fault == Fault::error || fault == Fault::name_left_out) &&
+           !wanted.contains(file.first) && first.contains(file.first) &&
+           first.at(file.first) == file.second;
+  });
+  return found == wanted;
+}
+
 void Story::require_sound(const std::string& path) {
   const Status status = run([&](const Cancel& cancel) {
     backup::CheckResult result;

@@ -50,6 +50,12 @@ protected:
   Work restoring(const backup::Choice& choice, const std::string& from = "/backup");
   /// What that gives. It must succeed.
   Contents restored(const backup::Choice& choice = {}, const std::string& from = "/backup");
+  /// What a plain restore must give, once change_data() has made "/data" out of `first`.
+  [[nodiscard]] Contents live_and_lost(const Contents& first) const;
+  /// A run that could not read or write a new name has no evidence for what that retires. So after
+  /// such a fault, a restore may also give other files as they were at `first`.
+  static bool is_restored(const Contents& wanted, Contents found, const Contents& first,
+                          Fault fault);
   /// By `check --read-data`.
   void require_sound(const std::string& path = "/backup");
 
@@ -91,5 +97,8 @@ Told simulate_clocks(std::uint64_t seed);
 Told simulate_second_copy(std::uint64_t seed);
 /// Likewise for the restore of a database and a repository, first lost and then living.
 Told simulate_restore(std::uint64_t seed);
+/// Likewise for the backup of a job that rotates its checkpoints and is killed, and the restore
+/// after a purge. Its repository and database are made, and judged, by git and sqlite3.
+Told simulate_job(std::uint64_t seed);
 
 }  // namespace stage::simulation

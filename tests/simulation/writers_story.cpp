@@ -14,8 +14,7 @@ public:
     run_well(back_up);
     const Contents first = contents_of(world_.near, "/data");
     change_data(world_.near);
-    Contents everything = contents_of(world_.near, "/data");
-    everything.insert(first.begin(), first.end());
+    Contents everything = live_and_lost(first);
 
     const World::Saved changed = world_.save();
     for (const bool it_prunes : {true, false}) {

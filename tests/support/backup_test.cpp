@@ -47,6 +47,10 @@ void BackupTest::keep_backup_on_drive(int seed, bool with_faults) {
   folder_ = place_ = "drive:backup";
 }
 
+void BackupTest::reach_data_by_server() {
+  source_ = start().alias() + ':' + local("data").string();
+}
+
 void BackupTest::move_backup_to(const std::string& name) {
   place_ = place_.substr(0, place_.find(':') + 1) + name;
   folder_ = drive_ ? fs::path(place_) : server_->home() / name;
@@ -60,7 +64,7 @@ Names BackupTest::stored_temporaries() const {
 }
 
 Arguments BackupTest::backup_command(Arguments flags) const {
-  flags.insert(flags.begin(), {"backup", "data", place_});
+  flags.insert(flags.begin(), {"backup", source_, place_});
   return flags;
 }
 
@@ -77,6 +81,11 @@ Report BackupTest::check_backup(Arguments flags) const {
 Report BackupTest::restore(Arguments flags) const {
   remove_tree(local("out"));
   flags.insert(flags.begin(), {"restore", folder_, "out"});
+  return json(std::move(flags));
+}
+
+Report BackupTest::restore_in_place(Arguments flags) const {
+  flags.insert(flags.begin(), {"restore", folder_, source_});
   return json(std::move(flags));
 }
 

@@ -14,6 +14,13 @@ void corrupt(const fs::path& file, std::int64_t offset = 0);
 /// The sorted full paths of the files below `folder` whose names end so.
 std::vector<fs::path> files_ending(const fs::path& folder, const std::string& suffix);
 
+/// For more: STAGE_TEST_SEEDS=200 stage_e2e_tests --gtest_filter='*BackupModel*'
+inline auto model_seeds(bool on_drive, int usual_count) {
+  const char* count = std::getenv("STAGE_TEST_SEEDS");
+  return testing::Combine(testing::Values(on_drive),
+                          testing::Range(0, count != nullptr ? std::stoi(count) : usual_count));
+}
+
 /// Backs up "data" into "backup". Both are local, unless a test moves the backup to a server.
 class BackupTest : public StageTest {
 protected:
@@ -24,6 +31,8 @@ protected:
 
   /// Keeps it on a stand-in for Drive. `stored()` then names nothing.
   void keep_backup_on_drive(int seed, bool with_faults = true);
+  /// Starts "cluster", through which "data" is then reached. The backup stays local.
+  void reach_data_by_server();
   /// Another folder on that server or Drive.
   void move_backup_to(const std::string& name);
   Names stored_temporaries() const;
@@ -39,6 +48,7 @@ protected:
   Report check_backup(Arguments flags = {}) const;
   /// Into `out()`, which is removed first.
   Report restore(Arguments flags = {}) const;
+  Report restore_in_place(Arguments flags = {}) const;
   /// What a restore gives. The test fails unless it exits 0.
   Contents restored(Arguments flags = {}) const;
 
@@ -53,6 +63,7 @@ protected:
 private:
   fs::path folder_ = local("backup");
   std::string place_ = "backup";
+  std::string source_ = "data";
   Sshd* server_ = nullptr;
   std::optional<FakeDrive> drive_;
 };

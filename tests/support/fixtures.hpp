@@ -6,7 +6,7 @@
 namespace stage::test {
 
 /// The bytes of a file in tests/fixtures. Those were written by a release, and never change.
-/// Also gives "backup-format.md", from docs.
+/// Also gives "backup-format.md", from docs, and the samples in tests/fuzz/inputs/format.
 inline std::string fixture(const std::string& name) {
   static const std::map<std::string, std::string> kHex{
 #include <fixtures.inc>

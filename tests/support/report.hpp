@@ -29,9 +29,11 @@ public:
   /// The key of the element of `list` that has this path, with a slash at the end.
   std::string find(const std::string& list, const std::string& path) const;
 
+  /// The sorted paths of the elements of `list` whose `field` has this value.
+  Names paths(const std::string& list, const std::string& field, const std::string& value) const;
+
 private:
   Names elements(const std::string& list) const;
-  Names paths(const std::string& list, const std::string& field, const std::string& value) const;
 
   std::map<std::string, std::string> values_;
 };

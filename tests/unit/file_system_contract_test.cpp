@@ -58,9 +58,12 @@ TEST_P(FileSystem, NeverWritesThroughALinkInTheTemporaryName) {
 TEST_P(FileSystem, JudgesAFileInUseByItsOpenHandle) {
   // More than any window, so that the change comes before the last read.
   const std::string data = random_bytes(20 * kMiB);
+  // It has grown since it was listed, as a log in use has.
   const auto read_while = [&](const std::function<void()>& meddle) {
+    write_file(at("file"), data.substr(0, 100));
+    const Entry listed = entry("file");
     write_file(at("file"), data);
-    return get({0, at("file"), entry("file")}, meddle);
+    return get({0, at("file"), listed}, meddle);
   };
   const auto grown = read_while([&] { append_file(at("file"), "more"); });
   EXPECT_TRUE(*grown.outcome && grown.data == data);
@@ -71,11 +74,25 @@ TEST_P(FileSystem, JudgesAFileInUseByItsOpenHandle) {
   EXPECT_TRUE(*replaced.outcome && replaced.data == data);
   EXPECT_TRUE(read_while([&] { write_at(at("file"), 0, "edit"); }).outcome->is(ErrorKind::changed));
   EXPECT_TRUE(read_while([&] { fs::resize_file(at("file"), 10); }).outcome->is(ErrorKind::changed));
-  const auto edited_and_grown = read_while([&] {
-    write_at(at("file"), 0, "edit");
+
+  // An edit behind the reader leaves it with the file as it was opened. One ahead of it does not.
+  const auto edit_and_grow = [&](std::int64_t offset) {
+    write_at(at("file"), offset, "edit");
+    append_file(at("file"), "more");
+  };
+  const auto edited_behind = read_while([&] { edit_and_grow(0); });
+  EXPECT_TRUE(*edited_behind.outcome && edited_behind.data == data);
+  const auto edited_ahead = read_while([&] { edit_and_grow(20 * mib - 4); });
+  EXPECT_TRUE(edited_ahead.outcome->is(ErrorKind::changed));
+}
+
+TEST_P(FileSystem, DoesNotAssumeThatAFileOnlyGrew) {
+  write_file(at("file"), random_bytes(20 * kMiB));
+  const auto read = get({0, at("file"), entry("file")}, [&] {
+    write_at(at("file"), 20 * mib - 4, "edit");
     append_file(at("file"), "more");
   });
-  EXPECT_TRUE(edited_and_grown.outcome->is(ErrorKind::changed));
+  EXPECT_TRUE(read.outcome->is(ErrorKind::changed));
 }
 
 TEST_P(FileSystem, MakesFoldersAndLinksAndSetsMetadata) {

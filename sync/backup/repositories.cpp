@@ -1,8 +1,35 @@
-#include "sync/backup/late_objects.hpp"
+#include "sync/backup/repositories.hpp"
 
 #include "base/paths.hpp"
 
 namespace stage::backup {
+
+namespace {
+
+template <class AnUpload>
+void hold_back(BackupRun& run, const git::Repositories& lacking, Spool<AnUpload>& uploads) {
+  for (const AnUpload& upload : std::exchange(uploads, {}).read()) {
+    if (!lacking.contains(*git::repository_of(upload.path, run.repositories))) {
+      uploads.add(upload);
+      continue;
+    }
+    run.fail(upload,
+             {ErrorKind::failed, "it waits for objects of its repository that were not saved"});
+  }
+}
+
+}  // namespace
+
+void hold_back_refs(BackupRun& run, Uploads& refs) {
+  git::Repositories lacking = run.lacking_repositories;
+  for (const std::string& path : run.unfitted.read()) {
+    if (const auto repository = git::repository_of(path, run.repositories))
+      lacking.emplace(*repository);
+  }
+  if (lacking.empty()) return;
+  hold_back(run, lacking, refs.packed);
+  hold_back(run, lacking, refs.plain);
+}
 
 Result<BackupPlan> plan_late_objects(BackupRun& run, const Tree& plain) {
   Filter filter = run.request.options.filter;
