@@ -19,9 +19,7 @@ constexpr std::uint64_t kGrowthBetweenLayers = 8;
 
 Manifest merged_from(const Store& store, std::size_t first) {
   const Catalog& catalog = store.catalog;
-  const auto& files = store.inventory.manifests;
-  Manifest manifest{.serial = files.empty() ? 1 : files.rbegin()->first + 1,
-                    .annals = catalog.annals(first)};
+  Manifest manifest{.serial = store.inventory.next_serial(), .annals = catalog.annals(first)};
   manifest.annals.lineage[manifest.serial] = random_number();
   for (std::size_t base = 0; base < first; ++base)
     manifest.bases.insert(*catalog.layers[base].annals.lineage.rbegin());

@@ -58,6 +58,9 @@ struct Inventory {
   std::vector<std::string> litter;
 
   static Result<Inventory> take(Transport& place, const std::string& root, const Cancel& cancel);
+  [[nodiscard]] std::uint32_t next_serial() const {
+    return manifests.empty() ? 1 : manifests.rbegin()->first + 1;
+  }
   /// Changes whenever a writer does something that a reader could trip over.
   [[nodiscard]] Digest fingerprint() const;
 };

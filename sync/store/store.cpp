@@ -119,9 +119,8 @@ Status notice_a_lost_run(Store& store, const Cancel& cancel) {
   STAGE_ASSIGN(const bool is_lost,
                store.losses.empty() ? has_traces_of_a_lost_run(store, cancel) : false);
   if (!is_lost) return {};
-  const auto& manifests = store.inventory.manifests;
   store.losses.emplace(
-      manifests.empty() ? 1 : manifests.rbegin()->first + 1,
+      store.inventory.next_serial(),
       Problem{Problem::What::damaged,
               std::string(kManifests),
               {ErrorKind::damaged,

@@ -154,8 +154,7 @@ Status StoreWriter::tidy(const Cancel& cancel) const {
 }
 
 Status StoreWriter::confirm_alone(const Cancel& cancel) const {
-  const auto& manifests = store.inventory.manifests;
-  const std::uint32_t next = manifests.empty() ? 1 : manifests.rbegin()->first + 1;
+  const std::uint32_t next = store.inventory.next_serial();
   const auto found = apply_one(store.place, Change::inspect(store.at(manifest_path(next))), cancel);
   if (!found.is(ErrorKind::not_found)) return found ? lock_lost() : found.error();
   return lock.confirm(cancel);

@@ -4,6 +4,8 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/formats/git.hpp"
+#include "sync/formats/sqlite.hpp"
 #include "sync/store/locate.hpp"
 #include "sync/store/members.hpp"
 
@@ -74,6 +76,33 @@ History reconcile(History seen, const History& kept) {
   return history;
 }
 
+/// Version 1 did not note why a name went. That it was withdrawn shows by the names that live on.
+class PassingParts {
+public:
+  explicit PassingParts(const Spool<Version>& newest) {
+    std::set<std::string, std::less<>> databases;
+    for (const Version& version : newest.read()) {
+      // A "-journal" may be a diary.
+      const auto database = sqlite::database_of(version.path);
+      if (database && !version.path.ends_with(sqlite::kJournalSuffix)) databases.emplace(*database);
+    }
+    for (const Version& version : newest.read()) {
+      if (version.is_live() && (databases.contains(version.path) || git::is_landmark(version.path)))
+        living_.insert(version.path);
+    }
+  }
+
+  [[nodiscard]] bool contains(const std::string& path) const {
+    const auto lives = [this](const std::string& other) { return living_.contains(other); };
+    if (const auto database = sqlite::database_of(path)) return lives(std::string(*database));
+    const auto part = git::part_at(path, lives);
+    return part && !part->loose_ref && lives(join_path(part->repository, "HEAD"));
+  }
+
+private:
+  std::set<std::string> living_;
+};
+
 class OldReader {
 public:
   OldReader(Store& store, const Cancel& cancel) : store_(store), cancel_(cancel) {}
@@ -93,7 +122,7 @@ public:
     for (const Version& stretch : open_.read()) add(stretch, false);
     for (const Version& version : head->versions.read()) add(version, true);
     STAGE_TRY(find_packed());
-    store_.catalog.add(reconciled(), std::move(annals_));
+    store_.catalog.add(reconciled(PassingParts(head->versions)), std::move(annals_));
     return {};
   }
 
@@ -185,7 +214,7 @@ private:
     version.stored = packed.value_or(version.stored);
   }
 
-  Spool<Version> reconciled() {
+  Spool<Version> reconciled(const PassingParts& passing_parts) {
     Spool<Version> rows;
     Cursor<Sighting> sightings = sightings_.finish().read();
     while (sightings.front() != nullptr) {
@@ -201,6 +230,7 @@ private:
       History history = reconcile(std::move(seen), kept);
       for (Version& version : history) {
         settle_place(version, is_same_content(version, history.back()));
+        if (version.gone_at && passing_parts.contains(path)) version.fate = Fate::withdrawn;
         rows.add(version);
       }
     }

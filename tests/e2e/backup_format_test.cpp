@@ -1,4 +1,6 @@
 // What is on disk: readable with standard tools, and by every later release.
+#include <algorithm>
+
 #include "tests/support/backup_test.hpp"
 #include "tests/support/fixtures.hpp"
 
@@ -120,6 +122,39 @@ TEST_F(BackupFormat, TheMarksOfVersion2AreRead) {
   EXPECT_EQ(files_in(stored(".stage/damaged")), Names{});
   fs::rename(local("copying-after-1"), stored(".stage/copying-after-1"));
   EXPECT_EQ(restored(), (Contents{{"noted", "repaired\n"}}));
+}
+
+// In both, a job wrote epoch_1.pt and best.pt, died in epoch_2.pt, and closed its database.
+TEST_F(BackupFormat, AJobsBackupOfVersion1GivesNothingHalfWritten) {
+  extract("backup-1-job.tar");
+  const Report report = restore();
+  EXPECT_EQ(report.number("files_retired"), 2);
+  EXPECT_EQ(files_in(out()),
+            (Names{"best.pt", "epoch_0.pt", "epoch_1.pt", "epoch_2.pt", "study.db"}));
+  EXPECT_TRUE(restored({"--newest", "epoch_*"}).contains("epoch_1.pt"));
+
+  ASSERT_TRUE(exits(0, restore_in_place()));
+  const std::string best = read_file(data("best.pt"));
+  write_file(data("best.pt"), "");
+  EXPECT_TRUE(std::ranges::count(backup().problems("cut"), "best.pt"));
+  EXPECT_TRUE(holds(stored("best.pt"), best));
+}
+
+TEST_F(BackupFormat, TheFatesOfVersion2AreRead) {
+  extract("backup-2-job.tar");
+  const auto last_version = [this](const std::string& path, const std::string& key) {
+    const Report report = json({"snapshots", "backup", path});
+    return report.raw((report.has("versions/1/size") ? "versions/1/" : "versions/0/") + key);
+  };
+  for (const auto& [path, fate] : Contents{{"epoch_0.pt", "rotated"},
+                                           {"study.db-wal", "withdrawn"},
+                                           {"before", "moved"},
+                                           {"draft", "meant"}})
+    EXPECT_EQ(last_version(path, "fate"), '"' + fate + '"');
+  EXPECT_EQ(last_version("epoch_2.pt", "cut"), "true");
+  EXPECT_TRUE(restored({"--newest", "*.pt"}).contains("epoch_1.pt"));
+  EXPECT_EQ(prune({"--meant"}).number("files_retired"), 4);
+  EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
 }
 
 TEST_F(BackupFormat, ASmallChangeWritesASmallManifest) {
