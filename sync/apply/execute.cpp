@@ -1,6 +1,7 @@
 #include "sync/apply/execute.hpp"
 
 #include <algorithm>
+
 #include "sync/apply/bundles.hpp"
 #include "sync/apply/databases.hpp"
 #include "sync/apply/folders.hpp"

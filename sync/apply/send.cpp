@@ -3,6 +3,7 @@
 #include "sync/apply/databases.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/fingerprints.hpp"
+#include "sync/formats/git.hpp"
 #include "sync/safety/checks.hpp"
 
 namespace stage {
@@ -51,9 +52,13 @@ public:
         expected && expected != content.digest) {
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
-    if (content.wholeness == Wholeness::cut && content.opened.stamp != step.source->stamp)
+    const bool is_newer_than_listed = content.opened.stamp != step.source->stamp;
+    if (is_newer_than_listed && content.wholeness == Wholeness::cut)
       return Error{ErrorKind::changed, "it is still being written",
                    "run this again once it is whole"};
+    if (is_newer_than_listed && git::follows_commits(source_path(step)))
+      return Error{ErrorKind::changed, "it names a commit that was made during this run",
+                   "run this again"};
     if (step.agreed() == nullptr && !step.destination) return {};
     step.pair->ledger->intend(
         step.path, record_of(step, content, {run_.rules.stamp_of_copy(content.opened.stamp)}));

@@ -125,10 +125,13 @@ private:
     if (options_.dry_run) return read_contents();
     FolderLock& lock = run_.writer.lock;
     const bool is_new = !store_.root.entry;
-    if (is_new)
-      STAGE_TRY(lock.make_folders(
+    if (is_new) {
+      Status made = lock.make_folders(
           store_.root,
-          (ModeRules().mode_for(*request_.from.entry, run_.writer.is_shared()) & 0777) | 0700));
+          (ModeRules().mode_for(*request_.from.entry, run_.writer.is_shared()) & 0777) | 0700);
+      if (!made) STAGE_TRY(refuse_dangling_link(store_.place, request_.to, ends_.cancel));
+      STAGE_TRY(made);
+    }
     locked_ =
         std::async(std::launch::async, [&] { return lock.acquire(store_.root, ends_.observer); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.

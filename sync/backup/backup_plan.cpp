@@ -2,7 +2,6 @@
 
 #include "base/paths.hpp"
 #include "sync/backup/loose_folders.hpp"
-
 #include "sync/formats/sqlite.hpp"
 
 namespace stage::backup {
@@ -18,7 +17,6 @@ public:
     for (PathFacts& facts : paths) take(facts, plan_path(facts, rules_));
     for (std::size_t turn = 0; turn < plan_.uploads.size(); ++turn)
       plan_.uploads[turn] = {packed_[turn].finish(), plain_[turn].finish()};
-
     return std::move(plan_);
   }
 
@@ -187,7 +185,7 @@ Problem cut_file(const std::string& path) {
   return {Problem::What::cut,
           path,
           {ErrorKind::failed, "it was not written to its end",
-           "it is saved, and takes no whole version's place"}};
+           "the backup keeps it, but never in a whole version's place"}};
 }
 
 BackupPlan plan_backup(const Survey& survey, Identities& identities, const PlanRules& rules) {

@@ -4,16 +4,13 @@
 
 #include "base/machine.hpp"
 #include "base/paths.hpp"
-#include "base/random.hpp"
-#include "base/text.hpp"
 #include "sync/backup/databases.hpp"
 #include "sync/backup/departures.hpp"
 #include "sync/backup/repositories.hpp"
+#include "sync/backup/reserve.hpp"
 #include "sync/backup/send_packs.hpp"
 #include "sync/backup/send_plain.hpp"
 #include "sync/backup/surplus.hpp"
-#include "sync/copy/probes.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/store/commit.hpp"
 #include "sync/store/garbage.hpp"
@@ -22,10 +19,6 @@
 
 namespace stage::backup {
 namespace {
-
-/// More than a manifest's row takes, compressed.
-constexpr std::size_t kReserveForEachRow = 48;
-constexpr std::size_t kLeastReserve = 16 * kKiB;
 
 /// A snapshot that is partial or damaged must not stay the newest.
 bool is_newest_complete(const Store& store) {
@@ -60,7 +53,7 @@ public:
     const Cancel unstoppable;
     Status concluded = ready_.get();
     if (concluded) concluded = conclude(static_cast<bool>(sent), unstoppable);
-    STAGE_TRY(release_reserve(unstoppable));
+    STAGE_TRY(reserve_.release(unstoppable));
     for (std::string& path : run_.unfitted.read()) {
       ends_.observer.on_problem({Problem::What::failed,
                                  std::move(path),
@@ -130,28 +123,6 @@ private:
     return {};
   }
 
-  /// Holds the manifest's room, should the destination fill. Its name is a temporary one, so the
-  /// next run clears it away if we cannot.
-  void reserve_room() {
-    reserve_ = temporary_beside(store_.at(kUnfinished), run_.writer.style().writer);
-    WriteTarget target = run_.writer.style().target(reserve_);
-    target.durable = false;
-    std::uint64_t left = target.size =
-        kLeastReserve + survey_.open_paths.size() * kReserveForEachRow;
-    // Random, so that a file system that compresses sets it all aside too.
-    const auto next = [&left]() -> Result<std::string> {
-      const std::uint64_t size = std::min(left, 128 * kKiB);
-      left -= size;
-      return secure_random(size);
-    };
-    (void)write_stream(store_.place, target, next, ends_.cancel);
-  }
-
-  Status release_reserve(const Cancel& cancel) {
-    return reserve_.empty() ? Status{}
-                            : remove_own_files(store_.place, {std::exchange(reserve_, {})}, cancel);
-  }
-
   Status make_way() {
     if (plan_.displacements.empty() && plan_.folders_to_remove.empty()) return {};
     STAGE_TRY(run_.marked.get());
@@ -166,7 +137,9 @@ private:
   Status send(const Tree& plain) {
     for (Transport* place : {&ends_.source, &ends_.destination})
       place->expect_work(plan_.upload_count, plan_.demand.bytes);
-    reserving_ = std::async(std::launch::async, [this] { reserve_room(); });
+    reserving_ = std::async(std::launch::async, [this] {
+      reserve_.hold_room_for(survey_.open_paths.size(), ends_.cancel);
+    });
     run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
     Status sent = send_planned();
     if (sent && !run_.stirred_repositories.empty() && !options_.filter.selection &&
@@ -231,7 +204,7 @@ private:
   }
 
   Status conclude(bool finished, const Cancel& cancel) {
-    if (run_.out_of_space) STAGE_TRY(release_reserve(cancel));
+    if (run_.out_of_space) STAGE_TRY(reserve_.release(cancel));
     const bool complete = finished && run_.unfitted.empty();
     const bool is_due =
         complete && (!options_.tag.empty() || !is_newest_complete(store_) || run_.earlier_source);
@@ -244,8 +217,8 @@ private:
     if (surplus.versions > 0) store_.catalog.add(surplus.rows);
     Status committed =
         needs_commit(store_) ? commit(run_.writer, cancel) : remove_superseded(run_.writer, cancel);
-    if (committed.is(ErrorKind::no_space) && !reserve_.empty()) {
-      STAGE_TRY(release_reserve(cancel));
+    if (committed.is(ErrorKind::no_space) && reserve_.is_held()) {
+      STAGE_TRY(reserve_.release(cancel));
       committed = commit(run_.writer, cancel);
     }
     STAGE_TRY(committed);
@@ -260,8 +233,7 @@ private:
     std::vector<std::string> leftovers = plan_.obsolete_notes;
     for (const auto& [number, mark] : store_.inventory.unfinished)
       leftovers.push_back(store_.at(mark));
-    if (!reserve_.empty()) leftovers.push_back(std::exchange(reserve_, {}));
-    return remove_own_files(store_.place, leftovers, cancel);
+    return reserve_.release(cancel, std::move(leftovers));
   }
 
   BackupRun& run_;
@@ -271,7 +243,7 @@ private:
   BackupPlan& plan_;
   const Endpoints& ends_;
   const BackupOptions& options_;
-  std::string reserve_;
+  Reserve reserve_{run_.writer};
   std::future<void> reserving_;
 };
 

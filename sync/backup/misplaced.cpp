@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/copy/whole_files.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/scan/walk.hpp"
 #include "sync/store/store.hpp"
@@ -43,6 +44,15 @@ Status refuse_missing_disk(const Resolved& root) {
       "the backup " + printable(root.path) +
           " has gone, and so has the folder around it, as when a disk is not mounted",
       "mount it; or make " + printable(parent_of(root.path)) + " to begin the backup anew"};
+}
+
+Status refuse_dangling_link(Transport& place, const Resolved& root, const Cancel& cancel) {
+  const std::string missing = root.path.substr(0, root.path.find('/', root.ancestor.size() + 1));
+  const auto found = apply_one(place, Change::inspect(missing), cancel);
+  if (!found || found->entry.kind != Kind::link) return {};
+  return Error{ErrorKind::guard,
+               "the link " + printable(missing) + " leads nowhere, as when a disk is not mounted",
+               "mount it; or make the folder that it names, to begin a backup there"};
 }
 
 Status refuse_misplaced(const BackupRequest& request, const Cancel& cancel) {

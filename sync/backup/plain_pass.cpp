@@ -39,7 +39,6 @@ public:
     CopyJob job{.from = join_path(run_.request.from.path, upload.path),
                 .to = destination_of(upload),
                 .seen = upload.entry,
-
                 .mode = upload.mode,
                 .writer = run_.writer.style().writer,
                 .follow_links = run_.request.options.filter.reads_through_links(),

@@ -27,7 +27,6 @@ Status make_plain_folders(BackupRun& run) {
 /// Reports those that cannot be sent, and makes room for the versions that the others replace.
 Status prepare(BackupRun& run, std::vector<Sending>& batch) {
   std::map<Digest, std::uint64_t> bound_for_versions;
-
   for (Sending& upload : batch) {
     if (const Error* cause = run.why_no_folder_for(upload.path)) {
       run.fail(upload, cause->within("cannot make its folder in the backup"));

@@ -1,6 +1,7 @@
 #include "sync/copy/whole_files.hpp"
 
 #include <future>
+
 #include "sync/safety/checks.hpp"
 
 namespace stage {

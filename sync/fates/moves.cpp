@@ -5,9 +5,11 @@
 namespace stage::backup {
 namespace {
 
-/// Empty files are all alike, so nothing shows that one has moved.
+/// Empty files are all alike, so nothing shows that one has moved. A cut one has left the whole
+/// version before it behind.
 bool can_be_traced(const Version& version) {
-  return version.kind == Kind::link || (version.stamp.size > 0 && version.digest != Digest());
+  return version.kind == Kind::link ||
+         (version.stamp.size > 0 && version.digest != Digest() && !version.is_cut());
 }
 
 std::string trace_of(const Version& version, bool with_its_name) {

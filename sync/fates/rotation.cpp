@@ -17,6 +17,11 @@ bool has_become_whole(const Shift& shift) {
 
 }  // namespace
 
+void Rotation::Series::add_arrival(const Item& checkpoint) {
+  ++arrived;
+  furthest = std::max(furthest, progress_of(checkpoint));
+}
+
 void Rotation::note(const Version& gone) {
   if (gone.fate == Fate::moved || !rules_.was_young(gone)) return;
   if (is_a_checkpoint(gone, rules_)) {
@@ -46,7 +51,7 @@ void Rotation::see(const Shift& shift) {
   const auto series = series_.find(series_of(item));
   if (series == series_.end()) return;
   if (item.kind != Kind::folder) {
-    ++series->second.arrived;
+    series->second.add_arrival(item);
   } else {
     auto& [path, folder] = *series->second.folders.try_emplace(item.path).first;
     open_.emplace_back(path, &folder);
@@ -62,13 +67,18 @@ void Rotation::count_folders(Series& series) const {
     if (!fullest(folder).empty()) oldest_first[recency_key(fullest(folder).time(), path)] = path;
   }
   const FolderContents* predecessor = nullptr;
+  const FolderContents* last_that_went = nullptr;
   for (const auto& [key, path] : oldest_first) {
     const Folder& folder = series.folders.at(path);
     const GoneFolder* gone = find_named(gone_folders_, path);
     if (folder.before.is_whole_after(predecessor)) {
-      series.went += gone != nullptr && gone->counts ? 1 : 0;
-    } else {
-      series.arrived += folder.has_news && folder.now.is_whole_after(predecessor) ? 1 : 0;
+      if (gone != nullptr && gone->counts) {
+        ++series.went;
+        last_that_went = &folder.before;
+      }
+    } else if (folder.has_news && folder.now.is_whole_after(predecessor) &&
+               folder.now.is_whole_after(last_that_went)) {
+      series.add_arrival({path});
     }
     predecessor = &fullest(folder);
   }
@@ -81,8 +91,13 @@ void Rotation::conclude() {
     return series.second.arrived < std::max<std::uint64_t>(series.second.went, 1);
   });
   std::erase_if(gone_folders_, [this](const auto& folder) {
-    return !folder.second.counts || !series_.contains(folder.second.series);
+    return !folder.second.counts || !is_superseded(folder.second.series, {folder.first});
   });
+}
+
+bool Rotation::is_superseded(const std::string& series, const Item& checkpoint) const {
+  const Series* rotated = find_named(series_, series);
+  return rotated != nullptr && progress_of(checkpoint) <= rotated->furthest;
 }
 
 bool Rotation::explains(const Version& gone) const {
@@ -90,7 +105,7 @@ bool Rotation::explains(const Version& gone) const {
   for (std::string_view path = gone.path; !path.empty(); path = parent_of(path)) {
     if (gone_folders_.contains(path)) return true;
   }
-  return gone.is_file() && rules_.was_young(gone) && series_.contains(series_of(gone)) &&
+  return gone.is_file() && rules_.was_young(gone) && is_superseded(series_of(gone), gone) &&
          is_a_checkpoint(gone, rules_);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "sync/fates/series.hpp"
-
 #include "sync/state/record.hpp"
 
 namespace stage::backup {
@@ -27,7 +26,11 @@ private:
   struct Series {
     std::uint64_t went = 0;  ///< Those that were never whole do not count.
     std::uint64_t arrived = 0;
+    /// Of those that arrived. A job that has begun again has not rotated what lies beyond.
+    std::string furthest;
     std::map<std::string, Folder> folders;
+
+    void add_arrival(const Item& checkpoint);
   };
   /// A young folder that has gone.
   struct GoneFolder {
@@ -36,6 +39,7 @@ private:
   };
 
   void count_folders(Series& series) const;
+  [[nodiscard]] bool is_superseded(const std::string& series, const Item& checkpoint) const;
 
   const FateRules& rules_;
   ByName<Series> series_;

@@ -46,6 +46,11 @@ bool is_a_checkpoint(const Item& item, const FateRules& rules) {
   return by_the_user ? *by_the_user : lists::checkpoints().excludes(path, is_folder) == true;
 }
 
+std::string progress_of(const Item& checkpoint) {
+  const std::string_view name = name_of(checkpoint.path);
+  return contains(without_numbers(name), "0.0") ? "" : recency_key({}, name);
+}
+
 std::string recency_key(Time time, std::string_view path) {
   constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
   return number_key(static_cast<std::uint64_t>(time.seconds) ^ kSignBit, time.nanos) +

@@ -14,6 +14,9 @@ std::string series_of(const Item& item);
 /// By its numbered name.
 bool is_a_checkpoint(const Item& item, const FateRules& rules);
 
+/// Bytes that sort by the numbers in its name. Empty if one is a measure, such as a loss of 0.31.
+std::string progress_of(const Item& checkpoint);
+
 /// Bytes that sort by time, and then by the numbers in the path.
 std::string recency_key(Time time, std::string_view path);
 

@@ -18,7 +18,8 @@ Digest object_key(std::string_view repository, std::string_view id) {
 }
 
 bool may_be_a_part_of_git(std::string_view path) {
-  return git::part_at(path, [](const std::string&) { return true; }).has_value();
+  return name_of(path) == git::kShallow ||
+         git::part_at(path, [](const std::string&) { return true; });
 }
 
 Result<std::string> or_nothing(Result<std::string> text) {
@@ -44,7 +45,7 @@ void Withdrawals::see(const Shift& shift) {
   if (object && object->pack.empty()) {
     if (shift.now) objects_.insert(object_key(object->repository, object->id));
   } else if (object || git::is_landmark(path) || name_of(path) == git::kPackedRefs ||
-             may_be_a_part_of_git(path)) {
+             name_of(path) == git::kLastFetch || may_be_a_part_of_git(path)) {
     git_files_.emplace(path, shift);
   }
 }
@@ -61,6 +62,7 @@ Result<bool> Withdrawals::explains(const Version& gone) {
     if (*is_sqlite) return true;
   }
   if (!concerns_git_) return false;
+  if (name_of(gone.path) == git::kShallow && explains_shallow(gone)) return true;
   if (const auto object = git::object_file_at(gone.path))
     return lives(object->repository) ? explains_object(*object) : false;
   const auto part =
@@ -116,6 +118,16 @@ Result<bool> Withdrawals::explains_ref(const Version& gone, std::string_view rep
     return Digest::of(*now) == gone.digest || before == nullptr || *before != *now;
   if (before != nullptr) return is_there(join_path(repository, git::kPackedRefs));
   return rules_.was_young(gone) && !refs->lacks_its_branch;
+}
+
+/// A fetch of the whole history removes it, and it would cut that off again.
+bool Withdrawals::explains_shallow(const Version& gone) const {
+  const std::string_view repository = parent_of(gone.path);
+  const Shift* fetch = find_named(git_files_, join_path(repository, git::kLastFetch));
+  const bool has_fetched =
+      fetch != nullptr && fetch->now &&
+      (fetch->is_new() || fetch->before->stamp.mtime < fetch->now->stamp.mtime);
+  return lives(repository) && (has_fetched || rules_.was_young(gone));
 }
 
 /// A ref's log goes when the ref is deleted.

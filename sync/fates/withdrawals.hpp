@@ -42,6 +42,7 @@ private:
   Result<bool> explains_ref(const Version& gone, std::string_view repository,
                             std::string_view name);
   Result<bool> explains_reflog(const Version& gone);
+  [[nodiscard]] bool explains_shallow(const Version& gone) const;
   Status read_packs_of(std::string_view repository);
   Result<bool> explains_object(const git::ObjectFile& gone);
 

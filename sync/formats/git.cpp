@@ -93,8 +93,13 @@ std::optional<std::string_view> repository_of(std::string_view path, const Repos
 // LFS and git-annex have folders of objects too.
 bool points_to_objects(std::string_view path, std::string_view repository) {
   const std::string inner = path_below(repository, path);
-  return !inner.starts_with("objects/") && !inner.starts_with("lfs/") &&
-         !inner.starts_with("annex/");
+  return is_passing(inner) || (!inner.starts_with("objects/") && !inner.starts_with("lfs/") &&
+                               !inner.starts_with("annex/"));
+}
+
+bool follows_commits(std::string_view path) {
+  return contains(path, "/.git/refs/") || contains(path, "/.git/logs/") ||
+         path.ends_with("/.git/HEAD") || path.ends_with("/.git/packed-refs");
 }
 
 std::optional<ObjectFile> object_file_at(std::string_view path) {

@@ -4,11 +4,11 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-
-#include <set>
 #include <vector>
+
 #include "base/digest.hpp"
 
 // What stage knows of git's files: https://git-scm.com/docs/gitrepository-layout
@@ -18,6 +18,9 @@ namespace stage::git {
 constexpr std::array<std::string_view, 3> kCoreFiles{"HEAD", "index", "config"};
 constexpr std::string_view kIndex = "index";
 constexpr std::string_view kPackedRefs = "packed-refs";
+/// Says where the history of a shallow clone ends.
+constexpr std::string_view kShallow = "shallow";
+constexpr std::string_view kLastFetch = "FETCH_HEAD";
 constexpr std::uint64_t kLargestRead = std::uint64_t{1} << 30;  ///< Of packed-refs or an .idx.
 
 /// A file or folder of a repository that can do harm if it comes back by itself.
@@ -42,6 +45,9 @@ using Repositories = std::set<std::string, std::less<>>;
 std::optional<std::string_view> repository_of(std::string_view path, const Repositories& all);
 /// Whether it is one of that repository's files that may name objects, as a ref or the index does.
 bool points_to_objects(std::string_view path, std::string_view repository);
+
+/// Whether it is a file of a ".git" that a commit changes so that it names the new objects.
+bool follows_commits(std::string_view path);
 
 /// A file of a repository's objects.
 struct ObjectFile {

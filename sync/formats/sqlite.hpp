@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+
 #include "sync/formats/format.hpp"
 
 // What stage knows of SQLite's files: https://sqlite.org/fileformat.html
@@ -13,6 +14,8 @@ constexpr std::string_view kJournalSuffix = "-journal";
 constexpr std::string_view kIndexSuffix = "-shm";
 constexpr std::array<std::string_view, 3> kPartSuffixes{"-wal", "-shm", kJournalSuffix};
 
+/// A database's size is a multiple of this.
+constexpr std::uint64_t kSmallestPage = 512;
 /// Enough of a file's start for the two questions below.
 constexpr std::size_t kMagicSize = 16;
 

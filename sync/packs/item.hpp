@@ -1,8 +1,7 @@
 #pragma once
 
-#include "sync/state/table.hpp"
-
 #include "sync/formats/glimpse.hpp"
+#include "sync/state/table.hpp"
 
 namespace stage::backup {
 

@@ -5,7 +5,9 @@
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/formats/git.hpp"
+#include "sync/formats/sqlite.hpp"
 #include "sync/plan/saved_files.hpp"
+#include "sync/plan/side_files.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
@@ -56,7 +58,13 @@ public:
     if (run_.options.selects_saves) {
       STAGE_ASSIGN(looked_up_, look_up_selection(run_, run_.pairs.front()));
     }
-    for (Pair& pair : run_.pairs) pair.is_tree() ? start_tree(pair) : start_files(pair);
+    for (Pair& pair : run_.pairs) {
+      if (pair.is_tree()) {
+        start_tree(pair);
+      } else {
+        STAGE_TRY(start_files(pair));
+      }
+    }
     STAGE_TRY(walk_.run(run_.ends.cancel));
     plan_.listed = Steady::now();
     return head_start_.finish();
@@ -117,7 +125,8 @@ private:
   }
 
   // Named files were looked up already. Their folder is listed only for what that does not show.
-  void start_files(Pair& pair) {
+  Status start_files(Pair& pair) {
+    STAGE_ASSIGN(const SideFiles side_files, look_up_side_files(run_, pair));
     const Resolved& first = pair.mappings[0]->destination;
     const std::string folder(parent_of(first.path));
     const bool search =
@@ -127,21 +136,25 @@ private:
     if (listener_ != nullptr)
       listener_->before_listing(std::string(parent_of(pair.mappings[0]->source.path)));
     walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
-              [this, &pair](const Result<Listing>&, Result<Listing> found) {
-                plan_files(pair, found ? std::move(*found) : Listing());
+              [this, &pair, side_files](const Result<Listing>&, Result<Listing> found) {
+                plan_files(pair, side_files, found ? std::move(*found) : Listing());
                 return Status{};
               });
+    return {};
   }
 
-  void plan_files(Pair& pair, const Listing& listed) {
+  void plan_files(Pair& pair, const SideFiles& side_files, const Listing& listed) {
+    const Scope scope(run_.options.filter, pair.source_root);
+    const auto is_admitted = [&scope](const Entry& file) { return scope.admits(file.name, false); };
+    Listing source;
     Listing destination;
+    std::ranges::copy_if(side_files.source, std::back_inserter(source), is_admitted);
+    std::ranges::copy_if(side_files.destination, std::back_inserter(destination), is_admitted);
     std::ranges::copy_if(listed, std::back_inserter(destination), [](const Entry& entry) {
       return writer_of_temporary(entry.name).has_value();
     });
-    const Scope scope(run_.options.filter, pair.source_root);
-    Listing source;
     for (const Mapping* mapping : pair.mappings) {
-      if (!scope.admits(mapping->source.entry->name, false)) continue;
+      if (!is_admitted(*mapping->source.entry)) continue;
       const std::string name =
           mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
       source.emplace_back(*mapping->source.entry).name = name;
@@ -154,7 +167,9 @@ private:
     sort_listing(destination);
     // Progress on a file that was not named this time is kept, unless that file is gone.
     const auto named = [&](std::string_view name, bool) {
-      if (find_entry(source, name) != nullptr) return true;
+      if (find_entry(source, name) != nullptr ||
+          (sqlite::database_of(name) && find_entry(destination, name) != nullptr))
+        return true;
       const Change look = Change::inspect(join_path(pair.source_root, name));
       return pair.ledger->folder("").partials.contains(name) &&
              apply_one(run_.ends.source, look, run_.ends.cancel).is(ErrorKind::not_found);

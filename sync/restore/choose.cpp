@@ -150,7 +150,11 @@ private:
   const Version* wanted_of(const History& then) {
     const Version* version = candidate_of(then);
     if (version == nullptr || !is_asked_for(*version)) return nullptr;
-    if (version->is_retired() && !choice_.all && !gone_since_ && !is_named(*version)) {
+    // The command that held a lock of git's has long ended, and the lock would only stop the next.
+    const bool is_a_lock =
+        !choice_.at && version->path.ends_with(".lock") && is_passing_part(excerpt_, version->path);
+    if ((version->is_retired() || is_a_lock) && !choice_.all && !gone_since_ &&
+        !is_named(*version)) {
       chosen_.left_as_retired += version->kind == Kind::folder ? 0 : 1;
       return nullptr;
     }
@@ -173,11 +177,11 @@ private:
     while (!above_.empty() && !is_within(path, above_.back().folder.path)) above_.pop_back();
     if (version != nullptr && !make_way_for(*version)) version = nullptr;
     if (version != nullptr) {
-      const bool may_be_retired = choice_.is_plain() && then.back().is_live() &&
-                                  !is_named_itself(*version) &&
+      const bool is_by_name = is_named_itself(*version);
+      const bool may_be_retired = choice_.is_plain() && then.back().is_live() && !is_by_name &&
                                   !chosen_.parts.owners.contains(path);
       add({archived(store_, *version, under_its_name), is_entangled, may_be_retired,
-           then.back().is_cut() && !version->is_cut()});
+           then.back().is_cut() && !version->is_cut(), is_by_name});
     }
 
     const auto as_folder = std::find_if(

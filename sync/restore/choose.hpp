@@ -22,11 +22,11 @@ struct ChosenItem {
   ArchivedItem archived;
   /// It may be a part or an owner, and so must be planned together with the others.
   bool is_entangled = false;
-
   /// It is live in the backup, and is not wanted if the destination has retired it since.
   bool may_be_retired = false;
   bool stands_in = false;  ///< For a later version that is cut.
-  auto fields() { return std::tie(archived, is_entangled, may_be_retired, stands_in); }
+  bool is_named = false;   ///< A GLOB matches it, and not just a folder above it.
+  auto fields() { return std::tie(archived, is_entangled, may_be_retired, stands_in, is_named); }
 };
 
 struct Chosen {

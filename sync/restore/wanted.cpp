@@ -75,7 +75,12 @@ public:
         departures.pop();
       while (!retired_folders_.empty() && !is_within(path, retired_folders_.back().item().path))
         retired_folders_.pop_back();
-      if (departures.front() == nullptr || !is_retired(file, departures.front()->version)) {
+      const Departure* gone = departures.front();
+      const bool has_left =
+          gone != nullptr && gone->version.path == path && is_retired(gone->version) && !file.there;
+      if (named_folder_ && !is_within(path, *named_folder_)) named_folder_.reset();
+      if (has_left && file.is_named && !named_folder_) named_folder_ = path;
+      if (!has_left || !file.may_be_retired || named_folder_) {
         for (WantedItem& folder : std::exchange(retired_folders_, {})) take(std::move(folder));
         take(std::move(file));
       } else if (file.item().kind == Kind::folder) {
@@ -111,9 +116,8 @@ private:
   }
 
   /// A repository that is rolled back needs what it has withdrawn.
-  [[nodiscard]] bool is_retired(const WantedItem& file, const Version& gone) const {
-    return file.may_be_retired && !file.there && gone.path == file.item().path &&
-           gone.is_retired() && (gone.fate != Fate::withdrawn || !options_.rules.overwrite);
+  [[nodiscard]] bool is_retired(const Version& gone) const {
+    return gone.is_retired() && (gone.fate != Fate::withdrawn || !options_.rules.overwrite);
   }
 
   void take(WantedItem file) {
@@ -168,6 +172,8 @@ private:
   std::set<std::string, std::less<>> databases_with_logs_;
   /// Those above the present path. They come back only around something that does.
   std::vector<WantedItem> retired_folders_;
+  /// It is retired, but was asked for with all that it held.
+  std::optional<std::string> named_folder_;
   Hashing comparing_;
   std::deque<std::pair<Item, std::optional<Digest>>> compared_;
   std::uint64_t compared_bytes_ = 0;

@@ -8,6 +8,7 @@
 #include "sync/formats/sqlite.hpp"
 #include "sync/store/locate.hpp"
 #include "sync/store/members.hpp"
+#include "sync/store/old_wholeness.hpp"
 
 namespace stage::backup {
 namespace {
@@ -123,7 +124,7 @@ public:
     for (const Version& version : head->versions.read()) add(version, true);
     STAGE_TRY(find_packed());
     store_.catalog.add(reconciled(PassingParts(head->versions)), std::move(annals_));
-    return {};
+    return examine_old_versions(store_, cancel_);
   }
 
 private:

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tests/support/backup_test.hpp"
+#include "tests/support/checkpoint.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace stage::test {
@@ -137,7 +138,17 @@ TEST_F(BackupFormat, AJobsBackupOfVersion1GivesNothingHalfWritten) {
   const std::string best = read_file(data("best.pt"));
   write_file(data("best.pt"), "");
   EXPECT_TRUE(std::ranges::count(backup().problems("cut"), "best.pt"));
-  EXPECT_TRUE(holds(stored("best.pt"), best));
+  EXPECT_EQ(restored()["best.pt"], best);
+}
+
+// best.pt was whole and then cut, and last.pt whole and then empty.
+TEST_F(BackupFormat, ACutFileOfVersion1DisplacesNoWholeOne) {
+  extract("backup-1-cut.tar");
+  const Contents whole{{"best.pt", checkpoint("best")}, {"last.pt", checkpoint("last")}};
+  EXPECT_EQ(restored(), whole);
+  EXPECT_EQ(restored({"--newest", "best.pt"})["best.pt"], checkpoint("best"));
+  ASSERT_TRUE(exits(0, prune({"--keep-last", "1"})));
+  EXPECT_EQ(restored(), whole);
 }
 
 TEST_F(BackupFormat, TheFatesOfVersion2AreRead) {

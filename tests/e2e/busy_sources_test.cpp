@@ -80,8 +80,8 @@ TEST_F(Busy, ADatabaseThatNeverRestsLeavesTheLastGoodOne) {
   sql(kTable);
   ASSERT_TRUE(exits(0, backup()));
   const std::string good = read_file(data("study.db"));
-  // Far too much to be read between two of these writes.
-  fs::resize_file(data("study.db"), 8 * mib);
+  // Far too much to be read between two of these writes, even on a busy machine.
+  fs::resize_file(data("study.db"), 96 * mib);
   const std::jthread job([this](const std::stop_token& stop) {
     for (std::uint64_t count = 0; !stop.stop_requested(); ++count)
       write_at(data("study.db"), 5000, std::to_string(count));
@@ -101,6 +101,60 @@ TEST_F(Busy, ACopyLosesTheLogThatItsDatabaseHasFinishedWith) {
   ASSERT_TRUE(exits(0, stage({"push", "data", "copy"})));
   EXPECT_FALSE(fs::exists(local("copy/study.db-wal")));
   EXPECT_EQ(rows("copy"), "ok\n1000\n");
+}
+
+TEST_F(Busy, ADatabaseThatIsNamedAloneTakesItsLogAlong) {
+  add_rows_and_die(5);
+  const std::string far = start().alias() + ':' + data("study.db").string();
+  ASSERT_TRUE(exits(0, stage({"pull", far, "pulled/"})));
+  EXPECT_EQ(rows("pulled"), "ok\n5\n");
+  const Outcome renamed = stage({"push", "data/study.db", "other.db"});
+  EXPECT_TRUE(exits(2, renamed));
+  EXPECT_TRUE(mentions(renamed.err, "study.db-wal"));
+
+  ASSERT_TRUE(exits(0, stage({"push", "data/study.db", "copy/"})));
+  add_rows_and_die(995);
+  sql("vacuum");
+  ASSERT_TRUE(exits(0, stage({"push", "data/study.db", "copy/"})));
+  EXPECT_EQ(rows("copy"), "ok\n1000\n");
+
+  add_rows_and_die(10);
+  ASSERT_TRUE(exits(0, stage({"push", "--move", "data/study.db", "moved/"})));
+  EXPECT_EQ(files_in(data()), Names{});
+  EXPECT_EQ(rows("moved"), "ok\n1010\n");
+}
+
+TEST_F(Busy, APushHoldsBackARefWhoseObjectsItHasNotListed) {
+  commit("one");
+  ASSERT_TRUE(exits(0, stage({"push", "data", "copy"})));
+  commit("two");
+  // A database goes before the other files.
+  add_rows_and_die(1);
+  write_at(data("study.db"), fs::file_size(data("study.db")), random_bytes(3 * mib));
+  Process pushing(command({"push", "--bwlimit", "2M", "data", "copy"}));
+  ASSERT_TRUE(eventually([&] { return is_sending_to(local("copy")); }));
+  commit("three");
+  EXPECT_TRUE(exits(1, pushing.wait()));
+  EXPECT_EQ(last_commit("copy"), "one\n");
+  ASSERT_TRUE(exits(0, stage({"push", "data", "copy"})));
+  EXPECT_TRUE(exits(0, run(git_command({"fsck"}, "copy"))));
+}
+
+TEST_F(Busy, AStoppedBackupHasNoCacheOfObjectsThatItLacks) {
+  commit("one");
+  ASSERT_TRUE(exits(0, backup()));
+  write_file(data("large"), random_bytes(3 * mib));
+  git({"add", "large"});
+  commit("two");
+  git({"gc"});
+  fs::remove(data("large"));
+  Process saving(command(backup_command({"--bwlimit", "1M"})));
+  ASSERT_TRUE(eventually([&] { return is_sending_to(stored(".git/objects/pack")); }));
+  saving.signal(SIGTERM);
+  saving.wait();
+  ASSERT_TRUE(exits(0, restore()));
+  EXPECT_TRUE(exits(0, run(git_command({"fsck"}, "out"))));
+  EXPECT_EQ(last_commit("out"), "one\n");
 }
 
 TEST_F(Busy, ALogIsNotLaidBesideACopyThatWentItsOwnWay) {

@@ -111,6 +111,58 @@ TEST_P(Fates, AFolderIsRotatedOnlyByOneThatLacksNothing) {
                {"checkpoint-10/model.pt", "checkpoint-10/rank0.pt", "checkpoint-10/rank1.pt"});
 }
 
+TEST_P(Fates, AJobThatDiesTwiceAtOnePointRotatesNothing) {
+  save_folder("checkpoint-1", {"model.pt", "optimizer.pt"});
+  save_folder("checkpoint-2", {"model.pt"});
+  ASSERT_TRUE(exits(0, backup()));
+  remove_tree(data("checkpoint-1"));
+  save_folder("checkpoint-3", {"model.pt"});
+  expect_fates("rotated", {}, {"checkpoint-1/model.pt", "checkpoint-1/optimizer.pt"});
+}
+
+TEST_P(Fates, AJobThatBeginsAgainRotatesNothingFurtherOn) {
+  for (const char* name : {"epoch_90.pt", "checkpoint-90/model.pt", "ckpt-loss=0.9.pt"}) save(name);
+  ASSERT_TRUE(exits(0, backup()));
+  for (const char* name : {"epoch_90.pt", "checkpoint-90", "ckpt-loss=0.9.pt"})
+    remove_tree(data(name));
+  for (const char* name : {"epoch_1.pt", "checkpoint-1/model.pt", "ckpt-loss=0.3.pt"}) save(name);
+  expect_fates("rotated", {"ckpt-loss=0.9.pt"}, {"checkpoint-90/model.pt", "epoch_90.pt"});
+}
+
+TEST_P(Fates, ACutFileThatMovesLeavesItsWholeVersionLost) {
+  save("last.pt");
+  ASSERT_TRUE(exits(0, backup()));
+  write_young("last.pt", cut_checkpoint("the next epoch"));
+  ASSERT_TRUE(exits(0, backup()));
+  fs::rename(data("last.pt"), data("last.pt.broken"));
+  expect_fates("moved", {}, {"last.pt"});
+  EXPECT_EQ(restored()["last.pt"], checkpoint("last.pt"));
+}
+
+TEST_P(Fates, AFolderThatHasJustBeenRotatedComesBackByItsName) {
+  save_folder("checkpoint-1", {"model.pt"});
+  ASSERT_TRUE(exits(0, backup()));
+  remove_tree(data("checkpoint-1"));
+  save_folder("checkpoint-2", {"model.pt"});
+  EXPECT_EQ(restore_in_place({"-n", "checkpoint-1"}).changes("create"),
+            Names{"checkpoint-1/model.pt"});
+}
+
+TEST_P(Fates, AHistoryThatWasFetchedIsNotCutOffAgain) {
+  for (const char* subject : {"one", "two"}) commit(subject);
+  git({"clone", "--depth", "1", "file://" + data().string(), "clone"});
+  set_mtime(data("clone/.git/shallow"), 1'600'000'000);
+  ASSERT_TRUE(exits(0, backup()));
+  fs::remove(data("clone/.git/shallow"));
+  expect_fates("withdrawn", {}, {"clone/.git/shallow"});
+  ASSERT_TRUE(exits(0, restore_in_place()));
+  ASSERT_TRUE(exits(0, backup()));
+
+  git({"fetch", "--unshallow"}, "data/clone");
+  ASSERT_TRUE(exits(0, restore_in_place()));
+  EXPECT_EQ(git({"rev-list", "--count", "HEAD"}, "data/clone"), "2\n");
+}
+
 TEST_P(Fates, TheUserCanNameCheckpointsAndThePurgesPeriod) {
   write_file(config_file(), "checkpoints = ['Restart.*.{xtc,cpt}']\n");
   for (const char* name : {"restart.1.cpt", "restart.2.cpt"}) write_young(name, name);

@@ -117,6 +117,7 @@ TEST_F(Living, AFinishedMergeAndItsLockStayFinished) {
   ASSERT_TRUE(exits(0, backup()));
   EXPECT_TRUE(exits(0, restore()));
   EXPECT_TRUE(fs::exists(out(".git/MERGE_HEAD")));
+  EXPECT_FALSE(fs::exists(out(".git/index.lock")));
 
   fs::remove(data(".git/index.lock"));
   commit("merged");

@@ -63,6 +63,14 @@ TEST_F(Sources, ABackupThatWentWithItsParentIsOnADiskThatIsNotMounted) {
   EXPECT_EQ(back_up("data", "usb/backups/run").raw("begun_anew"), "false");
 }
 
+TEST_F(Sources, ALinkThatLeadsNowhereIsADiskThatIsNotMounted) {
+  fs::create_directory_symlink("usb", local("backups"));
+  for (const char* place : {"backups", "backups/run"})
+    EXPECT_TRUE(exits(4, back_up("data", place)));
+  fs::create_directory(local("usb"));
+  EXPECT_TRUE(exits(0, back_up("data", "backups/run")));
+}
+
 TEST_F(Sources, TheStoredMemoryOfABackupIsRead) {
   write_file(files_ending(state(), ".written").at(0), fixture("written-1.txt"));
   EXPECT_EQ(backup().raw("begun_anew"), "true");
