@@ -70,6 +70,7 @@ private:
     if (survey_.databases.empty() || facts.last_kind() != Kind::file ||
         (facts.source && facts.vanishes()))
       return {};
+    if (survey_.databases.contains(facts.path)) return facts.path;
     const std::string_view database = sqlite::database_of(facts.path).value_or(facts.path);
     return survey_.databases.contains(database) ? std::string(database) : "";
   }
