@@ -50,10 +50,9 @@ public:
     STAGE_TRY(narrow(survey_.folders_to_narrow));
     const Status sent = plan_.has_work() ? send(plain) : Status{};
     if (lost_the_link(sent)) return sent.error();
-    const Cancel unstoppable;
     Status concluded = ready_.get();
-    if (concluded) concluded = conclude(static_cast<bool>(sent), unstoppable);
-    STAGE_TRY(reserve_.release(unstoppable));
+    if (concluded) concluded = conclude(static_cast<bool>(sent), unstoppable_);
+    STAGE_TRY(reserve_.release(unstoppable_));
     for (std::string& path : run_.unfitted.read()) {
       ends_.observer.on_problem({Problem::What::failed,
                                  std::move(path),
@@ -166,10 +165,11 @@ private:
     ends_.observer.on_phase(Phase::copying, plan_.upload_count, plan_.demand.bytes);
     Status sent = make_way();
     {
-      // If one fails, the last commit will say why.
+      // If one fails, the last commit will say why. One that was stopped halfway would be in that
+      // commit's way, and look like another run's.
       const Ticker partials(options_.partial_interval, [this] {
         if (run_.marked.get() && stage_snapshot(/*complete=*/false))
-          (void)commit(run_.writer, ends_.cancel);
+          (void)commit(run_.writer, unstoppable_);
       });
       for (Uploads& uploads : plan_.uploads) {
         if (sent && &uploads == &plan_.uploads[BackupPlan::refs]) hold_back_refs(run_, uploads);
@@ -243,6 +243,7 @@ private:
   BackupPlan& plan_;
   const Endpoints& ends_;
   const BackupOptions& options_;
+  const Cancel unstoppable_;
   Reserve reserve_{run_.writer};
   std::future<void> reserving_;
 };

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <future>
 
 #include "base/text.hpp"
@@ -13,31 +14,70 @@
 namespace stage::test {
 namespace {
 
+/// A backup that takes far longer than any test waits, and writes a snapshot at short intervals.
+class LongRun {
+public:
+  LongRun(const fs::path& folder, Millis interval)
+      : folder_(folder),
+        state_{place_, folder / "state"},
+        slowly_{.packing = backup::Packing::never,
+                .bytes_per_second = 200 * kib,
+                .partial_interval = interval} {}
+
+  bool is_running() { return running_.wait_for(0s) == std::future_status::timeout; }
+
+  void expect_it_stops() {
+    stop_.request();
+    const Status end = running_.get();
+    EXPECT_TRUE(end.is(ErrorKind::cancelled)) << (end ? "it finished" : end.error().message);
+  }
+
+private:
+  Resolved at(const char* name) { return *(*place_.resolve({folder_ / name}, Cancel()))[0]; }
+
+  fs::path folder_;
+  LocalTransport place_;
+  Observer silent_;
+  State state_;
+  backup::BackupOptions slowly_;
+  Cancel stop_;
+  backup::BackupResult result_;
+  std::future<Status> running_ = std::async(std::launch::async, [this] {
+    return backup::back_up({place_, at("data"), "data", place_, at("backup"), slowly_, state_},
+                           result_, silent_, stop_);
+  });
+};
+
+bool holds_a_manifest(const fs::path& folder) {
+  std::error_code not_made_yet;
+  return std::ranges::any_of(fs::directory_iterator(folder, not_made_yet),
+                             [](const fs::path& file) { return file.extension() == ".zst"; });
+}
+
 TEST(PartialManifest, ALongRunWritesDownWhatItHasSentSoFar) {
   const TempDir folder;
   make_many_files(folder / "data", 100, 50 * kib);
-  LocalTransport place;
-  Observer silent;
-  const auto at = [&](const char* name) { return *(*place.resolve({folder / name}, Cancel()))[0]; };
-  const State state{place, folder / "state"};
-  const backup::BackupOptions slowly{
-      .packing = backup::Packing::never, .bytes_per_second = 200 * kib, .partial_interval = 100ms};
-  Cancel stop;
-  backup::BackupResult result;
-  auto running = std::async(std::launch::async, [&] {
-    return backup::back_up({place, at("data"), "data", place, at("backup"), slowly, state}, result,
-                           silent, stop);
-  });
-
+  LongRun backup(folder.path(), 100ms);
   const auto names_a_file = [&] {
     const std::string text =
         run({{"sh", "-c", "zstdcat backup/.stage/snapshots/*.zst"}, {}, folder.path()}).out;
     return contains(text, "\tpartial\t") && contains(text, "\nf\tfile-");
   };
   EXPECT_TRUE(eventually(names_a_file));
-  EXPECT_EQ(running.wait_for(0s), std::future_status::timeout);
-  stop.request();
-  EXPECT_TRUE(running.get().is(ErrorKind::cancelled));
+  EXPECT_TRUE(backup.is_running());
+  backup.expect_it_stops();
+}
+
+TEST(PartialManifest, AStopWhileItIsWrittenIsNotTakenForAnotherRun) {
+  for (int round = 0; round < 10 && !HasFailure(); ++round) {
+    const TempDir folder;
+    make_many_files(folder / "data", 1000, 2 * kib);
+    LongRun backup(folder.path(), 20ms);
+    // No pause, as the moment is short.
+    while (backup.is_running() && !holds_a_manifest(folder / "backup/.stage/snapshots")) {
+    }
+    backup.expect_it_stops();
+  }
 }
 
 }  // namespace
