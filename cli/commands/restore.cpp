@@ -144,6 +144,7 @@ private:
           counted(result_.left_as_retired, "retired file")));
     const auto& [differing, first_paths, unread] = result_.differences;
     std::vector<std::string> names;
+    names.reserve(first_paths.size() + 1);
     for (const std::string& path : first_paths) names.push_back(printable(path));
     if (differing > names.size()) names.emplace_back("...");
     if (differing > 0)

@@ -31,7 +31,7 @@ public:
     STAGE_ASSIGN(ByName<PathFacts> members, look_at_members(stirred));
     for (const std::string& path : stirred) {
       PlannedDatabase& database = databases_.at(path);
-      const Status sent = send_captured(path, database, members);
+      Status sent = send_captured(path, database, members);
       if (ends_the_run(sent)) return sent;
       if (!sent) run_.report_unreadable(path, sent.error());
       STAGE_TRY(sent && has_arrived(database) ? record_all({&database}) : discard(database, ""));

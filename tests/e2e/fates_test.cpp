@@ -16,7 +16,7 @@ protected:
 
   void save_folder(const std::string& name,
                    const Names& files = {"model.pt", "rank0.pt", "rank1.pt"}) {
-    for (const std::string& file : files) save(name + '/' + file);
+    for (const std::string& file : files) save(fs::path(name) / file);
   }
 
   /// Both a restore and a backup must judge that `retired` went so, and that `lost` was lost.
