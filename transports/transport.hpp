@@ -94,6 +94,9 @@ struct ListRequest {
   std::string path;
   bool follow_links = false;  ///< Report what links lead to. A broken one stays a link.
   bool in_parts = false;      ///< A long listing may come through ListSink::on_part().
+  /// Its files are to be copied, so it is worth the closest look. A name whose file cannot be
+  /// looked at is listed as unseen.
+  bool is_a_source = false;
 };
 
 /// All of one folder, sorted by name. Every name is plain, and occurs once.
@@ -202,6 +205,11 @@ public:
   virtual void on_written(std::uint64_t bytes) = 0;
   /// The first `length` bytes of a resumable file would survive a crash. 0 takes that back.
   virtual void on_safe(JobId job, std::uint64_t length) = 0;
+  /// The place has copied bytes from a Base into these jobs' temporary files, which are now whole.
+  /// Says which hold what they should, and may be published.
+  virtual std::vector<bool> check_copies(const std::vector<JobId>& jobs) {
+    return std::vector<bool>(jobs.size());
+  }
   /// Once for each job. After a failure, the job's later pieces are ignored. `damaged` means that
   /// nothing was changed, and that sending it afresh may work.
   virtual void on_done(JobId job, Result<Outcome> outcome) = 0;

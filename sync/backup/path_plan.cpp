@@ -78,7 +78,7 @@ PathPlan plan_path(const PathFacts& facts, const PlanRules& rules) {
     } else if (is_known_by_stamp(facts, rules)) {
       item.digest = facts.history.back().digest;
       // What another machine saw more exactly is worth keeping.
-      item.stamp = facts.history.back().stamp;
+      if (!item.stamp.refines(facts.history.back().stamp)) item.stamp = facts.history.back().stamp;
       item.wholeness = facts.history.back().wholeness;
       stored = find_content(facts, item, rules);
     } else if (facts.source_digest) {

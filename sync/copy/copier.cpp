@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/paths.hpp"
+#include "sync/copy/copy_check.hpp"
 #include "sync/copy/delta_encoder.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
@@ -26,6 +27,7 @@ struct Copy {
   std::unique_ptr<WriteTarget> unsent_target;
   Piece last;  ///< Held back, to leave together with the word to publish.
   std::optional<DeltaEncoder> encoder;
+  std::optional<Sha256> sha256;  ///< To hold against the host's, of what it copies.
   std::uint64_t spared = 0;
   std::uint64_t offset = 0;
 
@@ -77,6 +79,7 @@ public:
     if (offset == 0) {
       copy->hasher.emplace();
       copy->glimpse = Glimpse(opened.stamp.size);
+      if (job.delta_base && !job.delta_base->whole) copy->sha256.emplace();
     }
     copy->offset = offset;
     copy->content = {opened, trusted};
@@ -103,6 +106,7 @@ public:
       if (copy->reported) return false;
       if (copy->hasher) copy->hasher->add(data);
     }
+    if (copy->sha256) copy->sha256->add(data);
     copy->glimpse.add(data);
     copy->offset += data.size();
     const bool is_last = copy->offset >= copy->content.opened.stamp.size;
@@ -150,6 +154,19 @@ public:
     if (copy->hasher) partial.digest = copy->hasher->digest_of_start(length);
     lock.unlock();
     client_.on_partial(id, partial);
+  }
+
+  std::vector<bool> check_copies(const std::vector<JobId>& ids) override {
+    std::vector<CopyToCheck> copies;
+    for (const JobId id : ids) {
+      const auto copy = find(id);
+      copies.push_back({copy->temporary,
+                        copy->content.digest,
+                        copy->sha256 ? copy->sha256->finish_hex() : "",
+                        {copy->job.from, copy->content.opened, copy->job.follow_links}});
+    }
+    auto are_right = stage::check_copies(ends_, std::move(copies));
+    return are_right ? std::move(*are_right) : std::vector<bool>(ids.size());
   }
 
   void on_done(JobId id, Result<Outcome> outcome) override {

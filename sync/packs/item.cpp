@@ -22,8 +22,10 @@ Item Item::from(std::string path, const Entry& entry) {
 
 bool Item::has_stamp_of(const Entry& entry, const Capabilities& seen_by) const {
   if (!trusted || !is_file() || entry.kind != Kind::file) return false;
-  return stamp == entry.stamp ||
-         (seen_by.whole_seconds && entry.stamp == Stamp{stamp.size, seen_by.stored(stamp.mtime)});
+  if (stamp == entry.stamp) return true;
+  // The host itself may have made this row, with a stamp that SFTP does not show.
+  return seen_by.whole_seconds && !stamp.has_optional_token() &&
+         entry.stamp == Stamp{stamp.size, seen_by.stored(stamp.mtime)};
 }
 
 bool same_time(Time a, Time b) {

@@ -197,7 +197,7 @@ private:
   static bool is_recorded(const Facts& facts) {
     if (facts.agreed == nullptr || facts.intended != nullptr) return false;
     const auto matches = [](const SideRecord& side, const Entry& entry) {
-      return side == SideRecord{entry.stamp, entry.mode};
+      return side == SideRecord{entry.stamp, entry.mode} && !entry.stamp.refines(side.stamp);
     };
     return facts.agreed->kind == facts.source->kind &&
            matches(facts.agreed->source, *facts.source) &&

@@ -243,8 +243,9 @@ private:
       Step absent{.path = std::move(path), .pair = &pair};
       run_.drop(absent, Problem::What::failed, not_in_the_source());
     }
+    const std::set<std::string_view> unseen = drop_unseen(descent, *source);
     const auto admits = [&](std::string_view name, bool is_folder) {
-      return descent.scope.admits(name, is_folder);
+      return descent.scope.admits(name, is_folder) && !unseen.contains(name);
     };
     // A larger file may be at the destination under another name, which only the whole plan shows.
     const std::uint64_t largest =
@@ -279,6 +280,17 @@ private:
     step.touched |= has_new_files;
     head_start_.release();
     return {};
+  }
+
+  std::set<std::string_view> drop_unseen(const Descent& descent, const Listing& source) const {
+    std::set<std::string_view> names;
+    for (const Entry& entry : source) {
+      if (!entry.unseen || !descent.scope.admits(entry.name, false)) continue;
+      names.insert(entry.name);
+      Step step{.path = join_path(descent.step->path, entry.name), .pair = descent.step->pair};
+      run_.drop(step, Problem::What::failed, cannot_look_at(entry));
+    }
+    return names;
   }
 
   [[nodiscard]] bool is_marker(const Entry& entry) const {

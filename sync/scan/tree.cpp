@@ -126,7 +126,9 @@ private:
       return;
     }
     if (!folder->scope.admits(entry.name, entry.kind == Kind::folder)) return;
-    tree_.holds_files |= entry.kind == Kind::file || entry.kind == Kind::link;
+    tree_.holds_files |= entry.kind == Kind::file || entry.kind == Kind::link || entry.unseen;
+    // It may be a folder, and then nothing below it is known to have gone.
+    if (entry.unseen) return give_up_on(path, {.kind = Kind::folder}, cannot_look_at(entry));
     if (!filter_.limits.admit(entry) || (hooks_.passes_over && hooks_.passes_over(path, entry)))
       return add(std::move(path), std::move(entry), false);
     if (filter_.follow_links && entry.kind == Kind::link)

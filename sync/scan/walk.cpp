@@ -62,7 +62,7 @@ void Walk::add_in_parts(const std::string& path, std::function<Status(Listing)> 
     return visitor(std::move(rest));
   };
   pending_.emplace(next_job_, Pending{visit, std::move(on_part), 1});
-  requests_[0].push({next_job_++, path, follow_links_, true});
+  requests_[0].push({next_job_++, path, follow_links_, true, first_is_copied_});
 }
 
 void Walk::ask(JobId job, std::size_t side, const std::string& path) {
@@ -75,14 +75,21 @@ void Walk::ask(JobId job, std::size_t side, const std::string& path) {
   }
   ++pending.awaited;
   if (early != nullptr) early->wanted_by = job;
-  if (early == nullptr) requests_[side].push({job, path, side == 0 && follow_links_});
+  if (early == nullptr) request(job, side, path);
+}
+
+void Walk::request(JobId job, std::size_t side, const std::string& path) {
+  requests_[side].push({.job = job,
+                        .path = path,
+                        .follow_links = side == 0 && follow_links_,
+                        .is_a_source = side == 0 && first_is_copied_});
 }
 
 void Walk::expect(std::size_t side, const std::string& path) {
   const JobId job = next_job_++;
   expected_.emplace(std::pair(side, path), job);
   early_.try_emplace(job);
-  requests_[side].push({job, path, side == 0 && follow_links_});
+  request(job, side, path);
 }
 
 Status Walk::run(const Cancel& cancel) {
@@ -133,6 +140,11 @@ Status Walk::visit_all(const Cancel& cancel) {
     STAGE_TRY(ready.visitor(std::move(ready.listings[0]), std::move(ready.listings[1])));
   }
   return {};
+}
+
+Error cannot_look_at(const Entry& unseen) {
+  return {ErrorKind::failed, "it is there, but cannot be read: " + unseen.target,
+          "a part of the file system may be down; rerun when it is back"};
 }
 
 Result<Result<Listing>> list_folder(Transport& place, const std::string& path,

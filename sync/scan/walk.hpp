@@ -33,7 +33,8 @@ public:
   /// Starts listing a folder that add() is likely to ask for, without waiting for those above it.
   void expect(std::size_t side, const std::string& path);
 
-  /// What the first side hides from its listings then counts as a failure.
+  /// What the first side hides from its listings then counts as a failure, and they may hold
+  /// entries that are unseen.
   void first_side_is_copied() { first_is_copied_ = true; }
 
   /// Runs the visitors on this thread, until none is left or one fails.
@@ -60,6 +61,7 @@ private:
   class Sink;
 
   void ask(JobId job, std::size_t side, const std::string& path);
+  void request(JobId job, std::size_t side, const std::string& path);
   Status visit_all(const Cancel& cancel);
 
   std::array<Transport*, 2> sides_;
@@ -74,6 +76,8 @@ private:
   std::vector<JobId> ready_;
   JobId next_job_ = 0;
 };
+
+Error cannot_look_at(const Entry& unseen);
 
 /// One folder alone. The outer failure is the walk's, and the inner one the folder's own.
 Result<Result<Listing>> list_folder(Transport& place, const std::string& path,

@@ -53,8 +53,9 @@ Update record(const History& history, const Item& found, const Stored& stored, M
   for (const Version& old : history) {
     if (&old == live && old.kind != item.kind) update.rows.push_back(vanished(old, moment));
     if (old.kind != item.kind || old.digest != item.digest || old.target != item.target) continue;
-    const bool is_restamped = stays && &old == live && item.is_file() &&
-                              (old.stamp != item.stamp || old.trusted != item.trusted);
+    const bool is_restamped =
+        stays && &old == live && item.is_file() &&
+        (old.stamp != item.stamp || item.stamp.refines(old.stamp) || old.trusted != item.trusted);
     if (!is_restamped && !old.gone_at && old.stored == stored) continue;
     // One that comes back, as after a restore, is no longer gone. All share the newest copy.
     Version& amended = update.rows.emplace_back(old);

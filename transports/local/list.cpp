@@ -48,6 +48,9 @@ Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Ca
     if (!is_plain_name(name)) continue;
     auto entry = entry_at(folder_fd, name);
     if (entry.is(ErrorKind::not_found)) continue;
+    // A refusal is the folder's, and would come for every name.
+    if (!entry && request.is_a_source && !entry.is(ErrorKind::denied))
+      entry = unseen_entry(name, entry.error().message);
     STAGE_TRY(entry);
     if (request.follow_links && entry->kind == Kind::link) {
       follow(join_path(request.path, name), *entry);

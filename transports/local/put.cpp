@@ -100,6 +100,7 @@ private:
   }
 
   Result<Outcome> publish() {
+    if (target_.base && !sink_.check_copies({job_})[0]) return base_unusable();
     Outcome outcome;
     const std::array<timespec, 2> times{
         {{0, UTIME_OMIT}, {target_.mtime.seconds, target_.mtime.nanos}}};

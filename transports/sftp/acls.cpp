@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
-#include "transports/sftp/lines.hpp"
+#include "transports/sftp/command.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -43,18 +43,16 @@ std::optional<std::vector<std::uint16_t>> read_acl_masks(Session& session,
     indexes.emplace(paths[i], i);
     names += paths[i] + '\0';
   }
-  const auto lines = std::make_shared<Lines>();
-  const auto channel = session.run_command(
-      "sh -c 'echo; getfacl --version && exec xargs -0 getfacl -anpsE -- 2>/dev/null'", lines);
-  channel->send(std::move(names));
-  channel->end_input();
+  Command getfacl(session,
+                  "sh -c 'echo; getfacl --version && exec xargs -0 getfacl -anpsE -- 2>/dev/null'",
+                  std::move(names));
 
   constexpr std::string_view kFile = "# file: ";
   constexpr std::string_view kGroup = "group::";
   std::vector<std::uint16_t> masks(paths.size());
   bool works = false;
   auto file = indexes.end();
-  while (const auto line = lines->next(works ? kAclPatience : session.timeout(), cancel)) {
+  while (const auto line = getfacl.next_line(works ? kAclPatience : session.timeout(), cancel)) {
     works |= line->starts_with("getfacl ");
     if (line->starts_with(kFile)) file = indexes.find(unescaped_name(line->substr(kFile.size())));
     if (line->starts_with(kGroup) && file != indexes.end())

@@ -5,7 +5,7 @@
 #include "base/digest.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
-#include "transports/sftp/lines.hpp"
+#include "transports/sftp/command.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -40,14 +40,11 @@ bool has_sha256sum(Session& session, const Cancel& cancel) {
   Sha256 known;
   known.add("stage");
   const std::string expected = known.finish_hex();
-  const auto lines = std::make_shared<Lines>();
-  const auto channel = session.run_command(
-      "sh -c 'echo; xargs -0 true </dev/null && printf stage | sha256sum'", lines);
-  channel->end_input();
+  Command probe(session, "sh -c 'echo; xargs -0 true </dev/null && printf stage | sha256sum'", "");
   const Millis patience = std::min(kProbePatience, session.timeout());
   const auto deadline = Steady::now() + patience;
   bool answered = false;
-  while (const auto line = lines->next(patience, cancel)) {
+  while (const auto line = probe.next_line(patience, cancel)) {
     answered |= line->starts_with(expected);
     if (Steady::now() > deadline) break;
   }
@@ -64,14 +61,11 @@ Status checksum_files(Session& session, const std::vector<std::string>& paths,
     names += paths[i] + '\0';
   }
   const std::string marker = "stage-" + random_hex(16);
-  const auto lines = std::make_shared<Lines>();
-  const auto channel = session.run_command(
-      "sh -c 'echo; echo " + marker + "; exec xargs -0 sha256sum -- 2>/dev/null'", lines);
-  channel->send(std::move(names));
-  channel->end_input();
+  Command sums(session, "sh -c 'echo; echo " + marker + "; exec xargs -0 sha256sum -- 2>/dev/null'",
+               std::move(names));
 
   bool past_noise = false;
-  while (const auto line = lines->next(past_noise ? kHashPatience : session.timeout(), cancel)) {
+  while (const auto line = sums.next_line(past_noise ? kHashPatience : session.timeout(), cancel)) {
     const auto parsed = past_noise ? parse_line(*line) : std::nullopt;
     past_noise |= *line == marker;
     if (!parsed) continue;

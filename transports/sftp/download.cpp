@@ -73,7 +73,9 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
   reading_ = Reading::before;
 }
 
-void Download::start_delivering(const Entry& opened) {
+void Download::start_delivering(Entry opened) {
+  // The listing may have had a finer stamp. If the file has changed since, the next run sees that.
+  if (opened.stamp == request_.seen.stamp) opened.stamp = request_.seen.stamp;
   opened_ = opened;
   witness_->start(opened);
   reading_ = Reading::delivered;

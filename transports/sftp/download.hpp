@@ -28,7 +28,7 @@ private:
 
   void open_on(Claim claim);
   void on_opened(std::size_t index, const Result<Entry>& entry);
-  void start_delivering(const Entry& opened);
+  void start_delivering(Entry opened);
   void open_more_lanes();
   [[nodiscard]] std::optional<std::size_t> freest_handle() const;
   void read(std::size_t index, std::uint64_t offset, std::uint32_t size);

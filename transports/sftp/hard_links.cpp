@@ -1,7 +1,7 @@
 #include "transports/sftp/hard_links.hpp"
 
 #include "base/text.hpp"
-#include "transports/sftp/lines.hpp"
+#include "transports/sftp/command.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -16,18 +16,16 @@ Result<std::map<std::string, std::string>> find_linked_files(Session& session,
                                                              const std::string& folder,
                                                              const Cancel& cancel) {
   const Error unseen{ErrorKind::failed,
-                     "SFTP does not show them, and the host does not run GNU find"};
+                     "SFTP does not show them, and GNU find could not be run on the host"};
   if (!session.tuning().shell) return unseen;
-  const auto lines = std::make_shared<Lines>('\0');
-  const auto channel =
-      session.run_command("sh -c " + shell_quoted(Shell::launcher(/*as_login=*/false)), lines);
-  channel->send("printf '\\0'; find " + shell_quoted(folder) +
-                " -maxdepth 0 -printf 'works\\0' && find " + shell_quoted(folder) +
-                " -type f -links +1 -printf '%D:%i %p\\0'");
-  channel->end_input();
+  Command find(session, "sh -c " + shell_quoted(Shell::launcher(/*as_login=*/false)),
+               "printf '\\0'; find " + shell_quoted(folder) +
+                   " -maxdepth 0 -printf 'works\\0' && find " + shell_quoted(folder) +
+                   " -type f -links +1 -printf '%D:%i %p\\0'");
   std::map<std::string, std::string> inodes;
   bool works = false;
-  while (const auto line = lines->next(works ? kSearchPatience : session.timeout(), cancel)) {
+  while (const auto line =
+             find.next_line(works ? kSearchPatience : session.timeout(), cancel, '\0')) {
     const std::size_t space = line->find(' ');
     if (works && space != std::string::npos)
       inodes.emplace(line->substr(space + 1), line->substr(0, space));

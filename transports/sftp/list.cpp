@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <future>
 
 #include "base/paths.hpp"
 #include "transports/sftp/find.hpp"
@@ -31,6 +30,8 @@ struct Folder {
   ListRequest request;
   Claim claim;
   std::string handle;
+  /// What find saw there, and the server has not listed yet.
+  std::map<std::string, Stamp> expected;
   Listing listing;
   Listing links;  ///< Kept back from the parts, as each takes a question.
   std::size_t names_handed_on = 0;
@@ -51,39 +52,46 @@ Error endless_listing() { return {ErrorKind::failed, "the server's listing of it
 
 class Lister {
 public:
-  /// With `shell`, folders that would have to wait for a free handle are listed by the host's find.
-  Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink, Session* shell,
+  Lister(Pipeline& pipeline, Queue<ListRequest>& folders, ListSink& sink, Session& session,
          const Cancel& cancel)
-      : pipeline_(pipeline), folders_(folders), sink_(sink), shell_(shell), stop_(&cancel) {}
-  ~Lister() { stop_.request(); }
+      : pipeline_(pipeline), folders_(folders), sink_(sink), session_(session), cancel_(cancel) {}
 
+  /// The host's find takes a source's folders, and others that would have to wait for a handle.
   bool refill() {
-    if (finding_.valid() && finding_.wait_for(0s) == std::future_status::ready) {
-      for (ListRequest& left : finding_.get()) {
-        waiting_.push_back(std::move(left));
-        shell_ = nullptr;
-      }
-    }
     while (auto request = folders_.try_pop()) {
-      if (request->follow_links) shell_ = nullptr;
-      waiting_.push_back(std::move(*request));
+      request->is_a_source&& session_.may_have_find ? find(std::move(*request))
+                                                    : waiting_.push_back(std::move(*request));
     }
-    for (; !waiting_.empty() && active_ < kMostFolders && pipeline_.can_claim();
-         waiting_.pop_front())
-      open(std::make_shared<Folder>(
-          Folder{std::move(waiting_.front()), pipeline_.claim(kListingWeight)}));
-    if (shell_ != nullptr && !finding_.valid() && active_ >= kFoldersWorthAFind &&
+    const bool has_found_all = !finder_ || finder_->is_idle();
+    bool may_have_unfinished = finder_.has_value();
+    while (may_have_unfinished && has_room()) {
+      auto left = finder_->take_unfinished();
+      may_have_unfinished = left.has_value();
+      if (left) open(std::move(left->request), left->seen);
+    }
+    for (; !waiting_.empty() && has_room(); waiting_.pop_front())
+      open(std::move(waiting_.front()), {});
+    if (session_.may_have_find && has_found_all && active_ >= kFoldersWorthAFind &&
         std::ssize(waiting_) >= kFoldersWorthAFind) {
-      finding_ = std::async(std::launch::async, list_with_find, std::ref(*shell_),
-                            std::vector(waiting_.begin(), waiting_.end()), std::ref(sink_),
-                            std::cref(stop_));
-      waiting_.clear();
+      for (ListRequest& request : std::exchange(waiting_, {})) find(std::move(request));
+      return false;
     }
-    return folders_.drained() && waiting_.empty() && !finding_.valid();
+    return folders_.drained() && waiting_.empty() && has_found_all && !may_have_unfinished;
   }
 
 private:
-  void open(const FolderPtr& folder) {
+  [[nodiscard]] bool has_room() const { return active_ < kMostFolders && pipeline_.can_claim(); }
+
+  void find(ListRequest request) {
+    const auto wake = [this] { pipeline_.wake(); };
+    if (!finder_) finder_.emplace(session_, sink_, wake, cancel_);
+    finder_->ask(std::move(request));
+  }
+
+  void open(ListRequest request, const Listing& seen_by_find) {
+    const auto folder =
+        std::make_shared<Folder>(Folder{std::move(request), pipeline_.claim(kListingWeight)});
+    for (const Entry& entry : seen_by_find) folder->expected.emplace(entry.name, entry.stamp);
     ++active_;
     const auto opened = [this, folder](Reply& reply) {
       auto handle = reply.handle();
@@ -129,6 +137,9 @@ private:
       if (entry.name.size() > kLongestName)
         return Error{ErrorKind::failed,
                      "the server lists a name of over " + counted(kLongestName, "byte")};
+      if (const auto found = folder.expected.extract(entry.name);
+          found && found.mapped() == entry.stamp)
+        entry.stamp = found.mapped();
       if (is_plain_name(entry.name)) {
         folder.listing.push_back(std::move(entry));
       } else if (++folder.oddities <= kMostOddities) {
@@ -176,6 +187,29 @@ private:
 
   void complete(const FolderPtr& folder) {
     pipeline_.send_and_forget(folder->claim.lane, Type::close, folder->handle);
+    if (folder->failure || folder->expected.empty()) return read_links(folder);
+    for (const auto& [name, stamp] : std::exchange(folder->expected, {})) look_at(folder, name);
+  }
+
+  /// OpenSSH leaves out a name that it cannot lstat, as on Lustre when its storage target is down.
+  void look_at(const FolderPtr& folder, const std::string& name) {
+    ++folder->unanswered;
+    const auto answered = [this, folder, name](Reply& reply) {
+      auto entry = reply.entry();
+      if (entry) {
+        folder->listing.emplace_back(std::move(*entry)).name = name;
+      } else if (entry.is(ErrorKind::denied)) {
+        folder->failure = entry.error();
+      } else if (!entry.is(ErrorKind::not_found)) {
+        folder->listing.push_back(unseen_entry(name, "the server cannot tell its size or time"));
+      }
+      if (--folder->unanswered == 0) read_links(folder);
+    };
+    pipeline_.send(folder->claim.lane, Type::lstat, answered,
+                   join_path(folder->request.path, name));
+  }
+
+  void read_links(const FolderPtr& folder) {
     if (folder->failure) return deliver(*folder);
     std::ranges::move(folder->links, std::back_inserter(folder->listing));
     // OpenSSH drops each name that it cannot lstat, so a folder that may be read but not
@@ -232,12 +266,12 @@ private:
   Pipeline& pipeline_;
   Queue<ListRequest>& folders_;
   ListSink& sink_;
-  Session* shell_;
-  Cancel stop_;
+  Session& session_;
+  const Cancel& cancel_;
   int active_ = 0;
   std::size_t names_held_ = 0;
   std::deque<ListRequest> waiting_;
-  std::future<std::vector<ListRequest>> finding_;
+  std::optional<Finder> finder_;
 };
 
 }  // namespace
@@ -245,7 +279,7 @@ private:
 Status list_folders(const std::shared_ptr<Session>& session, Queue<ListRequest>& folders,
                     ListSink& sink, const Cancel& cancel) {
   Pipeline pipeline(session);
-  Lister lister(pipeline, folders, sink, session->tuning().shell ? session.get() : nullptr, cancel);
+  Lister lister(pipeline, folders, sink, *session, cancel);
   return pipeline.run(
       folders, [&] { return lister.refill(); }, cancel);
 }

@@ -78,6 +78,9 @@ public:
     return run([] { return true; }, cancel);
   }
 
+  /// From any thread: has run() call `refill` soon.
+  void wake() const { mailbox_->poke(); }
+
   /// After a cancel: gives what is in flight a moment to land.
   void wind_down();
 

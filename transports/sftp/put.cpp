@@ -1,5 +1,6 @@
 #include "transports/sftp/put.hpp"
 
+#include <algorithm>
 #include <list>
 
 #include "transports/sftp/publish.hpp"
@@ -8,6 +9,8 @@ namespace stage::sftp {
 namespace {
 
 constexpr std::size_t kMostFiles = 8000;
+/// A check costs a command, however many files it is for.
+constexpr std::size_t kFilesInACheck = 500;
 
 /// What becomes of the part of a failed file that was already written.
 enum class Progress { keep, discard };
@@ -40,6 +43,7 @@ struct File {
   bool exists = false;
   bool complete = false;  ///< Its last piece has come.
   bool metadata_sent = false;
+  bool has_copied_parts = false;
   bool gap = false;  ///< A segment failed, so a resume cannot start past it.
   bool concluded = false;
   std::optional<Error> refused;
@@ -63,9 +67,17 @@ public:
       if (!piece) break;
       take(std::move(*piece));
     }
+    if (pipeline_.idle() || unchecked_.size() >= kFilesInACheck) check_copies();
     if (!pieces_.drained()) return false;
     stop_unfinished();
     return true;
+  }
+
+  void stop_unchecked() {
+    for (const FilePtr& file : std::exchange(unchecked_, {})) {
+      file->failure = cancelled_error();
+      clean_up(*file);
+    }
   }
 
   void stop_unfinished() {
@@ -98,6 +110,7 @@ private:
     auto file = std::make_shared<File>(File{piece.job, std::move(*piece.target)});
     file->length = file->safe = file->target.resume_at;
     file->exists = file->target.resume_at > 0;
+    file->has_copied_parts = file->exists && file->target.base;
     if (in_one_go_) file->target.resumable = false;
     if (in_one_go_ && file->exists)
       fail(*file, {ErrorKind::damaged, "this server cannot continue a file", "rerun"},
@@ -121,6 +134,7 @@ private:
 
   void add_kept(File& file, std::uint64_t size) {
     Segment& segment = add_segment(file, size);
+    file.has_copied_parts = true;
     segment.kept = size;
     segment.end = file.length += size;
     segment.sealed = true;
@@ -158,7 +172,25 @@ private:
     retire_segments(*file);
     if (!file->segments.empty() || !(file->complete || file->failure)) return;
     if (std::exchange(file->concluded, true)) return;
-    file->failure ? clean_up(*file) : set_metadata(file);
+    if (file->failure) return clean_up(*file);
+    file->has_copied_parts ? unchecked_.push_back(file) : set_metadata(file);
+  }
+
+  // The base may have been damaged, and OpenSSH answers OK when a copy's last write fails.
+  void check_copies() {
+    if (unchecked_.empty()) return;
+    const std::vector<FilePtr> files = std::exchange(unchecked_, {});
+    std::vector<JobId> jobs(files.size());
+    std::ranges::transform(files, jobs.begin(), &File::job);
+    const std::vector<bool> are_right = sink_.check_copies(jobs);
+    for (std::size_t i = 0; i < files.size(); ++i)
+      are_right[i] ? set_metadata(files[i]) : discard(*files[i], base_unusable());
+  }
+
+  void discard(File& file, Error cause) {
+    file.failure = std::move(cause);
+    file.keep_progress = false;
+    clean_up(file);
   }
 
   template <class... Fields>
@@ -261,7 +293,7 @@ private:
     segment.closing = true;
     const WriteTarget& target = file->target;
     if (file->complete && file->segments_made == 1 && !in_one_go_ && !target.resumable &&
-        !file->failure) {
+        !file->has_copied_parts && !file->failure) {
       file->metadata_sent = true;
       ask(file, segment, Type::fsetstat, &Uploader::on_metadata, *segment.handle, metadata(target));
     }
@@ -333,10 +365,8 @@ private:
     const auto seen = [this, file](Reply& reply) {
       auto entry = reply.entry();
       if (entry && entry->stamp.size == file->length) return rename(file, std::move(*entry));
-      file->failure = entry ? Error{ErrorKind::failed, "the server kept only part of it", "rerun"}
-                            : entry.error();
-      file->keep_progress = false;
-      clean_up(*file);
+      discard(*file, entry ? Error{ErrorKind::failed, "the server kept only part of it", "rerun"}
+                           : entry.error());
     };
     pipeline_.send(file->lane, Type::lstat, seen, file->target.temporary);
   }
@@ -363,6 +393,7 @@ private:
   WriteSink& sink_;
   const bool in_one_go_ = pipeline_.extensions().of_a_gateway();
   std::unordered_map<JobId, FilePtr> unfinished_;
+  std::vector<FilePtr> unchecked_;
   std::uint64_t buffered_ = 0;
   std::size_t files_ = 0;
 };
@@ -377,6 +408,7 @@ Status put_files(const std::shared_ptr<Session>& session, Queue<Piece>& pieces, 
       pieces, [&] { return uploader.refill(); }, cancel);
   if (status.is(ErrorKind::cancelled)) {
     uploader.stop_unfinished();
+    uploader.stop_unchecked();
     pipeline.wind_down();
   }
   return status;

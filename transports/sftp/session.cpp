@@ -27,66 +27,127 @@ Status Session::start(const Cancel& cancel) {
   // With the link known to be up, silence is a file system that stalls, as Lustre does.
   patience_ = host_.timeout() * (connection->watches_link() ? 10 : 1);
   connections_.push_back(std::move(connection));
-  open_lanes(0, 1);
+  add_lanes(open_lanes(*connections_[0], 1), 0);
+  STAGE_TRY(await_greeting(*lanes_[0].lane, cancel));
+  extensions_ = lanes_[0].lane->extensions();
+  return {};
+}
 
-  const Lane& first = *lanes_[0].lane;
+Status Session::await_greeting(const Lane& lane, const Cancel& cancel) const {
   const auto deadline = Steady::now() + host_.timeout();
-  while (first.state() == Lane::State::greeting && Steady::now() < deadline) {
+  while (lane.state() == Lane::State::greeting && Steady::now() < deadline) {
     if (cancel.requested()) return cancelled_error();
     std::vector<Reply> none;
     router_->lane_changes.wait(kCancelPoll, none);
   }
-  if (first.state() != Lane::State::ready) {
-    Error failure = first.failure().within("cannot use " + host_.name());
-    if (failure.kind != ErrorKind::login) failure.kind = ErrorKind::unreachable;
-    return failure;
-  }
-  extensions_ = first.extensions();
-  return {};
+  if (lane.state() == Lane::State::ready) return {};
+  Error failure = lane.failure().within("cannot use " + host_.name());
+  if (failure.kind != ErrorKind::login) failure.kind = ErrorKind::unreachable;
+  return failure;
 }
 
-void Session::open_lanes(std::size_t connection, int count) {
+std::vector<Session::OpenLane> Session::open_lanes(Connection& connection, int count) {
+  std::vector<OpenLane> lanes;
   std::string init;
   append_packet(init, Type::init, 3);
   for (int i = 0; i < count; ++i) {
     auto lane = std::make_shared<Lane>(router_);
-    auto channel = connections_[connection]->open({ChannelRequest::Type::subsystem, "sftp"}, lane);
+    auto channel = connection.open({ChannelRequest::Type::subsystem, "sftp"}, lane);
     channel->send(init);
-    lanes_.push_back({std::move(lane), std::move(channel), connection});
+    lanes.push_back({std::move(lane), std::move(channel)});
   }
+  return lanes;
+}
+
+void Session::add_lanes(std::vector<OpenLane> lanes, std::size_t connection) {
+  for (OpenLane& open : lanes) lanes_.emplace_back(std::move(open)).connection = connection;
 }
 
 int Session::lanes_per_login() const { return extensions_.mixes_channels ? 1 : tuning_.channels; }
 
-void Session::widen(std::uint64_t files, std::uint64_t bytes) {
+void Session::widen(std::uint64_t files, std::uint64_t bytes,
+                    const std::vector<std::string>& landmarks) {
   const std::lock_guard lock(mutex_);
   if (failure_) return;
   if ((files >= kFilesWorthLanes || bytes >= kBytesWorthLanes) &&
       !std::exchange(lanes_widened_, true)) {
     // Those past the server's MaxSessions are refused, and we make do with the rest.
-    open_lanes(0, lanes_per_login() - 1);
+    const bool wants_spare = tuning_.shell && lanes_per_login() > 1;
+    if (wants_spare) spare_state_ = Spare::wanted;
+    add_lanes(open_lanes(*connections_[0], lanes_per_login() - (wants_spare ? 0 : 1)), 0);
   }
-  if (bytes >= kBytesWorthLogins && logins_.empty() && host_.allows_more_logins()) {
-    logins_expected_ = tuning_.connections;
-    for (int i = 1; i < tuning_.connections; ++i) logins_.emplace_back([this] { log_in_again(); });
+  if (bytes < kBytesWorthLogins || tuning_.connections < 2 || !logins_.empty() ||
+      !host_.allows_more_logins())
+    return;
+  logins_expected_ = tuning_.connections;
+  const std::shared_future first =
+      std::async(std::launch::async, view_through, std::ref(*lanes_[0].channel), std::ref(*router_),
+                 landmarks, host_.timeout(), std::cref(closing_));
+  for (int i = 1; i < tuning_.connections; ++i) {
+    logins_.emplace_back([this, first, landmarks] {
+      if (!log_in_again(first, landmarks)) --logins_expected_;
+    });
   }
 }
 
-void Session::log_in_again() {
-  auto connection = host_.connect(closing_);
-  if (!connection) {
-    --logins_expected_;
-    return;
-  }
+Status Session::log_in_again(const std::shared_future<Result<View>>& first,
+                             const std::vector<std::string>& landmarks) {
+  STAGE_ASSIGN(auto connection, host_.connect(closing_));
+  auto lanes = open_lanes(*connection, std::min(lanes_per_login(), kLanesOnExtraLogins));
+  STAGE_TRY(await_greeting(*lanes[0].lane, closing_));
+  if (!first.get()) return first.get().error();
+  STAGE_ASSIGN(const View view,
+               view_through(*lanes[0].channel, *router_, landmarks, host_.timeout(), closing_));
+  if (!view.may_follow(*first.get())) return Error{ErrorKind::failed, "it is another machine"};
   const std::lock_guard lock(mutex_);
-  connections_.push_back(std::move(*connection));
-  open_lanes(connections_.size() - 1, std::min(lanes_per_login(), kLanesOnExtraLogins));
+  connections_.push_back(std::move(connection));
+  add_lanes(std::move(lanes), connections_.size() - 1);
+  return {};
+}
+
+void Session::free_a_session() {
+  const auto is_new_and = [](Lane::State state) {
+    return [state](const OpenLane& open) {
+      return open.connection == 0 && !open.counted && open.lane->state() == state;
+    };
+  };
+  if (spare_state_ == Spare::wanted) {
+    const auto ready =
+        std::find_if(lanes_.begin() + 1, lanes_.end(), is_new_and(Lane::State::ready));
+    if (ready == lanes_.end()) return;
+    spare_ = std::move(*ready);
+    lanes_.erase(ready);
+    spare_state_ = Spare::held;
+  }
+  if (spare_state_ == Spare::held &&
+      std::ranges::none_of(lanes_, is_new_and(Lane::State::greeting))) {
+    spare_.channel->end_input();
+    spare_state_ = Spare::closed;
+  }
+}
+
+bool Session::await_free_session(Steady::time_point deadline, const Cancel& cancel) {
+  for (std::vector<Reply> none; !cancel.requested() && Steady::now() < deadline;
+       router_->lane_changes.wait(kCancelPoll, none)) {
+    const std::lock_guard lock(mutex_);
+    const bool are_all_answered = std::ranges::none_of(
+        lanes_, [](const OpenLane& open) { return open.lane->state() == Lane::State::greeting; });
+    free_a_session();
+    if (spare_state_ == Spare::closed && spare_.lane->state() == Lane::State::lost) return true;
+    if (failure_ || spare_state_ == Spare::none ||
+        (spare_state_ == Spare::wanted && are_all_answered))
+      break;
+  }
+  return false;
 }
 
 Status Session::refresh(std::vector<LaneLink>& known) {
   const std::lock_guard lock(mutex_);
   if (failure_) return *failure_;
+  free_a_session();
   for (OpenLane& open : lanes_) {
+    // One that got ready just now may have to be the spare.
+    if (spare_state_ == Spare::wanted && open.connection == 0 && &open != lanes_.data()) continue;
     const Lane::State state = open.lane->state();
     if (state == Lane::State::lost) return lose(open.lane->failure());
     if (state == Lane::State::ready && !std::exchange(open.counted, true)) {
@@ -137,11 +198,11 @@ std::uint64_t Session::window() const {
   return std::clamp(round_trip_.count() * kBytesPerMillisecond, 8 * kMiB, 64 * kMiB);
 }
 
-std::unique_ptr<Channel> Session::run_command(std::string command,
-                                              std::shared_ptr<ChannelListener> listener) {
+std::unique_ptr<Channel> Session::open_command(std::string command,
+                                               std::shared_ptr<ChannelListener> listener) {
   const std::lock_guard lock(mutex_);
-  return connections_.back()->open({ChannelRequest::Type::command, std::move(command)},
-                                   std::move(listener));
+  return connections_.front()->open({ChannelRequest::Type::command, std::move(command)},
+                                    std::move(listener));
 }
 
 }  // namespace stage::sftp

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <future>
 #include <thread>
 
-#include "transports/sftp/lane.hpp"
 #include "transports/sftp/sftp_transport.hpp"
+#include "transports/sftp/view.hpp"
 
 namespace stage::sftp {
 
@@ -23,14 +24,15 @@ struct LaneLink {
 /// The logins and lanes to one host, from connecting until any of them is lost.
 class Session {
 public:
-  Session(Host& host, Tuning tuning) : host_(host), tuning_(tuning) {}
+  Session(Host& host, Tuning tuning) : may_have_find(tuning.shell), host_(host), tuning_(tuning) {}
   ~Session();
 
   /// Returns when the first lane is ready.
   Status start(const Cancel& cancel);
 
-  /// Opens more lanes and logins in the background, if this much work is worth them.
-  void widen(std::uint64_t files, std::uint64_t bytes);
+  /// Opens more lanes and logins in the background, if this much work is worth them. A login is
+  /// used only if it shows `landmarks` as the first one does.
+  void widen(std::uint64_t files, std::uint64_t bytes, const std::vector<std::string>& landmarks);
 
   /// Adds lanes that have become ready to `known`. Fails if the session is lost.
   Status refresh(std::vector<LaneLink>& known);
@@ -61,20 +63,28 @@ public:
   [[nodiscard]] Millis patience() const { return patience_; }
 
   [[nodiscard]] ReplyRouter& router() const { return *router_; }
-  std::unique_ptr<Channel> run_command(std::string command,
-                                       std::shared_ptr<ChannelListener> listener);
+  std::unique_ptr<Channel> open_command(std::string command,
+                                        std::shared_ptr<ChannelListener> listener);
+  /// Whether lanes may have been in a command's way, and no longer are.
+  bool await_free_session(Steady::time_point deadline, const Cancel& cancel);
+
+  std::atomic<bool> may_have_find;
 
 private:
   struct OpenLane {
     std::shared_ptr<Lane> lane;
     std::unique_ptr<Channel> channel;
-    std::size_t connection;
+    std::size_t connection = 0;
     bool counted = false;
   };
 
-  void open_lanes(std::size_t connection, int count);
+  std::vector<OpenLane> open_lanes(Connection& connection, int count);
+  void add_lanes(std::vector<OpenLane> lanes, std::size_t connection);
+  Status await_greeting(const Lane& lane, const Cancel& cancel) const;
+  void free_a_session();
   [[nodiscard]] int lanes_per_login() const;
-  void log_in_again();
+  Status log_in_again(const std::shared_future<Result<View>>& first,
+                      const std::vector<std::string>& landmarks);
   Error lose(const Error& cause);
 
   Host& host_;
@@ -93,6 +103,10 @@ private:
   std::vector<LaneLink> ready_;
   std::optional<Error> failure_;
   bool lanes_widened_ = false;
+  /// The server does not say how many sessions it allows. So one lane more is opened than is
+  /// needed, and is closed once all are answered, which leaves a session for commands.
+  enum class Spare { none, wanted, held, closed } spare_state_ = Spare::none;
+  OpenLane spare_;
   std::vector<std::thread> logins_;
 };
 

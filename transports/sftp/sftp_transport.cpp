@@ -23,6 +23,7 @@ namespace {
 constexpr std::uint64_t kLargestRequest = 128 * kKiB;
 constexpr std::uint64_t kPage = 4 * kKiB;
 constexpr std::uint64_t kMostHandles = 1000;
+constexpr std::size_t kMostLandmarks = 16;
 
 Limits limits_from(const Reply& reply) {
   Fields fields = reply.fields();
@@ -90,7 +91,8 @@ Status SftpTransport::reconnect(const Cancel& cancel) {
 }
 
 void SftpTransport::expect_work(std::uint64_t files, std::uint64_t bytes) {
-  session()->widen(files, bytes);
+  const std::lock_guard lock(mutex_);
+  session_->widen(files, bytes, landmarks_);
 }
 
 Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<std::string>& paths,
@@ -130,6 +132,11 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
     std::vector<PrefixAnswer> answers;
     std::transform(prefixes.begin(), prefixes.end(), std::back_inserter(answers), answer_for);
     resolved.push_back(resolve_from(prefixes, answers));
+  }
+  const std::lock_guard lock(mutex_);
+  for (const Result<Resolved>& found : resolved) {
+    if (found && landmarks_.size() < kMostLandmarks)
+      landmarks_.insert(landmarks_.end(), {found->path, found->ancestor});
   }
   return resolved;
 }

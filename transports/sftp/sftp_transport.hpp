@@ -71,6 +71,8 @@ private:
   std::atomic<bool> may_show_acls_ = true;
   mutable std::mutex mutex_;
   std::shared_ptr<Session> session_;
+  /// The first paths that the run has looked up, by which to know their machine.
+  std::vector<std::string> landmarks_;
 };
 
 }  // namespace stage::sftp

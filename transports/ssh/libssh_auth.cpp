@@ -91,7 +91,14 @@ private:
         "check the user name and key"};
   }
 
-  Result<int> kerberos() { return ssh_userauth_gssapi(session_); }
+  // libssh cannot go on to the next method when no ticket for the host can be had. As `failed`,
+  // that leaves the login to the system's ssh, which can.
+  Result<int> kerberos() {
+    const int state = ssh_userauth_gssapi(session_);
+    if (state != SSH_AUTH_ERROR) return state;
+    return Error{ErrorKind::failed, "Kerberos did not work: " + owner_.last_error(),
+                 "use --ssh openssh, or set GSSAPIAuthentication no for this host"};
+  }
 
   // Keys that need no passphrase come first, so that nothing is asked in vain.
   Result<int> keys() {
@@ -118,6 +125,11 @@ private:
       STAGE_ASSIGN(const int state, key_with_passphrase(file));
       if (state != SSH_AUTH_DENIED) return state;
     }
+    // That release does not say that it takes RSA with SHA-2, and only the system's ssh knows so.
+    if (ssh_get_openssh_version(session_) == SSH_VERSION_INT(7, 4, 0) &&
+        login_.options.client == Client::automatic && login_.settings.ssh_installed() &&
+        !login_.dialog.took_help())
+      return Error{ErrorKind::failed, "a key that OpenSSH 7.4 did not take from libssh"};
     return SSH_AUTH_DENIED;
   }
 

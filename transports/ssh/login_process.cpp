@@ -183,9 +183,9 @@ std::string LoginProcess::messages() const {
 std::vector<std::string> login_words(const Settings& settings, Millis timeout) {
   std::vector<std::string> words = settings.ssh_words();
   const auto seconds = std::max<long>(1, static_cast<long>(timeout.count() / 1000));
-  words.insert(words.end(), {"-v", "-T", "-x", "-oNumberOfPasswordPrompts=1",
-                             "-oClearAllForwardings=yes", "-oPermitLocalCommand=no",
-                             "-oCiphers=" + settings.ciphers(), "-oServerAliveCountMax=3",
+  words.insert(words.end(), {"-v", "-T", "-oNumberOfPasswordPrompts=1", "-oClearAllForwardings=yes",
+                             "-oPermitLocalCommand=no", "-oCiphers=" + settings.ciphers(),
+                             "-oServerAliveCountMax=3",
                              fmt::format("-oServerAliveInterval={}", (seconds + 3) / 4)});
   // Older versions refuse these options, but then no configuration can have set them.
   for (const auto& [key, value] : {std::pair{"remotecommand", "none"},

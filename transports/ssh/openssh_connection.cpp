@@ -127,9 +127,10 @@ private:
     if (!login_ || !subsystem || request.text != kFirstSubsystem || first_taken_.exchange(true)) {
       Program command{.words = settings_.ssh_words(), .without_terminal = true};
       // When the master refuses a session, ssh would log in afresh; "false" leaves it no way to.
-      command.words.insert(command.words.end(),
-                           {"-T", "-x", "-a", "-S", control_path_, "-oControlMaster=no",
-                            "-oProxyCommand=false", "-oClearAllForwardings=yes"});
+      command.words.insert(
+          command.words.end(),
+          {"-T", "-x", "-a", "-S", control_path_, "-oControlMaster=no", "-oProxyCommand=false",
+           "-oClearAllForwardings=yes", "-oPermitLocalCommand=no"});
       if (settings_.customised("remotecommand")) command.words.emplace_back("-oRemoteCommand=none");
       if (subsystem) command.words.emplace_back("-s");
       command.words.insert(command.words.end(), {"--", settings_.destination(), request.text});
@@ -167,9 +168,10 @@ Result<std::unique_ptr<Connection>> start_master(const Login& login, bool as_use
   const std::string control_path =
       as_users_master ? login.settings.get("controlpath") : process->control_path();
   std::vector<std::string> words = login_words(login.settings, login.options.timeout);
+  // The user's later sessions get X11 and the agent only if their master allows them.
   if (!as_users_master) {
     words.insert(words.end(),
-                 {"-a", "-oControlMaster=yes", "-oControlPersist=no", "-S", control_path});
+                 {"-x", "-a", "-oControlMaster=yes", "-oControlPersist=no", "-S", control_path});
   }
   login.settings.add_overrides(words);
   // The master carries the first channel, so it ends when we do, however we end.

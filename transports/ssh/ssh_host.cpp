@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "transports/ssh/client_choice.hpp"
 #include "transports/ssh/libssh_auth.hpp"
@@ -11,6 +12,23 @@
 
 namespace stage::ssh {
 namespace {
+
+/// Empty if no certificate that a login would offer has an end.
+std::string end_of_certificate(const Settings& settings) {
+  std::vector<std::string> files{expand_home(settings.get("certificatefile"))};
+  for (const std::string& key : settings.identity_files()) files.push_back(key + "-cert.pub");
+  for (const std::string& file : files) {
+    if (!file_exists(file)) continue;
+    const auto shown = run_program({{"ssh-keygen", "-L", "-f", file}});
+    if (!shown) continue;
+    for (const std::string_view line : split(shown->output, '\n')) {
+      if (trimmed(line).starts_with("Valid:") &&
+          (contains(line, " to ") || contains(line, " before ")))
+        return std::string(line.substr(line.rfind(' ') + 1));
+    }
+  }
+  return "";
+}
 
 class SshHost final : public Host {
 public:
@@ -55,6 +73,8 @@ public:
   [[nodiscard]] std::string needs_a_person() const override {
     if (way_ == Way::users_master) return "this login went through your open ControlMaster";
     if (dialog_.took_help()) return "a login asks for a password or a second factor";
+    if (const std::string end = end_of_certificate(settings_); !end.empty())
+      return "your certificate for this host is valid only until " + printable(end);
     const auto keys = settings_.identity_files();
     if (std::any_of(keys.begin(), keys.end(), key_opens_unaided)) return "";
     return "no key of yours opens without a passphrase, an agent or a Kerberos ticket";
