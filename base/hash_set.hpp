@@ -18,11 +18,24 @@ public:
   [[nodiscard]] bool empty() const { return hashes_.empty(); }
   /// Quick, once all have been inserted.
   bool contains(Digest member) {
-    if (!std::exchange(is_sorted_, true)) std::ranges::sort(hashes_);
+    sort();
     return std::ranges::binary_search(hashes_, member.low);
+  }
+  /// Those that were inserted more than once.
+  HashSet repeated() {
+    sort();
+    HashSet twice;
+    for (std::size_t i = 1; i < hashes_.size(); ++i) {
+      if (hashes_[i] == hashes_[i - 1]) twice.hashes_.push_back(hashes_[i]);
+    }
+    return twice;
   }
 
 private:
+  void sort() {
+    if (!std::exchange(is_sorted_, true)) std::ranges::sort(hashes_);
+  }
+
   std::deque<std::uint64_t> hashes_;
   bool is_sorted_ = true;
 };

@@ -11,12 +11,13 @@ add_subdirectory(drive)
 add_subdirectory(fuzz)
 add_subdirectory(simulation)
 
-# These two run inside or beside the system's sshd, which has no sanitizer runtime.
+# These run inside or beside the system's sshd, which has no sanitizer runtime.
 add_library(stage_test_account MODULE support/tools/account.cpp)
 target_link_libraries(stage_test_account PRIVATE ${PAM_LIBRARY})
 add_executable(stage_test_sftp_filter support/tools/sftp_filter.cpp)
 target_link_libraries(stage_test_sftp_filter PRIVATE Threads::Threads)
-foreach(tool stage_test_account stage_test_sftp_filter)
+add_library(stage_test_odd_disk MODULE support/tools/odd_disk.cpp)
+foreach(tool stage_test_account stage_test_sftp_filter stage_test_odd_disk)
   target_compile_options(${tool} PRIVATE -fno-sanitize=all -O2 -fPIC)
   target_link_options(${tool} PRIVATE -fno-sanitize=all)
 endforeach()
@@ -24,11 +25,12 @@ endforeach()
 # Also supplies main(), which gives up root.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(stage_test_support STATIC ${support_sources})
-add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter stage_test_drive)
+add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter stage_test_odd_disk
+                 stage_test_drive)
 target_link_libraries(stage_test_support PUBLIC GTest::gtest Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
-  "DRIVE_STAND_IN=\"${CMAKE_CURRENT_BINARY_DIR}/drive/standin.pyz\";ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
+  "DRIVE_STAND_IN=\"${CMAKE_CURRENT_BINARY_DIR}/drive/standin.pyz\";ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";ODD_DISK=\"$<TARGET_FILE:stage_test_odd_disk>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
 set_source_files_properties(support/sshd.cpp PROPERTIES COMPILE_DEFINITIONS
   "SSHD_PROGRAM=\"${SSHD_PROGRAM}\";SFTP_SERVER_PROGRAM=\"${SFTP_SERVER_PROGRAM}\"")
 set_source_files_properties(support/fake_drive.cpp PROPERTIES COMPILE_DEFINITIONS

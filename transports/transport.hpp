@@ -38,6 +38,7 @@ struct Capabilities {
   bool renames_over = true;   ///< It can do Change::rename_over().
   bool modes_protect = true;  ///< Otherwise a mode is only written down.
   bool times_folders = true;  ///< A change in a folder sets its time, by the place's own clock.
+  bool is_a_disk = false;     ///< Which names it can hold depends on the file system.
 
   /// What `time` becomes when it is stored there.
   [[nodiscard]] Time stored(Time time) const {

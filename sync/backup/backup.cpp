@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "sync/backup/acquaintance.hpp"
 #include "sync/backup/carry_out.hpp"
+#include "sync/backup/hidden_names.hpp"
 #include "sync/backup/misplaced.hpp"
 #include "sync/backup/preview.hpp"
 #include "sync/copy/whole_files.hpp"
@@ -34,6 +35,8 @@ public:
     PlanRules& rules = run_.rules.emplace(rules_for(store_));
     rules.must_know_changes = run_.earlier_source && run_.earlier_source->is_seen;
     STAGE_ASSIGN(Survey survey, take_survey(source_, request_.from.path, plain_, rules, ends_));
+    if (!options_.dry_run)
+      STAGE_TRY(hide_unfit_names(survey, plain_, store_, run_.writer.style().writer, ends_.cancel));
     run_.repositories = survey.repositories;
     run_.lacking_repositories = survey.unreadable_repositories;
     // A change that follows our reading must show in the file's stamp.

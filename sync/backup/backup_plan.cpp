@@ -133,11 +133,12 @@ private:
                   std::move(facts.history),
                   is_packed ? mode_of_pack(facts, rules_) : mode_of_copy(facts, rules_),
                   facts.source_digest,
-                  facts.source_wholeness};
+                  facts.source_wholeness,
+                  facts.is_hidden};
     if (is_packed) return packed_[turn].add(number_key(~upload.mode), upload);
     plain_[turn].add(number_key(file.stamp.size),
                      {std::move(upload), std::move(predecessor), database});
-    if (is_hidden(facts.path)) return;
+    if (facts.is_hidden) return;
     // After a kill, one of a database's files must not be taken up without the others.
     if (database.empty()) plan_.intents.add(Item::from(facts.path, file));
     for (Holder& holder : holders_) {

@@ -14,7 +14,8 @@ struct Upload {
   /// If the source has been read.
   std::optional<Digest> digest;
   Wholeness wholeness = Wholeness::unknown;
-  auto fields() { return std::tie(path, entry, history, mode, digest, wholeness); }
+  bool is_hidden = false;  ///< See PathFacts.
+  auto fields() { return std::tie(path, entry, history, mode, digest, wholeness, is_hidden); }
   [[nodiscard]] Effect effect(std::uint64_t size) const {
     return {live_version(history) != nullptr ? Effect::What::replace : Effect::What::create, path,
             size};

@@ -36,7 +36,7 @@ void BackupRun::report_unreadable(const std::string& path, const Error& cause) {
 }
 
 bool BackupRun::leave_to_databases(const Upload& upload) {
-  if (is_hidden(upload.path) ||
+  if (upload.is_hidden ||
       !is_a_database(ends.source, join_path(request.from.path, upload.path), ends.cancel))
     return false;
   plan.databases[upload.path] = {upload.entry, upload.mode, {{upload.path, std::nullopt}}};

@@ -16,10 +16,10 @@ bool needs_its_name(const PathFacts& facts, const PlanRules& rules) {
 std::optional<Stored> find_content(const PathFacts& facts, const Item& item,
                                    const PlanRules& rules) {
   if (facts.copy && facts.copy_digest == item.digest) return Stored::under_its_name(*facts.copy);
-  if (is_hidden(facts.path) || (item.is_cut() && outranks_cut(facts.history, facts.copy_digest))) {
+  if (facts.is_hidden || (item.is_cut() && outranks_cut(facts.history, facts.copy_digest))) {
     if (is_in_versions(rules.store, item.digest, item.stamp.size))
       return Stored{Stored::In::versions};
-    if (!is_hidden(facts.path)) return std::nullopt;
+    if (!facts.is_hidden) return std::nullopt;
   } else if (needs_its_name(facts, rules)) {
     return std::nullopt;
   }

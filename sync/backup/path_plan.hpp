@@ -26,6 +26,8 @@ struct PathFacts {
   bool name_is_private = false;
   /// The source has a file or link in place of a folder above it.
   bool is_below_a_file = false;
+  /// It cannot have its own name in the backup, so its content goes into a pack or to versions.
+  bool is_hidden = false;
   /// When the nearest folder above it in the source last changed.
   std::int64_t folder_time = 0;
 
@@ -37,8 +39,8 @@ struct PathFacts {
 
   auto fields() {
     return std::tie(path, source, is_absent, is_an_unread_folder, copy, history, usable_mode,
-                    name_is_private, is_below_a_file, folder_time, source_digest, source_wholeness,
-                    copy_digest, packed);
+                    name_is_private, is_below_a_file, is_hidden, folder_time, source_digest,
+                    source_wholeness, copy_digest, packed);
   }
   [[nodiscard]] bool source_is(Kind kind) const { return source && source->kind == kind; }
   [[nodiscard]] bool copy_is(Kind kind) const { return copy && copy->kind == kind; }

@@ -57,8 +57,7 @@ public:
 
   Status before_publishing(JobId id, const Content& content) override {
     const Sending& upload = *uploads_[id];
-    return !is_hidden(upload.path) || upload.digest == content.digest ? Status{}
-                                                                      : changed_while_read();
+    return !upload.is_hidden || upload.digest == content.digest ? Status{} : changed_while_read();
   }
 
   void on_partial(JobId id, const std::optional<Partial>& partial) override {
@@ -88,8 +87,7 @@ public:
       run_.plan.databases.at(upload.database).uploads.at(upload.path) = std::move(arrival);
       return;
     }
-    if (!is_hidden(upload.path))
-      return run_.landed(upload, item, Stored::under_its_name(outcome.entry));
+    if (!upload.is_hidden) return run_.landed(upload, item, Stored::under_its_name(outcome.entry));
     run_.store.inventory.versions.add(item.digest, outcome.entry);
     run_.landed(upload, item, {Stored::In::versions});
   }
@@ -102,11 +100,10 @@ public:
   }
 
   void on_write_failed(JobId id, const Error& error) override {
-    const std::string& path = uploads_[id]->path;
     if (error.kind == ErrorKind::no_space) {
       run_.note_no_space(error);
       fitted_ = false;
-    } else if (last_try_ || (!is_hidden(path) && error.kind != ErrorKind::damaged)) {
+    } else if (last_try_ || (!uploads_[id]->is_hidden && error.kind != ErrorKind::damaged)) {
       uploads_[id]->done = true;
       run_.fail(*uploads_[id], error.within("cannot write the backup"));
     }
@@ -145,7 +142,7 @@ private:
   }
 
   [[nodiscard]] std::string destination_of(const Sending& upload) const {
-    return run_.store.at(is_hidden(upload.path) ? version_path(*upload.digest) : upload.path);
+    return run_.store.at(upload.is_hidden ? version_path(*upload.digest) : upload.path);
   }
 
   BackupRun& run_;

@@ -31,10 +31,10 @@ Status prepare(BackupRun& run, std::vector<Sending>& batch) {
     if (const Error* cause = run.why_no_folder_for(upload.path)) {
       run.fail(upload, cause->within("cannot make its folder in the backup"));
       upload.done = true;
-    } else if (is_hidden(upload.path) && !upload.digest) {
+    } else if (upload.is_hidden && !upload.digest) {
       run.fail(upload, {ErrorKind::failed, "it could not be read, or changed meanwhile", "rerun"});
       upload.done = true;
-    } else if (is_hidden(upload.path)) {
+    } else if (upload.is_hidden) {
       bound_for_versions.emplace(*upload.digest, upload.entry.stamp.size);
     } else if (upload.predecessor) {
       bound_for_versions.emplace(*upload.predecessor->digest, upload.predecessor->entry.stamp.size);
@@ -49,7 +49,7 @@ Status prepare(BackupRun& run, std::vector<Sending>& batch) {
 std::vector<Sending*> left_to_send(BackupRun& run, std::vector<Sending>& batch) {
   std::vector<Sending*> left;
   for (Sending& upload : batch) {
-    if (!upload.done && is_hidden(upload.path) &&
+    if (!upload.done && upload.is_hidden &&
         is_in_versions(run.store, *upload.digest, upload.entry.stamp.size)) {
       Item item = Item::from(upload.path, upload.entry);
       item.digest = *upload.digest;

@@ -56,6 +56,7 @@ private:
         facts.is_an_unread_folder = !found->examined && found->entry.kind == Kind::folder;
         if (found->examined) facts.source = std::move(found->entry);
       }
+      facts.is_hidden = is_hidden(facts.path);
       facts.copy = copies_.entry_at(facts.path);
       facts.history = take_history(histories_, facts.path);
       const Version* live = live_version(facts.history);
@@ -130,7 +131,7 @@ private:
     while (!name_starts_.empty() && !facts.path.starts_with(name_starts_.back().first))
       name_starts_.pop_back();
     const auto database = sqlite::database_of(facts.path);
-    if (database && (facts.source_is(Kind::file) || facts.vanishes()) && !is_hidden(facts.path)) {
+    if (database && (facts.source_is(Kind::file) || facts.vanishes()) && !facts.is_hidden) {
       for (const auto& file : name_starts_) {
         if (file.first == *database) survey_.databases.insert(file);
       }

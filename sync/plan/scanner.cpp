@@ -8,6 +8,7 @@
 #include "sync/formats/sqlite.hpp"
 #include "sync/plan/saved_files.hpp"
 #include "sync/plan/side_files.hpp"
+#include "sync/plan/unfit_names.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 /// Listings that come early have to be held. In a larger tree the levels overlap anyway.
 constexpr std::size_t kMostNamesExpected = 20'000;
+
+using Names = std::set<std::string, std::less<>>;
 
 /// A folder whose listings are on their way.
 struct Descent {
@@ -124,6 +127,12 @@ private:
            (copy->mode != source.mode || copy->stamp.mtime.seconds != source.stamp.mtime.seconds);
   }
 
+  /// A disk that ignores case may have answered for another file than the one that was named.
+  static bool may_be_a_namesake(const Pair& pair, const Mapping& mapping) {
+    return mapping.destination.entry && (mapping.source.path == pair.source_root ||
+                                         pair.ledger->find(mapping.source.entry->name) == nullptr);
+  }
+
   // Named files were looked up already. Their folder is listed only for what that does not show.
   Status start_files(Pair& pair) {
     STAGE_ASSIGN(const SideFiles side_files, look_up_side_files(run_, pair));
@@ -132,18 +141,20 @@ private:
     const bool search =
         first.ancestor == folder &&
         (!pair.ledger->last_run_finished() || !pair.ledger->folder("").partials.empty() ||
-         std::ranges::any_of(pair.mappings, may_need_link_count));
+         std::ranges::any_of(pair.mappings, [&](const Mapping* mapping) {
+           return may_need_link_count(mapping) ||
+                  (run_.rules.destination.is_a_disk && may_be_a_namesake(pair, *mapping));
+         }));
     if (listener_ != nullptr)
       listener_->before_listing(std::string(parent_of(pair.mappings[0]->source.path)));
     walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
               [this, &pair, side_files](const Result<Listing>&, Result<Listing> found) {
-                plan_files(pair, side_files, found ? std::move(*found) : Listing());
-                return Status{};
+                return plan_files(pair, side_files, found ? std::move(*found) : Listing());
               });
     return {};
   }
 
-  void plan_files(Pair& pair, const SideFiles& side_files, const Listing& listed) {
+  Status plan_files(Pair& pair, const SideFiles& side_files, const Listing& listed) {
     const Scope scope(run_.options.filter, pair.source_root);
     const auto is_admitted = [&scope](const Entry& file) { return scope.admits(file.name, false); };
     Listing source;
@@ -153,8 +164,18 @@ private:
     std::ranges::copy_if(listed, std::back_inserter(destination), [](const Entry& entry) {
       return writer_of_temporary(entry.name).has_value();
     });
+    Listing new_names;
     for (const Mapping* mapping : pair.mappings) {
-      if (!is_admitted(*mapping->source.entry)) continue;
+      if (is_admitted(*mapping->source.entry) && (!mapping->destination.entry || !listed.empty()))
+        new_names.push_back({.name = std::string(name_of(mapping->destination.path))});
+    }
+    sort_listing(new_names);
+    STAGE_ASSIGN(const Names left_out,
+                 drop_impossible(pair, "", new_names, listed, [](const Entry&) { return true; }));
+    for (const Mapping* mapping : pair.mappings) {
+      if (!is_admitted(*mapping->source.entry) ||
+          left_out.contains(name_of(mapping->destination.path)))
+        continue;
       const std::string name =
           mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
       source.emplace_back(*mapping->source.entry).name = name;
@@ -187,6 +208,7 @@ private:
                                      run_.rules);
     adopt(std::move(planned), pair, std::string(parent_of(first.path)),
           {nullptr, scope, shared, false});
+    return {};
   }
 
   void list(Descent descent) {
@@ -243,9 +265,14 @@ private:
       Step absent{.path = std::move(path), .pair = &pair};
       run_.drop(absent, Problem::What::failed, not_in_the_source());
     }
-    const std::set<std::string_view> unseen = drop_unseen(descent, *source);
+    const auto is_wanted = [&](const Entry& entry) {
+      return descent.scope.admits(entry.name, entry.kind == Kind::folder) &&
+             run_.options.filter.limits.admit(entry);
+    };
+    STAGE_ASSIGN(const Names left_out,
+                 drop_impossible(pair, step.path, *source, *destination, is_wanted));
     const auto admits = [&](std::string_view name, bool is_folder) {
-      return descent.scope.admits(name, is_folder) && !unseen.contains(name);
+      return descent.scope.admits(name, is_folder) && !left_out.contains(name);
     };
     // A larger file may be at the destination under another name, which only the whole plan shows.
     const std::uint64_t largest =
@@ -282,13 +309,32 @@ private:
     return {};
   }
 
-  std::set<std::string_view> drop_unseen(const Descent& descent, const Listing& source) const {
-    std::set<std::string_view> names;
+  /// Reports what cannot be looked at, and what the destination cannot hold. Gives the names that
+  /// the plan is to leave alone.
+  Result<Names> drop_impossible(Pair& pair, const std::string& folder, const Listing& source,
+                                const Listing& destination,
+                                const std::function<bool(const Entry&)>& is_wanted) {
+    UnfitNames unfit;
+    if (run_.applies() && run_.rules.destination.is_a_disk)
+      unfit = find_unfit_names(DiskNames(), source, destination, is_wanted);
+    if (!unfit.causes.empty()) {
+      if (!disks_.contains(&pair)) {
+        const Resolved& root = pair.mappings[0]->destination;
+        STAGE_ASSIGN(disks_[&pair],
+                     DiskNames::of(run_.ends.destination,
+                                   root.entry && pair.is_tree() ? root.path : root.ancestor,
+                                   pair.ledger->writer(), run_.ends.cancel));
+      }
+      unfit = find_unfit_names(disks_.at(&pair), source, destination, is_wanted);
+    }
     for (const Entry& entry : source) {
-      if (!entry.unseen || !descent.scope.admits(entry.name, false)) continue;
-      names.insert(entry.name);
-      Step step{.path = join_path(descent.step->path, entry.name), .pair = descent.step->pair};
-      run_.drop(step, Problem::What::failed, cannot_look_at(entry));
+      if (entry.unseen && is_wanted(entry)) unfit.causes[entry.name] = cannot_look_at(entry);
+    }
+    Names names = std::move(unfit.stand_ins);
+    for (auto& [name, cause] : unfit.causes) {
+      names.insert(name);
+      Step step{.path = join_path(folder, name), .pair = &pair};
+      run_.drop(step, Problem::What::failed, std::move(cause));
     }
     return names;
   }
@@ -365,6 +411,7 @@ private:
                       run_.ends.observer, run_.ends.cancel};
   FolderListener* const listener_ = run_.options.listener;
   std::optional<LookedUpNames> looked_up_;
+  std::map<const Pair*, DiskNames> disks_;
   HeadStart head_start_{run_};
   const std::int64_t now_ = wall_clock().seconds;
   std::uint64_t files_to_send_ = 0;

@@ -45,6 +45,7 @@ Sandbox::Sandbox() {
   bring(STAGE_PROGRAM, stage_program());
   bring(SFTP_FILTER, sftp_filter());
   bring(ACCOUNT_LIBRARY, account_library());
+  bring(ODD_DISK, odd_disk());
   bring(DRIVE_STAND_IN, drive_stand_in());
   if (geteuid() == 0) become_nobody();
 
@@ -61,6 +62,7 @@ Sandbox::~Sandbox() { remove_tree(sandbox_root); }
 const fs::path& Sandbox::root() { return sandbox_root; }
 fs::path Sandbox::stage_program() { return sandbox_root / "stage"; }
 fs::path Sandbox::sftp_filter() { return sandbox_root / "sftp_filter"; }
+fs::path Sandbox::odd_disk() { return sandbox_root / "odd_disk.so"; }
 fs::path Sandbox::drive_stand_in() { return sandbox_root / "drive.pyz"; }
 fs::path Sandbox::account_library() { return sandbox_root / "account.so"; }
 

@@ -19,6 +19,7 @@ public:
   static std::filesystem::path stage_program();
   static std::filesystem::path sftp_filter();
   static std::filesystem::path account_library();
+  static std::filesystem::path odd_disk();
   static std::filesystem::path drive_stand_in();
 };
 

@@ -78,6 +78,10 @@ Launch StageTest::with_json(Arguments arguments) const {
   return command(std::move(arguments));
 }
 
+void StageTest::use_odd_disks() {
+  environment_["LD_PRELOAD"] += ':' + Sandbox::odd_disk().string();
+}
+
 void StageTest::answer_prompts_with(const std::string& answer) {
   write_script(machine_ / "askpass",
                "echo \"$1\" | tr '\\n' ' ' >> \"$TMPDIR/prompts\"\n"

@@ -48,6 +48,9 @@ protected:
   Outcome stage(Arguments arguments) const { return run(command(std::move(arguments))); }
   Report json(Arguments arguments) const { return Report{run(with_json(std::move(arguments)))}; }
 
+  /// From now on, programs on this machine meet those of tools/odd_disk.cpp.
+  void use_odd_disks();
+
   /// Sets SSH_ASKPASS to a program that gives this answer to every prompt.
   void answer_prompts_with(const std::string& answer);
   Names prompts() const { return lines_of(read_file(machine_ / "prompts")); }

@@ -39,7 +39,12 @@ Result<Outcome> put_in_place(const Change& change) {
 }
 
 Result<Outcome> make_link(const Change& change) {
-  STAGE_TRY(checked(::symlink(change.target.c_str(), change.temporary.c_str())));
+  const int made = ::symlink(change.target.c_str(), change.temporary.c_str());
+  if (made != 0 && (errno == EPERM || errno == ENOSYS || errno == EOPNOTSUPP))
+    return Error{
+        ErrorKind::failed, "this disk cannot hold links",
+        "copy what it leads to with -L, or use `stage backup` or --pack, which keep links"};
+  STAGE_TRY(checked(made));
   // A link's own time is a nicety that not every file system offers.
   if (change.mtime) (void)set_mtime(change.temporary, *change.mtime);
   return put_in_place(change);

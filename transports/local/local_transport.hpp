@@ -13,8 +13,12 @@ public:
   [[nodiscard]] std::string identity() const override { return "local"; }
   [[nodiscard]] Address address() const override { return {user_name(), host_name()}; }
   [[nodiscard]] Capabilities capabilities() const override {
-    return {
-        .local = true, .shows_inodes = true, .holes = true, .copies = true, .copies_parts = true};
+    return {.local = true,
+            .shows_inodes = true,
+            .holes = true,
+            .copies = true,
+            .copies_parts = true,
+            .is_a_disk = true};
   }
 
   Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,

@@ -48,7 +48,11 @@ Status rename_unless_taken(const std::string& from, const std::string& to) {
   if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0) {
     return checked(::unlink(from.c_str()));
   }
-  if (errno == EEXIST || entry_at(AT_FDCWD, to)) return changed_since_scan();
+  if (errno == EEXIST) return changed_since_scan();
+  // exFAT has neither, and there two of our own files may be after one name.
+  static std::mutex looking;
+  const std::lock_guard lock(looking);
+  if (entry_at(AT_FDCWD, to)) return changed_since_scan();
   return checked(::rename(from.c_str(), to.c_str()));
 }
 

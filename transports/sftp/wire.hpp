@@ -57,7 +57,7 @@ constexpr std::size_t kLongestPacket = kMiB;
 constexpr std::size_t kLongestName = 1024;
 
 constexpr Capabilities kCapabilities{
-    .whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF, .holes = true};
+    .whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF, .holes = true, .is_a_disk = true};
 
 /// Attributes to set. The protocol sets both times or neither.
 struct Attributes {
