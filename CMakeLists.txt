@@ -16,6 +16,7 @@ option(BUILD_TESTING "Build the tests and the benchmark's link" ON)
 option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 option(STAGE_GDRIVE_LINK "Also install a link named gdrive" OFF)
+set(STAGE_DRIVE_CLIENT "" CACHE FILEPATH "A site's OAuth client for `stage login`, as Google's JSON")
 option(STAGE_WERROR "Treat warnings as errors" OFF)
 set(STAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -7,6 +7,14 @@ target_link_libraries(stage_cli
           PkgConfig::libssh PkgConfig::libarchive PkgConfig::xxhash PkgConfig::zstd CURL::libcurl
           PkgConfig::utf8proc OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
+if(STAGE_DRIVE_CLIENT)
+  file(READ ${STAGE_DRIVE_CLIENT} client)
+  string(JSON client_id GET "${client}" installed client_id)
+  string(JSON client_secret GET "${client}" installed client_secret)
+endif()
+target_compile_definitions(stage_cli PRIVATE
+  STAGE_DRIVE_CLIENT_ID="${client_id}" STAGE_DRIVE_CLIENT_SECRET="${client_secret}")
+
 add_executable(stage main.cpp)
 target_link_libraries(stage PRIVATE stage_cli)
 # Small files make many allocations that another thread frees, which glibc is slow at.

@@ -52,6 +52,10 @@ std::vector<Flag> CommonFlags::flags() {
       {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
       {"--ssh", "CLIENT", "auto, libssh or openssh", &client, {"auto", "libssh", "openssh"}},
       {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
+      {"--own-files-only", "", "from Drive, it is enough to take the files that stage made",
+       &drive.own_files_only},
+      {"--acknowledge-abuse", "", "download your files even if Drive has flagged them",
+       &drive.flagged_files},
       {"--timeout", "SECONDS",
        fmt::format("how long a silent link is waited for ({})", ssh::kUsualTimeout / 1s), &timeout},
       {"-h,--help", "", "show this help", &help}};
@@ -69,6 +73,7 @@ Status Context::prepare() {
   STAGE_TRY(check_overrides(flags.ssh));
   access.ssh_overrides = flags.ssh;
   access.compress = flags.compress;
+  access.drive = flags.drive;
   access.askpass_helper = own_path();
   access.on_detail = [this](const std::string& text) { console.detail(text); };
   access.on_note = [this](const std::string& text) { console.note(text); };

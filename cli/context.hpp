@@ -13,6 +13,7 @@ struct CommonFlags {
   Console::Options output;
   bool help = false;
   bool compress = false;
+  drive::Leave drive;
   std::optional<std::string> log_file;
   std::optional<std::string> ssh_config;
   ssh::Overrides ssh;

@@ -40,7 +40,8 @@ std::optional<std::vector<QuotaRow>> QuotaAdmission::rows_for_demand(const Deman
   const std::vector<QuotaRow> none;
   if (folder_.transport.capabilities().reports_quota) {
     if (demand.bytes < kWorthARequest) return none;
-    const auto quota = folder_.transport.quota(stop_);
+    const auto quota = folder_.transport.quota(
+        folder_.root.entry ? folder_.root.path : folder_.root.ancestor, stop_);
     if (!quota || quota->unrelated) return none;
     return std::vector{QuotaRow{.filesystem = quota->title, .bytes = {quota->used, quota->limit}}};
   }

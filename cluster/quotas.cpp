@@ -23,7 +23,7 @@ void take_report(const QuotaReport& report, std::string_view text, QuotaAnswer& 
 }
 
 Status ask_place(Transport& place, QuotaAnswer& answer, const Cancel& cancel) {
-  STAGE_ASSIGN(const AccountQuota quota, place.quota(cancel));
+  STAGE_ASSIGN(const AccountQuota quota, place.quota("/", cancel));
   answer.rows = {{answer.where + ':', "user", quota.user, {quota.used, quota.limit}}};
   answer.bytes_in_trash = quota.in_trash;
   if (quota.in_trash)

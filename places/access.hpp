@@ -4,6 +4,7 @@
 
 #include "cluster/sites.hpp"
 #include "places/config.hpp"
+#include "transports/drive/credentials.hpp"
 
 namespace stage {
 
@@ -18,6 +19,7 @@ struct Access {
   std::optional<ssh::Client> client;
   std::optional<Millis> timeout;
   bool compress = false;
+  drive::Leave drive;
   std::string askpass_helper;  ///< See ssh::HostOptions.
   /// Hears how each login is made.
   Listener on_detail = [](const std::string& /*text*/) {};

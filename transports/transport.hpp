@@ -116,7 +116,7 @@ public:
   virtual void on_bad_name(const std::string& folder, const std::string& name) = 0;
   /// It is listed under a look-alike of a name that no file can have.
   virtual void on_renamed(const std::string& /*path*/) {}
-  /// The place holds more than one item at `path`, and lists one.
+  /// The place holds more at `path` than it lists, or may.
   virtual void on_hidden(const std::string& /*path*/, const Error& /*why*/) {}
   /// Names that on_listed() will not give again, unless the folder changes meanwhile.
   virtual void on_part(JobId job, Listing part) = 0;
@@ -239,6 +239,8 @@ public:
   /// Equal for two transports that reach the same account, and stable from run to run. It is only
   /// for comparing; address() has the parts.
   [[nodiscard]] virtual std::string identity() const = 0;
+  /// Where a login sees only what its app has made: differs after a new one, which may see less.
+  [[nodiscard]] virtual std::string narrow_login() const { return {}; }
   [[nodiscard]] virtual Address address() const { return {}; }
   [[nodiscard]] virtual Capabilities capabilities() const = 0;
 
@@ -311,7 +313,7 @@ public:
   virtual Result<Space> space(const std::string& /*path*/, const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "its free space is not known"};
   }
-  virtual Result<AccountQuota> quota(const Cancel& /*cancel*/) {
+  virtual Result<AccountQuota> quota(const std::string& /*folder*/, const Cancel& /*cancel*/) {
     return Error{ErrorKind::failed, "it does not report a quota"};
   }
   /// Null where commands are not to be tried.

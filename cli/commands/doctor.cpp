@@ -8,7 +8,7 @@
 #include "base/json.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "cli/context.hpp"
+#include "cli/commands/drive_doctor.hpp"
 #include "cluster/quotas.hpp"
 #include "places/kinds/ssh_kind.hpp"
 #include "sync/plan/modes.hpp"
@@ -17,19 +17,6 @@
 
 namespace stage::cli {
 namespace {
-
-enum class Health { ok, warning, failed };
-
-struct Finding {
-  std::string check;
-  Health health;
-  std::string detail;
-  std::string fix;
-
-  [[nodiscard]] const char* word() const {
-    return std::array{"ok", "warning", "failed"}[static_cast<std::size_t>(health)];
-  }
-};
 
 enum LoginStep : std::size_t { kName, kRoute, kHostKey, kLogin, kSftp };
 constexpr std::array kLoginSteps{"name", "route", "host key", "login", "sftp"};
@@ -50,20 +37,23 @@ public:
   Syntax syntax() override {
     return {.name = "doctor",
             .operands = {"HOST", 1, 1},
-            .summary = "find out what is wrong with a host",
+            .summary = "find out what is wrong with a host, or with Drive",
             .description =
                 "Logs in once, tries all that stage needs there, and gives the fix for each "
-                "failure. It changes nothing.",
-            .examples = {{"stage doctor narval", "before the first transfer, or when one fails"}},
+                "failure. On a host it changes nothing. On Drive it works in a folder of its own, "
+                "which it then removes.",
+            .examples = {{"stage doctor narval", "before the first transfer, or when one fails"},
+                         {"stage doctor drive:", "before you trust it with a backup"}},
             .as_job = {.takes_hosts = true}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     console_ = &context.console;
+    findings_.emplace(context.console);
     const auto place = parse_place(operands[0]);
     const std::string host = place && !place->host.empty() ? place->host : operands[0];
     if (!context.places.kind_of(host).is_over_ssh())
-      return usage_error("doctor is for SSH hosts", "stage quota drive: tries a login to Drive");
+      return examine_drive(host, *findings_, context);
     STAGE_ASSIGN(
         const auto settings,
         ssh::Settings::resolve(host, context.flags.ssh_config.value_or(""), context.flags.ssh));
@@ -85,38 +75,20 @@ public:
                          2 * context.places.access.timeout_or_usual(), context.interrupted));
     report_quota(inquiry);
     STAGE_TRY(report_projects(*transport, inquiry, context.interrupted));
-    found.needs_a_person.empty() ? add("unattended", Health::ok, "a login needs nobody")
-                                 : add("unattended", Health::warning, found.needs_a_person,
-                                       "for scheduled runs, ask the site for an automation key or "
-                                       "node, or keep a ControlMaster open");
+    found.needs_a_person.empty()
+        ? findings_->add("unattended", Health::ok, "a login needs nobody")
+        : findings_->add("unattended", Health::warning, found.needs_a_person,
+                         "for scheduled runs, ask the site for an automation key or "
+                         "node, or keep a ControlMaster open");
     report_site(site);
-    const auto has_failed = [](const Finding& finding) { return finding.health == Health::failed; };
-    return std::any_of(findings_.begin(), findings_.end(), has_failed) ? ExitCode::incomplete
-                                                                       : ExitCode::done;
+    return findings_->has_failure() ? ExitCode::incomplete : ExitCode::done;
   }
 
   void describe(Json& document) const override {
-    document.array("checks");
-    for (const Finding& finding : findings_) {
-      Json item;
-      item.text("name", finding.check)
-          .text("status", finding.word())
-          .text("detail", finding.detail);
-      document.append("checks",
-                      finding.fix.empty() ? item.null("fix") : item.text("fix", finding.fix));
-    }
+    if (findings_) findings_->describe(document);
   }
 
 private:
-  void add(const std::string& check, Health health, const std::string& detail,
-           const std::string& fix = "") {
-    const Finding& finding = findings_.emplace_back(Finding{check, health, detail, fix});
-    const std::string line = fmt::format("{:<9}{:<13}{}", finding.word(), check, detail);
-    if (health == Health::ok) return console_->say(line);
-    console_->result(line, health == Health::failed ? Colour::red : Colour::yellow);
-    console_->result(fmt::format("{:<22}fix: {}", "", fix));
-  }
-
   void report_login(const ssh::Settings& settings, const Status& connected) {
     const std::string proxy = settings.get("proxyjump") + settings.proxy_command();
     const std::array<std::string, 4> details{
@@ -126,11 +98,11 @@ private:
         "accepted", "as " + printable(settings.get("user"))};
     const std::size_t reached = connected ? kSftp : step_of(connected.error());
     for (std::size_t step = 0; step < reached; ++step)
-      add(kLoginSteps[step], Health::ok, details[step]);
+      findings_->add(kLoginSteps[step], Health::ok, details[step]);
     if (connected) return;
     const Error& failure = connected.error();
-    add(kLoginSteps[reached], Health::failed, failure.message,
-        failure.hint.empty() ? "see what ssh -v says" : failure.hint);
+    findings_->add(kLoginSteps[reached], Health::failed, failure.message,
+                   failure.hint.empty() ? "see what ssh -v says" : failure.hint);
   }
 
   void report_link(const sftp::SftpTransport::Findings& found) {
@@ -138,7 +110,8 @@ private:
                                     ? "no extensions"
                                     : fmt::format("{}", fmt::join(found.extensions, ", "));
     const bool replaces_in_one_step = contains(offered, "posix-rename");
-    add("sftp", replaces_in_one_step ? Health::ok : Health::warning,
+    findings_->add(
+        "sftp", replaces_in_one_step ? Health::ok : Health::warning,
         found.missing_extensions.empty() ? "with " + offered
                                          : fmt::format("with {}; without {}", offered,
                                                        fmt::join(found.missing_extensions, ", ")),
@@ -146,19 +119,21 @@ private:
             ? ""
             : "stage works without them; a node with OpenSSH would replace files in one step");
     found.noise.empty()
-        ? add("shell noise", Health::ok, "none")
-        : add("shell noise", Health::warning, "a start-up file prints " + found.noise,
+        ? findings_->add("shell noise", Health::ok, "none")
+        : findings_->add(
+              "shell noise", Health::warning, "a start-up file prints " + found.noise,
               "stage skips it, but scp and rsync fail; start ~/.bashrc with [[ $- == *i* ]] || "
               "return");
-    add("round trip", Health::ok, fmt::format("{} ms", found.round_trip.count()));
+    findings_->add("round trip", Health::ok, fmt::format("{} ms", found.round_trip.count()));
   }
 
   void report_quota(const cluster::Inquiry& inquiry) {
     if (!inquiry.report.rows.empty() && inquiry.report.unread.empty())
-      return add(
+      return findings_->add(
           "quota tool", Health::ok,
           printable(inquiry.tools[0]) + ", with " + counted(inquiry.report.rows.size(), "row"));
-    add("quota tool", Health::warning,
+    findings_->add(
+        "quota tool", Health::warning,
         inquiry.report.rows.empty() ? why_no_quota(inquiry) : "part of its report cannot be read",
         inquiry.shell_allowed ? "see what stage quota prints; a site profile can name the command "
                                 "to use, and transfers work without one"
@@ -201,12 +176,13 @@ private:
             ? ""
             : "; your groups are " + printable(fmt::format("{}", fmt::join(inquiry.groups, ", ")));
     if (broken.empty()) {
-      add("projects", Health::ok,
-          (sound.empty() ? "~/projects has no link to a shared one"
-                         : counted(sound.size(), "folder") + " with the setgid bit") +
-              groups);
+      findings_->add("projects", Health::ok,
+                     (sound.empty() ? "~/projects has no link to a shared one"
+                                    : counted(sound.size(), "folder") + " with the setgid bit") +
+                         groups);
     } else {
-      add("projects", Health::failed,
+      findings_->add(
+          "projects", Health::failed,
           fmt::format(
               "without the setgid bit, so new files count against your personal group: {}{}",
               fmt::join(broken, ", "), groups),
@@ -217,7 +193,7 @@ private:
 
   void report_site(const cluster::Site* site) {
     if (site == nullptr)
-      return add("site", Health::ok, "no profile matches, so no purge rule is known");
+      return findings_->add("site", Health::ok, "no profile matches, so no purge rule is known");
     std::string detail = printable(site->title);
     for (const auto& [name, area] : site->areas) {
       if (area.purge)
@@ -228,12 +204,12 @@ private:
             fmt::format("{} allows {} by default", printable(name), printable(area.limits)));
     }
     if (!site->scheduler.empty()) detail += "; runs " + printable(site->scheduler);
-    add("site", Health::ok,
-        detail + (site->policy.empty() ? "" : "; see " + printable(site->policy)));
+    findings_->add("site", Health::ok,
+                   detail + (site->policy.empty() ? "" : "; see " + printable(site->policy)));
   }
 
   Console* console_ = nullptr;
-  std::vector<Finding> findings_;
+  std::optional<Findings> findings_;
 };
 
 }  // namespace

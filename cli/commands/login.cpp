@@ -1,37 +1,22 @@
 #include "cli/commands/login.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "base/json.hpp"
 #include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/context.hpp"
+#include "cli/commands/drive_client.hpp"
 #include "places/drives.hpp"
 #include "transports/drive/items.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/drive/redirect_listener.hpp"
-#include "transports/ssh/prompts.hpp"
 
 namespace stage::cli {
 namespace {
 
 using drive::Credentials;
 using drive::Grant;
-
-constexpr const char* kWalkThrough =
-    R"(stage has no OAuth client of its own, so you make one, once. It is free.
-
-  1. Make a project:        https://console.cloud.google.com/projectcreate
-  2. Enable the Drive API:  https://console.cloud.google.com/apis/library/drive.googleapis.com
-  3. Name your app:         https://console.cloud.google.com/auth/overview
-  4. Press "Publish app":   https://console.cloud.google.com/auth/audience
-     While the app is in Testing, every login expires after seven days, and your backups stop.
-  5. Create a client:       https://console.cloud.google.com/auth/clients
-     Choose the type "{}", and download its JSON file to this machine.
-
-Type that file's path:)";
 
 void open_in_browser(const std::string& url) {
   std::string browser = environment("BROWSER");
@@ -43,14 +28,6 @@ void open_in_browser(const std::string& url) {
   (void)run_program(
       {.words = {"sh", "-c", R"("$0" "$1" </dev/null >/dev/null 2>&1 &)", browser, url},
        .without_terminal = true});
-}
-
-/// As a shell would have read it; a file that is dragged onto a terminal comes in quotes.
-std::string path_as_typed(std::string_view line) {
-  line = trimmed(line);
-  if (line.size() > 1 && line.front() == line.back() && contains("'\"", line.substr(0, 1)))
-    line = line.substr(1, line.size() - 2);
-  return line.starts_with("~/") ? environment("HOME") += line.substr(1) : std::string(line);
 }
 
 class Login final : public Command {
@@ -177,19 +154,9 @@ private:
           "publish it at https://console.cloud.google.com/auth/audience");
       return client;
     }
-    context.console.ask(
-        fmt::format(kWalkThrough, device_ ? "TVs and Limited Input devices" : "Desktop app"));
-    for (;;) {
-      const auto line = ssh::read_line(STDIN_FILENO, context.interrupted);
-      if (line.is(ErrorKind::cancelled)) return line.error();
-      if (!line)
-        return usage_error("no client was given",
-                           "follow the steps above, then run stage login --client FILE");
-      if (trimmed(*line).empty()) continue;
-      auto client = drive::read_client(path_as_typed(*line));
-      if (client) return client;
-      context.console.error(client.error().sentence());
-    }
+    // A site's client is for a browser.
+    if (const auto client = device_ ? std::nullopt : built_in_client()) return *client;
+    return ask_for_client(device_, context);
   }
 
   Result<Grant> ask_consent(Credentials& login, const Credentials& earlier, http::Client& http,
@@ -219,7 +186,8 @@ private:
     context.console.ask(fmt::format(
         "Open this link in a browser, on any machine, and allow access:\n\n  {}\n\n"
         "If that is another machine, the browser ends on a page that cannot be reached.\n"
-        "Copy that page's whole address, and paste it here:",
+        "If Google says \"Access blocked\", publish your app or add yourself as a test user.\n"
+        "Copy the last page's whole address, and paste it here:",
         consent.url()));
     open_in_browser(consent.url());
     const auto complain = [&context](const Error& error) {

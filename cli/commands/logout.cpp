@@ -18,7 +18,9 @@ public:
     return {.name = "logout",
             .operands = {"[DRIVE]", 0, 1},
             .summary = "forget the login to Google Drive",
-            .description = "Removes this machine's token. Your files on Drive stay.",
+            .description =
+                "Removes this machine's token. Your files on Drive stay. The client goes too, and "
+                "Google does not show its secret again, so keep your own copy of its file.",
             .flags = {{"--revoke", "",
                        "also cancel it at Google, which logs out your other machines", &revoke_},
                       {"-y,--yes", "", "do not ask first", &yes_}},
@@ -57,6 +59,9 @@ private:
     context.console.warning(
         "revoking also logs out your other machines, and every other program "
         "that uses this Google Cloud project; their backups will stop");
+    if (!login->sees_everything())
+      context.console.warning(
+          "a new login may then no longer see your backups, and need --full-access to reach them");
     if (!yes_ && ::isatty(STDIN_FILENO) == 1) {
       context.console.ask("Go on (yes/no)?");
       const auto answer = ssh::read_line(STDIN_FILENO, context.interrupted);

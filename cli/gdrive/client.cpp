@@ -11,7 +11,7 @@ namespace stage::cli::gdrive {
 Client::Client(std::shared_ptr<drive::Api> api, Context& its_context)
     : context(its_context),
       cancel(its_context.interrupted),
-      transport(std::move(api), "", join_path(state_folder(), "uploads")) {}
+      transport(std::move(api), "", state_folder()) {}
 
 Error failed_to(std::string_view attempt, const Error& cause) {
   Error error = cause.within(fmt::format("Failed to {}", attempt));

@@ -13,12 +13,20 @@ namespace {
 constexpr std::uint64_t kRevisionRange = 16 * kMiB;
 
 Result<Json> binary_revision(const Line& line, const char* what_is_refused, Client& client) {
-  STAGE_ASSIGN(Json revision,
-               client.call("GET", file_path(line.operands[0], "revisions", line.operands[1]),
-                           {{"fields", "originalFilename,size,md5Checksum"}}, "get revision"));
+  STAGE_ASSIGN(
+      Json revision,
+      client.call("GET", file_path(line.operands[0], "revisions", line.operands[1]),
+                  {{"fields", "originalFilename,size,md5Checksum,keepForever"}}, "get revision"));
   if (revision.text("/originalFilename").empty())
     return failure(std::string(what_is_refused) + " is not supported for this file type");
   return revision;
+}
+
+/// Drive gives or deletes an old revision only once it is marked so, and that cannot be undone.
+Status keep_forever(const Line& line, Client& client) {
+  STAGE_TRY(client.call("PATCH", file_path(line.operands[0], "revisions", line.operands[1]), {},
+                        "pin revision", Json().flag("/keepForever", true)));
+  return {};
 }
 
 }  // namespace
@@ -45,6 +53,12 @@ Status download_revision(const Line& line, Client& client) {
   const std::uint64_t size = revision.integer("/size").value_or(0);
   const std::string url = drive::api_url(
       "drive/v3/" + file_path(line.operands[0], "revisions", line.operands[1]), {{"alt", "media"}});
+  if (revision.text("/keepForever") != "true" && size > 0 &&
+      client.items().read_from(url, 0, 1, client.cancel).is(ErrorKind::denied)) {
+    STAGE_TRY(keep_forever(line, client));
+    client.context.console.note(
+        "Drive gives only revisions that are marked Keep Forever, so this one now is");
+  }
   Md5 sum;
   std::uint64_t offset = 0;
   const auto next = [&]() -> Result<std::string> {
@@ -74,8 +88,15 @@ Status download_revision(const Line& line, Client& client) {
 }
 
 Status erase_revision(const Line& line, Client& client) {
-  STAGE_TRY(binary_revision(line, "Deleting revisions", client));
-  STAGE_TRY(client.erase_revision(line.operands[0], Checks::named_by_user(line.operands[1])));
+  STAGE_ASSIGN(const Json revision, binary_revision(line, "Deleting revisions", client));
+  const Evidence named = Checks::named_by_user(line.operands[1]);
+  const Status erased = client.erase_revision(line.operands[0], named);
+  if (erased.is(ErrorKind::denied) && revision.text("/keepForever") != "true") {
+    STAGE_TRY(keep_forever(line, client));
+    STAGE_TRY(client.erase_revision(line.operands[0], named));
+  } else {
+    STAGE_TRY(erased);
+  }
   client.say("Deleted revision '{}'", printable(line.operands[1]));
   return {};
 }

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/own_folders.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "places/drives.hpp"
 #include "transports/drive/drive_transport.hpp"
@@ -25,11 +24,12 @@ Result<Transport*> DriveKind::open(const std::string& host, const Cancel& /*canc
     login.api =
         std::make_shared<drive::Api>(account, std::move(credentials), access_.timeout_or_usual());
     login.api->note = access_.on_note;
+    login.api->leave = access_.drive;
   }
   std::unique_ptr<Transport>& transport = login.by_shared_drive[drive.shared_drive];
   if (!transport)
-    transport = std::make_unique<drive::DriveTransport>(login.api, drive.shared_drive,
-                                                        join_path(state_folder(), "uploads"));
+    transport =
+        std::make_unique<drive::DriveTransport>(login.api, drive.shared_drive, state_folder());
   return transport.get();
 }
 

@@ -13,24 +13,41 @@ namespace {
 
 constexpr std::string_view kWrittenKind = "stage-written";
 constexpr std::string_view kBegunAnew = "anew";
+constexpr std::string_view kLogin = "login\t";
 
 }  // namespace
 
 Acquaintance::Acquaintance(const std::string& state_folder, const Transport& place,
                            const Resolved& root)
-    : stem_(join_path(state_folder, Digest::of(place.identity() + ':' + root.path).hex())) {
+    : stem_(join_path(state_folder, Digest::of(place.identity() + ':' + root.path).hex())),
+      login_(place.narrow_login()) {
   const auto text = read_file(stem_ + ".written", kKiB);
   const auto lines = split(text ? std::string_view(*text) : "", '\n');
   was_written_ = static_cast<bool>(check_heading(split(lines[0], '\t'), kWrittenKind, 1));
   is_begun_anew_ = was_written_ && lines.size() > 1 && lines[1] == kBegunAnew;
+  for (const std::string_view line : lines) {
+    if (line.starts_with(kLogin)) login_then_ = line.substr(kLogin.size());
+  }
+}
+
+Status Acquaintance::refuse_if_hidden(const Resolved& root) const {
+  // After a revocation, Google may no longer show an app what it made.
+  if (!was_written_ || root.entry || login_.empty() || login_ == login_then_) return {};
+  return Error{ErrorKind::guard,
+               "the backup " + printable(root.path) +
+                   " was made under an earlier login, and this one does not see it",
+               "run stage login --full-access to go on with it; if you have removed it, delete " +
+                   printable(stem_) + ".written to begin anew"};
 }
 
 void Acquaintance::note_written(bool is_begun_anew) {
-  if (was_written_ && is_begun_anew_ == is_begun_anew) return;
+  if (was_written_ && is_begun_anew_ == is_begun_anew && login_then_ == login_) return;
+  login_then_ = login_;
   was_written_ = true;
   is_begun_anew_ = is_begun_anew;
   std::string text = std::string(kWrittenKind) + "\t1\n";
   if (is_begun_anew) text.append(kBegunAnew) += '\n';
+  if (!login_.empty()) text.append(kLogin).append(login_) += '\n';
   (void)replace_private_file(stem_ + ".written", text);
 }
 

@@ -12,6 +12,8 @@ public:
   [[nodiscard]] bool was_written() const { return was_written_; }
   /// It was found gone, and no run has finished since.
   [[nodiscard]] bool is_begun_anew() const { return is_begun_anew_; }
+  /// Fails as `guard` if the backup is not to be seen, and may be there all the same.
+  [[nodiscard]] Status refuse_if_hidden(const Resolved& root) const;
   void note_written(bool is_begun_anew);
 
   /// Gives the file that is there for as long as a loss stands, or "" if there is none.
@@ -19,6 +21,8 @@ public:
 
 private:
   std::string stem_;
+  std::string login_;
+  std::string login_then_;
   bool was_written_ = false;
   bool is_begun_anew_ = false;
 };

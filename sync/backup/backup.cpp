@@ -211,6 +211,7 @@ Spool<PackedFolder> summed(const Spool<PackedFolder>& parts) {
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel) {
   Acquaintance acquaintance(request.state.folder, request.destination, request.to);
+  STAGE_TRY(acquaintance.refuse_if_hidden(request.to));
   if (acquaintance.was_written()) STAGE_TRY(refuse_missing_disk(request.to));
   result.is_begun_anew = acquaintance.is_begun_anew();
   Cancel stop(&cancel);

@@ -102,15 +102,25 @@ Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
 
 Locks::~Locks() {
   heart_.reset();
-  remove(held_, closing_);
+  // A run that has lost its link has said so.
+  if (const Status removed = remove(held_, closing_); !removed && !ends_the_run(removed))
+    on_note_(removed.error().message + "; the next run will wait for it to go stale");
 }
 
-void Locks::remove(const std::map<std::string, Entry>& locks, const Cancel& cancel) {
+Status Locks::remove(const std::map<std::string, Entry>& locks, const Cancel& cancel) {
   std::vector<Change> removals;
   for (const auto& [path, seen] : locks) {
-    if (const auto file = Checks::own_file(path, seen)) removals.push_back(Change::remove(*file));
+    if (const auto file = Checks::own_file(path, seen))
+      removals.emplace_back(Change::remove(*file)).permanent = true;
   }
-  (void)tidy_up(place_, std::move(removals), cancel);
+  Status failure;
+  const auto removed = [&](std::size_t index, const Result<Outcome>& outcome) {
+    // One that has gone, or has become another run's, is not ours to remove.
+    if (!outcome && !outcome.is(ErrorKind::not_found) && !outcome.is(ErrorKind::changed))
+      failure = outcome.error().within("cannot remove the lock " + printable(removals[index].path));
+  };
+  STAGE_TRY(place_.apply(removals, removed, cancel));
+  return failure;
 }
 
 Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>& replaces,
@@ -128,13 +138,13 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>
   return written;
 }
 
-Status Locks::acquire(const std::string& path,
-                      const std::function<void(const std::string&)>& on_wait, const Cancel& cancel,
-                      std::string what) {
+Status Locks::acquire(const std::string& path, std::function<void(const std::string&)> on_note,
+                      const Cancel& cancel, std::string what) {
   // Under any other name it could be made, but never renewed or released.
   if (!Checks::own_file(path))
     return Error{ErrorKind::failed, printable(path) + " is no lock's name"};
   what_ = std::move(what);
+  on_note_ = std::move(on_note);
   for (int tries = 0; tries < kTries; ++tries) {
     const auto made = write(path, std::nullopt, cancel);
     if (made) {
@@ -155,25 +165,23 @@ Status Locks::acquire(const std::string& path,
     if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
     STAGE_TRY(found);
     STAGE_TRY(content);
-    STAGE_TRY(wait_until_stale(path, found->entry.stamp, *content, on_wait, cancel));
+    STAGE_TRY(wait_until_stale(path, found->entry.stamp, *content, cancel));
     // If someone else was quicker, the stamp has moved and their lock stays.
-    remove({{path, found->entry}}, cancel);
+    STAGE_TRY(remove({{path, found->entry}}, cancel));
   }
   return held_by(std::nullopt, what_);
 }
 
 Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
-                               const std::string& content,
-                               const std::function<void(const std::string&)>& on_wait,
-                               const Cancel& cancel) {
+                               const std::string& content, const Cancel& cancel) {
   const auto holder = parse_holder(content);
   if (content.starts_with(holder_)) return {};
   if (const auto alive = holder ? holder->is_alive() : std::nullopt)
     return *alive ? held_by(holder, what_) : Status{};
   // A lock that names nobody was cut short or damaged: a live holder would mend it at once.
   const Millis patience = holder ? timing_.stale_after : timing_.heartbeat * 2;
-  on_wait(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
-                      format_seconds(static_cast<double>(patience.count()) / 1000)));
+  on_note_(fmt::format("{} may hold the lock; watching it for up to {}", describe(holder),
+                       format_seconds(static_cast<double>(patience.count()) / 1000)));
   const Millis pause = timing_.heartbeat / kLooksInAHeartbeat;
   for (Millis watched{0}; watched < patience;) {
     const auto start = Steady::now();

@@ -22,8 +22,9 @@ public:
   Locks(Transport& place, LockTiming timing, std::function<void()> on_lost);
   ~Locks();
 
-  /// Fails as `guard` if a live run holds it. `on_wait` is told when finding that out takes time.
-  Status acquire(const std::string& path, const std::function<void(const std::string&)>& on_wait,
+  /// Fails as `guard` if a live run holds it. `on_note` is told when finding that out takes time,
+  /// and in the end if the lock cannot be removed.
+  Status acquire(const std::string& path, std::function<void(const std::string&)> on_note,
                  const Cancel& cancel, std::string what = "these folders");
 
   /// Fails as `guard` if this one is no longer ours.
@@ -40,17 +41,17 @@ private:
                         const Cancel& cancel);
   Result<bool> is_ours(const std::string& path, const Cancel& cancel);
   Status wait_until_stale(const std::string& path, const Stamp& stamp, const std::string& content,
-                          const std::function<void(const std::string&)>& on_wait,
                           const Cancel& cancel);
   Result<Outcome> touch(const std::string& path);
   void beat();
-  void remove(const std::map<std::string, Entry>& locks, const Cancel& cancel);
+  Status remove(const std::map<std::string, Entry>& locks, const Cancel& cancel);
 
   Transport& place_;
   const LockTiming timing_;
   const std::function<void()> on_lost_;
   const std::string holder_;
   std::string what_;
+  std::function<void(const std::string&)> on_note_;
   Cancel closing_;
   std::mutex mutex_;
   std::map<std::string, Entry> held_;

@@ -106,6 +106,7 @@ class StageCase(unittest.TestCase):
     """Local paths are relative to `self.work`, where stage runs."""
 
     scope: str | None = DRIVE_FILE_SCOPE  # of the login that a test starts with
+    flags: tuple[str, ...] = ("--own-files-only",)  # for every run
     maxDiff = None
 
     @cached_property
@@ -170,7 +171,7 @@ class StageCase(unittest.TestCase):
         folder.mkdir()
         variables = dict([*self.environment.items(), *(environment or {}).items()])
         # The timeout sets the back-off's step too.
-        command = [self.program, *map(str, arguments), "--json", "--timeout", "3",
+        command = [self.program, *map(str, arguments), "--json", "--timeout", "3", *self.flags,
                    "--log-file", str(folder / "log")]
         with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
             process = subprocess.Popen(

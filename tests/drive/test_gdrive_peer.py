@@ -110,6 +110,7 @@ class BesideTheRealGdrive(GdriveCase):
         return text
 
     def test_every_command_prints_the_same(self) -> None:
+        self.drive.set(revisions_need_pinning=False)  # gdrive cannot pin one
         theirs = self.transcript(self.real)
         self.assertGreater(theirs.count("[0]"), 40)
         self.assertEqual(self.transcript(str(self.link)), theirs)

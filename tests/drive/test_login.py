@@ -52,6 +52,14 @@ class Consent(LoginCase):
         self.assertEqual(modes, {"drive.json": 0o600, "drive.token": 0o600})
         self.assertEqual(self.credentials.stat().st_mode & 0o022, 0)
 
+    def test_first_login_takes_a_pasted_id_and_secret(self) -> None:
+        run = self.start("login")
+        run.wait_for(r'(?s)"Internal".*privacy policy.*Test users.*only once.*Paste the client ID')
+        run.type(f" {self.drive.client.id}\r")
+        run.wait_for("Paste the client secret")
+        run.type(self.drive.client.secret)
+        self.assert_logged_in(self.consent(run))
+
     def test_browser_on_this_machine_finishes_the_login(self) -> None:
         opener, opened = self.root / "browser", self.root / "opened"
         opener.write_text(f'#!/bin/sh\necho "$@" > "$0.new" && mv "$0.new" "{opened}"\n')

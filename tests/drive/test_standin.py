@@ -180,6 +180,8 @@ class Rules(StandInTest):
         shared = self.drive.add_shared_drive("lab", {DEFAULT_USER: "fileOrganizer"})
         path = f"{FILES}/{shared.add_file('a').id}"
         self.assertEqual(self.call("GET", path).status, 404)
+        self.assertEqual(self.call("DELETE", path, supportsAllDrives="true").status, 404)
+        self.drive.set(forbidden_delete_is_404=False)
         self.assertEqual(self.call("DELETE", path, supportsAllDrives="true").status, 403)
         self.call("PATCH", path, {"trashed": True}, supportsAllDrives="true")
         self.assertFalse(shared.exists("a"))

@@ -71,8 +71,7 @@ void TransportTest::open_drive() {
   ASSERT_TRUE(credentials) << credentials.error().message;
   for (auto* client : {&place_, &other_client_}) {
     *client = std::make_unique<drive::DriveTransport>(
-        std::make_shared<drive::Api>(account, *credentials, real ? 30s : 2s), "",
-        root_ / "uploads");
+        std::make_shared<drive::Api>(account, *credentials, real ? 30s : 2s), "", root_ / "state");
   }
   folder_ = "/stage-contract-" + random_hex(8);
   ASSERT_TRUE(apply_one(*other_client_, Change::make_folder(folder_), cancel_));

@@ -11,6 +11,7 @@ constexpr int kMostTokensRefused = 2;
 /// Few, as a failure before any request has succeeded is seldom temporary.
 constexpr int kRetriesAtFirstContact = 2;
 constexpr int kWaitsBeforeANote = 3;
+constexpr int kWaitsOfLittlePatience = 3;
 
 }  // namespace
 
@@ -63,8 +64,9 @@ Error Api::dead_login(const Error& cause) const {
                    : ", and publish the app if it is in Testing, where logins last seven days")};
 }
 
-Result<http::Response> Api::call(const http::Request& request, const Cancel& cancel) {
-  for (Tries tries(*this, cancel);;) {
+Result<http::Response> Api::call(const http::Request& request, const Cancel& cancel,
+                                 Patience patience) {
+  for (Tries tries(*this, cancel, patience);;) {
     STAGE_ASSIGN(const bool succeeded, tries.send(request));
     if (succeeded) return std::move(tries.response);
   }
@@ -97,7 +99,16 @@ Result<bool> Api::Tries::send(http::Request request) {
         return api_.stop_for_good(api_.dead_login(refusal.error));
       api_.distrust(*token);
       return false;
-    case Refusal::Remedy::slow_down: pacer.slow_down(turn); [[fallthrough]];
+    case Refusal::Remedy::slow_down: {
+      if ((refusal.may_be_the_cap && api_.is_capped_) ||
+          (patience_ == Patience::little && retries_.waits() >= kWaitsOfLittlePatience))
+        break;
+      pacer.slow_down(turn);
+      auto again = wait_or_give_up(std::move(refusal.error));
+      // It has lasted, so the other requests need not wait as long.
+      if (refusal.may_be_the_cap && again.is(ErrorKind::rate_limited)) api_.is_capped_ = true;
+      return again;
+    }
     case Refusal::Remedy::retry: return wait_or_give_up(std::move(refusal.error));
   }
   if (refusal.error.kind == ErrorKind::no_space && api_.credentials_.is_service_account())

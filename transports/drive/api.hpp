@@ -16,21 +16,28 @@ class Api {
 public:
   Api(Account account, Credentials credentials, Millis timeout, AccessToken token = {});
 
+  /// How long a rate limit is waited out. Little is for work that can be done another way.
+  enum class Patience { full, little };
+
   /// For a request that is safe to repeat.
-  Result<http::Response> call(const http::Request& request, const Cancel& cancel);
+  Result<http::Response> call(const http::Request& request, const Cancel& cancel,
+                              Patience patience = Patience::full);
 
   [[nodiscard]] const Credentials& credentials() const { return credentials_; }
   [[nodiscard]] Millis timeout() const { return http_.timeout(); }
 
   /// Hears what the user should know while a call goes on. Set it before the first.
   std::function<void(const std::string&)> note = [](const std::string&) {};
+  /// gdrive's commands, which do not set this, take what they can see.
+  Leave leave{.own_files_only = true};
   /// If set, gives the message for an error that Drive answers with.
   std::function<std::string(const http::Response&)> word_refusal;
 
   /// The tries at one piece of work, for a caller that has to ask something else after a failure.
   class Tries {
   public:
-    Tries(Api& api, const Cancel& cancel) : api_(api), cancel_(cancel), retries_(api.timeout()) {}
+    Tries(Api& api, const Cancel& cancel, Patience patience = Patience::full)
+        : api_(api), cancel_(cancel), patience_(patience), retries_(api.timeout()) {}
 
     /// True if it succeeded, or gave 308. False, after a wait, if it is worth another try.
     Result<bool> send(http::Request request);
@@ -48,6 +55,7 @@ public:
 
     Api& api_;
     const Cancel& cancel_;
+    const Patience patience_;
     http::Retries retries_;
     int tokens_refused_ = 0;
     std::uint64_t successes_before_ = 0;
@@ -69,6 +77,7 @@ private:
   http::Pacer writes_{kPaceWhenRefused};
   std::atomic<std::uint64_t> successes_ = 0;
   std::atomic<bool> trouble_noted_ = false;
+  std::atomic<bool> is_capped_ = false;
   std::timed_mutex refreshing_;
   std::mutex mutex_;
   AccessToken token_;

@@ -20,10 +20,16 @@ Error upload_lost() {
 }  // namespace
 
 Result<bool> Chunks::ask(Api::Tries& tries, http::Request request, const Cancel& cancel) {
+  const bool is_a_probe = request.body.empty();
   auto answered = tries.send(std::move(request));
   const http::Response& response = tries.response;
   if (response.status == 409) {
     STAGE_ASSIGN(file_, items_.get(file_id_, cancel));
+  } else if (is_a_probe && !answered && !response.broken &&
+             (response.status == 403 || response.status == 429) &&
+             !answered.is(ErrorKind::no_space)) {
+    // Google says to start again after any 4xx. One that it only repeats leaves no choice.
+    return upload_lost();
   } else if (!answered || !*answered) {
     return answered;
   } else if (response.status != 308) {
@@ -35,8 +41,8 @@ Result<bool> Chunks::ask(Api::Tries& tries, http::Request request, const Cancel&
   return true;
 }
 
-Status Chunks::probe(const Cancel& cancel) {
-  for (Api::Tries tries(items_.api(), cancel);;) {
+Status Chunks::probe(const Cancel& cancel, Api::Patience patience) {
+  for (Api::Tries tries(items_.api(), cancel, patience);;) {
     STAGE_ASSIGN(const bool answered, ask(tries, probe_of(url_), cancel));
     if (answered) return {};
   }

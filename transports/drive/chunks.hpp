@@ -13,8 +13,8 @@ public:
   Chunks(Items& items, std::string url, std::string file_id)
       : items_(items), url_(std::move(url)), file_id_(std::move(file_id)) {}
 
-  /// Asks how much Drive has. `not_found` if the upload has expired.
-  Status probe(const Cancel& cancel);
+  /// Asks how much Drive has. `not_found` if the upload has expired, or is refused.
+  Status probe(const Cancel& cancel, Api::Patience patience = Api::Patience::full);
 
   /// Sends what Drive lacks of `data`, which lies at `offset`. Unless it is the `last`, an end of
   /// up to kChunkUnit stays unsent, so that the file cannot be completed before it is meant to be.

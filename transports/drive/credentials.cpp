@@ -16,13 +16,13 @@ namespace {
 
 constexpr int kVersion = 1;
 
-std::string fingerprint(const Credentials& credentials) {
+}  // namespace
+
+std::string Credentials::fingerprint() const {
   Sha256 sum;
-  sum.add(credentials.refresh_token + credentials.private_key + credentials.scope);
+  sum.add(refresh_token + private_key + scope);
   return sum.finish_hex();
 }
-
-}  // namespace
 
 bool Credentials::sees_everything() const {
   const auto scopes = split(scope, ' ');
@@ -88,7 +88,7 @@ AccessToken Account::load_token(const Credentials& credentials) const {
   const auto text = read_file(token_path_, kMiB);
   const auto file = text ? Json::parse(*text) : std::nullopt;
   if (!file || file->integer("/version") != kVersion ||
-      file->text("/login") != fingerprint(credentials))
+      file->text("/login") != credentials.fingerprint())
     return {};
   return {file->text("/access_token"), file->integer("/use_until").value_or(0)};
 }
@@ -98,7 +98,7 @@ void Account::save_token(const Credentials& credentials, const AccessToken& toke
   // It only spares the next run a request.
   (void)replace_private_file(token_path_, Json()
                                               .integer("/version", kVersion)
-                                              .text("/login", fingerprint(credentials))
+                                              .text("/login", credentials.fingerprint())
                                               .text("/access_token", token.value)
                                               .integer("/use_until", token.use_until)
                                               .compact());

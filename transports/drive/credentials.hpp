@@ -24,6 +24,14 @@ struct Credentials {
 
   [[nodiscard]] bool is_service_account() const { return !private_key.empty(); }
   [[nodiscard]] bool sees_everything() const;
+  /// Differs after a new login, and gives nothing away.
+  [[nodiscard]] std::string fingerprint() const;
+};
+
+/// What the user has accepted for one run.
+struct Leave {
+  bool own_files_only = false;  ///< A source may hold more than the login sees.
+  bool flagged_files = false;   ///< Those that Google takes for malware or spam are downloaded.
 };
 
 struct AccessToken {

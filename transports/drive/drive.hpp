@@ -8,8 +8,10 @@ namespace stage::drive {
 /// What the calls of one transport share.
 struct Drive {
   Items items;
-  Folders folders{items};
+  RecentWrites recent;
+  Folders folders{items, recent};
   OpenUploads open_uploads;
+  std::atomic<bool> is_known_to_remove = false;
   /// May add to what is set on an item as it is made, or gets new content.
   std::function<void(Metadata&, const std::string& path, Kind)> extra_metadata =
       [](Metadata&, const std::string&, Kind) {};

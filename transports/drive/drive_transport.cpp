@@ -1,5 +1,6 @@
 #include "transports/drive/drive_transport.hpp"
 
+#include "base/paths.hpp"
 #include "transports/drive/apply.hpp"
 #include "transports/drive/get.hpp"
 #include "transports/drive/list.hpp"
@@ -11,12 +12,14 @@
 namespace stage::drive {
 
 DriveTransport::DriveTransport(std::shared_ptr<Api> api, const std::string& shared_drive,
-                               const std::string& uploads_folder)
+                               const std::string& state_folder)
     : api_(std::move(api)),
       shared_drive_(shared_drive),
-      uploads_folder_(uploads_folder),
+      state_folder_(state_folder),
       identity_("drive " + (shared_drive.empty() ? api_->credentials().email : shared_drive)),
-      drive_{.items{*api_, shared_drive}, .open_uploads{uploads_folder, identity_}} {}
+      drive_{.items{*api_, shared_drive},
+             .recent{join_path(state_folder, "recent"), identity_},
+             .open_uploads{join_path(state_folder, "uploads"), identity_}} {}
 
 Result<std::vector<Result<Resolved>>> DriveTransport::resolve(const std::vector<std::string>& paths,
                                                               const Cancel& cancel) {
@@ -64,14 +67,15 @@ std::optional<Digest> DriveTransport::recorded_digest(const std::string& path, c
 Result<std::unique_ptr<Transport>> DriveTransport::quick_view(const std::string& path,
                                                               const Cancel& cancel) {
   STAGE_ASSIGN(const Node top, drive_.folders.find(path, cancel));
-  auto view = std::make_unique<DriveTransport>(api_, shared_drive_, uploads_folder_);
+  auto view = std::make_unique<DriveTransport>(api_, shared_drive_, state_folder_);
   STAGE_TRY(view->drive_.folders.pin_tree(path, top, cancel));
   return read_only(std::move(view));
 }
 
-Result<AccountQuota> DriveTransport::quota(const Cancel& cancel) {
+Result<AccountQuota> DriveTransport::quota(const std::string& folder, const Cancel& cancel) {
   STAGE_ASSIGN(AccountQuota quota, drive_.items.quota(cancel));
-  if (!shared_drive_.empty())
+  const auto place = drive_.folders.find(folder, cancel);
+  if (!shared_drive_.empty() || (place && place->is_in_a_shared_drive))
     quota.unrelated =
         "Drive does not report a shared drive's use, so these are its account's figures";
   return quota;

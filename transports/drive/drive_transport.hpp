@@ -7,11 +7,14 @@ namespace stage::drive {
 /// My Drive, or a shared drive, as a place. docs/drive.md has its rules.
 class DriveTransport final : public Transport {
 public:
-  /// `uploads_folder` is on this machine.
+  /// `state_folder` is on this machine.
   DriveTransport(std::shared_ptr<Api> api, const std::string& shared_drive,
-                 const std::string& uploads_folder);
+                 const std::string& state_folder);
 
   [[nodiscard]] std::string identity() const override { return identity_; }
+  [[nodiscard]] std::string narrow_login() const override {
+    return api_->credentials().sees_everything() ? "" : api_->credentials().fingerprint();
+  }
   [[nodiscard]] Capabilities capabilities() const override { return kCapabilities; }
 
   Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
@@ -32,7 +35,7 @@ public:
   }
   Result<std::unique_ptr<Transport>> quick_view(const std::string& path,
                                                 const Cancel& cancel) override;
-  Result<AccountQuota> quota(const Cancel& cancel) override;
+  Result<AccountQuota> quota(const std::string& folder, const Cancel& cancel) override;
 
   [[nodiscard]] Drive& drive() { return drive_; }
   /// Makes "/" stand for this folder, before the first call.
@@ -44,7 +47,7 @@ public:
 private:
   const std::shared_ptr<Api> api_;
   const std::string shared_drive_;
-  const std::string uploads_folder_;
+  const std::string state_folder_;
   std::string identity_;
   Drive drive_;
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "transports/http/workers.hpp"
 
 namespace stage::drive {
 namespace {
@@ -13,6 +14,11 @@ namespace {
 constexpr std::size_t kFoldersInASearch = 50;
 /// Later than any `since`, so that the listing is never fetched again.
 constexpr Folders::Since kPinned = Folders::Since::max();
+
+/// The real id of the root is not known under the narrow scope.
+bool is_in(const Node& node, const std::string& folder_id) {
+  return node.parent == folder_id || folder_id == "root";
+}
 
 void remove_from(Children& children, const Node& node) {
   const auto found = children.find(node.entry.name);
@@ -33,7 +39,9 @@ void add_to(Children& children, Node node) {
 
 Error not_on_drive() { return {ErrorKind::not_found, "no such file or folder on Drive"}; }
 
-Folders::Folders(Items& items) : items_(items) { root_at(items.root_id()); }
+Folders::Folders(Items& items, RecentWrites& recent) : items_(items), recent_(recent) {
+  root_at(items.root_id());
+}
 
 void Folders::root_at(const std::string& folder_id) {
   followed_ = {{"/", {.id = folder_id, .entry = {.kind = Kind::folder, .mode = 0755}}}};
@@ -53,6 +61,26 @@ bool Folders::was_just_listed(const std::string& folder_id) {
   return keeps_listings_ && folders_[folder_id].fetched > Steady::now() - 1s;
 }
 
+Result<std::vector<Node>> Folders::fetch(const std::string& id, const Cancel& cancel) {
+  STAGE_ASSIGN(std::vector<Node> nodes, items_.search({in_folder(id)}, cancel));
+  // Asked for by its id, an item is as it is now.
+  const std::vector<std::string> doubts = recent_.doubts_about(id, nodes);
+  std::vector<Result<Node>> answers(doubts.size(), cancelled_error());
+  STAGE_TRY(http::for_each_index(doubts.size(), cancel, [&](std::size_t i, const Cancel& stop) {
+    answers[i] = items_.get(doubts[i], stop);
+    return answers[i] || answers[i].is(ErrorKind::not_found) ? Status{} : answers[i].error();
+  }));
+  std::set<std::string> listed;
+  std::erase_if(nodes, [&](const Node& node) {
+    return std::ranges::binary_search(doubts, node.id) && listed.insert(node.id).second;
+  });
+  for (Result<Node>& now : answers) {
+    if (now && !now->trashed && is_in(*now, id))
+      nodes.emplace_back(*now).is_unlisted = !listed.contains(now->id);
+  }
+  return nodes;
+}
+
 Result<const Children*> Folders::listed(const std::string& id, Since since,
                                         std::unique_lock<std::mutex>& lock, const Cancel& cancel) {
   Folder& folder = folders_[id];
@@ -65,7 +93,7 @@ Result<const Children*> Folders::listed(const std::string& id, Since since,
   const Since start = Steady::now();
   folder.missed.emplace();
   lock.unlock();
-  auto nodes = items_.search({in_folder(id)}, cancel);
+  auto nodes = fetch(id, cancel);
   lock.lock();
   const std::vector<Edit> missed = *std::exchange(folder.missed, std::nullopt);
   changed_.notify_all();
@@ -112,9 +140,7 @@ Result<std::string> Folders::folder_id(const std::string& path, const Cancel& ca
 Result<Node> Folders::refresh(const std::string& path, const Node& node, const Cancel& cancel) {
   auto now = items_.get(node.id, cancel);
   if (!now && !now.is(ErrorKind::not_found)) return now;
-  // The real id of the root is not known under the narrow scope.
-  if (now && !now->trashed && now->entry.name == node.entry.name &&
-      (now->parent == node.parent || node.parent == "root"))
+  if (now && !now->trashed && now->entry.name == node.entry.name && is_in(*now, node.parent))
     return add(path, node.parent, std::move(*now));
   drop(path, node);
   return not_on_drive();
@@ -138,6 +164,7 @@ void Folders::edit(const std::string& id, const Edit& change) {
 
 Node Folders::add(const std::string& path, const std::string& parent, Node node) {
   node.parent = parent;
+  recent_.note(node, /*is_there=*/true);
   const std::lock_guard lock(mutex_);
   if (const auto found = followed_.find(path); found != followed_.end()) found->second = node;
   edit(parent, [node](Children& children) { add_to(children, node); });
@@ -145,6 +172,7 @@ Node Folders::add(const std::string& path, const std::string& parent, Node node)
 }
 
 void Folders::drop(const std::string& path, const Node& node) {
+  recent_.note(node, /*is_there=*/false);
   const std::lock_guard lock(mutex_);
   std::erase_if(followed_, [&path](const auto& named) { return is_within(named.first, path); });
   edit(node.parent, [node](Children& children) { remove_from(children, node); });

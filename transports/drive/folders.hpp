@@ -5,6 +5,7 @@
 #include <set>
 
 #include "transports/drive/items.hpp"
+#include "transports/drive/recent_writes.hpp"
 
 namespace stage::drive {
 
@@ -15,10 +16,10 @@ using Children = std::map<std::string, std::vector<Node>, std::less<>>;
 /// changes to them. A path starts with '/'. Safe from any thread.
 ///
 /// A search by name lags, and one over several folders may leave items out without saying so. So
-/// only a listing of one folder shows that a name is absent.
+/// only a listing of one folder shows that a name is absent, and it is held against what we wrote.
 class Folders {
 public:
-  explicit Folders(Items& items);
+  Folders(Items& items, RecentWrites& recent);
 
   /// A listing that was fetched before this will not do.
   using Since = Steady::time_point;
@@ -84,9 +85,11 @@ private:
   /// The lock is held on return.
   Result<const Children*> listed(const std::string& id, Since since,
                                  std::unique_lock<std::mutex>& lock, const Cancel& cancel);
+  Result<std::vector<Node>> fetch(const std::string& id, const Cancel& cancel);
   void edit(const std::string& id, const Edit& change);
 
   Items& items_;
+  RecentWrites& recent_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, Folder> folders_;

@@ -43,6 +43,13 @@ Error unreadable_reply() {
           "rerun, and check HTTPS_PROXY"};
 }
 
+Error may_not_remove() {
+  return {ErrorKind::guard,
+          "your role in this shared drive lets you add files but not remove them, and a backup has "
+          "to remove its lock and its old records",
+          "ask a manager to make you a Content manager"};
+}
+
 Result<Node> node_in(const http::Response& response) {
   Node node = Node::from(Json::parse(response.body).value_or(Json()));
   if (node.id.empty()) return unreadable_reply();
@@ -66,7 +73,8 @@ Result<AccountQuota> Items::quota(const Cancel& cancel) {
 }
 
 Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
-  const std::string url = file_url(id, {{"fields", fmt::format("{},parents", kNodeFields)}});
+  const std::string url =
+      file_url(id, {{"fields", fmt::format("{},parents,capabilities/canTrash", kNodeFields)}});
   STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
   return node_in(response);
 }
@@ -163,7 +171,7 @@ Result<Node> Items::copy(const std::string& original, Metadata metadata, const C
                                          {{"fields", kNodeFields}, kAllDrives}),
                                  {kJson},
                                  body},
-                                cancel);
+                                cancel, Api::Patience::little);
   if (copied.is(ErrorKind::changed)) return get(id, cancel);
   STAGE_TRY(copied);
   return node_in(*copied);
@@ -219,8 +227,11 @@ Status Items::trash(const std::string& id, const Cancel& cancel) {
 
 Status Items::erase(const std::string& id, const Cancel& cancel) {
   const auto erased = api_.call({"DELETE", file_url(id, {})}, cancel);
-  if (erased.is(ErrorKind::denied)) return trash(id, cancel);
-  return erased || erased.is(ErrorKind::not_found) ? Status{} : erased.error();
+  if (erased) return {};
+  if (!erased.is(ErrorKind::denied) && !erased.is(ErrorKind::not_found)) return erased.error();
+  // A member who may only trash can get a 404 too.
+  const Status trashed = trash(id, cancel);
+  return trashed.is(ErrorKind::not_found) ? Status{} : trashed;
 }
 
 Result<std::string> Items::start_upload(const std::string& replaced_id, const Metadata& metadata,
@@ -241,7 +252,11 @@ Result<std::string> Items::start_upload(const std::string& replaced_id, const Me
 
 Result<std::string> Items::read(const std::string& id, std::uint64_t offset, std::uint64_t size,
                                 const Cancel& cancel) {
-  return read_from(file_url(id, {{"alt", "media"}}), offset, size, cancel);
+  auto data = read_from(file_url(id, {{"alt", "media"}}), offset, size, cancel);
+  // Only after a refusal, as Drive takes it from a file's owner alone.
+  if (!data.is(ErrorKind::failed) || !api_.leave.flagged_files) return data;
+  return read_from(file_url(id, {{"alt", "media"}, {"acknowledgeAbuse", "true"}}), offset, size,
+                   cancel);
 }
 
 Result<std::string> Items::read_from(const std::string& url, std::uint64_t offset,

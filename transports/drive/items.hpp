@@ -73,6 +73,7 @@ inline const std::pair<std::string, std::string> kAllDrives{"supportsAllDrives",
 
 std::string api_url(std::string_view path, const http::Parameters& parameters);
 Error unreadable_reply();
+Error may_not_remove();
 
 /// The item that a reply describes.
 Result<Node> node_in(const http::Response& response);

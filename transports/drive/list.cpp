@@ -29,7 +29,7 @@ Result<Listing> list_one(Drive& drive, const std::string& path, Folders::Since s
   // The engine sees an open upload as the temporary file that it would be elsewhere.
   for (const OpenUpload& upload : drive.open_uploads.in(id)) {
     Chunks chunks(drive.items, upload.url, upload.file_id);
-    const Status probed = chunks.probe(cancel);
+    const Status probed = chunks.probe(cancel, Api::Patience::little);
     STAGE_TRY(http::run_failure_in(probed));
     if (probed || children.contains(upload.temporary)) {
       children[upload.temporary] = {
@@ -48,15 +48,49 @@ Result<Listing> list_one(Drive& drive, const std::string& path, Folders::Since s
   return listing;
 }
 
+/// Finds the first folder of a source that may hold more than the narrow login sees. A backup or a
+/// set of shards knows what belongs to it, and so does not count.
+class BlindSpot {
+public:
+  explicit BlindSpot(const Api& api)
+      : is_settled_(api.credentials().sees_everything() || api.leave.own_files_only) {}
+
+  bool begins_at(const std::string& path, const Listing& listing) {
+    const std::lock_guard lock(mutex_);
+    const auto holds_it = [&path](const std::string& top) { return is_within(path, top); };
+    if (is_settled_ || contains(path + '/', "/.stage/") || std::ranges::any_of(known_, holds_it))
+      return false;
+    is_settled_ = find_entry(listing, ".stage") == nullptr &&
+                  find_entry(listing, "shards.list.zst") == nullptr;
+    known_.push_back(path);
+    return is_settled_;
+  }
+
+private:
+  std::mutex mutex_;
+  bool is_settled_;
+  std::vector<std::string> known_;
+};
+
+Error may_hold_more() {
+  return {ErrorKind::failed,
+          "this login sees only the files that stage made, so any that Colab, a browser or another "
+          "app added there were left out",
+          "run stage login --full-access, or add --own-files-only to accept that"};
+}
+
 }  // namespace
 
 Status list_folders(Drive& drive, Queue<ListRequest>& folders, ListSink& sink,
                     const Cancel& cancel) {
   const Folders::Since start = drive.folders.start_of_listing();
+  BlindSpot blind_spot(drive.items.api());
   return http::for_each_in<ListRequest>(
       folders, cancel, [&](const ListRequest& request, const Cancel& stop) -> Status {
         auto listing = list_one(drive, request.path, start, sink, stop);
         STAGE_TRY(http::run_failure_in(listing));
+        if (listing && request.is_a_source && blind_spot.begins_at(request.path, *listing))
+          sink.on_hidden(request.path, may_hold_more());
         sink.on_listed(request.job, std::move(listing));
         return {};
       });

@@ -56,7 +56,9 @@ Node Node::from(const Json& file) {
             .shortcut_to = file.text("/shortcutDetails/targetId"),
             .ours = !file.text("/properties/stage").empty(),
             .of_a_later_version = file.integer("/properties/stage") > kFormatVersion,
-            .trashed = file.text("/trashed") == "true"};
+            .trashed = file.text("/trashed") == "true",
+            .is_in_a_shared_drive = !file.text("/driveId").empty(),
+            .may_be_trashed = file.text("/capabilities/canTrash") == "true"};
   Entry& entry = node.entry;
   entry.name = file.text("/name");
   if (!file.text("/properties/stage-escaped").empty()) entry.name = http::url_decoded(entry.name);

@@ -22,7 +22,7 @@ constexpr std::string_view kFolderType = "application/vnd.google-apps.folder";
 
 constexpr const char* kNodeFields =
     "id,name,mimeType,size,createdTime,modifiedTime,md5Checksum,sha256Checksum,description,"
-    "properties,trashed,ownedByMe,shortcutDetails/targetId";
+    "properties,trashed,ownedByMe,driveId,shortcutDetails/targetId";
 
 /// One item on Drive.
 struct Node {
@@ -38,7 +38,10 @@ struct Node {
   bool ours = false;
   bool of_a_later_version = false;
   bool trashed = false;
-  bool renamed = false;  ///< Its name on Drive is not a valid file name, and was changed.
+  bool is_in_a_shared_drive = false;
+  bool may_be_trashed = false;  ///< By us. Only from Items::get().
+  bool is_unlisted = false;     ///< Its folder's listing does not show it yet.
+  bool renamed = false;         ///< Its name on Drive is not a valid file name, and was changed.
 
   static Node from(const Json& file);
   /// Among items of one name, the first counts.

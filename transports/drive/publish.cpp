@@ -9,6 +9,16 @@ namespace {
 constexpr std::chrono::minutes kListingLife{10};
 constexpr int kMostSendings = 3;
 
+/// What one run alone may make, as a lock, it must also be able to take away.
+Status check_right_to_remove(Drive& drive, const std::string& path, const Cancel& cancel) {
+  if (drive.is_known_to_remove || parent_of(path) == "/") return {};
+  STAGE_ASSIGN(Node folder, drive.folders.find(std::string(parent_of(path)), cancel));
+  if (!folder.is_in_a_shared_drive) return {};
+  STAGE_ASSIGN(folder, drive.items.get(folder.id, cancel));
+  drive.is_known_to_remove = folder.may_be_trashed;
+  return folder.may_be_trashed ? Status{} : may_not_remove();
+}
+
 }  // namespace
 
 Error checksum_differs() {
@@ -52,6 +62,7 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
                            Kind kind, const Cancel& cancel) {
   const Folders::Claim claim(drive.folders, target.path);
   STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, target.replaced_stamp(), cancel));
+  if (target.exclusive) STAGE_TRY(check_right_to_remove(drive, target.path, cancel));
   Md5 sum;
   sum.add(content);
   const std::string md5 = sum.finish_hex();
@@ -102,6 +113,8 @@ Result<Node> publish_copy(Drive& drive, const WriteTarget& target,
                                    .mtime(target.mtime)
                                    .content(base->md5, digest),
                                cancel);
+  // Copies have a daily limit of their own, so an upload may still work.
+  if (copy.is(ErrorKind::rate_limited)) return base_unusable();
   if (!copy)
     return ends_the_run(copy) || copy.is(ErrorKind::no_space) ? copy.error() : base_unusable();
   if (copy->md5 == base->md5)
@@ -115,7 +128,9 @@ Result<std::vector<Node>> rivals_of(Drive& drive, const Node& made, const Cancel
     STAGE_ASSIGN(std::vector<Node> named,
                  drive.folders.named(made.parent, made.entry.name, Steady::now(), cancel));
     // A listing that lacks our own item may lack an earlier one too.
-    if (std::erase_if(named, [&made](const Node& node) { return node.id == made.id; }) > 0)
+    if (std::erase_if(named, [&made](const Node& node) {
+          return node.id == made.id && !node.is_unlisted;
+        }) > 0)
       return named;
     if (retries.wait(cancel)) continue;
     if (cancel.requested()) return cancelled_error();

@@ -23,7 +23,7 @@ struct Stop {
   const char* hint;
 };
 
-constexpr std::array<Stop, 11> kStops{{
+constexpr std::array<Stop, 12> kStops{{
     {"storageQuotaExceeded", ErrorKind::no_space, "Google Drive is full", kMakeRoom},
     {"quotaExceeded", ErrorKind::no_space, "Google Drive is full", kMakeRoom},
     {"teamDriveFileLimitExceeded", ErrorKind::no_space,
@@ -36,6 +36,8 @@ constexpr std::array<Stop, 11> kStops{{
      "your Google Cloud project has used up its daily limit of requests", kTomorrow},
     {"downloadQuotaExceeded", ErrorKind::failed, "Drive's daily limit on downloading it is reached",
      "rerun in 24 hours"},
+    {"cannotDownloadAbusiveFile", ErrorKind::failed, "Google has flagged it as malware or spam",
+     "if you trust it and are its owner, add --acknowledge-abuse"},
     {"domainPolicy", ErrorKind::login, "your organisation does not allow this app to use Drive",
      "ask its administrator"},
     {"accessNotConfigured", ErrorKind::login,
@@ -76,11 +78,11 @@ Refusal read_refusal(const http::Response& response) {
   for (const Stop& stop : kStops) {
     if (stop.reason == reason) return {Remedy::none, {stop.kind, stop.message, stop.hint}};
   }
-  // The cap and plain throttling have one reason, and differ only in this spelling.
   if (reason == "userRateLimitExceeded" && message == "User rate limit exceeded.") {
-    return {Remedy::none,
+    return {Remedy::slow_down,
             {ErrorKind::rate_limited, "Google Drive's daily cap of 750 GB of uploads is reached",
-             kTomorrow}};
+             kTomorrow},
+            true};
   }
   if (response.status == 429 || lowercase(reason).ends_with("ratelimitexceeded")) {
     return {Remedy::slow_down,

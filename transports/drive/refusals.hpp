@@ -11,6 +11,8 @@ struct Refusal {
   /// What to report if there is no remedy, or it does not help. `changed` stands for an id that
   /// is in use, and for a range past the end.
   Error error;
+  /// It is worded as the daily cap is, and so is some passing throttling.
+  bool may_be_the_cap = false;
 };
 
 /// What an exchange that did not succeed means, going by Drive's `reason`.

@@ -67,6 +67,8 @@ class Api:
                   fields.list_of("revisions", fields.REVISION), "revisions(id,modifiedTime)"),
             Route("GET", f"{FILES}/{ID}/revisions/{PART}", history.revision, "", fields.REVISION,
                   "id,modifiedTime"),
+            Route("PATCH", f"{FILES}/{ID}/revisions/{PART}", history.pin_revision, "",
+                  fields.REVISION, "id"),
             Route("DELETE", f"{FILES}/{ID}/revisions/{PART}", history.delete_revision, ""),
             Route("GET", "/drive/v3/changes/startPageToken", history.start_token, ALL_DRIVES,
                   fields.parse_mask("kind,startPageToken"), "*"),

@@ -9,7 +9,7 @@ from .call import Call, no_permission
 from .metadata import CREATABLE, UPDATABLE, apply_fields, check_fields
 from .store import BINARY, DOCUMENT, FOLDER, NATIVE_PREFIX, SHORTCUT, Content, Item, new_id, now_ms
 from .times import format_time
-from .wire import ApiError, Json, Response, bad_request, invalid
+from .wire import ApiError, Json, Response, bad_request, invalid, not_found
 
 LARGEST_FILE = 5_497_558_138_880
 DEEPEST_FOLDER = 100
@@ -17,6 +17,10 @@ MOST_CHILDREN = 500_000
 SHEET = NATIVE_PREFIX + "spreadsheet"
 IMPORTS = {"text/plain": [DOCUMENT], "text/csv": [SHEET]}
 EXPORTS = {DOCUMENT: ["application/pdf", "text/plain"], SHEET: ["text/csv", "application/pdf"]}
+
+
+def cap_reached() -> ApiError:
+    return ApiError(403, "userRateLimitExceeded", "User rate limit exceeded.")
 
 
 def _second_parent() -> ApiError:
@@ -134,6 +138,9 @@ class Files:
         if not item.content:
             raise ApiError(403, "fileNotDownloadable",
                            "Only files with binary content can be downloaded.")
+        if item.flagged and not (call.request.flag("acknowledgeAbuse") and call.can_delete(item)):
+            raise ApiError(403, "cannotDownloadAbusiveFile",
+                           "This file has been identified as malware or spam.")
         return send_content(call, item.content, item.mime_type)
 
     def export(self, call: Call) -> Response:
@@ -161,6 +168,8 @@ class Files:
             body["parents"] = [source.parent.id]
         if source.target_id:
             body["shortcutDetails"] = {"targetId": source.target_id}
+        if call.switches.refuses_copies:
+            raise cap_reached()
         self.check_daily_cap(call, source.size)
         item = self.add(call, body | call.request.json(), source.content)
         self.uploaded_today[call.user] += item.size
@@ -169,7 +178,8 @@ class Files:
     def delete(self, call: Call) -> Response:
         item = call.find(call.target_id)
         if not call.can_delete(item):
-            raise no_permission()
+            misleads = call.switches.forbidden_delete_is_404 and call.can_trash(item)
+            raise not_found(item.id) if misleads else no_permission()
         _check_descendants_visible(call, item)
         call.store.delete(item)
         return Response(call.switches.delete_status)
@@ -264,4 +274,4 @@ class Files:
         # Where an upload may pass the cap, only a cap already reached refuses one.
         needed = 1 if call.switches.running_upload_passes_cap else size
         if 0 <= call.switches.daily_upload_cap < self.uploaded_today[call.user] + needed:
-            raise ApiError(403, "userRateLimitExceeded", "User rate limit exceeded.")
+            raise cap_reached()

@@ -8,7 +8,8 @@ from .wire import ApiError, Json, Response, bad_request, invalid
 
 
 def _describe(revision: Revision) -> Json:
-    return {"id": revision.id, "originalFilename": revision.name, "keepForever": False,
+    return {"id": revision.id, "originalFilename": revision.name,
+            "keepForever": revision.keep_forever,
             "size": str(revision.content.size), "md5Checksum": revision.content.checksum("md5"),
             "modifiedTime": format_time(revision.made_ms)}
 
@@ -21,6 +22,19 @@ def _find(call: Call) -> tuple[Item, Revision]:
     raise ApiError(404, "notFound", f"Revision not found: {call.part_id}.")
 
 
+def _check_pinned(call: Call, item: Item, found: Revision) -> None:
+    if call.switches.revisions_need_pinning and not found.keep_forever and found is not item.revisions[-1]:
+        raise ApiError(403, "forbidden", "The revision is not marked Keep Forever.")
+
+
+def pin_revision(call: Call) -> Response:
+    _, found = _find(call)
+    if call.request.json() != {"keepForever": True}:
+        raise invalid("keepForever")
+    found.keep_forever = True
+    return call.reply(_describe(found))
+
+
 def revisions(call: Call) -> Response:
     return call.reply({"revisions": [*map(_describe, call.find(call.target_id).revisions)]})
 
@@ -28,6 +42,7 @@ def revisions(call: Call) -> Response:
 def revision(call: Call) -> Response:
     item, found = _find(call)
     if call.request.params.get("alt") == "media":
+        _check_pinned(call, item, found)
         return send_content(call, found.content, item.mime_type)
     return call.reply(_describe(found))
 
@@ -36,6 +51,7 @@ def delete_revision(call: Call) -> Response:
     item, found = _find(call)
     if found is item.revisions[-1]:
         raise bad_request("The head revision cannot be deleted.")
+    _check_pinned(call, item, found)
     item.revisions.remove(found)
     return Response(call.switches.delete_status)
 

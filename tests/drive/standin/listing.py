@@ -70,9 +70,8 @@ def _search(call: Call) -> list[Item]:
     candidates = [child for id in parents if id in items for child in items[id].children.values()]
     found = [item for item in (candidates if parents else items.values())
              if item.parent and query.clause.test(item) and call.sees(item) and in_corpus(item)]
-    if query.searches_names:
-        indexed_until = time.monotonic() - switches.search_lag
-        found = [item for item in found if item.named_at <= indexed_until]
+    lag = max(switches.listing_lag, switches.search_lag if query.searches_names else 0)
+    found = [item for item in found if item.named_at <= time.monotonic() - lag]
     if len(parents) > 1 and found:
         if switches.chance(switches.empty_or_listings):
             return []

@@ -70,6 +70,7 @@ class Revision:
     content: Content
     id: str = field(default_factory=new_id)
     made_ms: int = field(default_factory=now_ms)
+    keep_forever: bool = False
 
 
 @dataclass(eq=False)
@@ -90,6 +91,7 @@ class Item:
     modified_ms: int = field(default_factory=now_ms)
     named_at: float = field(default_factory=time.monotonic)  # for search lag
     explicitly_trashed: bool = False
+    flagged: bool = False  # as abusive
     version: int = 1
     opened_by: set[tuple[str, str]] = field(default_factory=set)  # (user, app), for drive.file
     roles: dict[str, str] = field(default_factory=dict)  # by user; descendants inherit them

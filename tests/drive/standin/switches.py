@@ -59,6 +59,8 @@ class Switches:
     # Other faults.
     corrupt_uploads: int = 0  # counts down
     search_lag: float = 0.0
+    listing_lag: float = 0.0  # for a folder's listing too
+    refuses_copies: bool = False  # as at their own daily limit
     max_page_size: int = 1000
     incomplete_search: bool = False
     missing_sha: bool = False
@@ -92,7 +94,9 @@ class Switches:
     max_query_terms: int = -1
     property_overflow_status: int = 403
     create_in_invisible_folder: bool = False
-    access_survives_revocation: bool = True
+    access_survives_revocation: bool = False
+    forbidden_delete_is_404: bool = True  # for a member who may trash
+    revisions_need_pinning: bool = True
     app_is: str = "client"
     newest_first: bool = False  # in a listing that asks for no order
 

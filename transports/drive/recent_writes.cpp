@@ -1,0 +1,95 @@
+#include "transports/drive/recent_writes.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/paths.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
+
+namespace stage::drive {
+namespace {
+
+constexpr int kRecentVersion = 1;
+/// Google promises no limit. The lags that have been reported are of seconds.
+constexpr std::chrono::minutes kLongestLag{15};
+constexpr std::size_t kLargestRecord = 256 * kMiB;
+
+std::int64_t nanoseconds_now() {
+  const Time now = wall_clock();
+  return now.seconds * 1'000'000'000 + now.nanos;
+}
+
+bool is_recent(std::int64_t time) {
+  return time > nanoseconds_now() - std::chrono::nanoseconds(kLongestLag).count();
+}
+
+std::string looks_of(const Node& node) {
+  return Digest::of(node.md5 + '/' + node.entry.name).hex();
+}
+
+}  // namespace
+
+RecentWrites::RecentWrites(std::string folder, std::string drive)
+    : folder_(std::move(folder)), drive_(std::move(drive)) {
+  namespace fs = std::filesystem;
+  std::error_code unreadable;
+  for (fs::directory_iterator item(folder_, unreadable), end; !unreadable && item != end;
+       item.increment(unreadable)) {
+    std::error_code gone;
+    // A run may be quiet for long, and then write again.
+    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - 24h)
+      ::unlink(item->path().c_str());
+    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - kLongestLag) continue;
+    const auto text = read_file(item->path(), kLargestRecord);
+    for (const std::string_view line : split(text ? std::string_view(*text) : "", '\n'))
+      take_in(line);
+  }
+}
+
+void RecentWrites::take_in(std::string_view line) {
+  const auto row = Json::parse(line);
+  if (!row || row->integer("/version") != kRecentVersion || row->text("/drive") != drive_) return;
+  const Write write{row->integer("/time").value_or(0), row->text("/looks")};
+  if (!is_recent(write.time)) return;
+  Write& known = writes_[row->text("/folder_id")][row->text("/id")];
+  if (write.time >= known.time) known = write;
+}
+
+void RecentWrites::note(const Node& node, bool is_there) {
+  const std::string line = Json()
+                               .integer("/version", kRecentVersion)
+                               .text("/drive", drive_)
+                               .integer("/time", nanoseconds_now())
+                               .text("/folder_id", node.parent)
+                               .text("/id", node.id)
+                               .text("/looks", is_there ? looks_of(node) : "")
+                               .compact();
+  const std::lock_guard lock(mutex_);
+  take_in(line);
+  if (!file_ && make_private_folder(folder_)) {
+    auto opened = open_file(join_path(folder_, random_hex(16) + ".jsonl"), O_WRONLY | O_CREAT);
+    if (opened) file_ = std::move(*opened);
+  }
+  if (file_) (void)write_all(file_.get(), line + '\n');
+}
+
+std::vector<std::string> RecentWrites::doubts_about(const std::string& folder_id,
+                                                    const std::vector<Node>& listed) const {
+  const std::lock_guard lock(mutex_);
+  const auto written = writes_.find(folder_id);
+  if (written == writes_.end()) return {};
+  std::map<std::string_view, std::string> shown;
+  for (const Node& node : listed) {
+    if (written->second.contains(node.id)) shown[node.id] = looks_of(node);
+  }
+  std::vector<std::string> ids;
+  for (const auto& [id, write] : written->second) {
+    if (is_recent(write.time) && shown[id] != write.looks) ids.push_back(id);
+  }
+  return ids;
+}
+
+}  // namespace stage::drive

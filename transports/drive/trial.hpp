@@ -1,0 +1,19 @@
+#pragma once
+
+#include "transports/drive/items.hpp"
+
+namespace stage::drive {
+
+/// One thing that stage assumes of Google, and how it turned out.
+struct Assumption {
+  std::string name;
+  std::string claim;
+  Status outcome;
+  bool is_needed = true;  ///< Otherwise stage copes without it, as the error's hint says.
+};
+
+/// Tries each in a new folder at the top of the drive, which it then removes.
+Status try_assumptions(Items& items, const std::function<void(const Assumption&)>& report,
+                       const Cancel& cancel);
+
+}  // namespace stage::drive
