@@ -1,5 +1,5 @@
 stage_library(stage_base)
-set_source_files_properties(clock.cpp json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(clock.cpp json.cpp toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # xxHash can pick AVX2 at run time, where it was built to.
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
@@ -11,4 +11,4 @@ endif()
 target_link_libraries(stage_base
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd OpenSSL::Crypto
-          PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+          PkgConfig::utf8proc nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -112,6 +112,13 @@ Result<std::pair<Fd, Fd>> socket_pair() {
   return std::pair(Fd(ends[0]), Fd(ends[1]));
 }
 
+Result<std::pair<Fd, Fd>> pipe_ends() {
+  std::array<int, 2> ends{};
+  STAGE_TRY(checked(::pipe(ends.data())));
+  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
 void set_nonblocking(int fd) { ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK); }
 
 }  // namespace stage

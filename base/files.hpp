@@ -56,6 +56,8 @@ Status occupy_standard_streams();
 
 /// Two connected local sockets that children do not inherit.
 Result<std::pair<Fd, Fd>> socket_pair();
+/// The same for a pipe: its reading end, and its writing end.
+Result<std::pair<Fd, Fd>> pipe_ends();
 void set_nonblocking(int fd);
 
 }  // namespace stage

@@ -145,18 +145,27 @@ std::vector<std::string> places_on_path(const std::string& name) {
 }
 
 Result<Process> Process::start(const Program& program) {
-  STAGE_ASSIGN(auto data, socket_pair());
-  STAGE_ASSIGN(auto errors, socket_pair());
+  const auto stream = program.piped_input ? pipe_ends : socket_pair;
+  STAGE_ASSIGN(auto data, stream());
+  STAGE_ASSIGN(auto errors, stream());
+  Fd input;
+  if (program.piped_input) {
+    STAGE_ASSIGN(auto ends, pipe_ends());
+    set_nonblocking(ends.second.get());
+    (void)write_all(ends.second.get(), *program.piped_input);
+    input = std::move(ends.first);
+  }
   STAGE_ASSIGN(auto failure, socket_pair());
   const std::vector<std::string> places = places_on_path(program.words[0]);
   const std::vector<std::string> environment =
       program.bare ? program.environment : environment_with(program.environment);
-  const pid_t pid = launch({pointers_to(places),
-                            pointers_to(program.words),
-                            pointers_to(environment),
-                            {data.second.get(), data.second.get(), errors.second.get()},
-                            failure.second.get(),
-                            program.without_terminal});
+  const pid_t pid =
+      launch({pointers_to(places),
+              pointers_to(program.words),
+              pointers_to(environment),
+              {(input ? input : data.second).get(), data.second.get(), errors.second.get()},
+              failure.second.get(),
+              program.without_terminal});
   int cause = errno;
   Process process;
   process.pid_ = pid;

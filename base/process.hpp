@@ -14,6 +14,9 @@ struct Program {
   std::vector<std::string> environment;  ///< NAME=value, on top of ours.
   bool without_terminal = false;
   bool bare = false;  ///< It gets `environment` and nothing of ours.
+  /// If set, its streams are pipes, which a script can open as /dev/stdin and the like, and it
+  /// reads as much of this as a pipe holds.
+  std::optional<std::string> piped_input;
 };
 
 /// Where a shell would look for the program `name`, in order.

@@ -93,6 +93,12 @@ std::vector<std::string_view> saved_lines(std::string_view text) {
   return lines;
 }
 
+bool is_utf16(std::string_view text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+         (text.size() > 3 && ((text[0] == 0 && text[2] == 0 && text[1] != 0) ||
+                              (text[1] == 0 && text[3] == 0 && text[0] != 0)));
+}
+
 std::string to_hex(std::string_view bytes) {
   std::string hex;
   hex.reserve(bytes.size() * 2);

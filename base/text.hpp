@@ -34,6 +34,9 @@ std::string_view without_trailing_blanks(std::string_view line);
 /// The lines of a file that a person saved: without a byte order mark or carriage returns.
 std::vector<std::string_view> saved_lines(std::string_view text);
 
+/// As PowerShell's `>` writes it. Text in another encoding has no NUL.
+bool is_utf16(std::string_view text);
+
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view hex);
 

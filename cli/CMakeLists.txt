@@ -7,6 +7,10 @@ target_link_libraries(stage_cli
           PkgConfig::libssh PkgConfig::libarchive PkgConfig::xxhash PkgConfig::zstd CURL::libcurl
           PkgConfig::utf8proc OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
+set_source_files_properties(exhaustion.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(STAGE_SANITIZE)
+  target_compile_definitions(stage_cli PRIVATE STAGE_SANITIZED)
+endif()
 if(STAGE_DRIVE_CLIENT)
   file(READ ${STAGE_DRIVE_CLIENT} client)
   string(JSON client_id GET "${client}" installed client_id)

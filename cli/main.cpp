@@ -3,6 +3,7 @@
 #include "base/exit_code.hpp"
 #include "base/files.hpp"
 #include "cli/app.hpp"
+#include "cli/exhaustion.hpp"
 #include "cli/signals.hpp"
 #include "transports/ssh/ssh_host.hpp"
 
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "stage: cannot open /dev/null: %s\n", occupied.error().message.c_str());
     return static_cast<int>(stage::ExitCode::incomplete);
   }
+  stage::cli::prepare_for_limits(argc, argv);
   if (const auto code = stage::ssh::run_askpass_helper(argc, argv)) return *code;
   const stage::Cancel& interrupted = stage::cli::watch_signals();
   return stage::cli::run_app(argv[0], {argv + 1, argv + argc}, interrupted);

@@ -88,6 +88,10 @@ QuotaAnswer quota_in_file(const std::string& path) {
                                       : text.error().within("cannot read " + shown).message);
     return answer;
   }
+  if (is_utf16(*text)) {
+    answer.failure = usage_error(shown + " is in UTF-16", "save it as UTF-8");
+    return answer;
+  }
   const QuotaReport report = read_report(*text);
   take_report(report, *text, answer);
   if (report.recognised && report.rows.empty())

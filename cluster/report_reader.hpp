@@ -33,6 +33,7 @@ struct Reading {
   /// From a line such as "Disk quotas for user bob", for the rows that follow.
   std::string scope;
   std::string name;
+  std::string caption;  ///< The path or title above the present table.
 };
 
 /// Takes a line of the table under one heading. False if it is not one of its rows.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fnmatch.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -11,6 +10,7 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 
 namespace stage::cluster {
 namespace {
@@ -62,9 +62,68 @@ Status take_rule_setting(const std::string& key, const toml::node& node, Area& a
   return {};
 }
 
+/// The profile may be read for another account, so a user's name stands for anyone's.
+Status take_paths(const std::string& key, const toml::node& node, std::vector<std::string>& into) {
+  std::vector<std::string> typed;
+  STAGE_TRY(take_texts(key, node, typed));
+  into.clear();
+  for (const std::string& pattern : typed) {
+    std::string path;
+    bool is_in_a_home = false;
+    for (const std::string_view name : split(pattern, '/')) {
+      if (path.empty() && is_among(name, "~ $HOME ${HOME}")) {
+        is_in_a_home = true;
+      } else if (is_among(name, "$USER ${USER} $LOGNAME ${LOGNAME}")) {
+        path += "/*";
+      } else if (contains(name, "$")) {
+        return wrong_at(node,
+                        "paths cannot have " + printable(name) + "; write what it stands for");
+      } else if (!name.empty()) {
+        (path += '/') += name;
+      }
+    }
+    std::error_code unknown;
+    if (is_in_a_home)
+      into.push_back(std::filesystem::weakly_canonical(home_folder() + path, unknown));
+    into.push_back(is_in_a_home ? "/home*/*" + path : path);
+  }
+  return {};
+}
+
+Status take_tape(const toml::node& table, std::optional<Tape>& into) {
+  if (const auto is_tape = table.value_exact<bool>()) {
+    into = *is_tape ? into.value_or(Tape()) : std::optional<Tape>();
+    return {};
+  }
+  if (!table.is_table()) return wrong_at(table, "tape is true, false or a table of its limits");
+  Tape tape = into.value_or(Tape());
+  const std::map<std::string, std::uint64_t*> limits{{"piece", &tape.piece},
+                                                     {"least_average", &tape.least_average},
+                                                     {"largest", &tape.largest},
+                                                     {"most_files", &tape.most_files}};
+  for (const auto& [name, node] : *table.as_table()) {
+    const auto limit = limits.find(lowercase(name.str()));
+    if (limit == limits.end())
+      return wrong_at(node, "tape has no setting " + printable(name.str()));
+    if (!node.is_string()) {
+      STAGE_TRY(take_value(limit->first, node, *limit->second));
+      continue;
+    }
+    const auto size = parse_size(node.value_or(std::string()), 1);
+    if (!size) return wrong_at(node, size.error().sentence());
+    *limit->second = *size;
+  }
+  if (tape.piece == 0 || tape.piece < tape.least_average ||
+      (tape.largest > 0 && tape.piece > tape.largest))
+    return wrong_at(table, "a tape's piece must lie between its least_average and its largest");
+  into = tape;
+  return {};
+}
+
 Status take_area_setting(const std::string& key, const toml::node& node, Area& area,
                          PurgeRule& rule) {
-  if (key == "paths") return take_texts(key, node, area.paths);
+  if (key == "paths") return take_paths(key, node, area.paths);
+  if (key == "tape") return take_tape(node, area.tape);
   if (key == "limits") return take_value(key, node, area.limits);
   if (key == "purge_list") return take_value(key, node, area.purge_list);
   if (key == "confirmed") return take_value(key, node, area.confirmed);
@@ -90,12 +149,18 @@ Status take_site_setting(const std::string& key, const toml::node& node, Site& s
                                     {"marker", &site.marker},
                                     {"quota", &site.quota_command},
                                     {"scheduler", &site.scheduler},
+                                    {"sbatch_advice", &site.sbatch_advice},
                                     {"policy", &site.policy}}) {
     if (key == known) return take_value(key, node, *text);
   }
   if (key == "version") return {};
-  if (key == "cron") return take_value(key, node, site.allows_cron);
-  if (key == "compute_internet") return take_value(key, node, site.compute_internet);
+  for (const auto& [known, truth] : {std::pair{"cron", &site.allows_cron},
+                                     {"compute_internet", &site.compute_internet},
+                                     {"compute_submits", &site.compute_submits},
+                                     {"compute_writes_home", &site.compute_writes_home},
+                                     {"slurm_memory", &site.slurm_memory}}) {
+    if (key == known) return take_value(key, node, *truth);
+  }
   if (key == "hosts") return take_texts(key, node, site.hosts);
   if (key == "quota_scale") {
     STAGE_TRY(take_value(key, node, site.quota_scale));
@@ -111,13 +176,7 @@ Status take_site_setting(const std::string& key, const toml::node& node, Site& s
 }
 
 Status take_profile(std::string_view text, Site& site) {
-  toml::table table;
-  try {
-    table = toml::parse(text);
-  } catch (const toml::parse_error& failure) {
-    return Error{ErrorKind::usage, fmt::format("line {}: {}", failure.source().begin.line,
-                                               printable(failure.description()))};
-  }
+  STAGE_ASSIGN(const toml::table table, parse_toml(text));
   if (table["version"].value<int>() > kProfileVersion)
     return Error{ErrorKind::usage, "it is of a later version than this stage reads",
                  "upgrade stage"};
@@ -193,6 +252,8 @@ Result<Sites> Sites::load(const std::string& folder) {
        file.increment(absent)) {
     if (lowercase(file->path().extension().string()) != ".toml") continue;
     const std::string name = lowercase(file->path().stem().string());
+    // Editors and macOS leave such files beside the real one.
+    if (name.starts_with('.') || name.starts_with('~')) continue;
     auto site = read_users_profile(name, file->path());
     if (!site)
       return usage_error(site.error().within(printable(file->path().string())).message,

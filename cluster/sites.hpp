@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "cluster/purge.hpp"
+#include "cluster/tape.hpp"
 
 namespace stage::cluster {
 
@@ -16,6 +17,7 @@ struct Area {
   bool never_purged = false;  ///< With neither this nor a rule, we do not know.
   std::string purge_list;
   bool confirmed = true;
+  std::optional<Tape> tape;
 };
 
 /// What is known of one cluster. docs/sites.md describes its file.
@@ -28,6 +30,10 @@ struct Site {
   std::string scheduler;
   bool allows_cron = true;
   bool compute_internet = true;  ///< As far as we know.
+  bool compute_submits = true;
+  bool compute_writes_home = true;
+  bool slurm_memory = true;  ///< Whether a job may ask for some.
+  std::string sbatch_advice;
   std::string policy;
   std::map<std::string, Area> areas;
   bool is_the_users = false;

@@ -109,8 +109,8 @@ RowReader read_beegfs(const std::string& heading) {
         R"( ?\|\| ?)" + kAmount + R"((?: byte)? ?\| ?)" + kAmount + "(?: byte)?";
     const auto cells = groups_of(line, R"(([^ |]+) ?\| ?\d+)" + pair + pair);
     if (cells.empty()) return false;
-    reading.report.rows.push_back(
-        {"", "", cells[1], use_of(cells[2], cells[3], {}), use_of(cells[4], cells[5], kCount)});
+    reading.report.rows.push_back({reading.caption, "", cells[1], use_of(cells[2], cells[3], {}),
+                                   use_of(cells[4], cells[5], kCount)});
     return true;
   };
 }

@@ -34,9 +34,9 @@ public:
 
 private:
   [[nodiscard]] std::string tool() const override { return "crontab"; }
-  [[nodiscard]] std::string directives(const Job& /*job*/,
-                                       const std::string& /*logs*/) const override {
-    return "";
+  [[nodiscard]] Result<std::string> directives(const Job& /*job*/,
+                                               const std::string& /*logs*/) const override {
+    return std::string();
   }
 
   Status write_table(const std::string& table) const override {

@@ -3,8 +3,24 @@
 #include <algorithm>
 
 #include "base/units.hpp"
+#include "cron/scheduler.hpp"
 
 namespace stage::cron {
+namespace {
+
+/// As it may be in any time zone, where the scheduler has its own.
+std::int64_t latest_due_time(const Job& job, const History& history) {
+  constexpr std::int64_t kWidestOffset = 14 * kHour;
+  const std::int64_t due = due_time(job, history);
+  const Scheduler* scheduler = find_scheduler(job.scheduler);
+  if (scheduler == nullptr || !scheduler->traits().has_own_time_zone) return due;
+  const bool has_run = !history.runs.empty() && history.runs.back().started > job.timetable.since;
+  const std::int64_t last = has_run ? history.runs.back().started : job.timetable.since;
+  return std::min(job.timetable.next(last + kWidestOffset) + (has_run ? 0 : kWidestOffset),
+                  last + job.timetable.longest_gap(last));
+}
+
+}  // namespace
 
 std::int64_t due_time(const Job& job, const History& history) {
   const std::int64_t added = job.timetable.since;
@@ -34,7 +50,7 @@ std::vector<Trouble> troubles_of(const Job& job, const History& history, bool ru
     troubles.push_back(run->ended == 0 ? Trouble::killed
                        : run->stopped  ? Trouble::stopped
                                        : Trouble::failed);
-  const std::int64_t due = due_time(job, history);
+  const std::int64_t due = latest_due_time(job, history);
   const std::int64_t patience = job.when_connected || running ? kDay
                                 : waits_in_a_queue            ? 12 * kHour
                                                               : kHour;

@@ -23,6 +23,7 @@ struct Job {
   /// What `program` needs before it can find this job.
   Variables launch_environment;
   std::vector<std::string> sbatch;
+  bool asks_for_memory = true;  ///< From the site's profile, and so not stored.
   bool when_connected = false;
   std::int64_t max_time = 0;
   std::int64_t retries = 3;

@@ -24,6 +24,7 @@ public:
     bool per_machine = false;  ///< Other login nodes do not see its entries.
     bool queued = false;       ///< It may start a job hours late.
     bool on_compute_nodes = false;
+    bool has_own_time_zone = false;  ///< Which it does not tell.
   };
 
   virtual ~Scheduler() = default;

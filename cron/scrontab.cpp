@@ -15,7 +15,8 @@ namespace {
 class Scrontab final : public TableScheduler {
 public:
   [[nodiscard]] Traits traits() const override {
-    return {.name = "scrontab", .queued = true, .on_compute_nodes = true};
+    return {
+        .name = "scrontab", .queued = true, .on_compute_nodes = true, .has_own_time_zone = true};
   }
 
   [[nodiscard]] std::optional<Obstacle> obstacle() const override {
@@ -26,13 +27,17 @@ public:
 private:
   [[nodiscard]] std::string tool() const override { return "scrontab"; }
 
-  [[nodiscard]] std::string directives(const Job& job, const std::string& logs) const override {
+  [[nodiscard]] Result<std::string> directives(const Job& job,
+                                               const std::string& logs) const override {
     std::string lines;
-    for (const std::string& word : slurm_options(job, logs)) {
-      lines += word.starts_with('-') ? "\n#SCRON " : " ";
-      // As on an #SBATCH line, a backslash takes the meaning from the next character.
-      for (const char c : word)
-        lines += (contains("\\\"'# ", std::string(1, c)) ? "\\" : "") + std::string(1, c);
+    // scrontab splits these lines at blanks, and knows no quotes or escapes.
+    for (std::string word : slurm_options(job, logs)) {
+      if (word.find_first_of(" \t\n") != std::string::npos) {
+        if (word != slurm_output(logs, job.name + ".out"))
+          return usage_error("scrontab cannot take a space in " + printable(word));
+        word = "--output=/dev/null";
+      }
+      lines += (word.starts_with('-') ? "\n#SCRON " : " ") + word;
     }
     return lines.substr(1) + '\n';
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -13,6 +15,8 @@ namespace {
 constexpr std::int64_t kUsualTimeLimit = 3 * kHour;
 /// For stopping cleanly and notifying, after --max-time.
 constexpr std::int64_t kTimeToStop = 5 * kMinute;
+
+constexpr const char* kUsualMemory = "--mem=2G";
 
 std::string unquoted(std::string_view value) {
   const bool quoted =
@@ -55,11 +59,20 @@ std::string slurm_output(const std::string& folder, const std::string& name) {
                                  name);
 }
 
+std::vector<std::string> slurm_memory(const std::vector<std::string>& users_options) {
+  const auto is_about_memory = [](const std::string& word) {
+    return word.starts_with("--mem") && !word.starts_with("--mem-bind");
+  };
+  if (std::ranges::any_of(users_options, is_about_memory)) return {};
+  return {kUsualMemory};
+}
+
 std::vector<std::string> slurm_options(const Job& job, const std::string& logs) {
   const std::int64_t limit = job.max_time > 0 ? job.max_time + kTimeToStop : kUsualTimeLimit;
   std::vector<std::string> options{
       "--job-name=stage-" + job.name, fmt::format("--time={}", limit / kMinute),
       slurm_output(logs, job.name + ".out"), "--open-mode=append", "--mail-type=FAIL"};
+  if (job.asks_for_memory) std::ranges::move(slurm_memory(job.sbatch), std::back_inserter(options));
   options.insert(options.end(), job.sbatch.begin(), job.sbatch.end());
   return options;
 }
@@ -73,6 +86,10 @@ Result<std::string> Batch::submit() const {
       .words = {"sbatch", "--parsable"}, .environment = environment, .bare = !environment.empty()};
   sbatch.words.insert(sbatch.words.end(), options.begin(), options.end());
   const auto answer = ask_tool(sbatch, "#!/bin/sh\n" + commands + '\n');
+  // Some sites give out whole nodes, and refuse any request for memory.
+  if (Batch plain = *this; !answer && contains(lowercase(answer.error().message), "mem") &&
+                           std::erase(plain.options, kUsualMemory) > 0)
+    return plain.submit();
   if (!answer) {
     return Error{ErrorKind::usage, answer.error().message,
                  answer.is(ErrorKind::not_found)

@@ -11,6 +11,9 @@ Result<std::vector<std::string>> sbatch_words(const std::vector<std::string>& ty
 /// --output for a file in `folder`. Slurm fills in the patterns in `name` alone.
 std::string slurm_output(const std::string& folder, const std::string& name);
 
+/// Many sites give a job that asks for none too little. Empty if the user's options say how much.
+std::vector<std::string> slurm_memory(const std::vector<std::string>& users_options);
+
 /// Ours first, so that the user's outrank them.
 std::vector<std::string> slurm_options(const Job& job, const std::string& logs);
 

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "base/units.hpp"
 
 namespace stage::cron {
@@ -110,14 +111,10 @@ Status FieldReader::finish() const {
 
 Result<toml::table> read_stored(const std::string& path) {
   STAGE_ASSIGN(const std::string text, read_file(path, 4 * kMiB));
-  try {
-    toml::table table = toml::parse(text);
-    if (table["version"].value<std::int64_t>() <= kStoredVersion) return table;
-    return Error{ErrorKind::usage, "it is of a later version than this stage reads",
-                 "upgrade stage"};
-  } catch (const toml::parse_error& failure) {
-    return wrong_in_line(failure.source(), printable(failure.description()));
-  }
+  auto table = parse_toml(text);
+  if (!table) return Error{ErrorKind::damaged, table.error().message, table.error().hint};
+  if ((*table)["version"].value<std::int64_t>() <= kStoredVersion) return table;
+  return Error{ErrorKind::usage, "it is of a later version than this stage reads", "upgrade stage"};
 }
 
 Status write_stored(const std::string& path, toml::table table) {

@@ -70,7 +70,9 @@ public:
 
   [[nodiscard]] Result<std::vector<Installation>> render(
       const Job& job, const std::string& /*logs*/) const override {
-    const std::string head = fmt::format("[Unit]\nDescription=stage job {}\n\n", job.name);
+    // Every login node's manager reads the units in a shared home.
+    const std::string head =
+        fmt::format("[Unit]\nDescription=stage job {}\nConditionHost={}\n\n", job.name, job.host);
     std::string service = head + "[Service]\nType=oneshot\n";
     for (const auto& [name, value] : job.launch_environment)
       service += "Environment=" + unit_word(fmt::format("{}={}", name, value)) + '\n';

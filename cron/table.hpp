@@ -15,7 +15,8 @@ public:
 
 protected:
   /// The lines that go between a job's heading and its entry.
-  [[nodiscard]] virtual std::string directives(const Job& job, const std::string& logs) const = 0;
+  [[nodiscard]] virtual Result<std::string> directives(const Job& job,
+                                                       const std::string& logs) const = 0;
   [[nodiscard]] virtual std::string tool() const = 0;
   virtual Status write_table(const std::string& table) const = 0;
 

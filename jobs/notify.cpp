@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/backoff.hpp"
 #include "base/exit_code.hpp"
 #include "base/json.hpp"
@@ -16,6 +18,8 @@ namespace {
 constexpr Millis kUrlPatience{10'000};
 constexpr Millis kCommandPatience{60'000};
 constexpr int kUrlTries = 3;
+constexpr Millis kLongestUrlDelay{20'000};
+constexpr std::size_t kShortestSecret = 4;
 constexpr Backoff kUrlDelays{.first = 500ms, .longest = 1s};
 
 std::string host_of_url(const std::string& url) {
@@ -50,18 +54,38 @@ Status call_url(const std::string& url, const Notice& notice) {
                            : "Content-Type: text/plain; charset=utf-8",
                   fmt::format("Title: stage job {}: {}", notice.job, notice.event)},
       .body = body,
-      .may_be_plain = true};
+      .is_the_users = true};
   http::Client http(kUrlPatience);
   // It is sent even when the run has been told to stop.
   const Cancel never;
   for (int tries = 1;; ++tries) {
     const http::Response response = http.send(request, never);
-    if (response.succeeded()) return {};
-    if (tries == kUrlTries || (!response.broken && response.status < 500))
+    // It has arrived, even if the answer does not end.
+    if (response.status / 100 == 2) return {};
+    if (tries == kUrlTries || (!response.broken && response.status < 500 && response.status != 429))
       return response.broken.value_or(
           Error{ErrorKind::failed, fmt::format("it answers {}", response.status)});
-    never.sleep_until(Steady::now() + kUrlDelays.delay(tries - 1));
+    const Millis asked = 1s * parse_integer<std::uint16_t>(response.retry_after).value_or(0);
+    never.sleep_until(Steady::now() +
+                      std::clamp(asked, kUrlDelays.delay(tries - 1), kLongestUrlDelay));
   }
+}
+
+/// A program may repeat its arguments in an error.
+std::string without_words_of(const std::string& command, std::string said) {
+  std::string words(trimmed(command).substr(program_of(command).size()));
+  std::ranges::replace_if(
+      words,
+      [](char c) {
+        return !is_one_word({&c, 1});
+      },
+      ' ');
+  for (const std::string_view word : split(words, ' ')) {
+    for (std::size_t at = 0;
+         word.size() >= kShortestSecret && (at = said.find(word, at)) != std::string::npos;)
+      said.replace(at, word.size(), "...");
+  }
+  return said;
 }
 
 Status call_command(const std::string& command, const Notice& notice) {
@@ -69,15 +93,20 @@ Status call_command(const std::string& command, const Notice& notice) {
                       .environment = {"STAGE_JOB=" + notice.job, "STAGE_EVENT=" + notice.event,
                                       "STAGE_MESSAGE=" + sentence_of(notice),
                                       fmt::format("STAGE_EXIT_CODE={}", notice.exit_code)},
-                      .without_terminal = true};
+                      .without_terminal = true,
+                      .piped_input = sentence_of(notice) + '\n'};
   std::string said;
   const auto deadline = Steady::now() + kCommandPatience;
   STAGE_ASSIGN(
       const int code,
-      supervise(shell, {.on_line = [&](std::string_view line,
-                                       Stream) { said = ": " + printable(line.substr(0, 300)); },
-                        .should_stop = [&] { return Steady::now() > deadline; },
-                        .input = sentence_of(notice) + '\n'}));
+      supervise(shell, {.on_line =
+                            [&](std::string_view line, Stream) {
+                              said =
+                                  ": " +
+                                  printable(
+                                      without_words_of(command, std::string(line)).substr(0, 300));
+                            },
+                        .should_stop = [&] { return Steady::now() > deadline; }}));
   if (code == 0) return {};
   return Error{ErrorKind::failed, Steady::now() > deadline
                                       ? "it took over a minute"
@@ -89,6 +118,11 @@ Status call_command(const std::string& command, const Notice& notice) {
 bool is_url(const std::string& target) {
   const std::string lower = lowercase(target);
   return lower.starts_with("http://") || lower.starts_with("https://");
+}
+
+std::string program_of(const std::string& command) {
+  const std::string_view first = split(trimmed(command), ' ')[0];
+  return contains(first, "=") || shell_quoted(first) != first ? "" : std::string(first);
 }
 
 Status notify(const std::string& target, const Notice& notice) {
@@ -104,21 +138,22 @@ Status check_notify_target(const std::string& target) {
     return usage_error("--notify and --heartbeat take a URL or a command");
   if (is_url(target) &&
       (host_of_url(target).empty() || target.find_first_of(" \t\r\n") != std::string::npos))
-    return usage_error(printable(target) + " is not a URL", "write a space in one as %20");
+    return usage_error(shown_target(target) + " is not a URL", "write a space in one as %20");
   // "ntfy.sh/topic" would be taken for a program.
   const std::string_view first = split(target, '/')[0];
   if (!is_url(target) && contains(target, "/") && !contains(target, " ") &&
       first.find('.', 1) != std::string::npos && first != ".." &&
       open_file(target, 0).is(ErrorKind::not_found))
-    return usage_error(printable(target) + " is neither a URL nor a program",
+    return usage_error(printable(first) + "/... is neither a URL nor a program",
                        "a URL starts with https://");
   return {};
 }
 
 std::string shown_target(const std::string& target) {
-  return printable(is_url(target)
-                       ? target.substr(0, target.find("//") + 2) + host_of_url(target) + "/..."
-                       : target);
+  if (is_url(target))
+    return printable(target.substr(0, target.find("//") + 2) + host_of_url(target) + "/...");
+  const std::string program = program_of(target);
+  return printable(program == trimmed(target) ? program : std::string(trimmed(program + " ...")));
 }
 
 }  // namespace stage::jobs

@@ -14,6 +14,8 @@ struct Notice {
 };
 
 bool is_url(const std::string& target);
+/// A command's first word, if that is a plain name. Any other may be a secret.
+std::string program_of(const std::string& command);
 
 /// `target` is a URL, or else a command for sh.
 Status notify(const std::string& target, const Notice& notice);

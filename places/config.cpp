@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include "base/files.hpp"
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 
 namespace stage {
 namespace {
@@ -118,13 +118,7 @@ Status read_patterns(const toml::node& node, const std::string& key,
 }
 
 Result<Config> parse_config(std::string_view text) {
-  toml::table table;
-  try {
-    table = toml::parse(text);
-  } catch (const toml::parse_error& failure) {
-    return usage_error(
-        fmt::format("line {}: {}", failure.source().begin.line, printable(failure.description())));
-  }
+  STAGE_ASSIGN(const toml::table table, parse_toml(text));
   if (const auto version = table["version"].value<int>(); version > kVersion) {
     return usage_error(
         fmt::format("it has version {}, and this stage reads up to {}", *version, kVersion),

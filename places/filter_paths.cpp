@@ -1,5 +1,6 @@
 #include "places/filter_paths.hpp"
 
+#include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -50,6 +51,15 @@ IgnoreRules flags_within(const Filter& filter, const Place& place, const std::st
     meanings.push_back(pattern);
     return meanings;
   });
+}
+
+Status heed_absolute_selections(Filter& filter, const Place& place, const std::string& real) {
+  if (!filter.selection) return {};
+  std::vector<std::string> roots{real, tidy_path(place.absolute().path)};
+  // `find $PWD` prints the way by which the shell came, links and all.
+  if (place.host.empty() && !place.path.starts_with('/'))
+    roots.push_back(tidy_path(join_path(environment("PWD"), place.path)));
+  return filter.selection->make_relative(roots);
 }
 
 void heed_paths_in_patterns(Filter& filter, LookedUp& found) {

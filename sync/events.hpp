@@ -59,7 +59,8 @@ struct Problem {
 struct Demand {
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
-  bool under_way = false;  ///< Some of it may have been sent.
+  bool under_way = false;     ///< Some of it may have been sent.
+  std::uint64_t largest = 0;  ///< Of its files, in a copy or in shards.
 };
 
 struct Exclusions {

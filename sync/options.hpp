@@ -44,6 +44,7 @@ struct SyncOptions {
   const ByName<Listing>* known_destination = nullptr;
   FolderListener* listener = nullptr;
   Admission admit;
+  bool admits_first = false;  ///< Nothing is sent before `admit` has seen the whole plan.
   /// Sees the whole plan. It may rule on steps, drop them, or refuse the plan.
   std::function<Status(Run&)> amend;
 };

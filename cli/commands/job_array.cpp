@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/machine.hpp"
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -41,7 +42,14 @@ Status JobArray::submit(const Syntax& copy, const std::vector<std::string>& oper
   if (!count || *count < 1 || *count > kMostPartitions)
     return usage_error(fmt::format("--slurm takes a number from 1 to {}, not {}", kMostPartitions,
                                    printable(size.value_or(""))));
-  STAGE_ASSIGN(const auto users_options, cron::sbatch_words(sbatch));
+  STAGE_ASSIGN(auto users_options, cron::sbatch_words(sbatch));
+  const cluster::Site* site = context.places.site_of("");
+  if (site == nullptr || site->slurm_memory)
+    std::ranges::move(cron::slurm_memory(users_options), std::back_inserter(users_options));
+  if (site != nullptr && !site->compute_writes_home && is_within(state_folder(), home_folder()))
+    return usage_error("compute nodes at " + printable(site->title) +
+                           " cannot write in your home, where the jobs keep their logs and records",
+                       "set XDG_STATE_HOME to a folder in scratch for this command");
   CommonFlags common = context.flags;
   std::vector<Flag> given = common.flags();
   given.insert(given.end(), copy.flags.begin(), copy.flags.end());

@@ -1,5 +1,6 @@
 #include "cli/commands/place_notes.hpp"
 
+#include "base/text.hpp"
 #include "places/typos.hpp"
 
 namespace stage::cli {
@@ -18,6 +19,17 @@ void note_new_parent(Transport& transport, const Place& place, const Resolved& r
 
 void note_possible_namesake(const Resolved& root, Console& console) {
   if (const auto text = possible_namesake(root)) console.note(*text);
+}
+
+std::string as_operand(const Place& place) {
+  const bool is_awkward = place.host.empty() &&
+                          (place.path.starts_with('-') || contains(split(place.path, '/')[0], ":"));
+  return is_awkward ? "./" + place.path : place.text();
+}
+
+std::string packing_line(const Place& source, const Place& destination) {
+  return printable("`stage push --pack " +
+                   shell_line({as_operand(source), as_operand(destination)}) + '`');
 }
 
 }  // namespace stage::cli

@@ -11,4 +11,9 @@ void note_new_parent(Transport& transport, const Place& place, const Resolved& r
                      Context& context);
 void note_possible_namesake(const Resolved& root, Console& console);
 
+/// So that it is neither taken for a flag, nor for a host.
+std::string as_operand(const Place& place);
+/// The command that packs `source` into shards, for a message.
+std::string packing_line(const Place& source, const Place& destination);
+
 }  // namespace stage::cli

@@ -55,7 +55,9 @@ public:
           "cron, systemd, scrontab, sbatch, launchd or condor; by default, what works here", &with_,
           cron::scheduler_names()},
          {"-n,--dry-run", "", "show what would be installed, and change nothing", &dry_run_},
-         {"--force", "", "add a job whose trial run fails, or forget one that cannot be removed",
+         {"--force", "",
+          "add a job whose trial run fails or that replaces another source's, or forget one that "
+          "cannot be removed",
           &force_}});
     return {
         .name = "schedule",
@@ -127,6 +129,9 @@ private:
     if (line.common().config) {
       STAGE_TRY(context.places.access.read_settings(line.common().config));
     }
+    if (!force_) STAGE_TRY(refuse_other_source(job, line));
+    const cluster::Site* site = context.places.site_of("");
+    job.asks_for_memory = site == nullptr || site->slurm_memory;
     STAGE_ASSIGN(const Choice choice, choose_scheduler(with_, job, dry_run_, context));
     job.scheduler = choice.scheduler->traits().name;
     if (!choice.why.empty()) console.say(fmt::format("Using {}: {}.", job.scheduler, choice.why));

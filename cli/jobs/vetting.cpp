@@ -28,8 +28,14 @@ std::optional<cron::Obstacle> objection_to(const cron::Scheduler& scheduler, con
     return cron::Obstacle{"a batch job cannot use your ControlMaster"};
   if (!job.sbatch.empty() && !traits.on_compute_nodes)
     return cron::Obstacle{"it takes no --sbatch options"};
-  if (traits.name == "cron" && site != nullptr && !site->allows_cron)
+  if (site == nullptr) return std::nullopt;
+  if (traits.name == "cron" && !site->allows_cron)
     return cron::Obstacle{printable(site->title) + " has no cron"};
+  const std::string nodes = "compute nodes at " + printable(site->title);
+  if (traits.name == "sbatch" && !site->compute_submits)
+    return cron::Obstacle{nodes + " cannot submit the next run"};
+  if (traits.on_compute_nodes && !site->compute_writes_home)
+    return cron::Obstacle{nodes + " cannot write in your home or project"};
   return std::nullopt;
 }
 
@@ -61,7 +67,7 @@ Result<Choice> named_scheduler(const std::string& typed, const cron::Job& job, b
   return Choice{scheduler, "", obstacle ? "the job may never run: " + obstacle->reason : ""};
 }
 
-const cluster::Area* purged_area(const cluster::Site* site, const Place& place) {
+const cluster::Area* area_of(const cluster::Site* site, const Place& place) {
   if (site == nullptr) return nullptr;
   const std::string path = place.transport_path();
   // Without a login, a remote "scratch/run" is taken for the link to /scratch that it usually is.
@@ -71,12 +77,31 @@ const cluster::Area* purged_area(const cluster::Site* site, const Place& place) 
     real_path =
         std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
   }
-  const cluster::Area* area = site->area_of(real_path);
+  return site->area_of(real_path);
+}
+
+const cluster::Area* purged_area(const cluster::Site* site, const Place& place) {
+  const cluster::Area* area = area_of(site, place);
   return area != nullptr && area->purge ? area : nullptr;
+}
+
+/// Then there is no safer place on this machine to advise.
+std::optional<std::string> warning_of_purged_home(const cluster::Site* site) {
+  const cluster::Area* area = area_of(site, {.path = home_folder()});
+  if (area == nullptr || area->never_purged) return std::nullopt;
+  const auto scratch = site->areas.find("scratch");
+  if (!area->purge && (scratch == site->areas.end() || area != &scratch->second))
+    return std::nullopt;
+  return fmt::format(
+      "your home, {}, itself lies in scratch ({}), and a purge would end this job with its "
+      "settings and logins; add --heartbeat to hear of that, or run the job from your laptop",
+      printable(home_folder()), area->purge ? area->purge->described() : "its rule is not known");
 }
 
 void warn_of_purged_files(const cron::Job& job, const JobLine& line, const Context& context,
                           std::vector<std::string>& out) {
+  if (auto warning = warning_of_purged_home(own_site(context)))
+    return out.push_back(std::move(*warning));
   std::vector<std::pair<std::string, std::string>> files{
       {"the stage binary", job.program},
       {"the configuration", line.common().config.value_or(jobs::job_files().path(job.name))},
@@ -122,8 +147,8 @@ void warn_of_long_interval(const cron::Job& job, const JobLine& line, Context& c
 void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& out) {
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
     for (const std::string& target : *targets) {
-      const std::string program(split(trimmed(target), ' ')[0]);
-      if (jobs::is_url(target) || shell_quoted(program) != program) continue;
+      const std::string program = jobs::program_of(target);
+      if (jobs::is_url(target) || program.empty()) continue;
       const auto found = run_program({.words = {"/bin/sh", "-c", "command -v \"$0\"", program},
                                       .environment = cron::bare_environment(job),
                                       .without_terminal = true,
@@ -132,6 +157,15 @@ void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& ou
         out.push_back("there is no program " + program + " to notify with");
     }
   }
+}
+
+std::string source_of(const cron::Job& job, const JobLine& line) {
+  const Place& source = line.places()[0];
+  if (!source.host.empty()) return source.host + ':' + tidy_path(source.transport_path());
+  std::error_code unknown;
+  return tidy_path(std::filesystem::weakly_canonical(
+                       std::filesystem::path(job.directory) / source.transport_path(), unknown)
+                       .string());
 }
 
 /// A dry run does not notice a destination that cannot be written.
@@ -192,6 +226,19 @@ Result<Choice> choose_scheduler(const std::optional<std::string>& named, const c
       "add the job on another machine, such as your laptop, which can reach this one");
 }
 
+Status refuse_other_source(const cron::Job& job, const JobLine& line) {
+  const auto earlier = jobs::job_files().load(job.name);
+  if (!earlier) return {};
+  const auto earlier_line = JobLine::parse(earlier->command);
+  if (!earlier_line || !earlier_line->has_source()) return {};
+  const std::string source = source_of(*earlier, *earlier_line);
+  if (line.has_source() && source == source_of(job, line)) return {};
+  return Error{ErrorKind::guard,
+               fmt::format("the job {} looks after {}, which would then have no job", job.name,
+                           printable(source)),
+               "choose another name, or add --force to replace it"};
+}
+
 std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
                                       const cron::Scheduler& scheduler, Context& context) {
   std::vector<std::string> warnings;
@@ -203,11 +250,18 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
     if (!line.remotes().empty())
       warnings.push_back(
           lead + printable(line.remotes()[0]) +
-          ":; back up scratch to project here, and project to Drive from your laptop");
+          (site->compute_writes_home
+               ? ":; back up scratch to project here, and project to Drive from your laptop"
+               : ":; run it from your laptop"));
     if (std::any_of(job.notify.begin(), job.notify.end(), jobs::is_url) ||
         std::any_of(job.heartbeat.begin(), job.heartbeat.end(), jobs::is_url))
       warnings.push_back(lead + "a URL to notify; Slurm's mail on failure still comes");
   }
+  if (scheduler.traits().on_compute_nodes && site != nullptr && job.sbatch.empty() &&
+      !site->sbatch_advice.empty())
+    warnings.push_back(fmt::format("such jobs at {} usually need --sbatch {}",
+                                   printable(site->title),
+                                   printable(shell_quoted(site->sbatch_advice))));
   warn_of_long_interval(job, line, context, warnings);
   warn_of_missing_programs(job, warnings);
   return warnings;

@@ -24,4 +24,7 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
 Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,
                                          Context& context);
 
+/// Fails as `guard` if it would replace a job that has another source.
+Status refuse_other_source(const cron::Job& job, const JobLine& line);
+
 }  // namespace stage::cli

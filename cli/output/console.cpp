@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -22,6 +23,16 @@ bool is_terminal(std::FILE* stream) {
   return capable && (stream == stdout ? out : err);
 }
 
+/// Names go through printable() where they are put into a sentence. This is for one that did not.
+std::string without_escapes(const std::string& text) {
+  const auto drives_a_terminal = [&text](const char& c) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_c1 = &c != text.data() && (&c)[-1] == '\xc2' && byte < 0xa0;
+    return (byte < 0x20 && c != '\n' && c != '\t') || is_c1;
+  };
+  return std::ranges::any_of(text, drives_a_terminal) ? printable(text) : text;
+}
+
 std::string painted(std::FILE* stream, const std::string& text, Colour colour) {
   if (colour == Colour::none || !is_terminal(stream) || !environment("NO_COLOR").empty())
     return text;
@@ -36,7 +47,8 @@ void Console::print(std::FILE* stream, const std::string& lead, Colour colour,
   if (std::exchange(status_shown_, false)) std::fputs(kClearLine, stderr);
   // Where both streams go to one file, lines must keep their order.
   if (stream == stderr) std::fflush(stdout);
-  const std::string line = painted(stream, lead, colour) + rest + '\n';
+  const std::string line =
+      painted(stream, without_escapes(lead), colour) + without_escapes(rest) + '\n';
   std::fwrite(line.data(), 1, line.size(), stream);
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/syntax/times.hpp"
 #include "sync/lists/lists.hpp"
@@ -33,6 +34,14 @@ Result<IgnoreRules> read_exclusions(const std::string& file) {
     (rules += line.substr(line.starts_with("+ ") || line.starts_with("- ") ? 2 : 0)) += '\n';
   }
   return IgnoreRules::parse(rules);
+}
+
+/// In rsync, "dir/***" is a folder of that name at any depth, and all that it holds.
+std::vector<std::string> without_triple_star(const std::string& pattern) {
+  if (!pattern.ends_with("/***")) return {pattern};
+  const std::string folder = pattern.substr(0, pattern.size() - 3);
+  const std::string anywhere = (folder.starts_with('/') ? "" : "**/") + folder;
+  return {folder, folder + "**", anywhere, anywhere + "**"};
 }
 
 template <class T, class Parse>
@@ -79,7 +88,7 @@ std::vector<Flag> FilterFlags::flags() {
       {"--min-size", "SIZE", "leave out smaller files", &min_size},
       {"--newer", "WHEN", "only files modified since then: 1d, 2026-12-01", &newer},
       {"--older", "WHEN", "only files modified before then", &older},
-      {"--files-from", "FILE", "only the paths listed in FILE (- for stdin), relative to SRC",
+      {"--files-from", "FILE", "only the paths listed in FILE (- for stdin), which lie in SRC",
        &files_from},
       {"-0,--from0", "", "those paths end with NUL, as from find -print0", &from_nul},
       {"-L,--follow-links", "", "take what symlinks point to, and not the links", &follow_links},
@@ -99,12 +108,29 @@ Result<Filter> FilterFlags::filter(const Config& config) const {
   for (const std::string& pattern : config.exclude) filter.defaults.exclude(pattern);
   for (const std::string& pattern : exclude) filter.flags.exclude(pattern);
   for (const std::string& pattern : include) filter.flags.include(pattern);
+  filter.flags = filter.flags.reworded(without_triple_star);
   if (from_nul && !files_from)
     return usage_error("-0 says how to read --files-from, which was not given");
   if (files_from) {
     STAGE_ASSIGN(filter.selection, read_selection(*files_from, from_nul));
   }
   return filter;
+}
+
+void FilterFlags::warn_of_idle_exclusions(Console& console) const {
+  IgnoreRules included;
+  for (const std::string& pattern : include) included.include(pattern);
+  included = included.reworded(without_triple_star);
+  const bool excludes_the_rest = !include.empty() && std::ranges::count(exclude, "*") > 0;
+  for (const std::string& pattern : exclude) {
+    const bool is_overruled =
+        included.rule_for(tidy_path("./" + pattern), pattern.ends_with('/')) != nullptr;
+    if (pattern == "*" || !(excludes_the_rest || is_overruled)) continue;
+    console.warning(printable(fmt::format(
+        "--exclude {} does nothing here: unlike in rsync, an --include outranks every --exclude; "
+        "for rsync's order, give --exclude-from a file with lines such as `- {}` and `+ {}`",
+        shell_quoted(pattern), pattern, include[0])));
+  }
 }
 
 Result<FileLimits> FilterFlags::limits() const {

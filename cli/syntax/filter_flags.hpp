@@ -22,6 +22,8 @@ struct FilterFlags {
 
   std::vector<Flag> flags();
   [[nodiscard]] Result<Filter> filter(const Config& config) const;
+  /// Such a one was meant as in rsync, where the first rule that matches counts.
+  void warn_of_idle_exclusions(Console& console) const;
   [[nodiscard]] bool reads_stdin() const {
     return files_from == "-" || std::ranges::count(exclude_from, "-") > 0;
   }

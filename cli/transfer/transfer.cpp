@@ -49,13 +49,6 @@ void warn_of_the_purge(const cluster::SiteFolder& folder, const Tally& tally, Co
                   folder.shown, rule.described(), local_text(rule.due(oldest, now), "%Y-%m-%d")));
 }
 
-/// So that it is neither taken for a flag, nor for a host.
-std::string as_operand(const Place& place) {
-  const bool is_awkward = place.host.empty() &&
-                          (place.path.starts_with('-') || contains(split(place.path, '/')[0], ":"));
-  return is_awkward ? "./" + place.path : place.text();
-}
-
 }  // namespace
 
 Transfer::Transfer(std::string command, TransferFlags& flags, Context& context, Tally& tally)
@@ -74,6 +67,7 @@ Status Transfer::plan(const std::vector<std::string>& operands) {
   }
   STAGE_TRY(land());
   print_mappings(context_.console, landings_);
+  flags_.filter.warn_of_idle_exclusions(context_.console);
   note_forgotten_colon(landings_[0].source, landings_[0].destination, context_);
   if (context_.console.is_watched()) note_odd_direction(command_, landings_[0], context_.console);
   return {};
@@ -101,6 +95,9 @@ Status Transfer::land() {
 
 Status Transfer::look_up() {
   STAGE_ASSIGN(found_, look_up_landings(landings_, options_, context_.places));
+  if (!found_.groups.empty())
+    STAGE_TRY(heed_absolute_selections(options_.filter, landings_[0].source,
+                                       found_.groups[0].mappings[0].source.path));
   heed_paths_in_patterns(options_.filter, found_);
   return {};
 }
@@ -129,6 +126,25 @@ Status Transfer::choose_times(const cluster::SiteFolder& folder) {
   return {};
 }
 
+void Transfer::heed_tape(const cluster::Tape& tape) {
+  if (!flags_.shard_size) options_.shard_size = tape.piece;
+  if (options_.force) return;
+  options_.admits_first = true;
+  // Shards are of one folder.
+  const bool is_one_folder =
+      only_mapping() != nullptr && only_mapping()->source.entry->kind == Kind::folder;
+  const std::string line = is_one_folder
+                               ? packing_line(landings_[0].source, landings_[0].destination)
+                               : "stage push --pack on a folder that holds them";
+  options_.admit = [this, &tape, line,
+                    fits_the_quota = options_.admit](const Demand& demand) -> Status {
+    STAGE_TRY(tape.admit({demand.files, demand.bytes, demand.largest,
+                          options_.pack ? std::optional(options_.shard_size) : std::nullopt},
+                         line));
+    return fits_the_quota(demand);
+  };
+}
+
 Status Transfer::run() {
   STAGE_TRY(look_up());
   if (found_.groups.empty()) return run_groups();
@@ -146,6 +162,8 @@ Status Transfer::run() {
 
   QuotaWatch quota(context_, folder);
   if (!options_.force) options_.admit = quota.stopping_admission();
+  if (const cluster::Area* area = folder.area(); area != nullptr && area->tape)
+    heed_tape(*area->tape);
   Status status = run_groups();
   options_.admit = {};
   quota.explain(status, tally_);

@@ -39,6 +39,7 @@ public:
 private:
   Status look_up();
   Status choose_times(const cluster::SiteFolder& folder);
+  void heed_tape(const cluster::Tape& tape);
   Status run_groups();
   [[nodiscard]] std::string advice_for(const Problem& problem) const;
 

@@ -22,8 +22,9 @@ HeadStart::HeadStart(Run& run) : run_(run), stop_(&run.ends.cancel) {}
 HeadStart::~HeadStart() { stop_.request(); }
 
 bool HeadStart::suits(const Pair& pair) const {
-  return run_.applies() && pair.is_tree() && !run_.options.amend && !run_.rules.keep_every_step &&
-         !run_.rules.destination.writes_per_second && !may_spill(run_, pair) &&
+  return run_.applies() && pair.is_tree() && !run_.options.amend && !run_.options.admits_first &&
+         !run_.rules.keep_every_step && !run_.rules.destination.writes_per_second &&
+         !may_spill(run_, pair) &&
          (!run_.rules.deletes() ||
           (run_.pairs.size() == 1 && !pair.mappings[0]->destination.entry));
 }

@@ -46,7 +46,9 @@ Demand demand_of(const Plan& plan) {
   for (const Step& step : plan.steps) {
     if (!step.writes() || step.comes_by_rename() || step.same_file_as != nullptr) continue;
     demand.files += step.destination ? 0 : 1;
-    if (step.source_is(Kind::file)) demand.bytes += step.source->stamp.size;
+    const std::uint64_t size = step.source_is(Kind::file) ? step.source->stamp.size : 0;
+    demand.bytes += size;
+    demand.largest = std::max(demand.largest, size);
     if (step.destination_is(Kind::file)) already_there += step.destination->stamp.size;
     if (step.resume) already_there += step.resume->first.length;
   }

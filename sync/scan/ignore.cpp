@@ -109,6 +109,16 @@ const IgnoreRules::Rule* IgnoreRules::rule_for(std::string_view path, bool is_fo
   return nullptr;
 }
 
+const IgnoreRules::Rule* IgnoreRules::near_miss_for(std::string_view path, bool is_folder) const {
+  for (const Rule& rule : rules_) {
+    if (!rule.pattern.is_anchored_in_passing()) continue;
+    for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string_view::npos;) {
+      if (rule.pattern.matches(path.substr(slash + 1), is_folder)) return &rule;
+    }
+  }
+  return nullptr;
+}
+
 std::optional<bool> IgnoreRules::excludes(std::string_view path, bool is_folder) const {
   const Rule* rule = rule_for(path, is_folder);
   return rule == nullptr ? std::nullopt : std::optional(rule->excludes);

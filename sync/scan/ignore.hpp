@@ -16,6 +16,12 @@ public:
   /// `path` is relative to the folder that the pattern belongs to.
   [[nodiscard]] bool matches(std::string_view path, bool is_folder) const;
 
+  /// Whether a slash in its middle ties it to its own folder. In rsync, only one at its start does.
+  [[nodiscard]] bool is_anchored_in_passing() const {
+    return anchored_ && !text_.starts_with('/') && !text_.starts_with("./") &&
+           !text_.starts_with("**");
+  }
+
 private:
   std::string text_;
   std::vector<std::string> parts_;
@@ -49,6 +55,8 @@ public:
   };
   /// The one that decides. Null if none matches.
   [[nodiscard]] const Rule* rule_for(std::string_view path, bool is_folder) const;
+  /// One that rsync would apply to this path, and that here holds only further up.
+  [[nodiscard]] const Rule* near_miss_for(std::string_view path, bool is_folder) const;
   /// Empty if no rule matches.
   [[nodiscard]] std::optional<bool> excludes(std::string_view path, bool is_folder) const;
 

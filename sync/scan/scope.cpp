@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/paths.hpp"
@@ -44,17 +46,35 @@ std::string Partition::label() const {
 }
 
 Status Selection::add(std::string_view path) {
-  const std::string tidy = tidy_path(path);
+  std::string tidy = tidy_path(path);
+  const bool is_absolute = tidy.starts_with('/');
+  if (is_absolute) tidy.erase(0, 1);
   if (!tidy.empty() && (!is_plain_path(tidy) || tidy.size() > kLongestPath)) {
     return Error{ErrorKind::usage,
                  printable(path.substr(0, 200)) + " is not a path inside the source",
-                 "give paths relative to SRC, without '..'"};
+                 "give paths without '..'"};
   }
-  Selection* node = this;
+  Selection* node = is_absolute ? &children[kAbsolute] : this;
   for (const std::string_view name : split(tidy, '/')) {
     if (!name.empty()) node = &node->children[std::string(name)];
   }
   node->whole = true;
+  return {};
+}
+
+Status Selection::make_relative(const std::vector<std::string>& roots) {
+  const auto absolute = children.extract(kAbsolute);
+  if (!absolute) return {};
+  std::vector<std::string> paths;
+  add_leaves(absolute.mapped(), "/", paths);
+  for (const std::string& path : paths) {
+    const auto root =
+        std::ranges::find_if(roots, [&](const std::string& top) { return is_within(path, top); });
+    if (root == roots.end())
+      return usage_error(fmt::format("--files-from lists {}, which is not inside the source, {}",
+                                     printable(path), printable(roots[0])));
+    STAGE_TRY(add(path_below(*root, path)));
+  }
   return {};
 }
 
@@ -141,9 +161,18 @@ std::string Scope::reason_to_leave_out(const Entry& entry) const {
 }
 
 void Scope::report_exclusions(const Listing& listing, Observer& observer) const {
+  const IgnoreRules& flags = filter_->flags;
   std::map<std::string, Exclusions> counts;
   for (const Entry& entry : listing) {
     const std::string reason = reason_to_leave_out(entry);
+    const auto* missed = flags.empty() ? nullptr
+                                       : flags.near_miss_for(join_path(path_, entry.name),
+                                                             entry.kind == Kind::folder);
+    if (missed != nullptr && missed->excludes != ignores(entry.name, entry.kind == Kind::folder))
+      observer.on_note(fmt::format(
+          "the pattern {0} counts only from the top of the source, where rsync would also match it "
+          "further down; write '**/{0}' for that, or '/{0}' for the top alone",
+          printable(missed->pattern.text())));
     if (reason.empty() || (selection_ != nullptr && !selects(entry.name))) continue;
     ++(entry.kind == Kind::folder ? counts[reason].folders : counts[reason].files);
   }

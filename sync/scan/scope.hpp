@@ -18,6 +18,10 @@ struct Selection {
 
   /// Fails if the path would leave the source.
   Status add(std::string_view path);
+  /// Absolute paths wait under this name, which no file can have, until the source is known.
+  static constexpr const char* kAbsolute = "/";
+  /// `roots` are the ways to spell the source. Fails if a path lies in none.
+  Status make_relative(const std::vector<std::string>& roots);
 };
 
 /// One of `count` fixed parts of a tree's files. Every part has all the folders.

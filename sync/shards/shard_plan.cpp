@@ -111,7 +111,10 @@ Demand demand_of(const std::vector<ShardPlan>& shards) {
   for (const ShardPlan& shard : shards) {
     if (shard.old != nullptr) continue;
     demand.files += 2;
-    for (const Slot& slot : shard.slots) demand.bytes += room_for(*slot.step);
+    std::uint64_t size = 0;
+    for (const Slot& slot : shard.slots) size += room_for(*slot.step);
+    demand.bytes += size;
+    demand.largest = std::max(demand.largest, size);
   }
   return demand;
 }

@@ -25,7 +25,10 @@ public:
       : request_(request), cancel_(cancel) {
     const long seconds = std::max<long>(1, static_cast<long>(timeout.count() / 1000));
     set(CURLOPT_URL, request.url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, request.may_be_plain ? "http,https" : "https");
+    set(CURLOPT_PROTOCOLS_STR, lowercase(request.url).starts_with("http:") && request.is_the_users
+                                   ? "http,https"
+                                   : "https");
+    if (request.is_the_users) set(CURLOPT_TIMEOUT, seconds);
     set(CURLOPT_USERAGENT, "stage (gzip)");
     // Each transfer gets a TCP window of its own, which HTTP/2 would have them share.
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
@@ -52,6 +55,7 @@ public:
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &response.status);
     response.location = header("Location");
     response.range = header("Range");
+    response.retry_after = header("Retry-After");
     if (code != CURLE_OK) response.broken = cancelled() ? cancelled_error() : error_for(code);
   }
 
@@ -93,11 +97,13 @@ private:
   }
 
   void set_method_and_headers() {
-    if (request_.method == "GET") {
+    if (request_.method == "GET" || request_.is_the_users) {
       // libcurl keeps the Authorization header from any other host.
       set(CURLOPT_FOLLOWLOCATION, 1L);
       set(CURLOPT_MAXREDIRS, 4L);
-    } else {
+      set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_ALL});
+    }
+    if (request_.method != "GET") {
       set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());

@@ -17,13 +17,15 @@ struct Request {
   std::string_view body;
   /// Told how much of the body has left so far, from another thread.
   std::function<void(std::uint64_t)> on_sent;
-  bool may_be_plain = false;  ///< Without TLS, for a URL that the user gave.
+  /// A URL that the user gave may lack TLS, may have moved, and gets only the timeout in all.
+  bool is_the_users = false;
 };
 
 struct Response {
   long status = 0;
   std::string location;
   std::string range;
+  std::string retry_after;
   std::string body;
   /// Why the exchange did not end: `disconnected` if trying again may help. The rest is what came
   /// before that.

@@ -1,0 +1,76 @@
+#include "cli/exhaustion.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <string_view>
+
+#include "base/exit_code.hpp"
+#include "base/files.hpp"
+#include "base/units.hpp"
+
+namespace stage::cli {
+namespace {
+
+/// Otherwise each thread reserves all of `ulimit -s`, which Fortran users set to a gigabyte.
+constexpr std::size_t kThreadStack = 4 * kMiB;
+
+bool wants_json = false;
+
+// Unwinding could wait for ever on threads that never started. Being killed is safe at any moment,
+// so this is too. It must not allocate.
+[[noreturn]] void give_up(std::string_view sentence) {
+  static std::atomic_flag is_ending;
+  while (is_ending.test_and_set()) ::pause();
+  for (const std::string_view part : {std::string_view("stage: "), sentence, {"\n"}})
+    (void)write_all(STDERR_FILENO, part);
+  for (const std::string_view part :
+       {std::string_view(R"({"version": 1, "command": null, "exit_code": 1, )"),
+        {R"("error": {"kind": "failed", "message": ")"},
+        sentence,
+        {"\"}}\n"}}) {
+    if (wants_json) (void)write_all(STDOUT_FILENO, part);
+  }
+  ::_exit(static_cast<int>(ExitCode::incomplete));
+}
+
+}  // namespace
+
+void prepare_for_limits(int argc, char** argv) {
+  for (int i = 1; i < argc && argv[i] != std::string_view("--"); ++i)
+    wants_json |= argv[i] == std::string_view("--json");
+  std::set_new_handler([] {
+    give_up("there is not enough memory; raise the limit (ulimit -v), and rerun to continue");
+  });
+#ifdef __GLIBC__
+  pthread_attr_t modest;
+  ::pthread_attr_init(&modest);
+  ::pthread_attr_setstacksize(&modest, kThreadStack);
+  ::pthread_setattr_default_np(&modest);
+  ::pthread_attr_destroy(&modest);
+#endif
+}
+
+}  // namespace stage::cli
+
+// The one place that every new thread passes, a library's too. A sanitizer needs it for itself.
+#if defined(__GLIBC__) && !defined(STAGE_SANITIZED)
+extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                              void* (*work)(void*), void* argument) noexcept {
+  static const auto kCreate =
+      reinterpret_cast<decltype(&pthread_create)>(::dlsym(RTLD_NEXT, "pthread_create"));
+  // Others may be about to end.
+  for (int tries = 0; tries < 100; ++tries) {
+    if (const int failure = kCreate(thread, attributes, work, argument); failure != EAGAIN)
+      return failure;
+    ::usleep(20'000);
+  }
+  stage::cli::give_up(
+      "no more threads can be started; raise the limit on processes (ulimit -u) or on memory "
+      "(ulimit -v), and rerun to continue");
+}
+#endif

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace stage::cli {
+
+/// Login nodes limit threads and memory. This makes threads modest, and has the program end with a
+/// sentence, and with its JSON document, where it would abort. Call it before any thread starts.
+void prepare_for_limits(int argc, char** argv);
+
+}  // namespace stage::cli
