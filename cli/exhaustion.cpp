@@ -38,14 +38,20 @@ bool wants_json = false;
   ::_exit(static_cast<int>(ExitCode::incomplete));
 }
 
+[[noreturn]] void give_up_for_memory() {
+  give_up("there is not enough memory; raise the limit (ulimit -v), and rerun to continue");
+}
+
 }  // namespace
 
 void prepare_for_limits(int argc, char** argv) {
   for (int i = 1; i < argc && argv[i] != std::string_view("--"); ++i)
     wants_json |= argv[i] == std::string_view("--json");
-  std::set_new_handler([] {
-    give_up("there is not enough memory; raise the limit (ulimit -v), and rerun to continue");
-  });
+  std::set_new_handler(give_up_for_memory);
+  // Where mimalloc is linked, its `new` aborts without asking that handler.
+  using Register = void (*)(void (*)(int, void*), void*);
+  if (const auto set = reinterpret_cast<Register>(::dlsym(RTLD_DEFAULT, "mi_register_error")))
+    set([](int cause, void*) { cause == ENOMEM ? give_up_for_memory() : void(); }, nullptr);
 #ifdef __GLIBC__
   pthread_attr_t modest;
   ::pthread_attr_init(&modest);
