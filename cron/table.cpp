@@ -44,6 +44,13 @@ bool runs_job(std::string_view line, const Job& job) {
           contains(padded, safe_in_a_table(shell_quoted(job.program)) + " run "));
 }
 
+/// As against one that the user wrote to run the job at other times too.
+bool is_as_we_write_it(std::string_view line, const Job& job) {
+  return !trimmed(line).starts_with('#') &&
+         (contains(line, " /usr/bin/env ") ||
+          (!job.program.empty() && contains(line, safe_in_a_table(shell_quoted(job.program)))));
+}
+
 /// The table's own variables, its SHELL among them, must not change what this means.
 std::string command_for(const Job& job) {
   std::vector<std::string> words{"/usr/bin/env"};
@@ -70,7 +77,7 @@ std::string with_entry(std::string_view table, const Job& job, const std::string
     while (last < lines.size() && contains(lines[last], "#SCRON")) ++last;
     // If the user took our line away, the one below the heading is theirs.
     const bool is_ours = last < lines.size() && runs_job(lines[last], job) &&
-                         (is_heading || !trimmed(lines[last]).starts_with('#'));
+                         (is_heading || is_as_we_write_it(lines[last], job));
     if (!place && (is_heading || is_ours || trimmed(lines[i]).starts_with("CRON_TZ")))
       place = kept.size();
     if (is_ours) i = last;

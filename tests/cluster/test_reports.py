@@ -199,9 +199,9 @@ class Reports(unittest.TestCase):
                     self.assertEqual(self.rows(text), wanted)
 
     def test_a_row_that_cannot_be_read_gives_no_number(self) -> None:
-        report = "Description Space # of files\n/a (user x) 1,5G/50G 1/2\n/b (user x) 1/2 3/4\n"
+        report = "Description Space # of files\n/a (user x) 1'5G/50G 1/2\n/b (user x) 1/2 3/4\n"
         self.assertEqual(self.rows(report, 1), [("/b", "user", "x", 1, 2, 3, 4)])
-        self.assertIn(b"/a (user x) 1,5G/50G 1/2", run(report.encode()).stderr)
+        self.assertIn(b"/a (user x) 1'5G/50G 1/2", run(report.encode()).stderr)
 
     def test_a_row_that_is_cut_short_is_not_passed_over(self) -> None:
         for row in ("/scratch (user x) 499G/500G", "/scratch (user x) error: timeout"):

@@ -62,6 +62,12 @@ class Sites(JobCase):
         self.configure('site = "trillium"')
         self.assertNotIn("--mem", self.script())
 
+    def test_a_site_that_refuses_the_request_for_memory_gets_none(self) -> None:
+        self.add_tool("sbatch", 'case $* in *--mem*) echo "Memory specification can not be satisfied" >&2; '
+                                'exit 1;; esac; echo 7')
+        said = self.said("push", "--json", "--slurm", "2", "results", "copy")
+        self.assertEqual(json.loads(said)["array_job"], "7")
+
     def test_what_compute_nodes_cannot_do_is_said(self) -> None:
         for site, scheduler, words in (("tacc", "sbatch", "cannot submit"),
                                        ("trillium", "scrontab", "cannot write in your home"),

@@ -78,7 +78,7 @@ class Losses(JobCase):
 
     def test_a_source_without_files_alerts_every_night(self) -> None:
         (self.work / "empty").mkdir()
-        self.add("--heartbeat", "cat >beat", "--notify", "cat >alert",
+        self.add("--force", "--heartbeat", "cat >beat", "--notify", "cat >alert",
                  command=("backup", "empty", "nothing"))
         for _ in range(2):
             self.run_with_alert("holds no files")

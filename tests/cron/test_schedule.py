@@ -23,7 +23,7 @@ class Adding(JobCase):
         ours = self.table.read_bytes().removeprefix(OTHERS).decode().splitlines()
         self.assertEqual([line[:12] for line in ours],
                          ["# stage job ", "0 */6 * * * ", "@reboot late", "# stage job ",
-                          "0 2 * * * HO"])
+                          "0 2 * * * /u"])
         for name in ("nightly", "nightly2"):
             self.said("schedule", "remove", name)
         self.assertEqual(self.table.read_bytes(), OTHERS + b"@reboot later\n")
@@ -84,7 +84,7 @@ class Adding(JobCase):
             (("--cron", "0 0 1-31 * mon"), "0 0 * * *"),
         ]:
             with self.subTest(when):
-                self.assertIn(f"\n{fields} HOME=", self.installs("cron", *when)[0]["text"])
+                self.assertIn(f"\n{fields} /usr/bin/env ", self.installs("cron", *when)[0]["text"])
 
     def test_refusals_name_the_cause(self) -> None:
         for flags, cause in [
@@ -166,7 +166,8 @@ class Sites(JobCase):
         self.assertIn("one missed run", self.add("--every", "1w"))
         self.assertIn("come and go", self.add("--cron", "@monthly"))
         self.assertIn("purge after 14d", self.add(
-            "-n", "--every", "30d", command=("backup", "snellius.surf.nl:/scratch-shared/x", "y")))
+            "-n", "--every", "30d", name="far",
+            command=("backup", "snellius.surf.nl:/scratch-shared/x", "y")))
 
     def test_the_alliance_gets_sbatch_and_advice(self) -> None:
         self.environment["CC_CLUSTER"] = "narval"
@@ -204,6 +205,13 @@ class FilesThatCannotBeTriedHere(JobCase):
         self.assertEqual(plist["StartCalendarInterval"], [
             {key: value, "Hour": 2, "Minute": minute}
             for key, value in (("Day", 1), ("Weekday", 0)) for minute in (0, 30)])
+
+    def test_scrontab_gets_no_escapes(self) -> None:
+        self.add_tool("scrontab", TABLE_TOOL)
+        self.assertIn("#SCRON --comment=a#b\n", self.installs("scrontab", "--sbatch", "--comment a#b")[0]["text"])
+        self.assertIn("space", self.add("--with", "scrontab", "--sbatch", "--comment 'a b'", code=2))
+        self.live_in_an_awkward_place()
+        self.assertIn("#SCRON --output=/dev/null\n", self.installs("scrontab")[0]["text"])
 
     def test_scrontab(self) -> None:
         self.add_tool("scrontab", TABLE_TOOL)

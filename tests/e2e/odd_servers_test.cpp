@@ -53,6 +53,12 @@ TEST_F(OddServer, ANameThatItCannotLookAtIsNamedAndTheOthersArrive) {
   }
 }
 
+TEST_F(OddServer, ASlowShellIsWaitedFor) {
+  start_odd("[[ $BASH_EXECUTION_STRING == *sftp* ]] || sleep 1");
+  make_files(remote("data"), {"a", "on-dead-target"});
+  EXPECT_EQ(json({"pull", "cluster:data", "copy"}).problems("failed"), Names{"on-dead-target"});
+}
+
 TEST_F(OddServer, ALocalNameThatCannotBeLookedAtIsNeitherDeletedNorLost) {
   start();
   make_files(local("data"), {"a", "b", "c", "on-dead-target/file"});
@@ -60,7 +66,8 @@ TEST_F(OddServer, ALocalNameThatCannotBeLookedAtIsNeitherDeletedNorLost) {
   ASSERT_TRUE(exits(0, stage({"backup", "data", "cluster:backup"})));
   write_file(local("data/new"), "new");
   use_odd_disks();
-  EXPECT_EQ(json({"push", "--delete", "data", "cluster:copy"}).problems("failed"), Names{"on-dead-target"});
+  EXPECT_EQ(json({"push", "--delete", "data", "cluster:copy"}).problems("failed"),
+            Names{"on-dead-target"});
   EXPECT_TRUE(same_tree(local("data"), remote("copy")));
   const Report report = json({"backup", "data", "cluster:backup"});
   EXPECT_EQ(report.problems("failed"), Names{"on-dead-target"});

@@ -244,7 +244,8 @@ TEST_F(PromiseOfAServer, NamesAreBytesAndStayDataOnTheTerminal) {
 
 TEST_F(PromiseOfAServer, NoNameFromAServerWritesOutsideTheDestination) {
   const TempDir outside;
-  start({.faults = SftpFaults{.listed_as = {{"entry-1", "../escaped"},
+  start({.sftp_only = true,
+         .faults = SftpFaults{.listed_as = {{"entry-1", "../escaped"},
                                             {"entry-2", outside / "absolute"},
                                             {"entry-3", "door/planted"},
                                             {"entry-4", "door"},

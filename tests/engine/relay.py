@@ -8,6 +8,7 @@ from contextlib import suppress
 class Relay:
     def __init__(self, target: int) -> None:
         self.carried = 0
+        self.sent = 0  # of those, by the client
         self.target = target
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._open: list[socket.socket] = []
@@ -33,13 +34,14 @@ class Relay:
                 self._open += ends
                 for pair in (ends, ends[::-1]):
                     pair[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
+                    threading.Thread(target=self._carry, args=(*pair, pair is ends), daemon=True).start()
 
-    def _carry(self, source: socket.socket, destination: socket.socket) -> None:
+    def _carry(self, source: socket.socket, destination: socket.socket, is_upward: bool) -> None:
         with suppress(OSError):
             while data := source.recv(1 << 18):
                 with self._counting:
                     self.carried += len(data)
+                    self.sent += len(data) * is_upward
                 destination.sendall(data)
         with suppress(OSError):
             destination.shutdown(socket.SHUT_RDWR)

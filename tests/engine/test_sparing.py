@@ -34,7 +34,7 @@ class Moves(ServerCase):
         self.stage("diff", "data", "cluster:")
 
     def test_without_delete_it_is_copied_there_as_is_a_duplicate(self) -> None:
-        self.serve()
+        self.serve(shell=True)
         self.write("data", {"a": MODEL, "last": MODEL[::-1]})
         self.stage("push", "data", "cluster:")
         self.rename("data/a", "data/b")
@@ -90,7 +90,7 @@ class Moves(ServerCase):
         self.stage("check", "--read-data", "drive:backup")
 
     def test_a_backup_sends_no_renamed_file_again(self) -> None:
-        self.serve()
+        self.serve(shell=True)
         many = {f"run/many/{i}": noise(3000, i) for i in range(250)}
         self.write("data", many | {"run/model": MODEL})
         self.stage("backup", "data", "cluster:saved")
@@ -114,7 +114,7 @@ class ChangedBlocks(ServerCase):
         os.utime(self.work / "data/file", (LONG_AGO, LONG_AGO + 100 * self._writes))
 
     def test_edits_appends_and_cuts(self) -> None:
-        self.serve()
+        self.serve(shell=True)
         self.write("data", {"file": noise(30 * MIB)})
         for verb in ("push", "backup"):
             self.stage(verb, "data", f"cluster:{verb}")
@@ -129,7 +129,7 @@ class ChangedBlocks(ServerCase):
         self.stage("check", "--read-data", "cluster:backup")
 
     def test_an_edit_whose_run_ended_just_before_the_rename(self) -> None:
-        self.serve()
+        self.serve(shell=True)
         refusing = self.site.start_server(["ForceCommand internal-sftp -P posix-rename,rename,remove"])
         self.write("data", {"file": MODEL})
         self.stage("push", "data", "cluster:")
@@ -141,7 +141,7 @@ class ChangedBlocks(ServerCase):
         self.assert_files(self.tree("far/data"), self.tree("data"))
 
     def test_the_first_edit_after_a_move(self) -> None:
-        self.serve()
+        self.serve(shell=True)
         self.write("data", {"old": MODEL})
         for verb in ("push", "backup"):
             self.stage(verb, "data", f"cluster:{verb}")
@@ -152,6 +152,18 @@ class ChangedBlocks(ServerCase):
         for verb in ("push", "backup"):
             self.assertLess(self.traffic_of(verb, "data", f"cluster:{verb}"), 4 * MIB + LITTLE)
             self.assertTrue(self.tree(f"far/{verb}")["file"] == self.tree("data")["file"])
+
+    def test_without_a_shell_what_the_server_copied_is_read_back_and_not_sent(self) -> None:
+        self.serve()
+        self.write("data", {"file": MODEL, "other": MODEL[::-1]})
+        for verb in ("push", "backup"):
+            self.stage(verb, "data", f"cluster:{verb}")
+        self.edit(0, b"edit")
+        self.write("data", {"twin": MODEL[::-1]})
+        for verb in ("push", "backup"):
+            sent_before = self.relay.sent
+            self.assertGreater(self.traffic_of(verb, "data", f"cluster:{verb}"), 2 * len(MODEL))
+            self.assertLess(self.relay.sent - sent_before, 4 * MIB + LITTLE)
 
     def test_a_server_that_cannot_copy_gets_it_whole(self) -> None:
         self.serve(f"ForceCommand {SFTP_SERVER} -P copy-data")

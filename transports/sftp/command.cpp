@@ -37,7 +37,8 @@ std::string Command::next_bytes(Steady::time_point deadline, const Cancel& cance
   std::string bytes = output_->chunks.pop(cancel, deadline).value_or("");
   output_->unread -= bytes.size();
   // Lanes that are just being opened may hold all the sessions that the server allows.
-  if (std::exchange(may_have_been_refused_, false) && bytes.empty() && has_ended() &&
+  may_have_been_refused_ &= bytes.empty();
+  if (has_ended() && std::exchange(may_have_been_refused_, false) &&
       session_.await_free_session(deadline, cancel)) {
     start();
     return next_bytes(deadline, cancel);

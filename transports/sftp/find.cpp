@@ -22,6 +22,7 @@ constexpr std::size_t kFindsUnderWay = 24;
 constexpr std::size_t kMostNamesKept = 500'000;
 constexpr std::size_t kMostNamesInAFind = 20'000'000;
 constexpr std::size_t kSeenBatch = 1000;
+constexpr Millis kQuickStart{300};
 
 // Names travel on stdin. Each entry is two fields, ended by NUL: its facts and a link's text. One
 // that find cannot look at has "?" for its facts.
@@ -102,9 +103,7 @@ void Finder::work() {
 
 void Finder::converse(std::deque<Batch>& under_way) {
   Command find(session_, find_command(), input_for(under_way[0]), Command::Input::stays_open);
-  // A start-up file's text comes before the first NUL.
-  if (!find.next_line(session_.timeout(), stop_, '\0') ||
-      find.next_line(session_.timeout(), stop_, '\0') != "ready") {
+  if (!has_started(find)) {
     if (!stop_.requested()) session_.may_have_find = false;
     return;
   }
@@ -117,6 +116,21 @@ void Finder::converse(std::deque<Batch>& under_way) {
          under_way.size() < kFindsUnderWay && !(batch = next_batch(under_way.empty())).empty();)
       find.send(input_for(under_way.emplace_back(std::move(batch))));
   }
+}
+
+bool Finder::has_started(Command& find) {
+  // A start-up file's text comes before the first NUL.
+  const auto passes_noise = [&](Millis patience) { return find.next_line(patience, stop_, '\0'); };
+  if (!passes_noise(kQuickStart + 3 * session_.round_trip())) {
+    if (find.has_ended()) return false;
+    // The shell may be slow. Or the host runs an SFTP server whatever is asked, which waits for
+    // more of our input, and ends if it gets none.
+    Command nothing(session_, "true", "");
+    while (nothing.next_line(session_.timeout(), stop_)) {
+    }
+    if (!passes_noise(kQuickStart)) return false;
+  }
+  return find.next_line(session_.timeout(), stop_, '\0') == "ready";
 }
 
 Finder::Batch Finder::next_batch(bool wait) {

@@ -37,6 +37,7 @@ private:
   void work();
   /// Gives up when the output is not find's.
   void converse(std::deque<Batch>& under_way);
+  bool has_started(Command& find);
   Batch next_batch(bool wait);
   std::optional<Found> read_one_find(Command& find);
   void answer(Batch batch, Found found);
