@@ -24,7 +24,13 @@ for name in HOME SCRATCH PSCRATCH WORK GROUP_HOME GROUP_SCRATCH OAK VSC_HOME VSC
   if [ -d "$value" ]; then say folder "$name" "$(cd "$value" && pwd -P)"; fi
 done
 if [ -n "$folder" ]; then
-  while [ ! -d "$folder" ]; do folder=$(dirname "$folder"); done
+  while [ ! -d "$folder" ]; do
+    case $folder in
+      ?*/*) folder=${folder%/*} ;;
+      /*) folder=/; break ;;
+      *) folder=.; break ;;
+    esac
+  done
   say group "$(ls -ld "$folder/." | awk 'NR == 1 { print $4 }')"
   say device "$(df -P "$folder" 2>/dev/null | awk 'NR == 2 { print $1 }')"
 fi

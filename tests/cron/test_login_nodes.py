@@ -155,6 +155,11 @@ class Alerts(JobCase):
 
 
 class Limits(JobCase):
+    def test_the_quota_is_asked_for_a_new_folder_where_few_programs_are_found(self) -> None:
+        self.add_tool("quota", "echo >asked")
+        self.said("push", "results", "new/deeper/copy")
+        self.assertTrue((self.work / "asked").exists())
+
     def under(self, stack: int, memory: int) -> subprocess.CompletedProcess[bytes]:
         def limit() -> None:
             resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))
