@@ -11,20 +11,24 @@ namespace {
 /// The library limits brackets, but each dot in a key nests a table too, and it recurses on those.
 constexpr std::size_t kMostDots = 2000;
 
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  const std::string triple(3, quote);
+  const std::string_view mark = text.substr(start, text.substr(start, 3) == triple ? 3 : 1);
+  std::size_t i = start + mark.size();
+  while (i < text.size() && !text.substr(i).starts_with(mark))
+    i += quote == '"' && text[i] == '\\' ? 2 : 1;
+  // A long string's own text may end with quotes.
+  return mark == triple ? text.find_first_not_of(quote, i) : i + 1;
+}
+
 /// Outside of comments and of strings.
 std::size_t count_dots(std::string_view text) {
   std::size_t dots = 0;
-  char until = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
+  for (std::size_t i = 0; i < text.size();) {
     const char c = text[i];
-    if (until == '"' && c == '\\') {
-      ++i;
-    } else if (until != 0) {
-      until = c == until || c == '\n' ? '\0' : until;
-    } else {
-      until = c == '"' || c == '\'' ? c : c == '#' ? '\n' : '\0';
-      dots += c == '.' ? 1 : 0;
-    }
+    dots += c == '.' ? 1 : 0;
+    i = c == '#' ? text.find('\n', i) : c == '"' || c == '\'' ? end_of_string(text, i) : i + 1;
   }
   return dots;
 }

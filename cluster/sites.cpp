@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "base/folder_items.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -247,17 +248,14 @@ Result<Site> built_in_site(const std::string& name) {
 Result<Sites> Sites::load(const std::string& folder) {
   Sites sites;
   for (const auto& [name, text] : built_in_profiles()) sites.profiles_->names.insert(name);
-  std::error_code absent;
-  for (std::filesystem::directory_iterator file(folder, absent), end; !absent && file != end;
-       file.increment(absent)) {
-    if (lowercase(file->path().extension().string()) != ".toml") continue;
-    const std::string name = lowercase(file->path().stem().string());
+  for (const auto& file : items_in(folder)) {
+    if (lowercase(file.extension().string()) != ".toml") continue;
+    const std::string name = lowercase(file.stem().string());
     // Editors and macOS leave such files beside the real one.
     if (name.starts_with('.') || name.starts_with('~')) continue;
-    auto site = read_users_profile(name, file->path());
+    auto site = read_users_profile(name, file);
     if (!site)
-      return usage_error(site.error().within(printable(file->path().string())).message,
-                         site.error().hint);
+      return usage_error(site.error().within(printable(file.string())).message, site.error().hint);
     sites.profiles_->names.insert(name);
     sites.profiles_->parsed[name] = std::move(*site);
   }

@@ -1,7 +1,6 @@
 #include "cron/crontab.hpp"
 
-#include <filesystem>
-
+#include "base/folder_items.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cron/table.hpp"
@@ -12,10 +11,8 @@ namespace {
 /// True also where other users' processes cannot be seen.
 bool cron_may_be_running() {
   if (!read_file("/proc/1/comm", kKiB)) return true;
-  std::error_code unreadable;
-  for (std::filesystem::directory_iterator process("/proc", unreadable), end;
-       !unreadable && process != end; process.increment(unreadable)) {
-    const auto name = read_file(process->path() / "comm", kKiB);
+  for (const auto& process : items_in("/proc")) {
+    const auto name = read_file(process / "comm", kKiB);
     if (name && (*name == "cron\n" || *name == "crond\n")) return true;
   }
   return false;

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/files.hpp"
+#include "base/folder_items.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -67,12 +67,9 @@ std::string JobFiles::path(const std::string& name) const {
 
 std::vector<std::string> JobFiles::names() const {
   std::vector<std::string> names;
-  std::error_code absent;
-  for (std::filesystem::directory_iterator file(folder_, absent), end; !absent && file != end;
-       file.increment(absent)) {
-    std::string name = file->path().stem();
-    if (file->path().extension() == ".toml" && check_job_name(name))
-      names.push_back(std::move(name));
+  for (const auto& file : items_in(folder_)) {
+    std::string name = file.stem();
+    if (file.extension() == ".toml" && check_job_name(name)) names.push_back(std::move(name));
   }
   std::sort(names.begin(), names.end());
   return names;

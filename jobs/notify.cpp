@@ -74,12 +74,7 @@ Status call_url(const std::string& url, const Notice& notice) {
 /// A program may repeat its arguments in an error.
 std::string without_words_of(const std::string& command, std::string said) {
   std::string words(trimmed(command).substr(program_of(command).size()));
-  std::ranges::replace_if(
-      words,
-      [](char c) {
-        return !is_one_word({&c, 1});
-      },
-      ' ');
+  for (char& c : words) c = is_one_word({&c, 1}) ? c : ' ';
   for (const std::string_view word : split(words, ' ')) {
     for (std::size_t at = 0;
          word.size() >= kShortestSecret && (at = said.find(word, at)) != std::string::npos;)
@@ -97,16 +92,11 @@ Status call_command(const std::string& command, const Notice& notice) {
                       .piped_input = sentence_of(notice) + '\n'};
   std::string said;
   const auto deadline = Steady::now() + kCommandPatience;
-  STAGE_ASSIGN(
-      const int code,
-      supervise(shell, {.on_line =
-                            [&](std::string_view line, Stream) {
-                              said =
-                                  ": " +
-                                  printable(
-                                      without_words_of(command, std::string(line)).substr(0, 300));
-                            },
-                        .should_stop = [&] { return Steady::now() > deadline; }}));
+  const auto keep_last = [&](std::string_view line, Stream) {
+    said = ": " + printable(without_words_of(command, std::string(line)).substr(0, 300));
+  };
+  const auto is_late = [&] { return Steady::now() > deadline; };
+  STAGE_ASSIGN(const int code, supervise(shell, {.on_line = keep_last, .should_stop = is_late}));
   if (code == 0) return {};
   return Error{ErrorKind::failed, Steady::now() > deadline
                                       ? "it took over a minute"

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/folder_items.hpp"
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -108,11 +109,9 @@ Result<std::optional<LastPair>> read_pair(const std::string& file) {
 
 Result<std::vector<LastPair>> all_pairs() {
   std::vector<LastPair> pairs;
-  std::error_code unreadable;
-  for (std::filesystem::directory_iterator item(pairs_folder(), unreadable), end;
-       !unreadable && item != end; item.increment(unreadable)) {
-    if (item->path().extension() != ".pair") continue;
-    STAGE_ASSIGN(auto pair, read_pair(item->path()));
+  for (const auto& item : items_in(pairs_folder())) {
+    if (item.extension() != ".pair") continue;
+    STAGE_ASSIGN(auto pair, read_pair(item));
     if (pair) pairs.push_back(std::move(*pair));
   }
   std::ranges::sort(pairs, {}, &LastPair::operands);

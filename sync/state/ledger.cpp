@@ -237,8 +237,10 @@ void Ledger::agree(std::string_view path, Record record) {
   const std::lock_guard lock(mutex_);
   FolderRecords& records = folder_of(path);
   const Record* before = find_named(records.agreed, name_of(path));
-  if (before != nullptr && *before == record && !record.source.stamp.refines(before->source.stamp) &&
-      !records.intended.contains(name_of(path))) return;
+  if (before != nullptr && *before == record &&
+      !record.source.stamp.refines(before->source.stamp) &&
+      !records.intended.contains(name_of(path)))
+    return;
   note(row, false);
   erase_named(records.intended, name_of(path));
   set_named(records.agreed, path, std::move(record));

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/folder_items.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -53,14 +54,12 @@ std::string_view account_of_end(std::string_view end) { return end.substr(0, end
 std::string_view path_of_end(std::string_view end) { return end.substr(end.find(":/") + 1); }
 
 LedgerIndex::LedgerIndex(std::string state_folder) : folder_(std::move(state_folder)) {
-  std::error_code unreadable;
-  for (std::filesystem::directory_iterator item(folder_, unreadable), end;
-       !unreadable && item != end; item.increment(unreadable)) {
-    const auto ends = ends_named_in(item->path());
+  for (const auto& item : items_in(folder_)) {
+    const auto ends = ends_named_in(item);
     if (!ends) readable_ = ends.error();
     if (!ends || !*ends) continue;
     const auto& [left, right] = **ends;
-    const std::string stem = item->path().stem();
+    const std::string stem = item.stem();
     const std::string partition = stem.substr(std::min(stem.find('-'), stem.size()));
     ends_.insert({{left, right, partition}, {right, left, partition}});
   }

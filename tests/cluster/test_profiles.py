@@ -55,8 +55,9 @@ class Profiles(JobCase):
         for path, code in ((self.job_file, 1), (self.sites / "ours.toml", 2),
                            (self.home / "config/stage/config.toml", 2)):
             words = ("status",) if code == 1 else ("backup", "results", "saved")
-            path.write_text("a" + ".a" * 400_000 + " = 1\n")
-            self.assertIn("2,000 dots", self.said(*words, code=code))
+            for start in ("a", 'x = { y = """\n""", a', "x = { y = '''\n'''', a"):
+                path.write_text(start + ".a" * 400_000 + " = 1\n")
+                self.assertIn("2,000 dots", self.said(*words, code=code))
             path.write_text("a = " + "[" * 400_000)
             self.assertIn("depth", self.said(*words, code=code))
             path.write_text("version = 1\n", encoding="utf-16")

@@ -24,13 +24,28 @@ protected:
 
 TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
   const std::int64_t moment = kDecemberFirst + 14 * 3600 + 30 * 60;
-  for (const char* text :
-       {"2026-12-01 14:30", "2026-12-01T14:30:00", " 2026/12/01 14:30:00.25 ", "1 Dec 2026 14:30",
-        "December 1, 2026 2:30 PM", "Tue, 01 Dec 2026 19:30:00 GMT", "2026-12-01T19:30:00Z",
-        "2026-12-01 20:30 +01:00", "20261201T143000", "Tue Dec  1 19:30:00 UTC 2026", "@1796153400",
-        "3d", "3 days ago", "72h", "Tue Dec  1 14:30:00 EST 2026", "Tue Dec  1 02:30:00 PM EST 2026",
-        "Tue  1 Dec 14:30:00 EST 2026", "Tue 01 Dec 2026 02:30:00 PM EST", "Tue Dec  1 16:30:00 -03 2026",
-        "2026-12-01 1430", "Dec 1st, 2026 at 2:30pm", "1st of December 2026 14:30"}) {
+  for (const char* text : {"2026-12-01 14:30",
+                           "2026-12-01T14:30:00",
+                           " 2026/12/01 14:30:00.25 ",
+                           "1 Dec 2026 14:30",
+                           "December 1, 2026 2:30 PM",
+                           "Tue, 01 Dec 2026 19:30:00 GMT",
+                           "2026-12-01T19:30:00Z",
+                           "2026-12-01 20:30 +01:00",
+                           "20261201T143000",
+                           "Tue Dec  1 19:30:00 UTC 2026",
+                           "@1796153400",
+                           "3d",
+                           "3 days ago",
+                           "72h",
+                           "Tue Dec  1 14:30:00 EST 2026",
+                           "Tue Dec  1 02:30:00 PM EST 2026",
+                           "Tue  1 Dec 14:30:00 EST 2026",
+                           "Tue 01 Dec 2026 02:30:00 PM EST",
+                           "Tue Dec  1 16:30:00 -03 2026",
+                           "2026-12-01 1430",
+                           "Dec 1st, 2026 at 2:30pm",
+                           "1st of December 2026 14:30"}) {
     const auto parsed = cli::parse_moment(text, cli::Edge::start, moment + 3 * kDay);
     ASSERT_TRUE(parsed) << parsed.error().message;
     EXPECT_EQ(*parsed, moment) << text;
@@ -42,8 +57,8 @@ TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
   }
   EXPECT_EQ(*cli::parse_moment("25/12/2026", cli::Edge::start, 0), kDecemberFirst + 24 * kDay);
   for (const char* text : {"01/12/2026", "1.12.2026", "2026-02-30", "2026-12-01 25:00", "26-12-01",
-                           "soon", "3", "3x", "", "Tue 01/12/2026", "202611", "2026-12-01-09", "2026-12-01 143",
- "Tue Dec  1 14:30:00 CET 2026"}) {
+                           "soon", "3", "3x", "", "Tue 01/12/2026", "202611", "2026-12-01-09",
+                           "2026-12-01 143", "Tue Dec  1 14:30:00 CET 2026"}) {
     EXPECT_FALSE(cli::parse_moment(text, cli::Edge::start, moment)) << text;
   }
 }

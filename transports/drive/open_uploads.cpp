@@ -2,10 +2,9 @@
 
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "base/digest.hpp"
 #include "base/files.hpp"
+#include "base/folder_items.hpp"
 #include "base/paths.hpp"
 #include "base/units.hpp"
 #include "transports/drive/api.hpp"
@@ -21,14 +20,9 @@ constexpr std::chrono::days kLife{8};
 
 OpenUploads::OpenUploads(std::string folder, std::string drive)
     : folder_(std::move(folder)), drive_(std::move(drive)) {
-  namespace fs = std::filesystem;
-  std::error_code unreadable;
-  for (fs::directory_iterator item(folder_, unreadable), end; !unreadable && item != end;
-       item.increment(unreadable)) {
-    std::error_code gone;
-    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - kLife)
-      ::unlink(item->path().c_str());
-    const auto text = read_file(item->path(), kMiB);
+  for (const auto& item : items_in(folder_)) {
+    if (is_older_than(item, kLife)) ::unlink(item.c_str());
+    const auto text = read_file(item, kMiB);
     const auto file = text ? Json::parse(*text) : std::nullopt;
     if (!file || file->integer("/version") != kUploadVersion || file->text("/drive") != drive_ ||
         !file->text("/url").starts_with(kApiHost))

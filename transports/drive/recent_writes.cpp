@@ -3,8 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
-
+#include "base/folder_items.hpp"
 #include "base/paths.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
@@ -34,16 +33,11 @@ std::string looks_of(const Node& node) {
 
 RecentWrites::RecentWrites(std::string folder, std::string drive)
     : folder_(std::move(folder)), drive_(std::move(drive)) {
-  namespace fs = std::filesystem;
-  std::error_code unreadable;
-  for (fs::directory_iterator item(folder_, unreadable), end; !unreadable && item != end;
-       item.increment(unreadable)) {
-    std::error_code gone;
+  for (const auto& item : items_in(folder_)) {
     // A run may be quiet for long, and then write again.
-    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - 24h)
-      ::unlink(item->path().c_str());
-    if (item->last_write_time(gone) < fs::file_time_type::clock::now() - kLongestLag) continue;
-    const auto text = read_file(item->path(), kLargestRecord);
+    if (is_older_than(item, 24h)) ::unlink(item.c_str());
+    if (is_older_than(item, kLongestLag)) continue;
+    const auto text = read_file(item, kLargestRecord);
     for (const std::string_view line : split(text ? std::string_view(*text) : "", '\n'))
       take_in(line);
   }

@@ -59,8 +59,8 @@ public:
   /// The host's find takes a source's folders, and others that would have to wait for a handle.
   bool refill() {
     while (auto request = folders_.try_pop()) {
-      request->is_a_source&& session_.may_have_find ? find(std::move(*request))
-                                                    : waiting_.push_back(std::move(*request));
+      const bool is_for_find = request->is_a_source && session_.may_have_find;
+      is_for_find ? find(std::move(*request)) : waiting_.push_back(std::move(*request));
     }
     const bool has_found_all = !finder_ || finder_->is_idle();
     bool may_have_unfinished = finder_.has_value();
