@@ -65,12 +65,12 @@ public:
 
 private:
   Status lock() {
-    locks_.emplace(local_, LockTiming{}, [this] { lock_lost_ = true; });
+    locks_.emplace(
+        local_, LockTiming{}, [this] { lock_lost_ = true; },
+        [this](const std::string& text) { say(text); });
     Status locked = make_private_folder(job_state_folder());
     if (locked)
-      locked = locks_->acquire(
-          job_state_path(job_.name, "lock"), [&](const std::string& text) { say(text); }, cancel_,
-          "the job " + job_.name);
+      locked = locks_->acquire(job_state_path(job_.name, "lock"), cancel_, "the job " + job_.name);
     if (locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled)) return locked;
     if (!locked)
       warn_unless(

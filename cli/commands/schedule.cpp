@@ -27,9 +27,7 @@ Status lock_schedule(Locks& locks, const Cancel& cancel) {
     return made.error().within("cannot make " + printable(jobs::job_state_folder()));
   for (const auto deadline = Steady::now() + kEditPatience;;
        cancel.sleep_until(Steady::now() + kCancelPoll)) {
-    Status locked = locks.acquire(
-        jobs::job_state_path("", "editing.lock"), [](const std::string& /*text*/) {}, cancel,
-        "the schedule");
+    Status locked = locks.acquire(jobs::job_state_path("", "editing.lock"), cancel, "the schedule");
     if (!locked.is(ErrorKind::guard) || Steady::now() > deadline) return locked;
   }
 }
@@ -168,7 +166,7 @@ private:
   /// True if it replaced a job of that name. If the scheduler refuses, the earlier job stays as it
   /// was.
   Result<bool> install(const cron::Job& job, const cron::Scheduler& scheduler, Context& context) {
-    Locks locks(context.local, {}, [] {});
+    Locks locks(context.local, {});
     STAGE_TRY(lock_schedule(locks, context.interrupted));
     const cron::JobFiles files = jobs::job_files();
     const auto earlier = files.load(job.name);
@@ -197,7 +195,7 @@ private:
       context.console.result("Would remove the job " + name + '.');
       return {};
     }
-    Locks locks(context.local, {}, [] {});
+    Locks locks(context.local, {});
     STAGE_TRY(lock_schedule(locks, context.interrupted));
     if (job) {
       const Status removed = uninstall(*job);

@@ -135,8 +135,7 @@ private:
       if (!made) STAGE_TRY(refuse_dangling_link(store_.place, request_.to, ends_.cancel));
       STAGE_TRY(made);
     }
-    locked_ =
-        std::async(std::launch::async, [&] { return lock.acquire(store_.root, ends_.observer); });
+    locked_ = std::async(std::launch::async, [&] { return lock.acquire(store_.root); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
     // Nothing is published without it, and nothing over another run's files. Where writes are
     // limited, none is spent on a pack that may be thrown away.
@@ -221,7 +220,7 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
   if (!request.options.dry_run) STAGE_TRY(keeper.lock());
   STAGE_TRY(keeper.load());
 
-  FolderLock lock(request.destination, kLock, stop);
+  FolderLock lock(request.destination, kLock, observer, stop);
   Throttle throttle(request.options.bytes_per_second);
   Resolved root = request.to;
   Sorter<PackedFolder> packed_folders;

@@ -28,7 +28,7 @@ public:
         observer_(observer),
         stop_(&cancel),
         throttle_(request.options.bytes_per_second),
-        lock_(request.destination, kShardsLock, stop_) {
+        lock_(request.destination, kShardsLock, observer, stop_) {
     // The same ledger as that of pull --unpack from these shards to this source.
     const std::string shards = backup::Archive(request.destination, folder_).identity() + ":/";
     pairs_.push_back(
@@ -54,7 +54,7 @@ private:
 
   Status lock() {
     has_folder_ = true;
-    return lock_.acquire(mapping_.destination, observer_);
+    return lock_.acquire(mapping_.destination);
   }
 
   Status attempt() {

@@ -24,14 +24,17 @@ LockTiming lock_timing(const Capabilities& place) {
 
 }  // namespace
 
-FolderLock::FolderLock(Transport& place, std::string_view name, Cancel& stop)
+FolderLock::FolderLock(Transport& place, std::string_view name, Observer& observer, Cancel& stop)
     : place_(place),
       name_(name),
       stop_(stop),
-      locks_(place, lock_timing(place.capabilities()), [this] {
-        lost_ = true;
-        stop_.request();
-      }) {}
+      locks_(
+          place, lock_timing(place.capabilities()),
+          [this] {
+            lost_ = true;
+            stop_.request();
+          },
+          [&observer](const std::string& text) { observer.on_note(text); }) {}
 
 Status FolderLock::make_folders(Resolved& root, std::uint16_t mode) {
   const bool shared = lies_in_project(root);
@@ -46,20 +49,16 @@ Status FolderLock::make_folders(Resolved& root, std::uint16_t mode) {
   return {};
 }
 
-Status FolderLock::acquire(Resolved root, Observer& observer) {
+Status FolderLock::acquire(Resolved root) {
   if (held_) {
     STAGE_TRY(place_.resolve({root.path}, stop_));
     return confirm(stop_);
   }
   path_ = join_path(root.path, name_);
-  const auto lock = [&] {
-    return locks_.acquire(
-        path_, [&](const std::string& text) { observer.on_note(text); }, stop_);
-  };
-  Status locked = lock();
+  Status locked = locks_.acquire(path_, stop_);
   if (locked.is(ErrorKind::not_found)) {
     STAGE_TRY(make_folders(root));
-    locked = lock();
+    locked = locks_.acquire(path_, stop_);
   }
   held_ = static_cast<bool>(locked);
   if (held_ || ends_the_run(locked) || locked.is(ErrorKind::guard)) return locked;

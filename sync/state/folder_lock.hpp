@@ -10,11 +10,11 @@ namespace stage {
 class FolderLock {
 public:
   /// `name` is its path below the folder. `stop` is requested if another run takes it over.
-  FolderLock(Transport& place, std::string_view name, Cancel& stop);
+  FolderLock(Transport& place, std::string_view name, Observer& observer, Cancel& stop);
 
   /// Makes `root`, and the folder in it where the lock lies, as far as they are missing.
   Status make_folders(Resolved& root, std::uint16_t mode = 0777);
-  Status acquire(Resolved root, Observer& observer);
+  Status acquire(Resolved root);
   /// Fails as `guard` if another run has it.
   Status confirm(const Cancel& cancel);
   /// A run that was stopped by losing the lock fails as that.

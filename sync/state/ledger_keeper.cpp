@@ -15,10 +15,13 @@ constexpr Millis kJournalInterval{200};
 }  // namespace
 
 Status LedgerKeeper::lock() {
-  locks_.emplace(state_.files, LockTiming{}, [this] {
-    lock_lost_ = true;
-    stop_.request();
-  });
+  locks_.emplace(
+      state_.files, LockTiming{},
+      [this] {
+        lock_lost_ = true;
+        stop_.request();
+      },
+      [this](const std::string& text) { observer_.on_note(text); });
   const auto is_refusal = [](const Status& locked) {
     return locked.is(ErrorKind::guard) || locked.is(ErrorKind::cancelled);
   };
@@ -44,21 +47,16 @@ Status LedgerKeeper::lock() {
   return {};
 }
 
-Status LedgerKeeper::acquire(const std::string& lock_path) {
-  return locks_->acquire(
-      lock_path, [this](const std::string& text) { observer_.on_note(text); }, stop_);
-}
-
 Status LedgerKeeper::lock_in_state_folder(const Ledger& ledger) {
   STAGE_TRY(make_private_folder(state_.folder));
-  return acquire(ledger.lock_path());
+  return locks_->acquire(ledger.lock_path(), stop_);
 }
 
 Status LedgerKeeper::lock_in_spare_folder(const Ledger& ledger) {
   if (is_held(ledger.lock_path())) return held_by_another();
   const std::string spare = spare_folder_for(state_.folder);
   STAGE_TRY(make_spare_folder(spare));
-  return acquire(join_path(spare, name_of(ledger.lock_path())));
+  return locks_->acquire(join_path(spare, name_of(ledger.lock_path())), stop_);
 }
 
 Status LedgerKeeper::store_moves(const std::map<const Ledger*, std::vector<std::string>>& moved) {

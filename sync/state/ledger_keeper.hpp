@@ -33,7 +33,6 @@ public:
   Status close(Status outcome);
 
 private:
-  Status acquire(const std::string& lock_path);
   Status lock_in_state_folder(const Ledger& ledger);
   Status lock_in_spare_folder(const Ledger& ledger);
   Status forget_elsewhere(const LedgerIndex& index, const Ledger& ledger,

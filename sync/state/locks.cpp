@@ -90,10 +90,12 @@ bool is_held(const std::string& path) {
   return ::stat(path.c_str(), &file) == 0 && wall_clock().seconds - file.st_mtime < 3 * kMinute;
 }
 
-Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost)
+Locks::Locks(Transport& place, LockTiming timing, std::function<void()> on_lost,
+             std::function<void(const std::string&)> on_note)
     : place_(place),
       timing_(timing),
       on_lost_(std::move(on_lost)),
+      on_note_(std::move(on_note)),
       holder_(fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t", kLockKind, kLockVersion, host_name(),
                           ::getpid(), process_birth(::getpid()).value_or(""), random_hex(16),
                           pid_space())) {
@@ -138,13 +140,11 @@ Result<Outcome> Locks::write(const std::string& path, const std::optional<Entry>
   return written;
 }
 
-Status Locks::acquire(const std::string& path, std::function<void(const std::string&)> on_note,
-                      const Cancel& cancel, std::string what) {
+Status Locks::acquire(const std::string& path, const Cancel& cancel, std::string what) {
   // Under any other name it could be made, but never renewed or released.
   if (!Checks::own_file(path))
     return Error{ErrorKind::failed, printable(path) + " is no lock's name"};
   what_ = std::move(what);
-  on_note_ = std::move(on_note);
   for (int tries = 0; tries < kTries; ++tries) {
     const auto made = write(path, std::nullopt, cancel);
     if (made) {

@@ -19,13 +19,14 @@ struct LockTiming {
 class Locks {
 public:
   /// `on_lost` is called if another run takes one over, as it may after a long suspend.
-  Locks(Transport& place, LockTiming timing, std::function<void()> on_lost);
+  /// `on_note` is told of a long wait, and of a lock that cannot be removed in the end.
+  Locks(
+      Transport& place, LockTiming timing, std::function<void()> on_lost = [] {},
+      std::function<void(const std::string&)> on_note = [](const std::string& /*text*/) {});
   ~Locks();
 
-  /// Fails as `guard` if a live run holds it. `on_note` is told when finding that out takes time,
-  /// and in the end if the lock cannot be removed.
-  Status acquire(const std::string& path, std::function<void(const std::string&)> on_note,
-                 const Cancel& cancel, std::string what = "these folders");
+  /// Fails as `guard` if a live run holds it.
+  Status acquire(const std::string& path, const Cancel& cancel, std::string what = "these folders");
 
   /// Fails as `guard` if this one is no longer ours.
   Status confirm(const std::string& path, const Cancel& cancel);
@@ -49,9 +50,9 @@ private:
   Transport& place_;
   const LockTiming timing_;
   const std::function<void()> on_lost_;
+  const std::function<void(const std::string&)> on_note_;
   const std::string holder_;
   std::string what_;
-  std::function<void(const std::string&)> on_note_;
   Cancel closing_;
   std::mutex mutex_;
   std::map<std::string, Entry> held_;

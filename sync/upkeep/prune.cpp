@@ -31,7 +31,7 @@ public:
   /// later.
   Status prune(bool locks_first) {
     locks_first &= !request_.dry_run;
-    if (locks_first) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
+    if (locks_first) STAGE_TRY(writer_.lock.acquire(store_.root));
     STAGE_ASSIGN(const std::int64_t now,
                  request_.dry_run ? wall_clock().seconds : time_by_both_clocks(locks_first));
     STAGE_TRY(plan(now));
@@ -49,7 +49,7 @@ public:
     STAGE_TRY(needs_commit(store_) ? commit(writer_, cancel_)
                                    : remove_superseded(writer_, cancel_));
     is_committed = true;
-    if (!locks_first) STAGE_TRY(writer_.lock.acquire(store_.root, ends_.observer));
+    if (!locks_first) STAGE_TRY(writer_.lock.acquire(store_.root));
     report_dropped();
     STAGE_TRY(remove_harmful_marks());
     ends_.observer.on_phase(Phase::finishing, 0, 0);
@@ -226,7 +226,7 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
              const Cancel& cancel) {
   Transport& place = request.backup.place;
   Cancel stop(&cancel);
-  FolderLock lock(place, kLock, stop);
+  FolderLock lock(place, kLock, observer, stop);
   Throttle throttle(request.bytes_per_second);
   const Endpoints ends{place, place, observer, throttle, stop};
   return lock.explain(with_reconnects({&place}, observer, stop, [&]() -> Status {

@@ -104,7 +104,7 @@ private:
     STAGE_TRY(refuse_a_folder_of_other_files());
     if (request_.options.mode == SyncOptions::Mode::apply) {
       STAGE_TRY(lock_.make_folders(copy_.root, mode_of_root()));
-      STAGE_TRY(lock_.acquire(copy_.root, observer_));
+      STAGE_TRY(lock_.acquire(copy_.root));
     }
     STAGE_TRY(copy_.load(Depth::newest_snapshot, cancel_));
     if (is_an_earlier_copy()) return {};
@@ -274,7 +274,7 @@ private:
 Status make_second_copy(const SyncRequest& request, const SecondCopy& folders, Observer& observer,
                         const Cancel& cancel) {
   Cancel stop(&cancel);
-  FolderLock lock(request.destination, kLock, stop);
+  FolderLock lock(request.destination, kLock, observer, stop);
   return lock.explain(
       with_reconnects({&request.source, &request.destination}, observer, stop, [&]() -> Status {
         for (int round = 0; round < kMostRounds; ++round) {

@@ -181,10 +181,7 @@ TEST(Sites, EveryBuiltInProfileParses) {
 
 class Locking : public testing::Test {
 protected:
-  Status acquire(Locks& locks) {
-    return locks.acquire(
-        folder_ / "lock", [this](const std::string&) { waited_ = true; }, cancel_);
-  }
+  Status acquire(Locks& locks) { return locks.acquire(folder_ / "lock", cancel_); }
 
   static constexpr std::size_t kBirthField = 4;
 
@@ -192,7 +189,7 @@ protected:
   void leave_our_lock_with(std::size_t field, const std::string& value) {
     std::string lock;
     {
-      Locks ours(files_, {}, [] {});
+      Locks ours(files_, {});
       ASSERT_TRUE(acquire(ours));
       lock = test::read_file(folder_ / "lock");
     }
@@ -203,17 +200,20 @@ protected:
   TempDir folder_;
   LocalTransport files_;
   Cancel cancel_;
-  bool waited_ = false;
+  std::string told_;
   std::atomic<bool> lost_ = false;
-  Locks locks_{files_, {20ms, 1000ms}, [this] { lost_ = true; }};
+  Locks locks_{files_,
+               {20ms, 1000ms},
+               [this] { lost_ = true; },
+               [this](const std::string& text) { told_ = text; }};
 };
 
 TEST_F(Locking, ALiveProcessHereKeepsItAndLeavesNothingBehind) {
   {
-    Locks first(files_, {}, [] {});
+    Locks first(files_, {});
     ASSERT_TRUE(acquire(first));
     EXPECT_TRUE(acquire(locks_).is(ErrorKind::guard));
-    EXPECT_FALSE(waited_);
+    EXPECT_EQ(told_, "");
   }
   EXPECT_EQ(files_in(folder_.path()), Names{});
 }
@@ -221,7 +221,7 @@ TEST_F(Locking, ALiveProcessHereKeepsItAndLeavesNothingBehind) {
 TEST_F(Locking, AReusedPidDoesNotKeepIt) {
   leave_our_lock_with(kBirthField, "another birth");
   EXPECT_TRUE(acquire(locks_));
-  EXPECT_FALSE(waited_);
+  EXPECT_EQ(told_, "");
 }
 
 TEST_F(Locking, AnotherMachineOfOurNameIsNotJudgedByOurPids) {
@@ -230,15 +230,13 @@ TEST_F(Locking, AnotherMachineOfOurNameIsNotJudgedByOurPids) {
   lock.replace(lock.find("pid:["), 5, "pid:[9");
   test::write_file(folder_ / "lock", lock);
   EXPECT_TRUE(acquire(locks_));
-  EXPECT_TRUE(waited_);
+  EXPECT_NE(told_, "");
 }
 
 TEST_F(Locking, Version2NamesItsHolder) {
   test::write_file(folder_ / "lock", fixture("lock-2.txt"));
-  std::string told;
-  EXPECT_TRUE(locks_.acquire(
-      folder_ / "lock", [&](const std::string& text) { told = text; }, cancel_));
-  EXPECT_TRUE(contains(told, "process 4242 on login2"));
+  EXPECT_TRUE(acquire(locks_));
+  EXPECT_TRUE(contains(told_, "process 4242 on login2"));
 }
 
 /// A place with no room for another byte.
@@ -272,7 +270,7 @@ private:
 
 TEST_F(Locking, AHolderOnAFullDiskStillShowsThatItLives) {
   FullPlace place;
-  Locks holder(place, {20ms, 1000ms}, [] {});
+  Locks holder(place, {20ms, 1000ms});
   ASSERT_TRUE(acquire(holder));
   place.full = true;
   const auto time_of_lock = [this] { return fs::last_write_time(folder_ / "lock"); };
@@ -287,15 +285,14 @@ TEST_F(Locking, AHolderOnAFullDiskStillShowsThatItLives) {
 }
 
 TEST_F(Locking, ANameThatCouldNotBeReleasedIsRefused) {
-  EXPECT_FALSE(locks_.acquire(
-      folder_ / "editing", [](const std::string&) {}, cancel_));
+  EXPECT_FALSE(locks_.acquire(folder_ / "editing", cancel_));
   EXPECT_EQ(files_in(folder_.path()), Names{});
 }
 
 TEST_F(Locking, Version1OfAnotherMachineIsTakenOnceItStandsStill) {
   test::write_file(folder_ / "lock", fixture("lock-1.txt"));
   EXPECT_TRUE(acquire(locks_));
-  EXPECT_TRUE(waited_);
+  EXPECT_NE(told_, "");
   EXPECT_TRUE(locks_.confirm(folder_ / "lock", cancel_));
 }
 
