@@ -30,6 +30,9 @@ std::vector<std::string> words_of(std::string_view line) {
 
 std::optional<std::int64_t> amount(const std::string& text, Units units) {
   std::string plain = lowercase(text);
+  // Files and blocks come whole, so this point parts thousands.
+  if (units.bare <= 1024 && !groups_of(plain, R"([1-9]\d{0,2}\.\d{3})").empty())
+    std::erase(plain, '.');
   std::erase_if(plain, [](char c) { return c == ',' || c == ' '; });
   const std::size_t digits = std::min(plain.size(), plain.find_first_not_of("0123456789."));
   if (digits == 0) return std::nullopt;

@@ -50,7 +50,7 @@ bool looks_like_a_row(const std::string& line) {
 /// title.
 std::string caption_in(const std::string& line) {
   if (line.size() > kWidest || has_figures(line)) return "";
-  const auto path = groups_of(line, R"((?:[^/]*[ (\['"=])?(/[^\s:,()\]'"]*)(?:[\s:,)\]'"][^/]*)?)");
+  const auto path = groups_of(line, R"((?:[^/]*[ (\['"=*])?(/[^\s:,()\]'"*]*)(?:[\s:,)\]'"*].*)?)");
   if (!path.empty()) return path[1];
   const auto title = groups_of(line, R"([-=*#\[ ]*(\$?[a-z][\w.]*(?: [\w.]+){0,2})[-=*#\]: ]*)");
   return title.empty() ? "" : title[1];
@@ -61,7 +61,7 @@ class Commas {
 public:
   explicit Commas(const std::vector<std::string>& lines) {
     for (const std::string& line : lines) {
-      if (line.size() > kWidest || !has_figures(line)) continue;
+      if (line.size() > kWidest || !(has_figures(line) || line.starts_with("using "))) continue;
       are_decimal_ |= std::regex_search(line, decimal_comma_);
       part_thousands_ |= std::regex_search(line, point_or_thousands_);
     }
@@ -87,7 +87,7 @@ class ReportReader {
 public:
   void leave_unread(std::string_view as_it_came) {
     give_up_on_unplaced();
-    if (rows_) reading_.report.unread.emplace_back(as_it_came);
+    if (rows_ || reading_.report.recognised) reading_.report.unread.emplace_back(as_it_came);
   }
 
   void take(const std::string& line, std::string_view as_it_came) {

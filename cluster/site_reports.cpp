@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <regex>
 
 #include "base/text.hpp"
 
@@ -39,7 +40,9 @@ std::string role_under(const std::string& cell, const std::string& before) {
 }
 
 /// Snellius gives use only as a share of the quota.
-Use use_by_share(const std::string& fields, Units units) {
+Use use_by_share(const std::string& printed, Units units) {
+  static const std::regex kDecimalComma(R"((\d),(\d))");
+  const std::string fields = std::regex_replace(printed, kDecimalComma, "$1.$2");
   std::map<std::string_view, std::string> values;
   for (const std::string_view field : split(fields, ','))
     values[trimmed(split(field, '=')[0])] = split(field, '=').back();

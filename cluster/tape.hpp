@@ -21,8 +21,8 @@ struct Tape {
     std::uint64_t largest = 0;
     std::optional<std::uint64_t> shard_size;  ///< If it packs.
   };
-  /// Fails as `guard` with the rule that it would break. `packing_line` would keep them.
-  [[nodiscard]] Status admit(const Load& load, const std::string& packing_line) const;
+  /// Fails as `guard` with the rule that it would break. `remedy` says how to keep them.
+  [[nodiscard]] Status admit(const Load& load, const std::string& remedy) const;
 };
 
 }  // namespace stage::cluster

@@ -8,6 +8,12 @@ namespace stage::cron {
 
 using Variables = std::map<std::string, std::string>;
 
+/// Variables that are still valid after the user logs out, unlike an agent's socket.
+constexpr std::string_view kLastingVariables =
+    "PATH HTTPS_PROXY https_proxy http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy SSL_CERT_FILE "
+    "SSL_CERT_DIR GDRIVE_CONFIG_DIR GDRIVE_CLIENT_ID GDRIVE_CLIENT_SECRET CURL_CA_BUNDLE "
+    "SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS";
+
 /// One of stage's commands, and all that is needed to run it unattended.
 struct Job {
   std::string name;

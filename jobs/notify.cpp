@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "base/backoff.hpp"
 #include "base/exit_code.hpp"
@@ -26,6 +27,12 @@ std::string host_of_url(const std::string& url) {
   const std::size_t start = url.find("//") + 2;
   const std::string authority = url.substr(start, url.find_first_of("/?#", start) - start);
   return lowercase(authority.substr(authority.rfind('@') + 1));
+}
+
+/// As "htps://host/..." or "https:/host/...", which would be taken for a program.
+bool starts_like_a_url(std::string_view target) {
+  static const std::regex kStart(R"(^['"<]?\w+(:/|//))");
+  return std::regex_search(std::string(trimmed(target).substr(0, 20)), kStart);
 }
 
 const char* verb_for(const Notice& notice) {
@@ -106,17 +113,20 @@ Status call_command(const std::string& command, const Notice& notice) {
 }  // namespace
 
 bool is_url(const std::string& target) {
-  const std::string lower = lowercase(target);
+  const std::string lower = lowercase(trimmed(target));
   return lower.starts_with("http://") || lower.starts_with("https://");
 }
 
 std::string program_of(const std::string& command) {
   const std::string_view first = split(trimmed(command), ' ')[0];
-  return contains(first, "=") || shell_quoted(first) != first ? "" : std::string(first);
+  const bool is_plain =
+      !contains(first, "=") && shell_quoted(first) == first && !starts_like_a_url(first);
+  return is_plain ? std::string(first) : "";
 }
 
 Status notify(const std::string& target, const Notice& notice) {
-  const Status sent = is_url(target) ? call_url(target, notice) : call_command(target, notice);
+  const Status sent = is_url(target) ? call_url(std::string(trimmed(target)), notice)
+                                     : call_command(target, notice);
   return sent ? Status{}
               : sent.error().within(fmt::format("its {} '{}' failed",
                                                 notice.event == "success" ? "heartbeat" : "notice",
@@ -129,6 +139,8 @@ Status check_notify_target(const std::string& target) {
   if (is_url(target) &&
       (host_of_url(target).empty() || target.find_first_of(" \t\r\n") != std::string::npos))
     return usage_error(shown_target(target) + " is not a URL", "write a space in one as %20");
+  if (!is_url(target) && starts_like_a_url(target))
+    return usage_error("--notify or --heartbeat has a mistyped URL", "start it with https://");
   // "ntfy.sh/topic" would be taken for a program.
   const std::string_view first = split(target, '/')[0];
   if (!is_url(target) && contains(target, "/") && !contains(target, " ") &&
@@ -141,7 +153,8 @@ Status check_notify_target(const std::string& target) {
 
 std::string shown_target(const std::string& target) {
   if (is_url(target))
-    return printable(target.substr(0, target.find("//") + 2) + host_of_url(target) + "/...");
+    return printable(
+        trimmed(target.substr(0, target.find("//") + 2) + host_of_url(target) + "/..."));
   const std::string program = program_of(target);
   return printable(program == trimmed(target) ? program : std::string(trimmed(program + " ...")));
 }

@@ -202,6 +202,16 @@ bool queue_next_run(const RunRequest& request) {
   return false;
 }
 
+void take_on_variables(const cron::Job& job) {
+  // A crontab may set these for its other lines.
+  if (job.scheduler == "cron") {
+    for (const std::string_view name : split(cron::kLastingVariables, ' ')) {
+      if (name != "PATH") ::unsetenv(std::string(name).c_str());
+    }
+  }
+  for (const auto& [name, value] : job.environment) ::setenv(name.c_str(), value.c_str(), 1);
+}
+
 Result<bool> should_run(const RunRequest& request) {
   const cron::Job& job = request.job;
   if (request.only_if_due) {
@@ -224,8 +234,7 @@ Result<bool> should_run(const RunRequest& request) {
 
 Result<RunOutcome> run_job(const RunRequest& request, const Cancel& cancel) {
   use_machine_time_zone();
-  for (const auto& [name, value] : request.job.environment)
-    ::setenv(name.c_str(), value.c_str(), 1);
+  take_on_variables(request.job);
   const bool is_last_run = request.queue_next_run && !queue_next_run(request);
   STAGE_ASSIGN(const bool wanted, should_run(request));
   if (!wanted) return RunOutcome{};

@@ -1,8 +1,8 @@
 #include "places/filter_paths.hpp"
 
-#include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "transports/resolution.hpp"
 
 namespace stage {
 namespace {
@@ -53,13 +53,27 @@ IgnoreRules flags_within(const Filter& filter, const Place& place, const std::st
   });
 }
 
-Status heed_absolute_selections(Filter& filter, const Place& place, const std::string& real) {
+Status heed_absolute_selections(Filter& filter, Transport& place, const std::string& real,
+                                const Cancel& cancel) {
   if (!filter.selection) return {};
-  std::vector<std::string> roots{real, tidy_path(place.absolute().path)};
-  // `find $PWD` prints the way by which the shell came, links and all.
-  if (place.host.empty() && !place.path.starts_with('/'))
-    roots.push_back(tidy_path(join_path(environment("PWD"), place.path)));
-  return filter.selection->make_relative(roots);
+  std::vector<std::string> spellings{real};
+  for (const std::string& path : filter.selection->take_absolute_paths()) {
+    const auto holds_it = [&path](const std::string& top) { return is_within(path, top); };
+    if (std::ranges::none_of(spellings, holds_it)) {
+      // It may come by way of a link, as ~/scratch often is.
+      const std::vector<std::string> above = path_prefixes(path);
+      STAGE_ASSIGN(const auto found, place.resolve(above, cancel));
+      for (std::size_t i = above.size(); i-- > 0;) {
+        if (found[i] && found[i]->path == real) spellings.push_back(above[i]);
+      }
+    }
+    const auto top = std::ranges::find_if(spellings, holds_it);
+    if (top == spellings.end())
+      return usage_error("--files-from lists " + printable(path) +
+                         ", which is not inside the source, " + printable(real));
+    STAGE_TRY(filter.selection->add(path_below(*top, path)));
+  }
+  return {};
 }
 
 void heed_paths_in_patterns(Filter& filter, LookedUp& found) {

@@ -13,6 +13,7 @@ void heed_paths_in_patterns(Filter& filter, LookedUp& found);
 IgnoreRules flags_within(const Filter& filter, const Place& place, const std::string& real);
 
 /// Makes those of --files-from relative to the source, whose real path is `real`.
-Status heed_absolute_selections(Filter& filter, const Place& place, const std::string& real);
+Status heed_absolute_selections(Filter& filter, Transport& place, const std::string& real,
+                                const Cancel& cancel);
 
 }  // namespace stage

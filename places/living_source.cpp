@@ -4,8 +4,8 @@
 
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
+#include "base/spare_folder.hpp"
 #include "sync/lists/lists.hpp"
-#include "sync/state/spare_folder.hpp"
 
 namespace stage {
 

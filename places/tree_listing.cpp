@@ -29,6 +29,10 @@ struct TreeLister {
                                   listing.error().within("cannot list it")});
     for (Entry& entry : *listing) {
       entry.name = join_path(folder, entry.name);
+      if (entry.unseen) {
+        observer.on_problem({Problem::What::failed, entry.name, cannot_look_at(entry)});
+        continue;
+      }
       if (wanted.recursive && entry.kind == Kind::folder) add(entry.name);
       wanted.on_entry(std::move(entry));
     }
@@ -44,6 +48,7 @@ Status list_tree(Transport& place, const std::string& root, const TreeListing& l
     listing.on_start();
     TreeLister lister{root, listing, observer,
                       Walk(place, nullptr, /*follow_links=*/false, observer)};
+    lister.walk.look_closely();
     lister.add("");
     return lister.walk.run(cancel);
   });

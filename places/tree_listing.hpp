@@ -16,7 +16,7 @@ struct TreeListing {
 };
 
 /// Shows every entry below `root`, in no order, with no filter and without keeping any. Links are
-/// not followed. A folder that cannot be listed goes to the observer.
+/// not followed. What cannot be listed or looked at goes to the observer.
 Status list_tree(Transport& place, const std::string& root, const TreeListing& listing,
                  Observer& observer, const Cancel& cancel);
 

@@ -16,8 +16,8 @@ bool is_pattern(std::string_view text) {
 
 class Matcher {
 public:
-  Matcher(const Place& place, Transport& transport, const Cancel& cancel)
-      : place_(place), transport_(transport), cancel_(cancel) {}
+  Matcher(const Place& place, Transport& transport, Sightings& seen, const Cancel& cancel)
+      : place_(place), transport_(transport), seen_(seen), cancel_(cancel) {}
 
   /// The paths that exist, as they would be typed.
   Result<std::vector<std::string>> matches_of(const std::string& pattern) {
@@ -27,7 +27,8 @@ public:
       if (name.empty()) continue;
       were_listed = is_pattern(name);
       if (were_listed) {
-        STAGE_ASSIGN(paths, matches_in(paths, std::string(name)));
+        const bool is_last = name.data() + name.size() == pattern.data() + pattern.size();
+        STAGE_ASSIGN(paths, matches_in(paths, std::string(name), is_last));
       } else {
         for (std::string& path : paths) path = join_path(path, name);
       }
@@ -62,22 +63,27 @@ public:
 
 private:
   Result<std::vector<std::string>> matches_in(const std::vector<std::string>& folders,
-                                              const std::string& pattern) {
+                                              const std::string& pattern, bool is_last) {
     STAGE_ASSIGN(const auto found, look_up(folders));
     std::vector<std::string> matches;
     Observer silent;
     Walk walk(transport_, nullptr, /*follow_links=*/false, silent);
+    walk.look_closely();
     for (const auto& folder : found) {
       if (folder.second.entry->kind != Kind::folder) continue;
-      const auto take = [&, path = folder.first](const Result<Listing>& listing,
-                                                 const Result<Listing>&) -> Status {
+      const auto take = [&, path = folder.first, real = folder.second.path](
+                            const Result<Listing>& listing, const Result<Listing>&) -> Status {
         if (!listing) return listing.error().within("cannot list " + at(path).shown());
+        if (const auto why = walk.why_partial(real)) seen_.partial_folders.emplace(real, *why);
         for (const Entry& entry : *listing) {
+          if (entry.name != pattern &&
+              ::fnmatch(pattern.c_str(), entry.name.c_str(), FNM_PERIOD) != 0)
+            continue;
           // "~" at the start of a path would mean the home.
-          if (entry.name == pattern ||
-              ::fnmatch(pattern.c_str(), entry.name.c_str(), FNM_PERIOD) == 0)
-            matches.push_back(
-                join_path(path.empty() && entry.name == "~" ? "." : path, entry.name));
+          matches.push_back(join_path(path.empty() && entry.name == "~" ? "." : path, entry.name));
+          if (entry.unseen && !is_last)
+            seen_.partial_folders.emplace(join_path(real, entry.name), cannot_look_at(entry));
+          seen_.stamps[{&transport_, join_path(real, entry.name)}] = entry.stamp;
         }
         return {};
       };
@@ -89,6 +95,7 @@ private:
 
   const Place& place_;
   Transport& transport_;
+  Sightings& seen_;
   const Cancel& cancel_;
 };
 
@@ -96,12 +103,12 @@ private:
 
 bool has_wildcards(const Place& place) { return is_pattern(place.path) || find_braces(place.path); }
 
-Result<std::vector<Place>> expand_wildcards(const Place& place, Places& places) {
+Result<std::vector<Place>> expand_wildcards(const Place& place, Places& places, Sightings& seen) {
   std::vector<Place> matches;
   if (!has_wildcards(place)) return matches;
   STAGE_ASSIGN(const auto patterns, alternatives_of(place.path));
   STAGE_ASSIGN(Transport* const transport, places.open(place));
-  Matcher matcher(place, *transport, places.cancel);
+  Matcher matcher(place, *transport, seen, places.cancel);
   STAGE_ASSIGN(const auto itself, matcher.look_up({place.path}));
   if (!itself.empty()) return matches;
   std::set<std::string> paths;
@@ -113,6 +120,18 @@ Result<std::vector<Place>> expand_wildcards(const Place& place, Places& places) 
   }
   for (const std::string& path : paths) matches.push_back(matcher.at(path));
   return matches;
+}
+
+void Sightings::add_to(LookedUp& found) const {
+  for (MappingGroup& group : found.groups) {
+    for (Mapping& mapping : group.mappings) {
+      Stamp& stamp = mapping.source.entry->stamp;
+      const auto listed = stamps.find({group.source, mapping.source.path});
+      if (listed != stamps.end() && listed->second == stamp) stamp = listed->second;
+    }
+  }
+  for (const auto& [path, why] : partial_folders)
+    found.problems.push_back({Problem::What::failed, path, why});
 }
 
 }  // namespace stage

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/paths.hpp"
 #include "sync/plain_copy.hpp"
+#include "sync/plan/unfit_roots.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/shards/push_shards.hpp"
 #include "sync/shards/unpack.hpp"
@@ -46,7 +48,16 @@ Status synchronize(const SyncRequest& request, Observer& observer, const Cancel&
   }
   STAGE_TRY(refuse_files_as_shards(request));
   if (options.pack) STAGE_TRY(heed_parts_of_backups(request, observer, cancel));
+  STAGE_ASSIGN(const UnfitRoots unfit,
+               options.mode == SyncOptions::Mode::apply
+                   ? find_unfit_roots(request.destination, request.mappings, cancel)
+                   : UnfitRoots{});
   for (const Mapping& mapping : request.mappings) {
+    if (unfit.contains(&mapping)) {
+      observer.on_problem({Problem::What::failed, std::string(name_of(mapping.destination.path)),
+                           unfit.at(&mapping)});
+      continue;
+    }
     STAGE_TRY(options.pack ? push_shards(request, mapping, observer, cancel)
                            : unpack_shards(request, mapping, observer, cancel));
   }

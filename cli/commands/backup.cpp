@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/commands/place_notes.hpp"
 #include "cli/commands/quota_watch.hpp"
+#include "cli/commands/tape_rules.hpp"
 #include "cli/context.hpp"
 #include "cli/output/backup_summary.hpp"
 #include "cli/output/summary.hpp"
@@ -66,18 +67,17 @@ public:
     STAGE_ASSIGN(destination_, read_destination(operands[1]));
     context.console.say(fmt::format("{} -> {}", source_.shown(), destination_.shown()));
     note_forgotten_colon(source_, destination_, context);
-    filter_.warn_of_idle_exclusions(context.console);
     STAGE_ASSIGN(const OpenFolder from, open_source(context));
     STAGE_ASSIGN(const OpenFolder to, open_folder(operands[1], Presence::optional, context.places));
     options_.filter.flags = flags_within(options_.filter, from.place, from.root.path);
-    STAGE_TRY(heed_absolute_selections(options_.filter, from.place, from.root.path));
-    if (const cluster::Area* area = to.at_site(context.places).area();
-        area != nullptr && area->tape)
+    STAGE_TRY(heed_absolute_selections(options_.filter, *from.transport, from.root.path,
+                                       context.interrupted));
+    if (tape_of(to.at_site(context.places)) != nullptr)
       return Error{ErrorKind::guard,
                    to.place.shown() +
                        " is on tape, and a backup has many small files, which each run reads again",
                    "keep the backup on a disk, and put finished work there with " +
-                       packing_line(source_, destination_)};
+                       packing_line(source_, destination_, filter_, context.flags)};
     STAGE_TRY(refuse_backing_up_the_backup(from, to, context.interrupted));
     note_possible_namesake(to.root, context.console);
     note_new_parent(*to.transport, to.place, to.root, context);

@@ -53,7 +53,8 @@ public:
     const auto place = parse_place(operands[0]);
     const std::string host = place && !place->host.empty() ? place->host : operands[0];
     if (!context.places.kind_of(host).is_over_ssh())
-      return examine_drive(host, *findings_, context);
+      return examine_drive(place && !place->host.empty() ? *place : Place{host, host + ':'},
+                           *findings_, context);
     STAGE_ASSIGN(
         const auto settings,
         ssh::Settings::resolve(host, context.flags.ssh_config.value_or(""), context.flags.ssh));

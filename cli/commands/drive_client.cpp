@@ -69,8 +69,9 @@ Result<drive::Client> ask_for_client(bool for_a_device, Context& context) {
       return drive::Client{answer, secret};
     }
     // The error would quote it.
-    if (answer.starts_with("GOCSPX-")) {
-      context.console.error("that is the secret; paste the client ID first");
+    if (contains(answer, "GOCSPX-") || answer.starts_with('{')) {
+      context.console.error(
+          "that has the secret; paste the client ID first, or type the file's path");
       continue;
     }
     auto client = drive::read_client(answer);

@@ -4,21 +4,23 @@
 
 #include "base/text.hpp"
 #include "places/kinds/drive_kind.hpp"
+#include "places/lookup.hpp"
 #include "transports/drive/drive_transport.hpp"
 #include "transports/drive/trial.hpp"
 
 namespace stage::cli {
 
-Result<ExitCode> examine_drive(const std::string& name, Findings& findings, Context& context) {
+Result<ExitCode> examine_drive(const Place& folder, Findings& findings, Context& context) {
   DriveKind drives(context.places.access);
-  const auto place = drives.open(name, context.interrupted);
+  const auto place = drives.open(folder.host, context.interrupted);
   const auto quota = place ? (*place)->quota("/", context.interrupted) : place.error();
   if (quota.is(ErrorKind::cancelled)) return quota.error();
   if (!quota) {
     findings.add("login", Health::failed, quota.error().message, quota.error().hint);
     return ExitCode::no_link;
   }
-  drive::Items& items = static_cast<drive::DriveTransport*>(*place)->drive().items;
+  drive::Drive& drive = static_cast<drive::DriveTransport*>(*place)->drive();
+  drive::Items& items = drive.items;
   findings.add(
       "login", Health::ok,
       fmt::format("as {}, with access to {}", printable(quota->user),
@@ -31,7 +33,11 @@ Result<ExitCode> examine_drive(const std::string& name, Findings& findings, Cont
                  fmt::format("expected that {}, but: {}", assumption.claim, cause.message),
                  cause.hint.empty() ? "stage relies on this, so please report it" : cause.hint);
   };
-  STAGE_TRY(drive::try_assumptions(items, report, context.interrupted));
+  STAGE_ASSIGN(const Resolved found, look_up(**place, folder, Presence::optional, context.places));
+  const bool is_a_folder = found.entry && found.entry->kind == Kind::folder;
+  STAGE_ASSIGN(const drive::Node nearest,
+               drive.folders.find(is_a_folder ? found.path : found.ancestor, context.interrupted));
+  STAGE_TRY(drive::try_assumptions(items, nearest, report, context.interrupted));
   return findings.has_failure() ? ExitCode::incomplete : ExitCode::done;
 }
 

@@ -6,6 +6,6 @@
 namespace stage::cli {
 
 /// `doctor` for the drive of this name.
-Result<ExitCode> examine_drive(const std::string& name, Findings& findings, Context& context);
+Result<ExitCode> examine_drive(const Place& folder, Findings& findings, Context& context);
 
 }  // namespace stage::cli

@@ -73,7 +73,7 @@ public:
                    "log in again, and tick the box for Drive"};
 
     drive::Api api(account, login, context.places.access.timeout_or_usual(), grant.token);
-    STAGE_ASSIGN(const AccountQuota quota, drive::Items(api, "").quota(context.interrupted));
+    STAGE_ASSIGN(const AccountQuota quota, drive::account_quota(api, context.interrupted));
     if (!login.is_service_account()) login.email = quota.user;
     STAGE_TRY(account.save(login));
     account.save_token(login, grant.token);

@@ -1,6 +1,7 @@
 #include "cli/commands/place_notes.hpp"
 
 #include "base/text.hpp"
+#include "cli/syntax/invocation.hpp"
 #include "places/typos.hpp"
 
 namespace stage::cli {
@@ -27,9 +28,13 @@ std::string as_operand(const Place& place) {
   return is_awkward ? "./" + place.path : place.text();
 }
 
-std::string packing_line(const Place& source, const Place& destination) {
-  return printable("`stage push --pack " +
-                   shell_line({as_operand(source), as_operand(destination)}) + '`');
+std::string packing_line(const Place& source, const Place& destination, FilterFlags filter,
+                         CommonFlags common) {
+  std::vector<std::string> words = words_for(common.flags(), is_a_setting);
+  for (std::string& word : words_for(filter.flags(), [](const std::string&) { return true; }))
+    words.push_back(std::move(word));
+  words.insert(words.end(), {as_operand(source), as_operand(destination)});
+  return printable("`stage push --pack " + shell_line(words) + '`');
 }
 
 }  // namespace stage::cli

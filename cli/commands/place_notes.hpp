@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/context.hpp"
+#include "cli/syntax/filter_flags.hpp"
 
 // Prints what places/typos.hpp finds.
 namespace stage::cli {
@@ -13,7 +14,8 @@ void note_possible_namesake(const Resolved& root, Console& console);
 
 /// So that it is neither taken for a flag, nor for a host.
 std::string as_operand(const Place& place);
-/// The command that packs `source` into shards, for a message.
-std::string packing_line(const Place& source, const Place& destination);
+/// For a message: the command that packs what `filter` takes of `source` into shards.
+std::string packing_line(const Place& source, const Place& destination, FilterFlags filter,
+                         CommonFlags common);
 
 }  // namespace stage::cli

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands/place_notes.hpp"
 #include "cli/commands/quota_watch.hpp"
+#include "cli/commands/tape_rules.hpp"
 #include "cli/output/summary.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times_flag.hpp"
@@ -86,6 +87,9 @@ public:
     note_new_parent(*to.transport, to.place, to.root, context);
     QuotaWatch quota(context, to.at_site(context.places));
     if (!options_.force) options_.admit = quota.stopping_admission();
+    if (const cluster::Tape* tape = tape_of(to.at_site(context.places)))
+      keep_rules_of(*tape, "restore to a disk, and put that on tape with stage push --pack",
+                    options_);
     const Status status = restore(from, to, context);
     // What else the folder holds is no concern of a restore.
     tally_.files_extra = 0;

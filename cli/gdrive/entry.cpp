@@ -36,6 +36,9 @@ Status carry_out(const std::vector<std::string>& words, Context& context) {
   }
   STAGE_ASSIGN(const Line line, parse_line(words));
   STAGE_ASSIGN(const auto api, log_in(line, context));
+  api->leave = context.places.access.drive;
+  // A sync is of the files that it has marked itself.
+  api->leave.own_files_only |= std::ranges::count(words, "sync") > 0;
   Client client(api, context);
   Status status = line.verb->run(line, client);
   if (status.is(Reason::may_be_hidden) && !api->credentials().sees_everything())
@@ -61,16 +64,25 @@ Status take_own_flags(const SplitLine& line, Session& session) {
   return session.start(drive_syntax());
 }
 
+/// An error may ask for one of these, and a link named gdrive has no other place for it.
+SplitLine with_leave_moved_ahead(SplitLine line) {
+  for (const char* flag : {"--acknowledge-abuse", "--own-files-only"}) {
+    if (std::erase(line.words, flag) > 0) line.own_flags.emplace_back(flag);
+  }
+  return line;
+}
+
 }  // namespace
 
 std::optional<SplitLine> recognise(const std::string& program,
                                    const std::vector<std::string>& words) {
-  if (name_of(program).starts_with("gdrive")) return SplitLine{{}, words};
+  if (name_of(program).starts_with("gdrive")) return with_leave_moved_ahead({{}, words});
   // A line that is being completed is not to be run.
   if (!words.empty() && words[0] == "--complete") return std::nullopt;
   const auto name = find_command_name(CommonFlags().flags(), words);
   const auto is = [&](auto word, const char* text) { return word != words.end() && *word == text; };
-  if (is(name, "drive")) return SplitLine{{words.begin(), name}, {name + 1, words.end()}};
+  if (is(name, "drive"))
+    return with_leave_moved_ahead({{words.begin(), name}, {name + 1, words.end()}});
   if (is(name, "help") && is(name + 1, "drive")) return SplitLine{{words.begin(), name}, {"help"}};
   return std::nullopt;
 }

@@ -64,8 +64,9 @@ public:
 
 private:
   void prepare_to_write() {
-    usage_ =
-        std::async(std::launch::async, [this] { return client_.items().quota(client_.cancel); });
+    usage_ = std::async(std::launch::async, [this] {
+      return drive::account_quota(client_.items().api(), client_.cancel);
+    });
     stocking_ =
         std::async(std::launch::async, [this] { (void)client_.items().new_id(client_.cancel); });
   }

@@ -20,12 +20,6 @@ namespace {
 
 constexpr std::int64_t kMostRetries = 100;
 
-/// Variables that are still valid after the user logs out, unlike an agent's socket.
-constexpr std::string_view kLastingVariables =
-    "PATH HTTPS_PROXY https_proxy http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy SSL_CERT_FILE "
-    "SSL_CERT_DIR GDRIVE_CONFIG_DIR GDRIVE_CLIENT_ID GDRIVE_CLIENT_SECRET CURL_CA_BUNDLE "
-    "SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS";
-
 void keep_variable(const std::string& name, cron::Variables& into) {
   if (std::string value = environment(name.c_str()); !value.empty()) into[name] = std::move(value);
 }
@@ -66,7 +60,7 @@ Status take_launch_settings(cron::Job& job, const Context& context) {
 
 Status take_variables(const std::vector<std::string>& named, cron::Job& job,
                       const Context& context) {
-  for (const std::string_view name : split(kLastingVariables, ' '))
+  for (const std::string_view name : split(cron::kLastingVariables, ' '))
     keep_variable(std::string(name), job.environment);
   for (const auto& [name, site] : context.places.access.sites.all())
     keep_variable(std::string(split(site.marker, '=')[0]), job.environment);
@@ -109,8 +103,11 @@ Status take_limits_and_notices(const JobFlags& flags, const JobLine& line, cron:
     return usage_error(fmt::format("--retries takes a number from 0 to {}", kMostRetries));
   job.notify = flags.notify;
   job.heartbeat = flags.heartbeat;
-  for (const auto* targets : {&job.notify, &job.heartbeat}) {
-    for (const std::string& target : *targets) STAGE_TRY(jobs::check_notify_target(target));
+  for (auto* targets : {&job.notify, &job.heartbeat}) {
+    for (std::string& target : *targets) {
+      target = std::string(trimmed(target));
+      STAGE_TRY(jobs::check_notify_target(target));
+    }
   }
   job.warn_quota = flags.warn_quota.value_or("");
   job.warn_expiring = flags.warn_expiring.value_or("");

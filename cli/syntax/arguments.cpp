@@ -26,6 +26,15 @@ void add_flag(CLI::App& app, const Flag& flag) {
       ->each(take);
 }
 
+/// For flags that other commands and programs have, where the nearest spelling would mislead.
+std::string advice_for(const std::string& name) {
+  if (name[1] != '-' && name.find_first_of("ar") != std::string::npos)
+    return "folders, times, modes and links are always copied, so leave out -a and -r";
+  if (is_among(name, "--include-from --filter"))
+    return "give --exclude-from a file with lines such as `+ *.pt` and `- *.log`";
+  return name == "--full-access" ? "run stage login --full-access first" : "";
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
@@ -51,16 +60,19 @@ Result<std::vector<std::string>> parse_arguments(const std::vector<Flag>& flags,
   } catch (const CLI::Error& error) {
     return usage_error(printable(error.what()));
   }
+  for (const CLI::Option* given : app.parse_order()) {
+    const auto is_it = [given](const Flag& flag) { return flag.names == given->get_name(); };
+    const auto flag = std::ranges::find_if(flags, is_it);
+    if (flag != flags.end() && flag->order != nullptr) flag->order->push_back(flag->names);
+  }
   std::vector<std::string> operands = app.remaining();
   for (const std::string& word : operands) {
     if (word.size() < 2 || !word.starts_with('-')) continue;
-    if (word[1] != '-' && word.find_first_of("ar") != std::string::npos) {
-      return usage_error(
-          "there is no flag " + printable(word),
-          "folders, times, modes and links are always copied, so leave out -a and -r");
-    }
-    return usage_error("there is no flag " + printable(word),
-                       suggestion(word.substr(0, word.find('=')), known, ""));
+    // Its value may be a secret.
+    const std::string name = word.substr(0, word.find('='));
+    const std::string advice = advice_for(name);
+    return usage_error("there is no flag " + printable(name),
+                       advice.empty() ? suggestion(name, known, "") : advice);
   }
   operands.insert(operands.end(), literal.begin(), literal.end());
   return operands;

@@ -18,6 +18,8 @@ struct Flag {
   std::string help;
   std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
   std::vector<std::string> choices;  ///< The values to offer in a shell.
+  /// Gets `names` each time that the flag is given. Flags that share it show their order there.
+  std::vector<std::string>* order = nullptr;
 };
 
 struct Example {

@@ -1,48 +1,13 @@
 #include "cli/syntax/filter_flags.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "base/files.hpp"
-#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/syntax/times.hpp"
 #include "sync/lists/lists.hpp"
 
 namespace stage::cli {
 namespace {
-
-constexpr std::size_t kLargestList = kGiB;
-
-Result<std::string> read_list(const std::string& file) {
-  auto text = file == "-" ? read_to_end(STDIN_FILENO, kLargestList) : read_file(file, kLargestList);
-  if (text) return text;
-  return usage_error(fmt::format("cannot read {}: {}", printable(file), text.error().message));
-}
-
-Result<IgnoreRules> read_exclusions(const std::string& file) {
-  STAGE_ASSIGN(const std::string text, read_list(file));
-  if (text.find('\0') != std::string::npos)
-    return usage_error(printable(file) + " is not plain text", "save it as UTF-8");
-  // A list that was written for rsync may mark its lines, and there the first that matches counts.
-  std::vector<std::string_view> lines = saved_lines(text);
-  if (std::ranges::any_of(lines, [](std::string_view line) { return line.starts_with("+ "); }))
-    std::ranges::reverse(lines);
-  std::string rules;
-  for (const std::string_view line : lines) {
-    if (line.starts_with("+ ")) rules += '!';
-    (rules += line.substr(line.starts_with("+ ") || line.starts_with("- ") ? 2 : 0)) += '\n';
-  }
-  return IgnoreRules::parse(rules);
-}
-
-/// In rsync, "dir/***" is a folder of that name at any depth, and all that it holds.
-std::vector<std::string> without_triple_star(const std::string& pattern) {
-  if (!pattern.ends_with("/***")) return {pattern};
-  const std::string folder = pattern.substr(0, pattern.size() - 3);
-  const std::string anywhere = (folder.starts_with('/') ? "" : "**/") + folder;
-  return {folder, folder + "**", anywhere, anywhere + "**"};
-}
 
 template <class T, class Parse>
 Status read_limit(const std::optional<std::string>& text, const char* flag, std::optional<T>& limit,
@@ -78,59 +43,35 @@ Result<Selection> read_selection(const std::string& file, bool from_nul) {
 }  // namespace
 
 std::vector<Flag> FilterFlags::flags() {
-  return {
-      {"--exclude", "PATTERN",
-       "leave out what matches, as in .gitignore; a .stageignore in the source does the same",
-       &exclude},
-      {"--include", "PATTERN", "take what matches, even if it is excluded", &include},
-      {"--exclude-from", "FILE", "leave out what the patterns in FILE match", &exclude_from},
-      {"--max-size", "SIZE", "leave out larger files: 50M", &max_size},
-      {"--min-size", "SIZE", "leave out smaller files", &min_size},
-      {"--newer", "WHEN", "only files modified since then: 1d, 2026-12-01", &newer},
-      {"--older", "WHEN", "only files modified before then", &older},
-      {"--files-from", "FILE", "only the paths listed in FILE (- for stdin), which lie in SRC",
-       &files_from},
-      {"-0,--from0", "", "those paths end with NUL, as from find -print0", &from_nul},
-      {"-L,--follow-links", "", "take what symlinks point to, and not the links", &follow_links},
-      {"--copy-unsafe-links", "", "do that only for links that lead out of SRC",
-       &copy_unsafe_links},
-      {"--bwlimit", "RATE", "at most this many bytes a second: 500K, 20M", &bwlimit}};
+  std::vector<Flag> all = patterns.flags();
+  all.insert(
+      all.end(),
+      {{"--max-size", "SIZE", "leave out larger files: 50M", &max_size},
+       {"--min-size", "SIZE", "leave out smaller files", &min_size},
+       {"--newer", "WHEN", "only files modified since then: 1d, 2026-12-01", &newer},
+       {"--older", "WHEN", "only files modified before then", &older},
+       {"--files-from", "FILE", "only the paths listed in FILE (- for stdin), which lie in SRC",
+        &files_from},
+       {"-0,--from0", "", "those paths end with NUL, as from find -print0", &from_nul},
+       {"-L,--follow-links", "", "take what symlinks point to, and not the links", &follow_links},
+       {"--copy-unsafe-links", "", "do that only for links that lead out of SRC",
+        &copy_unsafe_links},
+       {"--bwlimit", "RATE", "at most this many bytes a second: 500K, 20M", &bwlimit}});
+  return all;
 }
 
 Result<Filter> FilterFlags::filter(const Config& config) const {
   Filter filter{.follow_links = follow_links,
                 .outside_links = copy_unsafe_links ? OutsideLinks::follow : OutsideLinks::name};
   STAGE_ASSIGN(filter.limits, limits());
-  for (const std::string& file : exclude_from) {
-    STAGE_ASSIGN(const IgnoreRules rules, read_exclusions(file));
-    filter.flags.add(rules);
-  }
   for (const std::string& pattern : config.exclude) filter.defaults.exclude(pattern);
-  for (const std::string& pattern : exclude) filter.flags.exclude(pattern);
-  for (const std::string& pattern : include) filter.flags.include(pattern);
-  filter.flags = filter.flags.reworded(without_triple_star);
+  STAGE_TRY(patterns.read_into(filter));
   if (from_nul && !files_from)
     return usage_error("-0 says how to read --files-from, which was not given");
   if (files_from) {
     STAGE_ASSIGN(filter.selection, read_selection(*files_from, from_nul));
   }
   return filter;
-}
-
-void FilterFlags::warn_of_idle_exclusions(Console& console) const {
-  IgnoreRules included;
-  for (const std::string& pattern : include) included.include(pattern);
-  included = included.reworded(without_triple_star);
-  const bool excludes_the_rest = !include.empty() && std::ranges::count(exclude, "*") > 0;
-  for (const std::string& pattern : exclude) {
-    const bool is_overruled =
-        included.rule_for(tidy_path("./" + pattern), pattern.ends_with('/')) != nullptr;
-    if (pattern == "*" || !(excludes_the_rest || is_overruled)) continue;
-    console.warning(printable(fmt::format(
-        "--exclude {} does nothing here: unlike in rsync, an --include outranks every --exclude; "
-        "for rsync's order, give --exclude-from a file with lines such as `- {}` and `+ {}`",
-        shell_quoted(pattern), pattern, include[0])));
-  }
 }
 
 Result<FileLimits> FilterFlags::limits() const {

@@ -1,15 +1,14 @@
 #pragma once
 
 #include "cli/context.hpp"
+#include "cli/syntax/pattern_flags.hpp"
 #include "sync/scan/scope.hpp"
 
 namespace stage::cli {
 
 /// The flags that choose which files a command reads, and how fast.
 struct FilterFlags {
-  std::vector<std::string> exclude;
-  std::vector<std::string> include;
-  std::vector<std::string> exclude_from;
+  PatternFlags patterns;
   std::optional<std::string> max_size;
   std::optional<std::string> min_size;
   std::optional<std::string> newer;
@@ -22,10 +21,8 @@ struct FilterFlags {
 
   std::vector<Flag> flags();
   [[nodiscard]] Result<Filter> filter(const Config& config) const;
-  /// Such a one was meant as in rsync, where the first rule that matches counts.
-  void warn_of_idle_exclusions(Console& console) const;
   [[nodiscard]] bool reads_stdin() const {
-    return files_from == "-" || std::ranges::count(exclude_from, "-") > 0;
+    return files_from == "-" || std::ranges::count(patterns.exclude_from, "-") > 0;
   }
   /// Ages count back from now.
   [[nodiscard]] Result<FileLimits> limits() const;

@@ -132,9 +132,15 @@ std::optional<std::int64_t> parse_date(std::string text, Edge edge, std::int64_t
 }  // namespace
 
 Result<std::int64_t> parse_moment(std::string_view text, Edge edge, std::int64_t now) {
+  static const std::regex kDecimalComma(R"((:\d\d:\d\d),(\d{3}|\d{5,})\b)");
   std::string words = lowercase(trimmed(text));
+  if (words.size() <= kLongestDate) words = std::regex_replace(words, kDecimalComma, "$1.$2");
   std::replace(words.begin(), words.end(), ',', ' ');
-  if (const auto age = parse_age(words)) return now - *age;
+  if (const auto age = parse_age(words)) {
+    // To rclone, 1M is a month.
+    if (contains(text, "M")) STAGE_TRY(refuse_minutes_or_months(text));
+    return now - *age;
+  }
   if (const auto epoch =
           words.starts_with('@') ? parse_integer<std::int64_t>(words.substr(1)) : std::nullopt)
     return *epoch;
@@ -147,7 +153,7 @@ Result<std::int64_t> parse_moment(std::string_view text, Edge edge, std::int64_t
       words.size() > kLongestDate ? std::nullopt : parse_date(in_usual_order(words), edge, now);
   if (date) return *date;
   return usage_error("'" + printable(text) + "' is not a date or an age",
-                     "write 2026-12-01, '2026-12-01 14:30' or 3d");
+                     "write 2026-12-01, '2026-12-01 14:30' or 3d; another zone as +0100");
 }
 
 }  // namespace stage::cli

@@ -72,7 +72,7 @@ bool lists_last(const FilterFlags& filter) {
     return std::filesystem::is_regular_file(file, unknown) && !is_within(file, "/dev/fd");
   };
   return (!filter.files_from || lasts(*filter.files_from)) &&
-         std::ranges::all_of(filter.exclude_from, lasts);
+         std::ranges::all_of(filter.patterns.exclude_from, lasts);
 }
 
 std::string text_of(const LastPair& pair) {

@@ -7,10 +7,10 @@
 #include "base/text.hpp"
 #include "cli/commands/place_notes.hpp"
 #include "cli/commands/quota_watch.hpp"
+#include "cli/commands/tape_rules.hpp"
 #include "cli/syntax/invocation.hpp"
 #include "cli/syntax/times_flag.hpp"
 #include "places/filter_paths.hpp"
-#include "places/wildcards.hpp"
 
 namespace stage::cli {
 namespace {
@@ -67,16 +67,16 @@ Status Transfer::plan(const std::vector<std::string>& operands) {
   }
   STAGE_TRY(land());
   print_mappings(context_.console, landings_);
-  flags_.filter.warn_of_idle_exclusions(context_.console);
   note_forgotten_colon(landings_[0].source, landings_[0].destination, context_);
   if (context_.console.is_watched()) note_odd_direction(command_, landings_[0], context_.console);
   return {};
 }
 
 Status Transfer::land() {
+  sightings_ = {};
   std::vector<Place> sources;
   for (const Place& source : sources_) {
-    STAGE_ASSIGN(std::vector<Place> matches, expand_wildcards(source, context_.places));
+    STAGE_ASSIGN(std::vector<Place> matches, expand_wildcards(source, context_.places, sightings_));
     // How many match must not decide what DEST means.
     if (!matches.empty() && !destination_.ends_like_a_folder()) {
       return usage_error(fmt::format("{} may stand for several sources, which cannot all become {}",
@@ -95,9 +95,11 @@ Status Transfer::land() {
 
 Status Transfer::look_up() {
   STAGE_ASSIGN(found_, look_up_landings(landings_, options_, context_.places));
+  sightings_.add_to(found_);
   if (!found_.groups.empty())
-    STAGE_TRY(heed_absolute_selections(options_.filter, landings_[0].source,
-                                       found_.groups[0].mappings[0].source.path));
+    STAGE_TRY(heed_absolute_selections(options_.filter, *found_.groups[0].source,
+                                       found_.groups[0].mappings[0].source.path,
+                                       context_.interrupted));
   heed_paths_in_patterns(options_.filter, found_);
   return {};
 }
@@ -126,23 +128,13 @@ Status Transfer::choose_times(const cluster::SiteFolder& folder) {
   return {};
 }
 
-void Transfer::heed_tape(const cluster::Tape& tape) {
-  if (!flags_.shard_size) options_.shard_size = tape.piece;
-  if (options_.force) return;
-  options_.admits_first = true;
+std::string Transfer::remedy_on_tape() const {
+  if (options_.unpack) return "copy the shards as they are, without --unpack";
   // Shards are of one folder.
-  const bool is_one_folder =
-      only_mapping() != nullptr && only_mapping()->source.entry->kind == Kind::folder;
-  const std::string line = is_one_folder
-                               ? packing_line(landings_[0].source, landings_[0].destination)
-                               : "stage push --pack on a folder that holds them";
-  options_.admit = [this, &tape, line,
-                    fits_the_quota = options_.admit](const Demand& demand) -> Status {
-    STAGE_TRY(tape.admit({demand.files, demand.bytes, demand.largest,
-                          options_.pack ? std::optional(options_.shard_size) : std::nullopt},
-                         line));
-    return fits_the_quota(demand);
-  };
+  if (only_mapping() == nullptr || only_mapping()->source.entry->kind != Kind::folder)
+    return "run stage push --pack on a folder that holds them";
+  return "run " +
+         packing_line(landings_[0].source, landings_[0].destination, flags_.filter, context_.flags);
 }
 
 Status Transfer::run() {
@@ -162,8 +154,10 @@ Status Transfer::run() {
 
   QuotaWatch quota(context_, folder);
   if (!options_.force) options_.admit = quota.stopping_admission();
-  if (const cluster::Area* area = folder.area(); area != nullptr && area->tape)
-    heed_tape(*area->tape);
+  if (const cluster::Tape* tape = tape_of(folder)) {
+    if (!flags_.shard_size) options_.shard_size = tape->piece;
+    keep_rules_of(*tape, remedy_on_tape(), options_);
+  }
   Status status = run_groups();
   options_.admit = {};
   quota.explain(status, tally_);

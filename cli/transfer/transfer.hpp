@@ -3,6 +3,7 @@
 #include "cli/output/report.hpp"
 #include "cli/transfer/flags.hpp"
 #include "places/mappings.hpp"
+#include "places/wildcards.hpp"
 
 namespace stage::cli {
 
@@ -39,7 +40,7 @@ public:
 private:
   Status look_up();
   Status choose_times(const cluster::SiteFolder& folder);
-  void heed_tape(const cluster::Tape& tape);
+  [[nodiscard]] std::string remedy_on_tape() const;
   Status run_groups();
   [[nodiscard]] std::string advice_for(const Problem& problem) const;
 
@@ -52,6 +53,7 @@ private:
   std::vector<Place> sources_;
   Place destination_;
   bool had_wildcards_ = false;
+  Sightings sightings_;
   std::vector<Landing> landings_;
   LookedUp found_;
 };

@@ -78,6 +78,10 @@ public:
       step.pair->ledger->agree(step.path, record_of(step, content, written_side(outcome.entry)));
     step.source->stamp = content.opened.stamp;
     note_refusal(run_, step, outcome);
+    if (!outcome.refused && (outcome.entry.mode & ~step.mode & 0044) != 0)
+      run_.ends.observer.on_note(
+          "the destination's disk does not keep modes, so private files are not private there; "
+          "`stage backup` and --pack record them");
     run_.ends.observer.on_effect(effect_of(step));
     if (on_published_) on_published_(step, outcome);
   }

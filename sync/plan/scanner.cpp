@@ -9,6 +9,7 @@
 #include "sync/plan/saved_files.hpp"
 #include "sync/plan/side_files.hpp"
 #include "sync/plan/unfit_names.hpp"
+#include "sync/plan/unfit_roots.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
@@ -61,6 +62,7 @@ public:
     if (run_.options.selects_saves) {
       STAGE_ASSIGN(looked_up_, look_up_selection(run_, run_.pairs.front()));
     }
+    STAGE_ASSIGN(unfit_roots_, find_unfit_roots(run_));
     for (Pair& pair : run_.pairs) {
       if (pair.is_tree()) {
         start_tree(pair);
@@ -92,6 +94,8 @@ private:
                       : root.intended()->destination.mode | (root.destination->mode & kSetgid);
     }
     root.decide(run_.rules);
+    if (const auto unfit = unfit_roots_.find(&mapping); unfit != unfit_roots_.end())
+      return run_.drop(root, Problem::What::failed, unfit->second);
     if (root.is(Verdict::conflict_kind)) return;
     // Another --shard job may have made the root a moment ago, and not yet opened it to the group.
     const bool shared =
@@ -127,12 +131,6 @@ private:
            (copy->mode != source.mode || copy->stamp.mtime.seconds != source.stamp.mtime.seconds);
   }
 
-  /// A disk that ignores case may have answered for another file than the one that was named.
-  static bool may_be_a_namesake(const Pair& pair, const Mapping& mapping) {
-    return mapping.destination.entry && (mapping.source.path == pair.source_root ||
-                                         pair.ledger->find(mapping.source.entry->name) == nullptr);
-  }
-
   // Named files were looked up already. Their folder is listed only for what that does not show.
   Status start_files(Pair& pair) {
     STAGE_ASSIGN(const SideFiles side_files, look_up_side_files(run_, pair));
@@ -141,20 +139,18 @@ private:
     const bool search =
         first.ancestor == folder &&
         (!pair.ledger->last_run_finished() || !pair.ledger->folder("").partials.empty() ||
-         std::ranges::any_of(pair.mappings, [&](const Mapping* mapping) {
-           return may_need_link_count(mapping) ||
-                  (run_.rules.destination.is_a_disk && may_be_a_namesake(pair, *mapping));
-         }));
+         std::ranges::any_of(pair.mappings, may_need_link_count));
     if (listener_ != nullptr)
       listener_->before_listing(std::string(parent_of(pair.mappings[0]->source.path)));
     walk_.add(std::nullopt, search ? std::optional(folder) : std::nullopt,
               [this, &pair, side_files](const Result<Listing>&, Result<Listing> found) {
-                return plan_files(pair, side_files, found ? std::move(*found) : Listing());
+                plan_files(pair, side_files, found ? std::move(*found) : Listing());
+                return Status{};
               });
     return {};
   }
 
-  Status plan_files(Pair& pair, const SideFiles& side_files, const Listing& listed) {
+  void plan_files(Pair& pair, const SideFiles& side_files, const Listing& listed) {
     const Scope scope(run_.options.filter, pair.source_root);
     const auto is_admitted = [&scope](const Entry& file) { return scope.admits(file.name, false); };
     Listing source;
@@ -164,18 +160,13 @@ private:
     std::ranges::copy_if(listed, std::back_inserter(destination), [](const Entry& entry) {
       return writer_of_temporary(entry.name).has_value();
     });
-    Listing new_names;
     for (const Mapping* mapping : pair.mappings) {
-      if (is_admitted(*mapping->source.entry) && (!mapping->destination.entry || !listed.empty()))
-        new_names.push_back({.name = std::string(name_of(mapping->destination.path))});
-    }
-    sort_listing(new_names);
-    STAGE_ASSIGN(const Names left_out,
-                 drop_impossible(pair, "", new_names, listed, [](const Entry&) { return true; }));
-    for (const Mapping* mapping : pair.mappings) {
-      if (!is_admitted(*mapping->source.entry) ||
-          left_out.contains(name_of(mapping->destination.path)))
+      if (!is_admitted(*mapping->source.entry)) continue;
+      if (const auto unfit = unfit_roots_.find(mapping); unfit != unfit_roots_.end()) {
+        Step step{.path = std::string(name_of(mapping->destination.path)), .pair = &pair};
+        run_.drop(step, Problem::What::failed, unfit->second);
         continue;
+      }
       const std::string name =
           mapping->source.path == pair.source_root ? "" : mapping->source.entry->name;
       source.emplace_back(*mapping->source.entry).name = name;
@@ -208,7 +199,6 @@ private:
                                      run_.rules);
     adopt(std::move(planned), pair, std::string(parent_of(first.path)),
           {nullptr, scope, shared, false});
-    return {};
   }
 
   void list(Descent descent) {
@@ -271,8 +261,12 @@ private:
     };
     STAGE_ASSIGN(const Names left_out,
                  drop_impossible(pair, step.path, *source, *destination, is_wanted));
+    // What such a listing lacks has not gone for certain, so its copy must not be deleted.
+    const bool is_partial =
+        run_.rules.deletes() && !descent.in_the_way && walk_.why_partial(source_path(step));
     const auto admits = [&](std::string_view name, bool is_folder) {
-      return descent.scope.admits(name, is_folder) && !left_out.contains(name);
+      return descent.scope.admits(name, is_folder) && !left_out.contains(name) &&
+             (!is_partial || find_entry(*source, name) != nullptr);
     };
     // A larger file may be at the destination under another name, which only the whole plan shows.
     const std::uint64_t largest =
@@ -321,8 +315,7 @@ private:
       if (!disks_.contains(&pair)) {
         const Resolved& root = pair.mappings[0]->destination;
         STAGE_ASSIGN(disks_[&pair],
-                     DiskNames::of(run_.ends.destination,
-                                   root.entry && pair.is_tree() ? root.path : root.ancestor,
+                     DiskNames::of(run_.ends.destination, root.entry ? root.path : root.ancestor,
                                    pair.ledger->writer(), run_.ends.cancel));
       }
       unfit = find_unfit_names(disks_.at(&pair), source, destination, is_wanted);
@@ -411,6 +404,7 @@ private:
                       run_.ends.observer, run_.ends.cancel};
   FolderListener* const listener_ = run_.options.listener;
   std::optional<LookedUpNames> looked_up_;
+  UnfitRoots unfit_roots_;
   std::map<const Pair*, DiskNames> disks_;
   HeadStart head_start_{run_};
   const std::int64_t now_ = wall_clock().seconds;

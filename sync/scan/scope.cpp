@@ -60,20 +60,10 @@ Status Selection::add(std::string_view path) {
   return {};
 }
 
-Status Selection::make_relative(const std::vector<std::string>& roots) {
-  const auto absolute = children.extract(kAbsolute);
-  if (!absolute) return {};
+std::vector<std::string> Selection::take_absolute_paths() {
   std::vector<std::string> paths;
-  add_leaves(absolute.mapped(), "/", paths);
-  for (const std::string& path : paths) {
-    const auto root =
-        std::ranges::find_if(roots, [&](const std::string& top) { return is_within(path, top); });
-    if (root == roots.end())
-      return usage_error(fmt::format("--files-from lists {}, which is not inside the source, {}",
-                                     printable(path), printable(roots[0])));
-    STAGE_TRY(add(path_below(*root, path)));
-  }
-  return {};
+  if (const auto absolute = children.extract(kAbsolute)) add_leaves(absolute.mapped(), "/", paths);
+  return paths;
 }
 
 bool FileLimits::admit(const Entry& entry) const {
@@ -158,19 +148,33 @@ std::string Scope::reason_to_leave_out(const Entry& entry) const {
          (file == nullptr ? "the configuration" : printable(join_path(file->folder, kIgnoreFile)));
 }
 
+void Scope::note_difference_from_rsync(const Entry& entry, Observer& observer) const {
+  const std::string path = join_path(path_, entry.name);
+  const bool is_folder = entry.kind == Kind::folder;
+  const auto* missed = filter_->flags.near_miss_for(path, is_folder);
+  if (missed != nullptr && missed->excludes != ignores(entry.name, is_folder))
+    observer.on_note(fmt::format(
+        "the pattern {0} counts only from the top of the source, where rsync would also match it "
+        "further down; write '**/{0}' for that, or '/{0}' for the top alone",
+        printable(missed->pattern.text())));
+  const auto* first = filter_->as_in_rsync.rule_for(path, is_folder);
+  const auto* ours = first == nullptr ? nullptr : filter_->flags.rule_for(path, is_folder);
+  if (ours == nullptr || ours->excludes == first->excludes) return;
+  const auto line = [](const IgnoreRules::Rule& rule) {
+    return (rule.excludes ? "- " : "+ ") + printable(rule.pattern.text());
+  };
+  observer.on_note(fmt::format(
+      "{0} outranks {1} here, where rsync would go by the first that matches; put it first if you "
+      "mean that, or else give --exclude-from one file with the lines `{2}` and `{3}`",
+      printable(ours->pattern.text()), printable(first->pattern.text()), line(*first),
+      line(*ours)));
+}
+
 void Scope::report_exclusions(const Listing& listing, Observer& observer) const {
-  const IgnoreRules& flags = filter_->flags;
   std::map<std::string, Exclusions> counts;
   for (const Entry& entry : listing) {
     const std::string reason = reason_to_leave_out(entry);
-    const auto* missed = flags.empty() ? nullptr
-                                       : flags.near_miss_for(join_path(path_, entry.name),
-                                                             entry.kind == Kind::folder);
-    if (missed != nullptr && missed->excludes != ignores(entry.name, entry.kind == Kind::folder))
-      observer.on_note(fmt::format(
-          "the pattern {0} counts only from the top of the source, where rsync would also match it "
-          "further down; write '**/{0}' for that, or '/{0}' for the top alone",
-          printable(missed->pattern.text())));
+    if (!filter_->flags.empty()) note_difference_from_rsync(entry, observer);
     if (reason.empty() || (selection_ != nullptr && !selects(entry.name))) continue;
     ++(entry.kind == Kind::folder ? counts[reason].folders : counts[reason].files);
   }

@@ -20,8 +20,7 @@ struct Selection {
   Status add(std::string_view path);
   /// Absolute paths wait under this name, which no file can have, until the source is known.
   static constexpr const char* kAbsolute = "/";
-  /// `roots` are the ways to spell the source. Fails if a path lies in none.
-  Status make_relative(const std::vector<std::string>& roots);
+  std::vector<std::string> take_absolute_paths();
 };
 
 /// One of `count` fixed parts of a tree's files. Every part has all the folders.
@@ -52,6 +51,8 @@ enum class OutsideLinks : std::uint8_t { ignore, name, follow };
 struct Filter {
   IgnoreRules flags;     ///< Outrank the source's ignore files.
   IgnoreRules defaults;  ///< Yield to them.
+  /// `flags` as rsync would rank them, if that may differ. It serves only to tell the user so.
+  IgnoreRules as_in_rsync;
   /// By a source's real path, what stands in for `flags` there.
   std::map<std::string, std::shared_ptr<const IgnoreRules>> flags_by_root;
   /// Says of a folder's real path that it is one of stage's own. Nothing in it is ever taken.
@@ -115,6 +116,7 @@ private:
     bool is_a_flag = false;
   };
   [[nodiscard]] Decider decider_for(std::string_view name, bool is_folder) const;
+  void note_difference_from_rsync(const Entry& entry, Observer& observer) const;
   [[nodiscard]] std::string reason_to_leave_out(const Entry& entry) const;
   void look_for_own_folder();
 

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace stage {
@@ -25,6 +26,8 @@ public:
     walk_.observer_.on_note(printable(path) + " stands for a name that no file can have");
   }
   void on_hidden(const std::string& path, const Error& why) override {
+    if (const std::lock_guard lock(walk_.hidden_mutex_); side_ == 0)
+      walk_.hidden_.emplace(path, why);
     const bool is_left_uncopied = side_ == 0 && walk_.first_is_copied_;
     walk_.observer_.on_problem({is_left_uncopied ? Problem::What::failed : Problem::What::skipped,
                                 path, why, false, true});
@@ -62,7 +65,16 @@ void Walk::add_in_parts(const std::string& path, std::function<Status(Listing)> 
     return visitor(std::move(rest));
   };
   pending_.emplace(next_job_, Pending{visit, std::move(on_part), 1});
-  requests_[0].push({next_job_++, path, follow_links_, true, first_is_copied_});
+  requests_[0].push({next_job_++, path, follow_links_, true, looks_closely_});
+}
+
+std::optional<Error> Walk::why_partial(std::string_view path) const {
+  const std::lock_guard lock(hidden_mutex_);
+  for (; !hidden_.empty(); path = parent_of(path)) {
+    if (const auto found = hidden_.find(path); found != hidden_.end()) return found->second;
+    if (path == parent_of(path)) break;
+  }
+  return std::nullopt;
 }
 
 void Walk::ask(JobId job, std::size_t side, const std::string& path) {
@@ -82,7 +94,7 @@ void Walk::request(JobId job, std::size_t side, const std::string& path) {
   requests_[side].push({.job = job,
                         .path = path,
                         .follow_links = side == 0 && follow_links_,
-                        .is_a_source = side == 0 && first_is_copied_});
+                        .is_a_source = side == 0 && looks_closely_});
 }
 
 void Walk::expect(std::size_t side, const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 #include <unordered_map>
 
 #include "sync/events.hpp"
@@ -33,9 +34,12 @@ public:
   /// Starts listing a folder that add() is likely to ask for, without waiting for those above it.
   void expect(std::size_t side, const std::string& path);
 
-  /// What the first side hides from its listings then counts as a failure, and they may hold
-  /// entries that are unseen.
-  void first_side_is_copied() { first_is_copied_ = true; }
+  /// Lists the first side as a source: its entries may be unseen.
+  void look_closely() { looks_closely_ = true; }
+  /// The same, and what that side hides from its listings counts as a failure.
+  void first_side_is_copied() { looks_closely_ = first_is_copied_ = true; }
+  /// For a folder of the first side that has been listed: why it may hold more than was shown.
+  std::optional<Error> why_partial(std::string_view path) const;
 
   /// Runs the visitors on this thread, until none is left or one fails.
   Status run(const Cancel& cancel);
@@ -66,7 +70,10 @@ private:
 
   std::array<Transport*, 2> sides_;
   bool follow_links_;
+  bool looks_closely_ = false;
   bool first_is_copied_ = false;
+  mutable std::mutex hidden_mutex_;
+  std::map<std::string, Error, std::less<>> hidden_;
   Observer& observer_;
   std::array<Queue<ListRequest>, 2> requests_;
   Queue<Arrival> arrivals_{100'000};

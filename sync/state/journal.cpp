@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/paths.hpp"
+#include "base/spare_folder.hpp"
 #include "base/text.hpp"
-#include "sync/state/spare_folder.hpp"
 
 namespace stage {
 namespace {

@@ -62,9 +62,13 @@ private:
     if (ends_the_run(outcome)) return;
     const CopyToRead& copy = batch_[job];
     ends_.observer.on_examined(1);
-    if (!outcome && !copy.may_be_wrong)
-      ends_.observer.on_problem({Problem::What::damaged, copy.version.path,
-                                 about_damaged(copy.version, outcome.error().message)});
+    if (!outcome && !copy.may_be_wrong) {
+      Error cause = about_damaged(copy.version, outcome.error().message);
+      // A copy that was only refused to us is not sent again.
+      if (!outcome.is(ErrorKind::damaged) && !outcome.is(ErrorKind::not_found))
+        cause.hint = outcome.error().hint;
+      ends_.observer.on_problem({Problem::What::damaged, copy.version.path, cause});
+    }
     const std::lock_guard lock(mutex_);
     if (copy.is_doubted ? static_cast<bool>(outcome) : outcome.is(ErrorKind::damaged)) {
       const std::string note = damage_note_path(copy.location.path, copy.version.digest);

@@ -269,10 +269,26 @@ private:
   Lineage lineage_;
 };
 
+/// By a dry run, as the real one writes its lock and its mark before it has a plan.
+Status ask_for_admission(const SyncRequest& request, const SecondCopy& folders,
+                         const Cancel& cancel) {
+  Status verdict;
+  SyncOptions planning = request.options;
+  planning.mode = SyncOptions::Mode::preview;
+  planning.admit = [&](const Demand& demand) { return verdict = request.options.admit(demand); };
+  Observer silent;
+  STAGE_TRY(make_second_copy(
+      {request.source, request.destination, request.mappings, planning, request.state}, folders,
+      silent, cancel));
+  return verdict;
+}
+
 }  // namespace
 
 Status make_second_copy(const SyncRequest& request, const SecondCopy& folders, Observer& observer,
                         const Cancel& cancel) {
+  if (request.options.admits_first && request.options.mode == SyncOptions::Mode::apply)
+    STAGE_TRY(ask_for_admission(request, folders, cancel));
   Cancel stop(&cancel);
   FolderLock lock(request.destination, kLock, observer, stop);
   return lock.explain(

@@ -26,6 +26,10 @@ class Profiles(JobCase):
             self.assertIn(rule, said)
             self.assertIn(f"stage push --pack {words[-1]} tape/set", said)
         self.assertIn("split", self.said("push", "--pack", "huge", "tape/set", code=4))
+        self.assertIn("--pack --exclude '*.key' small", self.said("push", "--exclude", "*.key", "small", "tape/set", code=4))
+        self.said("backup", "small", "saved")
+        self.assertIn("restore to a disk", self.said("restore", "saved", "tape/set", code=4))
+        self.assertIn("should average", self.said("push", "saved", "tape/set", code=4))
         self.assertEqual(self.tree("tape"), {})
 
         self.said("push", "--pack", "small", "tape/set")

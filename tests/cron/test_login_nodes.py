@@ -36,11 +36,13 @@ class Crontabs(JobCase):
     def test_the_tables_variables_do_not_change_the_job(self) -> None:
         del self.environment["XDG_CONFIG_HOME"]
         self.table.write_text("MAILTO=me\nCRON_TZ=Asia/Tokyo\n0 1 * * * true\n")
-        self.add()
+        self.add("--heartbeat", f"/usr/bin/env >{self.work}/seen")
         self.assertRegex(self.table.read_text(), r"(?s)MAILTO.* run nightly.*CRON_TZ")
         subprocess.run(["fish", "-c", self.our_lines()[0].split(maxsplit=5)[5]], check=True,
-                       env={"PATH": "/usr/bin", "HOME": str(self.root), "XDG_CONFIG_HOME": str(self.root)})
+                       env={"PATH": "/usr/bin", "HOME": str(self.root), "XDG_CONFIG_HOME": str(self.root),
+                            "https_proxy": "http://127.0.0.1:1"})
         self.assertTrue(self.has_succeeded())
+        self.assertNotIn("127.0.0.1:1\n", (self.work / "seen").read_text())
 
     def test_a_job_of_another_source_is_replaced_only_by_force(self) -> None:
         self.write("other", {"file": b"x"})
@@ -116,6 +118,12 @@ class Alerts(JobCase):
             said += self.said("schedule", "show", "nightly") + json.dumps(self.status(code=1))
             said += "".join(path.read_text() for path in self.state.glob("jobs/*"))
             self.assertNotIn("hunter22", said)
+
+    def test_a_url_with_a_slip_keeps_its_secret(self) -> None:
+        said = self.add("--heartbeat", " http://127.0.0.1:9/hunter22\n") + self.said("schedule", "show", "nightly")
+        for words in ("--notify", "htps://127.0.0.1/hunter22"), ("--notfy=alert hunter22",):
+            said += self.add(*words, code=2)
+        self.assertNotIn("hunter22", said)
 
     def test_a_url_that_has_moved_is_busy_or_never_ends(self) -> None:
         calls: list[str] = []

@@ -1,11 +1,13 @@
 """What Google's documents and other clients' bug reports say that the real Drive does."""
 
 import json
+import re
+import shutil
 import time
 
 from tests.drive.gdrive_case import GdriveCase
-from tests.drive.stage_case import FILES, MIB, StageCase, is_create, noise
-from tests.drive.standin import DEFAULT_USER, DRIVE_FILE_SCOPE, FULL_SCOPE, Request
+from tests.drive.stage_case import FILES, MIB, StageCase, is_create, noise, wait_until
+from tests.drive.standin import DEFAULT_USER, DRIVE_FILE_SCOPE, FULL_SCOPE, Hangup, Request
 from tests.drive.standin.files import cap_reached
 
 
@@ -48,11 +50,18 @@ class Limits(StageCase):
         self.stage("backup", "src", "drive:bk")
         self.browser.item("bk/a.txt").flagged = True
         self.assertIn("--acknowledge-abuse", self.stage("restore", "drive:bk", "back", code=1).text)
+        self.assertIn("--acknowledge-abuse", self.stage("check", "--read-data", "drive:bk", code=1).text)
         self.stage("restore", "--acknowledge-abuse", "drive:bk", "back")
         self.assert_files(self.tree("back"), FILES)
 
 
 class Revisions(GdriveCase):
+    def test_gdrive_takes_the_flag_for_a_flagged_file(self) -> None:
+        self.write("", {"file": b"content"})
+        item = self.drive.store.items[self.made("upload", "file")]
+        item.flagged = True
+        self.assertEqual(self.gdrive("download", "--stdout", "--acknowledge-abuse", item.id), "content")
+
     def test_an_old_one_is_pinned_so_that_it_can_be_fetched_or_deleted(self) -> None:
         for verb in "download", "delete":
             self.write("", {verb: b"old"})
@@ -81,6 +90,35 @@ class LaggingListings(StageCase):
         self.stage("push", "--delete", "src", "drive:top/copy")
         self.stage("push", "src", "drive:top/copy")
         self.assert_on_drive("top/copy", self.tree("src"))
+
+    def test_what_a_killed_run_asked_for_is_not_made_again(self) -> None:
+        self.write("src", FILES)
+        self.drive.set(listing_lag=600.0)
+
+        def land_and_kill(request: Request) -> None:
+            self.carry_out(request)
+            landed.append(request)
+            wait_until(lambda: run.process.returncode is not None, "the kill")
+            raise Hangup
+
+        landed: list[Request] = []
+        self.once(is_create, land_and_kill)
+        run = self.start("push", "src", "drive:copy")
+        wait_until(lambda: landed, "the first folder")
+        run.kill()
+        self.stage("push", "src", "drive:copy")
+        self.assertEqual(len([item for item in self.drive.store.items.values() if item.name == "copy"]), 1)
+
+    def test_a_home_that_cannot_be_written_doubles_nothing(self) -> None:
+        self.write("src", FILES)
+        self.drive.set(listing_lag=600.0)
+        self.state.parent.mkdir(parents=True, exist_ok=True)
+        self.state.write_text("in the way")
+        for copied in len(FILES), 0:
+            run = self.stage("push", "src", "drive:copy")
+            for spare in re.findall(r"/var/tmp/stage-\w+-\w+", run.text):
+                self.addCleanup(shutil.rmtree, spare, ignore_errors=True)
+            self.assertEqual(run.json["files_copied"], copied)
 
     def test_version_1_of_the_record_is_read(self) -> None:
         self.write("src", FILES)
@@ -138,6 +176,9 @@ class SharedDrives(StageCase):
         self.assertEqual(self.live_names(), ["Lab"])
         self.lab.roles[DEFAULT_USER] = "writer"
         self.assertIn("Content manager", self.stage("doctor", "lab:", code=1).text)
+        folder = self.drive.add_shared_drive("Other", {DEFAULT_USER: "writer"}).add_folder("shared")
+        self.assertIn("Content manager", self.stage("doctor", f"drive:id:{folder.id}", code=1).text)
+        self.assertEqual(self.live_names(), ["Lab"])
 
 
 class NarrowLogin(StageCase):
@@ -153,8 +194,11 @@ class NarrowLogin(StageCase):
             self.assertEqual(len(run.problems), 1)
             self.stage(verb, "--own-files-only", "drive:copy", to)
         self.assert_files(self.tree("back"), FILES)
+        self.assertIn("--full-access", self.stage("pull", "drive:copy/*.txt", "some/", code=1).text)
         self.give_login(FULL_SCOPE)
         self.stage("pull", "drive:copy", "back")
+        self.give_login(DRIVE_FILE_SCOPE)
+        self.stage("pull", "--delete", "drive:copy", "back", code=1)
         self.assertIn("from-colab", self.tree("back"))
 
     def test_backups_and_shards_are_not_affected(self) -> None:

@@ -42,6 +42,20 @@ TEST_F(OddDisk, APushNamesWhatTheDiskCannotHoldAndCopiesTheRest) {
   EXPECT_TRUE(same_tree(local("data"), local("ordinary")));
 }
 
+TEST_F(OddDisk, APushSaysThatModesAreLost) {
+  save({"secret"});
+  set_mode(local("data/secret"), 0600);
+  EXPECT_TRUE(mentions(stage({"push", "data", "exfat/copy"}).err, "does not keep modes"));
+  EXPECT_EQ(stage({"push", "data", "apfs/copy"}).err, "");
+}
+
+TEST_F(OddDisk, ANamedFolderOfShardsIsNotMixedWithItsNamesake) {
+  save({"Run/x", "run/x"});
+  EXPECT_TRUE(exits(1, stage({"push", "--pack", "--overwrite", "data/*", "exfat/"})));
+  EXPECT_TRUE(exits(0, stage({"pull", "--unpack", "exfat/Run", "out"})));
+  EXPECT_TRUE(holds(local("out/x"), "content of Run/x"));
+}
+
 TEST_F(OddDisk, ARenameThatChangesOnlyCaseCostsNoCopy) {
   save({"Notes.txt", "b", "c", "d"});
   ASSERT_TRUE(exits(0, stage({"push", "data", "apfs/copy"})));
@@ -58,6 +72,21 @@ TEST_F(OddDisk, ANamedFileDoesNotReplaceItsNamesake) {
   EXPECT_TRUE(exits(1, stage({"push", "--overwrite", "data/a", "exfat/"})));
   EXPECT_TRUE(exits(1, stage({"push", "data/B", "data/b", "exfat/"})));
   EXPECT_EQ(contents_of(local("exfat")), (Contents{{"A", "content of A"}, {"B", "content of B"}}));
+}
+
+TEST_F(OddDisk, ANamedFolderIsNotMixedWithItsNamesake) {
+  save({"Run/x", "run/x", "at 10:30/x"});
+  const Contents first{{"Run/x", "content of Run/x"}};
+  for (const char* flag : {"--overwrite", "--delete-unknown", "--overwrite"}) {
+    EXPECT_EQ(json({"push", flag, "--force", "data/*", "exfat/"}).problems("failed"),
+              (Names{"at 10:30", "run"}));
+    EXPECT_EQ(contents_of(local("exfat")), first);
+  }
+  const Outcome alone = stage({"push", "--move", "--overwrite", "data/run", "exfat/"});
+  EXPECT_TRUE(exits(1, alone));
+  EXPECT_TRUE(mentions(alone.err, "takes this name for Run"));
+  EXPECT_EQ(contents_of(local("exfat")), first);
+  EXPECT_TRUE(holds(local("data/run/x"), "content of run/x"));
 }
 
 TEST_F(OddDisk, ABackupKeepsEveryName) {

@@ -25,6 +25,8 @@ protected:
     EXPECT_TRUE(holds(local("copy/f"), content));
     EXPECT_TRUE(exits(0, stage({"backup", "cluster:data", "backup"})));
     EXPECT_TRUE(holds(local("backup/f"), content));
+    EXPECT_TRUE(exits(0, stage({"pull", "cluster:data/*", "matches/"})));
+    EXPECT_TRUE(holds(local("matches/f"), content));
   }
 
   void allow_shell(bool allowed) const {
@@ -50,6 +52,19 @@ TEST_F(OddServer, ANameThatItCannotLookAtIsNamedAndTheOthersArrive) {
     EXPECT_TRUE(exits(1, report)) << verb;
     EXPECT_EQ(report.problems("failed"), Names{"sub/on-dead-target"}) << verb;
     EXPECT_TRUE(holds(local(to) / "sub/d", "d"));
+  }
+}
+
+TEST_F(OddServer, ListingsAndWildcardsNameItToo) {
+  start_odd();
+  make_files(remote("data"), {"a", "sub/a", "on-dead-target/a"});
+  for (const Arguments& line : {Arguments{"ls", "-R", "cluster:data"},
+                                {"expiring", "--after", "60d", "cluster:data"},
+                                {"pull", "cluster:data/*", "copy/"},
+                                {"pull", "cluster:data/*/a", "copy/"}}) {
+    const Outcome outcome = stage(line);
+    EXPECT_TRUE(exits(1, outcome)) << line[1];
+    EXPECT_TRUE(mentions(outcome.err, "on-dead-target"));
   }
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/files.hpp"
 #include "base/random.hpp"
+#include "base/spare_folder.hpp"
 #include "base/text.hpp"
-#include "sync/state/spare_folder.hpp"
 
 namespace stage {
 namespace {

@@ -44,6 +44,7 @@ TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
                            "Tue 01 Dec 2026 02:30:00 PM EST",
                            "Tue Dec  1 16:30:00 -03 2026",
                            "2026-12-01 1430",
+                           "2026-12-01T14:30:00,123456789-05:00",
                            "Dec 1st, 2026 at 2:30pm",
                            "1st of December 2026 14:30"}) {
     const auto parsed = cli::parse_moment(text, cli::Edge::start, moment + 3 * kDay);
@@ -57,7 +58,7 @@ TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
   }
   EXPECT_EQ(*cli::parse_moment("25/12/2026", cli::Edge::start, 0), kDecemberFirst + 24 * kDay);
   for (const char* text : {"01/12/2026", "1.12.2026", "2026-02-30", "2026-12-01 25:00", "26-12-01",
-                           "soon", "3", "3x", "", "Tue 01/12/2026", "202611", "2026-12-01-09",
+                           "soon", "3", "3x", "1M", "", "Tue 01/12/2026", "202611", "2026-12-01-09",
                            "2026-12-01 143", "Tue Dec  1 14:30:00 CET 2026"}) {
     EXPECT_FALSE(cli::parse_moment(text, cli::Edge::start, moment)) << text;
   }

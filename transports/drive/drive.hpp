@@ -7,8 +7,8 @@ namespace stage::drive {
 
 /// What the calls of one transport share.
 struct Drive {
-  Items items;
   RecentWrites recent;
+  Items items;
   Folders folders{items, recent};
   OpenUploads open_uploads;
   std::atomic<bool> is_known_to_remove = false;

@@ -17,8 +17,8 @@ DriveTransport::DriveTransport(std::shared_ptr<Api> api, const std::string& shar
       shared_drive_(shared_drive),
       state_folder_(state_folder),
       identity_("drive " + (shared_drive.empty() ? api_->credentials().email : shared_drive)),
-      drive_{.items{*api_, shared_drive},
-             .recent{join_path(state_folder, "recent"), identity_},
+      drive_{.recent{state_folder, identity_},
+             .items{*api_, shared_drive, drive_.recent},
              .open_uploads{join_path(state_folder, "uploads"), identity_}} {}
 
 Result<std::vector<Result<Resolved>>> DriveTransport::resolve(const std::vector<std::string>& paths,
@@ -73,7 +73,7 @@ Result<std::unique_ptr<Transport>> DriveTransport::quick_view(const std::string&
 }
 
 Result<AccountQuota> DriveTransport::quota(const std::string& folder, const Cancel& cancel) {
-  STAGE_ASSIGN(AccountQuota quota, drive_.items.quota(cancel));
+  STAGE_ASSIGN(AccountQuota quota, account_quota(*api_, cancel));
   const auto place = drive_.folders.find(folder, cancel);
   if (!shared_drive_.empty() || (place && place->is_in_a_shared_drive))
     quota.unrelated =

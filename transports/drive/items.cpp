@@ -32,6 +32,12 @@ std::pair<std::string, std::string> multipart(const Metadata& metadata, std::str
                   boundary, kJson, metadata.dump(), type, content)};
 }
 
+Result<Json> fetch(Api& api, const std::string& url, const Cancel& cancel) {
+  STAGE_ASSIGN(const http::Response response, api.call({.url = url}, cancel));
+  if (auto document = Json::parse(response.body)) return *document;
+  return unreadable_reply();
+}
+
 }  // namespace
 
 std::string api_url(std::string_view path, const http::Parameters& parameters) {
@@ -56,15 +62,9 @@ Result<Node> node_in(const http::Response& response) {
   return node;
 }
 
-Result<Json> Items::fetch(const std::string& url, const Cancel& cancel) {
-  STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
-  if (auto document = Json::parse(response.body)) return *document;
-  return unreadable_reply();
-}
-
-Result<AccountQuota> Items::quota(const Cancel& cancel) {
+Result<AccountQuota> account_quota(Api& api, const Cancel& cancel) {
   const std::string url = api_url("drive/v3/about", {{"fields", "user/emailAddress,storageQuota"}});
-  STAGE_ASSIGN(const Json about, fetch(url, cancel));
+  STAGE_ASSIGN(const Json about, fetch(api, url, cancel));
   return AccountQuota{.title = "Google Drive",
                       .user = about.text("/user/emailAddress"),
                       .used = about.integer("/storageQuota/usage"),
@@ -73,8 +73,8 @@ Result<AccountQuota> Items::quota(const Cancel& cancel) {
 }
 
 Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
-  const std::string url =
-      file_url(id, {{"fields", fmt::format("{},parents,capabilities/canTrash", kNodeFields)}});
+  const std::string url = file_url(
+      id, {{"fields", fmt::format("{},parents,capabilities/canTrashChildren", kNodeFields)}});
   STAGE_ASSIGN(const http::Response response, api_.call({.url = url}, cancel));
   return node_in(response);
 }
@@ -94,7 +94,7 @@ Result<std::vector<Node>> Items::search(const Search& search, const Cancel& canc
   // Pages can overlap.
   std::unordered_set<std::string> seen;
   for (int restarts = 0;;) {
-    const auto page = fetch(file_url("", parameters), cancel);
+    const auto page = fetch(api_, file_url("", parameters), cancel);
     const bool start_over = page ? page->text("/incompleteSearch") == "true"
                                  : page.is(ErrorKind::failed) && !page_token.empty();
     if (start_over && restarts++ < kMostListingRestarts) {
@@ -118,7 +118,7 @@ Result<std::string> Items::new_id(const Cancel& cancel) {
   const std::lock_guard lock(ids_mutex_);
   if (ids_.empty() || Steady::now() - ids_made_ > kIdLife) {
     STAGE_ASSIGN(const Json made,
-                 fetch(api_url("drive/v3/files/generateIds", {{"count", "1000"}}), cancel));
+                 fetch(api_, api_url("drive/v3/files/generateIds", {{"count", "1000"}}), cancel));
     ids_.clear();
     for (const Json& id : made.items("/ids")) ids_.push_back(id.text(""));
     ids_made_ = Steady::now();
@@ -126,6 +126,12 @@ Result<std::string> Items::new_id(const Cancel& cancel) {
   }
   std::string id = std::move(ids_.back());
   ids_.pop_back();
+  return id;
+}
+
+Result<std::string> Items::new_id_in(const std::string& folder, const Cancel& cancel) {
+  STAGE_ASSIGN(std::string id, new_id(cancel));
+  recent_.expect(folder, id);
   return id;
 }
 
@@ -155,7 +161,7 @@ bool Items::id_stayed_unused(const std::string& id, const Cancel& cancel) {
 Result<Node> Items::create(Metadata metadata, std::optional<std::string_view> content,
                            const Cancel& cancel) {
   for (bool first = true;; first = false) {
-    STAGE_ASSIGN(const std::string id, new_id(cancel));
+    STAGE_ASSIGN(const std::string id, new_id_in(metadata.parent(), cancel));
     auto made = write("POST", "", metadata.id(id), content, {}, cancel);
     // The id is in use, so an earlier try landed. libcurl may have made that one by itself.
     if (made.is(ErrorKind::changed)) return get(id, cancel);
@@ -164,7 +170,7 @@ Result<Node> Items::create(Metadata metadata, std::optional<std::string_view> co
 }
 
 Result<Node> Items::copy(const std::string& original, Metadata metadata, const Cancel& cancel) {
-  STAGE_ASSIGN(const std::string id, new_id(cancel));
+  STAGE_ASSIGN(const std::string id, new_id_in(metadata.parent(), cancel));
   const std::string body = metadata.id(id).dump();
   const auto copied = api_.call({"POST",
                                  api_url("drive/v3/files/" + http::url_encoded(original) + "/copy",
@@ -211,6 +217,7 @@ Result<Node> Items::update(const std::string& id, const Metadata& metadata,
 
 Result<Node> Items::move(const Node& node, const std::string& folder, const Metadata& metadata,
                          const Cancel& cancel) {
+  for (const std::string& either : {node.parent, folder}) recent_.expect(either, node.id);
   http::Parameters parents;
   if (folder != node.parent) parents = {{"addParents", folder}, {"removeParents", node.parent}};
   auto moved = write("PATCH", node.id, metadata, std::nullopt, parents, cancel);

@@ -2,6 +2,7 @@
 
 #include "transports/drive/api.hpp"
 #include "transports/drive/node.hpp"
+#include "transports/drive/recent_writes.hpp"
 
 namespace stage::drive {
 
@@ -9,15 +10,14 @@ namespace stage::drive {
 class Items {
 public:
   /// Without `shared_drive`, the account's own.
-  Items(Api& api, std::string shared_drive) : api_(api), shared_drive_(std::move(shared_drive)) {}
+  Items(Api& api, std::string shared_drive, RecentWrites& recent)
+      : api_(api), shared_drive_(std::move(shared_drive)), recent_(recent) {}
 
   [[nodiscard]] Api& api() const { return api_; }
   [[nodiscard]] std::string root_id() const {
     return shared_drive_.empty() ? "root" : shared_drive_;
   }
 
-  /// What is used includes the account's mail and photos.
-  Result<AccountQuota> quota(const Cancel& cancel);
   Result<Node> get(const std::string& id, const Cancel& cancel);
 
   struct Search {
@@ -27,6 +27,8 @@ public:
   };
   Result<std::vector<Node>> search(const Search& search, const Cancel& cancel);
 
+  /// For an item that is about to be made in `folder`, where later runs will then look for it.
+  Result<std::string> new_id_in(const std::string& folder, const Cancel& cancel);
   Result<std::string> new_id(const Cancel& cancel);
   /// After a failure to make an item: whether nothing has its id, so that another may be tried.
   /// The ids fetched ahead are dropped, as they may have expired too.
@@ -60,10 +62,10 @@ private:
   Result<Node> write(const char* method, const std::string& id, const Metadata& metadata,
                      std::optional<std::string_view> content, http::Parameters parameters,
                      const Cancel& cancel);
-  Result<Json> fetch(const std::string& url, const Cancel& cancel);
 
   Api& api_;
   const std::string shared_drive_;
+  RecentWrites& recent_;
   std::mutex ids_mutex_;
   std::vector<std::string> ids_;
   Steady::time_point ids_made_;
@@ -72,6 +74,8 @@ private:
 inline const std::pair<std::string, std::string> kAllDrives{"supportsAllDrives", "true"};
 
 std::string api_url(std::string_view path, const http::Parameters& parameters);
+/// What is used includes the account's mail and photos.
+Result<AccountQuota> account_quota(Api& api, const Cancel& cancel);
 Error unreadable_reply();
 Error may_not_remove();
 

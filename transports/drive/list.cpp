@@ -48,27 +48,26 @@ Result<Listing> list_one(Drive& drive, const std::string& path, Folders::Since s
   return listing;
 }
 
-/// Finds the first folder of a source that may hold more than the narrow login sees. A backup or a
+/// Finds the top folder of each source that may hold more than the narrow login sees. A backup or a
 /// set of shards knows what belongs to it, and so does not count.
 class BlindSpot {
 public:
   explicit BlindSpot(const Api& api)
-      : is_settled_(api.credentials().sees_everything() || api.leave.own_files_only) {}
+      : sees_enough_(api.credentials().sees_everything() || api.leave.own_files_only) {}
 
   bool begins_at(const std::string& path, const Listing& listing) {
     const std::lock_guard lock(mutex_);
     const auto holds_it = [&path](const std::string& top) { return is_within(path, top); };
-    if (is_settled_ || contains(path + '/', "/.stage/") || std::ranges::any_of(known_, holds_it))
+    if (sees_enough_ || contains(path + '/', "/.stage/") || std::ranges::any_of(known_, holds_it))
       return false;
-    is_settled_ = find_entry(listing, ".stage") == nullptr &&
-                  find_entry(listing, "shards.list.zst") == nullptr;
     known_.push_back(path);
-    return is_settled_;
+    return find_entry(listing, ".stage") == nullptr &&
+           find_entry(listing, "shards.list.zst") == nullptr;
   }
 
 private:
   std::mutex mutex_;
-  bool is_settled_;
+  const bool sees_enough_;
   std::vector<std::string> known_;
 };
 

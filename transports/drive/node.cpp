@@ -58,7 +58,7 @@ Node Node::from(const Json& file) {
             .of_a_later_version = file.integer("/properties/stage") > kFormatVersion,
             .trashed = file.text("/trashed") == "true",
             .is_in_a_shared_drive = !file.text("/driveId").empty(),
-            .may_be_trashed = file.text("/capabilities/canTrash") == "true"};
+            .may_trash_children = file.text("/capabilities/canTrashChildren") == "true"};
   Entry& entry = node.entry;
   entry.name = file.text("/name");
   if (!file.text("/properties/stage-escaped").empty()) entry.name = http::url_decoded(entry.name);

@@ -39,9 +39,9 @@ struct Node {
   bool of_a_later_version = false;
   bool trashed = false;
   bool is_in_a_shared_drive = false;
-  bool may_be_trashed = false;  ///< By us. Only from Items::get().
-  bool is_unlisted = false;     ///< Its folder's listing does not show it yet.
-  bool renamed = false;         ///< Its name on Drive is not a valid file name, and was changed.
+  bool may_trash_children = false;  ///< For a folder in a shared drive. Only from Items::get().
+  bool is_unlisted = false;         ///< Its folder's listing does not show it yet.
+  bool renamed = false;  ///< Its name on Drive is not a valid file name, and was changed.
 
   static Node from(const Json& file);
   /// Among items of one name, the first counts.
@@ -68,6 +68,7 @@ public:
   /// Any other, as "description" or "appProperties/key". An empty value sets nothing.
   Metadata& field(const std::string& name, const std::string& value);
 
+  [[nodiscard]] std::string parent() const { return fields_.text("/parents/0"); }
   [[nodiscard]] std::string dump() const { return fields_.compact(); }
 
 private:

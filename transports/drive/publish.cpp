@@ -15,8 +15,8 @@ Status check_right_to_remove(Drive& drive, const std::string& path, const Cancel
   STAGE_ASSIGN(Node folder, drive.folders.find(std::string(parent_of(path)), cancel));
   if (!folder.is_in_a_shared_drive) return {};
   STAGE_ASSIGN(folder, drive.items.get(folder.id, cancel));
-  drive.is_known_to_remove = folder.may_be_trashed;
-  return folder.may_be_trashed ? Status{} : may_not_remove();
+  drive.is_known_to_remove = folder.may_trash_children;
+  return folder.may_trash_children ? Status{} : may_not_remove();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/folder_items.hpp"
 #include "base/paths.hpp"
 #include "base/random.hpp"
+#include "base/spare_folder.hpp"
 #include "base/text.hpp"
 
 namespace stage::drive {
@@ -14,6 +15,8 @@ namespace {
 constexpr int kRecentVersion = 1;
 /// Google promises no limit. The lags that have been reported are of seconds.
 constexpr std::chrono::minutes kLongestLag{15};
+constexpr const char* kRecentFolder = "recent";
+constexpr const char* kUnknownLooks = "?";
 constexpr std::size_t kLargestRecord = 256 * kMiB;
 
 std::int64_t nanoseconds_now() {
@@ -31,9 +34,15 @@ std::string looks_of(const Node& node) {
 
 }  // namespace
 
-RecentWrites::RecentWrites(std::string folder, std::string drive)
-    : folder_(std::move(folder)), drive_(std::move(drive)) {
-  for (const auto& item : items_in(folder_)) {
+RecentWrites::RecentWrites(std::string state_folder, std::string drive)
+    : state_folder_(std::move(state_folder)), drive_(std::move(drive)) {
+  read_records_in(state_folder_);
+  if (const std::string spare = spare_folder_for(state_folder_); is_private_folder(spare))
+    read_records_in(spare);
+}
+
+void RecentWrites::read_records_in(const std::string& folder) {
+  for (const auto& item : items_in(join_path(folder, kRecentFolder))) {
     // A run may be quiet for long, and then write again.
     if (is_older_than(item, 24h)) ::unlink(item.c_str());
     if (is_older_than(item, kLongestLag)) continue;
@@ -52,22 +61,40 @@ void RecentWrites::take_in(std::string_view line) {
   if (write.time >= known.time) known = write;
 }
 
+void RecentWrites::expect(const std::string& folder_id, const std::string& id) {
+  write_down(folder_id, id, kUnknownLooks);
+}
+
 void RecentWrites::note(const Node& node, bool is_there) {
+  write_down(node.parent, node.id, is_there ? looks_of(node) : "");
+}
+
+void RecentWrites::write_down(const std::string& folder_id, const std::string& id,
+                              const std::string& looks) {
   const std::string line = Json()
                                .integer("/version", kRecentVersion)
                                .text("/drive", drive_)
                                .integer("/time", nanoseconds_now())
-                               .text("/folder_id", node.parent)
-                               .text("/id", node.id)
-                               .text("/looks", is_there ? looks_of(node) : "")
+                               .text("/folder_id", folder_id)
+                               .text("/id", id)
+                               .text("/looks", looks)
                                .compact();
   const std::lock_guard lock(mutex_);
   take_in(line);
-  if (!file_ && make_private_folder(folder_)) {
-    auto opened = open_file(join_path(folder_, random_hex(16) + ".jsonl"), O_WRONLY | O_CREAT);
-    if (opened) file_ = std::move(*opened);
+  if (append(line, state_folder_)) return;
+  file_ = {};
+  if (const std::string spare = spare_folder_for(state_folder_); make_spare_folder(spare))
+    (void)append(line, spare);
+}
+
+Status RecentWrites::append(const std::string& line, const std::string& folder) {
+  if (!file_) {
+    const std::string records = join_path(folder, kRecentFolder);
+    STAGE_TRY(make_private_folder(records));
+    STAGE_ASSIGN(file_,
+                 open_file(join_path(records, random_hex(16) + ".jsonl"), O_WRONLY | O_CREAT));
   }
-  if (file_) (void)write_all(file_.get(), line + '\n');
+  return write_all(file_.get(), line + '\n');
 }
 
 std::vector<std::string> RecentWrites::doubts_about(const std::string& folder_id,

@@ -9,11 +9,13 @@
 namespace stage::drive {
 
 /// What runs on this machine have lately done to one drive. A listing may lag behind a write, and
-/// is held against this. If it cannot be written down, only this run knows.
+/// is held against this. If not even the spare folder takes it, only this run knows.
 class RecentWrites {
 public:
-  RecentWrites(std::string folder, std::string drive);
+  RecentWrites(std::string state_folder, std::string drive);
 
+  /// A request is about to change whether the item is in the folder. We may not live to its answer.
+  void expect(const std::string& folder_id, const std::string& id);
   /// The item is now in its parent, or has left it.
   void note(const Node& node, bool is_there);
   /// The ids of the items that this listing of the folder does not show as we left them.
@@ -26,9 +28,12 @@ private:
     std::string looks;      ///< Empty if the item has left the folder.
   };
 
+  void read_records_in(const std::string& folder);
   void take_in(std::string_view line);
+  void write_down(const std::string& folder_id, const std::string& id, const std::string& looks);
+  Status append(const std::string& line, const std::string& folder);
 
-  const std::string folder_;
+  const std::string state_folder_;
   const std::string drive_;
   mutable std::mutex mutex_;
   /// By folder, and then by item.

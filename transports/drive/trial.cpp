@@ -24,11 +24,12 @@ std::string sum_of(std::string_view content) {
 
 class Trial {
 public:
-  Trial(Items& items, const std::function<void(const Assumption&)>& report, const Cancel& cancel)
-      : items_(items), report_(report), cancel_(cancel) {}
+  Trial(Items& items, const Node& place, const std::function<void(const Assumption&)>& report,
+        const Cancel& cancel)
+      : items_(items), place_(place), report_(report), cancel_(cancel) {}
 
   Status run() {
-    STAGE_TRY(attempt("folder", "one can be made at the top of the drive", &Trial::make_folder));
+    STAGE_TRY(attempt("folder", "one can be made there, and removed", &Trial::make_folder));
     if (folder_.id.empty()) return {};
     const Status tried = try_all();
     const Cancel unstoppable;
@@ -63,9 +64,13 @@ private:
   }
 
   Status make_folder() {
+    if (place_.id != "root") {
+      STAGE_ASSIGN(const Node place, items_.get(place_.id, cancel_));
+      if (place.is_in_a_shared_drive && !place.may_trash_children) return may_not_remove();
+    }
     const std::string name = "stage-doctor-" + random_hex(8);
-    STAGE_ASSIGN(folder_, items_.create(Metadata::of_new(items_.root_id(), name).folder(),
-                                        std::nullopt, cancel_));
+    STAGE_ASSIGN(folder_,
+                 items_.create(Metadata::of_new(place_.id, name).folder(), std::nullopt, cancel_));
     return {};
   }
 
@@ -156,6 +161,7 @@ private:
   }
 
   Items& items_;
+  const Node& place_;
   const std::function<void(const Assumption&)>& report_;
   const Cancel& cancel_;
   Node folder_;
@@ -164,9 +170,9 @@ private:
 
 }  // namespace
 
-Status try_assumptions(Items& items, const std::function<void(const Assumption&)>& report,
-                       const Cancel& cancel) {
-  return Trial(items, report, cancel).run();
+Status try_assumptions(Items& items, const Node& place,
+                       const std::function<void(const Assumption&)>& report, const Cancel& cancel) {
+  return Trial(items, place, report, cancel).run();
 }
 
 }  // namespace stage::drive

@@ -13,7 +13,7 @@ struct Assumption {
 };
 
 /// Tries each in a new folder at the top of the drive, which it then removes.
-Status try_assumptions(Items& items, const std::function<void(const Assumption&)>& report,
-                       const Cancel& cancel);
+Status try_assumptions(Items& items, const Node& place,
+                       const std::function<void(const Assumption&)>& report, const Cancel& cancel);
 
 }  // namespace stage::drive

@@ -37,7 +37,7 @@ Status Upload::start(const Cancel& cancel) {
   const auto size = target_.resumable ? std::optional(target_.size) : std::nullopt;
   for (int starts = 1; open_.url.empty(); ++starts) {
     if (!spot.old) {
-      STAGE_ASSIGN(open_.file_id, drive_.items.new_id(cancel));
+      STAGE_ASSIGN(open_.file_id, drive_.items.new_id_in(spot.folder_id, cancel));
     }
     Metadata metadata =
         spot.old ? Metadata() : Metadata::of_new(spot.folder_id, open_.temporary).id(open_.file_id);

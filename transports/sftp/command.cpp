@@ -1,10 +1,14 @@
 #include "transports/sftp/command.hpp"
 
+#include "base/backoff.hpp"
+
 namespace stage::sftp {
 namespace {
 
 constexpr std::size_t kLongestLine = 64 * kKiB;
 constexpr std::size_t kMostUnread = kGiB;
+constexpr int kMostTries = 5;
+constexpr Backoff kRefusalDelays{.first = 50ms, .longest = 1s};
 
 }  // namespace
 
@@ -25,7 +29,17 @@ Command::Command(Session& session, std::string line, std::string input, Input th
   start();
 }
 
+// Lanes that are just being opened may hold all the sessions that the server allows, and so may an
+// earlier command that is still ending.
+bool Command::waits_for_another_try(Steady::time_point deadline, const Cancel& cancel) {
+  if (tries_ >= (session_.has_run_a_command ? kMostTries : 2)) return false;
+  if (!session_.await_free_session(deadline, cancel)) return false;
+  if (tries_ > 1) cancel.sleep_until(Steady::now() + kRefusalDelays.delay(tries_ - 2));
+  return true;
+}
+
 void Command::start() {
+  ++tries_;
   output_ = std::make_shared<Output>();
   channel_ = session_.open_command(line_, output_);
   if (!input_.empty()) channel_->send(input_);
@@ -36,10 +50,8 @@ std::string Command::next_bytes(Steady::time_point deadline, const Cancel& cance
   if (Steady::now() >= deadline) return {};
   std::string bytes = output_->chunks.pop(cancel, deadline).value_or("");
   output_->unread -= bytes.size();
-  // Lanes that are just being opened may hold all the sessions that the server allows.
-  may_have_been_refused_ &= bytes.empty();
-  if (has_ended() && std::exchange(may_have_been_refused_, false) &&
-      session_.await_free_session(deadline, cancel)) {
+  if (!bytes.empty()) session_.has_run_a_command = has_answered_ = true;
+  if (!has_answered_ && has_ended() && waits_for_another_try(deadline, cancel)) {
     start();
     return next_bytes(deadline, cancel);
   }

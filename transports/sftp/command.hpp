@@ -24,6 +24,7 @@ private:
   class Output;
 
   void start();
+  bool waits_for_another_try(Steady::time_point deadline, const Cancel& cancel);
 
   Session& session_;
   const std::string line_;
@@ -31,7 +32,8 @@ private:
   const Input then_;
   std::shared_ptr<Output> output_;
   std::unique_ptr<Channel> channel_;
-  bool may_have_been_refused_ = true;
+  int tries_ = 0;
+  bool has_answered_ = false;
   std::string chunk_;
   std::size_t at_ = 0;
 };

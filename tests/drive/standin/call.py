@@ -108,4 +108,5 @@ class Call:
             "canUntrash": self.can_trash(item), "canEdit": edits, "canRename": edits,
             "canModifyContent": edits, "canAddChildren": edits and item.is_folder,
             "canListChildren": item.is_folder, "canCopy": not item.is_folder, "canDownload": True,
+            "canTrashChildren": item.is_folder and item.role_of(self.user) in ("organizer", "fileOrganizer"),
         }

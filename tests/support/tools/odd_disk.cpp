@@ -17,6 +17,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <string>
 
 namespace {
@@ -153,6 +154,25 @@ REPLACES(symlink, const char* target, const char* path) {
 
 REPLACES(chmod, const char* path, mode_t mode) {
   return is_on_exfat(path) ? fail(EPERM) : call_real("chmod", real_path(path).c_str(), mode);
+}
+
+// Mounted by FUSE, exFAT takes any mode and keeps none.
+REPLACES(fchmod, int file, mode_t mode) {
+  std::error_code unknown;
+  const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), unknown);
+  return call_real("fchmod", file, is_on_exfat(path.c_str()) ? 0777 : mode);
+}
+
+// It keeps the case in which a name was asked for.
+char* realpath(const char* path, char* resolved) noexcept {
+  const std::string there = real_path((std::string(*path == '/' ? "" : "./") + path).c_str());
+  char* found =
+      reinterpret_cast<decltype(&realpath)>(dlsym(RTLD_NEXT, "realpath"))(there.c_str(), resolved);
+  const char* name = std::strrchr(path, '/');
+  char* name_there = found == nullptr ? nullptr : std::strrchr(found, '/');
+  if (name != nullptr && name_there != nullptr && strcasecmp(name, name_there) == 0)
+    std::memcpy(name_there, name, std::strlen(name) + 1);
+  return found;
 }
 
 ssize_t write(int file, const void* bytes, size_t count) {

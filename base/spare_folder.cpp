@@ -1,4 +1,4 @@
-#include "sync/state/spare_folder.hpp"
+#include "base/spare_folder.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
