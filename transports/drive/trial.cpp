@@ -31,7 +31,7 @@ public:
   Status run() {
     STAGE_TRY(attempt("folder", "one can be made there, and removed", &Trial::make_folder));
     if (folder_.id.empty()) return {};
-    const Status tried = try_all();
+    Status tried = try_all();
     const Cancel unstoppable;
     const Status removed = items_.erase(folder_.id, unstoppable);
     report_({"clearing up", printable(folder_.entry.name) + " is removed",

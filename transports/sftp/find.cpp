@@ -112,9 +112,11 @@ void Finder::converse(std::deque<Batch>& under_way) {
     if (!found) return;
     answer(std::move(under_way.front()), std::move(*found));
     under_way.pop_front();
-    for (Batch batch;
-         under_way.size() < kFindsUnderWay && !(batch = next_batch(under_way.empty())).empty();)
+    while (under_way.size() < kFindsUnderWay) {
+      Batch batch = next_batch(/*wait=*/under_way.empty());
+      if (batch.empty()) break;
       find.send(input_for(under_way.emplace_back(std::move(batch))));
+    }
   }
 }
 
