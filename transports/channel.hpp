@@ -22,6 +22,7 @@ struct ChannelEnd {
   /// Set if the whole connection was lost, and not just this channel.
   std::optional<Error> link_failure;
   std::string error_output;  ///< The start of what came on stderr.
+  bool was_refused = false;  ///< The host had no session for it, so nothing ran.
 };
 
 /// Called on the connection's own thread, which it must not hold up.

@@ -169,6 +169,21 @@ TEST_F(OddServer, OneSessionIsLeftForCommands) {
   }
 }
 
+TEST_F(OddServer, ACommandWaitsWhileASlowQuotaToolHasThatSession) {
+  start({.max_sessions = 3,
+         .startup = "[[ $BASH_EXECUTION_STRING == *@(sftp|getfacl)* ]] || sleep 1"});
+  write_file(local("data/secret"), "first");
+  set_mode(local("data/secret"), 0600);
+  for (const std::string client : {"libssh", "openssh"}) {
+    const Arguments line{"push", "--ssh", client, "data", "cluster:" + client};
+    ASSERT_TRUE(exits(0, stage(line)));
+    run_or_throw(program({"setfacl", "-m", "u:54320:rw", remote(client) / "secret"}));
+    append_file(local("data/secret"), "more");
+    EXPECT_TRUE(exits(0, stage(line)));
+    EXPECT_EQ(mode_of(remote(client) / "secret"), 0600U) << client;
+  }
+}
+
 TEST_F(OddServer, AnEntryMadeForTypingDoesNotGetInTheWay) {
   const std::string trace = local("local-command-ran");
   const Sshd& server =

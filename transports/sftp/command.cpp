@@ -7,8 +7,7 @@ namespace {
 
 constexpr std::size_t kLongestLine = 64 * kKiB;
 constexpr std::size_t kMostUnread = kGiB;
-constexpr int kMostTries = 5;
-constexpr Backoff kRefusalDelays{.first = 50ms, .longest = 1s};
+constexpr Backoff kRefusalDelays{.first = 20ms, .longest = 1s};
 
 }  // namespace
 
@@ -18,10 +17,14 @@ public:
     // The connection's thread cannot wait for room, so a host that floods us is cut off.
     (unread += bytes.size()) > kMostUnread ? chunks.close() : (void)chunks.push(std::string(bytes));
   }
-  void on_end(ChannelEnd /*end*/) override { chunks.close(); }
+  void on_end(ChannelEnd end) override {
+    was_refused = end.was_refused;
+    chunks.close();
+  }
 
   Queue<std::string> chunks;
   std::atomic<std::size_t> unread = 0;
+  std::atomic<bool> was_refused = false;
 };
 
 Command::Command(Session& session, std::string line, std::string input, Input then)
@@ -29,17 +32,7 @@ Command::Command(Session& session, std::string line, std::string input, Input th
   start();
 }
 
-// Lanes that are just being opened may hold all the sessions that the server allows, and so may an
-// earlier command that is still ending.
-bool Command::waits_for_another_try(Steady::time_point deadline, const Cancel& cancel) {
-  if (tries_ >= (session_.has_run_a_command ? kMostTries : 2)) return false;
-  if (!session_.await_free_session(deadline, cancel)) return false;
-  if (tries_ > 1) cancel.sleep_until(Steady::now() + kRefusalDelays.delay(tries_ - 2));
-  return true;
-}
-
 void Command::start() {
-  ++tries_;
   output_ = std::make_shared<Output>();
   channel_ = session_.open_command(line_, output_);
   if (!input_.empty()) channel_->send(input_);
@@ -47,15 +40,15 @@ void Command::start() {
 }
 
 std::string Command::next_bytes(Steady::time_point deadline, const Cancel& cancel) {
-  if (Steady::now() >= deadline) return {};
-  std::string bytes = output_->chunks.pop(cancel, deadline).value_or("");
-  output_->unread -= bytes.size();
-  if (!bytes.empty()) session_.has_run_a_command = has_answered_ = true;
-  if (!has_answered_ && has_ended() && waits_for_another_try(deadline, cancel)) {
+  while (Steady::now() < deadline) {
+    std::string bytes = output_->chunks.pop(cancel, deadline).value_or("");
+    output_->unread -= bytes.size();
+    // The session that is kept for commands may still be a lane's, or another command's.
+    if (!output_->was_refused || !session_.await_free_session(deadline, cancel)) return bytes;
+    cancel.sleep_until(std::min(deadline, Steady::now() + kRefusalDelays.delay(refusals_++)));
     start();
-    return next_bytes(deadline, cancel);
   }
-  return bytes;
+  return {};
 }
 
 std::optional<std::string> Command::next_line(Millis patience, const Cancel& cancel, char end) {

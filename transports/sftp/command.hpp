@@ -24,7 +24,6 @@ private:
   class Output;
 
   void start();
-  bool waits_for_another_try(Steady::time_point deadline, const Cancel& cancel);
 
   Session& session_;
   const std::string line_;
@@ -32,8 +31,7 @@ private:
   const Input then_;
   std::shared_ptr<Output> output_;
   std::unique_ptr<Channel> channel_;
-  int tries_ = 0;
-  bool has_answered_ = false;
+  int refusals_ = 0;
   std::string chunk_;
   std::size_t at_ = 0;
 };

@@ -69,7 +69,6 @@ public:
   bool await_free_session(Steady::time_point deadline, const Cancel& cancel);
 
   std::atomic<bool> may_have_find;
-  std::atomic<bool> has_run_a_command = false;
 
 private:
   struct OpenLane {

@@ -30,6 +30,7 @@ bool LibsshChannel::advance(ssh_session session) {
   if (state_ == State::fresh) create(session);
   if (state_ == State::opening) step(ssh_channel_open_session(channel_), State::requesting);
   if (state_ == State::requesting) {
+    was_opened_ = true;
     step(request_.type == ChannelRequest::Type::subsystem
              ? ssh_channel_request_subsystem(channel_, request_.text.c_str())
              : ssh_channel_request_exec(channel_, request_.text.c_str()),
@@ -71,7 +72,8 @@ void LibsshChannel::finish(std::optional<Error> link_failure) {
     ssh_channel_free(std::exchange(channel_, nullptr));
   }
   state_ = State::over;
-  std::exchange(listener_, nullptr)->on_end({std::move(link_failure), error_output_});
+  const bool was_refused = !was_opened_ && !link_failure;
+  std::exchange(listener_, nullptr)->on_end({std::move(link_failure), error_output_, was_refused});
 }
 
 int LibsshChannel::on_data(ssh_session /*session*/, ssh_channel /*channel*/, void* data,

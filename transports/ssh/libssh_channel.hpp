@@ -37,6 +37,7 @@ private:
   ChannelRequest request_;
   std::shared_ptr<ChannelListener> listener_;
   State state_ = State::fresh;
+  bool was_opened_ = false;
   bool closed_by_host_ = false;
   ssh_channel channel_ = nullptr;
   ssh_channel_callbacks_struct callbacks_{};

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "transports/ssh/outbox.hpp"
 
@@ -61,7 +62,8 @@ private:
       if ((waiting[0].revents & POLLOUT) != 0) write_input();
       if ((waiting[0].revents & ~POLLOUT) != 0 && !read_output()) break;
     }
-    listener_->on_end({std::nullopt, process_ ? error_output_ : login_->messages()});
+    listener_->on_end({std::nullopt, process_ ? error_output_ : login_->messages(),
+                       contains(error_output_, "Session open refused by peer")});
   }
 
   void write_input() {
@@ -130,7 +132,7 @@ private:
       command.words.insert(
           command.words.end(),
           {"-T", "-x", "-a", "-S", control_path_, "-oControlMaster=no", "-oProxyCommand=false",
-           "-oClearAllForwardings=yes", "-oPermitLocalCommand=no"});
+           "-oClearAllForwardings=yes", "-oPermitLocalCommand=no", "-oLogLevel=ERROR"});
       if (settings_.customised("remotecommand")) command.words.emplace_back("-oRemoteCommand=none");
       if (subsystem) command.words.emplace_back("-s");
       command.words.insert(command.words.end(), {"--", settings_.destination(), request.text});
