@@ -48,12 +48,19 @@ Result<Job> read_job(const std::string& path, const std::string& name) {
   job_fields(job, reader);
   reader("calendar", calendar);
   STAGE_TRY(reader.finish());
+  job.trim_targets();
   if (job.command.empty()) return Error{ErrorKind::damaged, "it has no command"};
   STAGE_ASSIGN(job.timetable.calendar, Calendar::parse(calendar));
   return job;
 }
 
 }  // namespace
+
+void Job::trim_targets() {
+  for (auto* targets : {&notify, &heartbeat}) {
+    for (std::string& target : *targets) target = std::string(trimmed(target));
+  }
+}
 
 Status check_job_name(std::string_view name) {
   if (is_one_word(name) && name.size() <= kLongestName && !name.starts_with('-')) return {};

@@ -37,6 +37,9 @@ struct Job {
   std::vector<std::string> heartbeat;
   std::string warn_quota;
   std::string warn_expiring;
+
+  /// With a blank before it, a URL would pass for a command.
+  void trim_targets();
 };
 
 Status check_job_name(std::string_view name);

@@ -32,7 +32,7 @@ std::string host_of_url(const std::string& url) {
 /// As "htps://host/..." or "https:/host/...", which would be taken for a program.
 bool starts_like_a_url(std::string_view target) {
   static const std::regex kStart(R"(^['"<]?\w+(:/|//))");
-  return std::regex_search(std::string(trimmed(target).substr(0, 20)), kStart);
+  return std::regex_search(std::string(target.substr(0, 20)), kStart);
 }
 
 const char* verb_for(const Notice& notice) {
@@ -113,7 +113,7 @@ Status call_command(const std::string& command, const Notice& notice) {
 }  // namespace
 
 bool is_url(const std::string& target) {
-  const std::string lower = lowercase(trimmed(target));
+  const std::string lower = lowercase(target);
   return lower.starts_with("http://") || lower.starts_with("https://");
 }
 
@@ -125,8 +125,7 @@ std::string program_of(const std::string& command) {
 }
 
 Status notify(const std::string& target, const Notice& notice) {
-  const Status sent = is_url(target) ? call_url(std::string(trimmed(target)), notice)
-                                     : call_command(target, notice);
+  const Status sent = is_url(target) ? call_url(target, notice) : call_command(target, notice);
   return sent ? Status{}
               : sent.error().within(fmt::format("its {} '{}' failed",
                                                 notice.event == "success" ? "heartbeat" : "notice",
@@ -153,8 +152,7 @@ Status check_notify_target(const std::string& target) {
 
 std::string shown_target(const std::string& target) {
   if (is_url(target))
-    return printable(
-        trimmed(target.substr(0, target.find("//") + 2) + host_of_url(target) + "/..."));
+    return printable(target.substr(0, target.find("//") + 2) + host_of_url(target) + "/...");
   const std::string program = program_of(target);
   return printable(program == trimmed(target) ? program : std::string(trimmed(program + " ...")));
 }

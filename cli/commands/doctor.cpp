@@ -50,11 +50,12 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     console_ = &context.console;
     findings_.emplace(context.console);
-    const auto place = parse_place(operands[0]);
-    const std::string host = place && !place->host.empty() ? place->host : operands[0];
+    const auto typed = parse_place(operands[0]);
+    const Place place =
+        typed && !typed->host.empty() ? *typed : Place{operands[0], operands[0] + ':'};
+    const std::string& host = place.host;
     if (!context.places.kind_of(host).is_over_ssh())
-      return examine_drive(place && !place->host.empty() ? *place : Place{host, host + ':'},
-                           *findings_, context);
+      return examine_drive(place, *findings_, context);
     STAGE_ASSIGN(
         const auto settings,
         ssh::Settings::resolve(host, context.flags.ssh_config.value_or(""), context.flags.ssh));

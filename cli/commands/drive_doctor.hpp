@@ -5,7 +5,7 @@
 
 namespace stage::cli {
 
-/// `doctor` for the drive of this name.
+/// `doctor` for a drive, tried in this folder or the nearest one above it.
 Result<ExitCode> examine_drive(const Place& folder, Findings& findings, Context& context);
 
 }  // namespace stage::cli

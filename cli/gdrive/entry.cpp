@@ -38,7 +38,7 @@ Status carry_out(const std::vector<std::string>& words, Context& context) {
   STAGE_ASSIGN(const auto api, log_in(line, context));
   api->leave = context.places.access.drive;
   // A sync is of the files that it has marked itself.
-  api->leave.own_files_only |= std::ranges::count(words, "sync") > 0;
+  api->leave.own_files_only |= line.verb->words.starts_with("sync ");
   Client client(api, context);
   Status status = line.verb->run(line, client);
   if (status.is(Reason::may_be_hidden) && !api->credentials().sees_everything())

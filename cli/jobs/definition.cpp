@@ -103,11 +103,9 @@ Status take_limits_and_notices(const JobFlags& flags, const JobLine& line, cron:
     return usage_error(fmt::format("--retries takes a number from 0 to {}", kMostRetries));
   job.notify = flags.notify;
   job.heartbeat = flags.heartbeat;
-  for (auto* targets : {&job.notify, &job.heartbeat}) {
-    for (std::string& target : *targets) {
-      target = std::string(trimmed(target));
-      STAGE_TRY(jobs::check_notify_target(target));
-    }
+  job.trim_targets();
+  for (const auto* targets : {&job.notify, &job.heartbeat}) {
+    for (const std::string& target : *targets) STAGE_TRY(jobs::check_notify_target(target));
   }
   job.warn_quota = flags.warn_quota.value_or("");
   job.warn_expiring = flags.warn_expiring.value_or("");

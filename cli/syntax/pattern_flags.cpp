@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <deque>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
@@ -14,6 +15,12 @@ namespace {
 
 constexpr std::size_t kLargestList = kGiB;
 
+/// Takes rsync's "- " or "+ " off its front, and says whether that excludes. Empty without one.
+std::optional<bool> take_sign(std::string_view& pattern) {
+  if (!pattern.starts_with("+ ") && !pattern.starts_with("- ")) return std::nullopt;
+  return std::exchange(pattern, pattern.substr(2))[0] == '-';
+}
+
 Result<IgnoreRules> read_exclusions(const std::string& file) {
   STAGE_ASSIGN(const std::string text, read_list(file));
   if (text.find('\0') != std::string::npos)
@@ -23,19 +30,16 @@ Result<IgnoreRules> read_exclusions(const std::string& file) {
   if (std::ranges::any_of(lines, [](std::string_view line) { return line.starts_with("+ "); }))
     std::ranges::reverse(lines);
   std::string rules;
-  for (const std::string_view line : lines) {
-    if (line.starts_with("+ ")) rules += '!';
-    (rules += line.substr(line.starts_with("+ ") || line.starts_with("- ") ? 2 : 0)) += '\n';
+  for (std::string_view line : lines) {
+    if (!take_sign(line).value_or(true)) rules += '!';
+    (rules += line) += '\n';
   }
   return IgnoreRules::parse(rules);
 }
 
 /// rsync lets a sign outrank the flag.
 IgnoreRules rule_from(std::string_view pattern, bool excludes) {
-  if (pattern.starts_with("+ ") || pattern.starts_with("- ")) {
-    excludes = pattern[0] == '-';
-    pattern.remove_prefix(2);
-  }
+  excludes = take_sign(pattern).value_or(excludes);
   IgnoreRules rule;
   excludes ? rule.exclude(pattern) : rule.include(pattern);
   return rule;

@@ -309,16 +309,9 @@ private:
                                 const Listing& destination,
                                 const std::function<bool(const Entry&)>& is_wanted) {
     UnfitNames unfit;
-    if (run_.applies() && run_.rules.destination.is_a_disk)
-      unfit = find_unfit_names(DiskNames(), source, destination, is_wanted);
-    if (!unfit.causes.empty()) {
-      if (!disks_.contains(&pair)) {
-        const Resolved& root = pair.mappings[0]->destination;
-        STAGE_ASSIGN(disks_[&pair],
-                     DiskNames::of(run_.ends.destination, root.entry ? root.path : root.ancestor,
-                                   pair.ledger->writer(), run_.ends.cancel));
-      }
-      unfit = find_unfit_names(disks_.at(&pair), source, destination, is_wanted);
+    if (run_.applies() && run_.rules.destination.is_a_disk) {
+      const auto try_the_disk = [&] { return disk_of(pair); };
+      STAGE_ASSIGN(unfit, find_unfit_names(try_the_disk, source, destination, is_wanted));
     }
     for (const Entry& entry : source) {
       if (entry.unseen && is_wanted(entry)) unfit.causes[entry.name] = cannot_look_at(entry);
@@ -330,6 +323,16 @@ private:
       run_.drop(step, Problem::What::failed, std::move(cause));
     }
     return names;
+  }
+
+  Result<DiskNames> disk_of(Pair& pair) {
+    if (!disks_.contains(&pair)) {
+      const Resolved& root = pair.mappings[0]->destination;
+      STAGE_ASSIGN(disks_[&pair],
+                   DiskNames::of(run_.ends.destination, root.entry ? root.path : root.ancestor,
+                                 pair.ledger->writer(), run_.ends.cancel));
+    }
+    return disks_.at(&pair);
   }
 
   [[nodiscard]] bool is_marker(const Entry& entry) const {

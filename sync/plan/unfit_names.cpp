@@ -5,10 +5,10 @@
 #include "base/text.hpp"
 
 namespace stage {
+namespace {
 
-UnfitNames find_unfit_names(const DiskNames& disk, const Listing& source,
-                            const Listing& destination,
-                            const std::function<bool(const Entry&)>& is_wanted) {
+UnfitNames unfit_on(const DiskNames& disk, const Listing& source, const Listing& destination,
+                    const std::function<bool(const Entry&)>& is_wanted) {
   UnfitNames unfit;
   std::unordered_map<std::string, const Entry*> holders;
   for (const Entry& entry : source) {
@@ -33,6 +33,16 @@ UnfitNames find_unfit_names(const DiskNames& disk, const Listing& source,
                    : "rename one of them, or use `stage backup` or --pack, which keep both"};
   }
   return unfit;
+}
+
+}  // namespace
+
+Result<UnfitNames> find_unfit_names(const std::function<Result<DiskNames>()>& try_the_disk,
+                                    const Listing& source, const Listing& destination,
+                                    const std::function<bool(const Entry&)>& is_wanted) {
+  if (unfit_on(DiskNames(), source, destination, is_wanted).causes.empty()) return UnfitNames{};
+  STAGE_ASSIGN(const DiskNames disk, try_the_disk());
+  return unfit_on(disk, source, destination, is_wanted);
 }
 
 }  // namespace stage

@@ -12,8 +12,9 @@ struct UnfitNames {
   std::set<std::string, std::less<>> stand_ins;
 };
 
-UnfitNames find_unfit_names(const DiskNames& disk, const Listing& source,
-                            const Listing& destination,
-                            const std::function<bool(const Entry&)>& is_wanted);
+/// `try_the_disk` is called only if some disk could not hold them all.
+Result<UnfitNames> find_unfit_names(const std::function<Result<DiskNames>()>& try_the_disk,
+                                    const Listing& source, const Listing& destination,
+                                    const std::function<bool(const Entry&)>& is_wanted);
 
 }  // namespace stage

@@ -56,12 +56,11 @@ private:
       if (mapping->destination.entry && !arrivals.may_meet_a_namesake)
         there.push_back(names.back());
     }
-    const auto all = [](const Entry&) { return true; };
-    if (find_unfit_names(DiskNames(), names, there, all).causes.empty()) return UnfitNames{};
     const std::string& nearest = arrivals.by_name.begin()->second->destination.ancestor;
-    STAGE_ASSIGN(const DiskNames disk,
-                 DiskNames::of(destination_, nearest, writer_id(nearest), cancel_));
-    return find_unfit_names(disk, names, there, all);
+    const auto try_the_disk = [&] {
+      return DiskNames::of(destination_, nearest, writer_id(nearest), cancel_);
+    };
+    return find_unfit_names(try_the_disk, names, there, [](const Entry&) { return true; });
   }
 
   Transport& destination_;

@@ -121,6 +121,8 @@ class Alerts(JobCase):
 
     def test_a_url_with_a_slip_keeps_its_secret(self) -> None:
         said = self.add("--heartbeat", " http://127.0.0.1:9/hunter22\n") + self.said("schedule", "show", "nightly")
+        self.job_file.write_text(self.job_file.read_text().replace("http://127.0.0.1:9/", " http://127.0.0.1:9/"))
+        self.assertIn("http://127.0.0.1:9/...", self.said("schedule", "show", "nightly"))
         for words in ("--notify", "htps://127.0.0.1/hunter22"), ("--notfy=alert hunter22",):
             said += self.add(*words, code=2)
         self.assertNotIn("hunter22", said)

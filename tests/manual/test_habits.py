@@ -66,9 +66,9 @@ class Filters(JobCase):
     def test_a_list_may_have_absolute_paths_inside_the_source(self) -> None:
         (self.work / "link").symlink_to("src")
         (self.work / "list").write_text(f"{self.work}/src/2013/a.jpg\n{self.work}/link/web/css\nbuild\n")
-        for verb, source in ("push", "src"), ("backup", "link"):
-            self.said(verb, "--files-from", "list", source, verb)
-            self.assertEqual(sorted(name for name in self.tree(verb) if ".stage" not in name),
+        for verb, source in ("push", "src"), ("push", "link"), ("backup", "link"):
+            self.said(verb, "--files-from", "list", source, verb + source)
+            self.assertEqual(sorted(name for name in self.tree(verb + source) if ".stage" not in name),
                              ["2013/a.jpg", "build/tmp/x", "web/css/a.css"])
         (self.work / "list").write_text(f"{self.work}/srcs/a\n")
         self.assertIn("not inside", self.said("push", "--files-from", "list", "src", "no", code=2))

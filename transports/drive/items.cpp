@@ -79,6 +79,11 @@ Result<Node> Items::get(const std::string& id, const Cancel& cancel) {
   return node_in(response);
 }
 
+Status Items::check_right_to_remove_in(const std::string& folder, const Cancel& cancel) {
+  STAGE_ASSIGN(const Node found, get(folder, cancel));
+  return !found.is_in_a_shared_drive || found.may_trash_children ? Status{} : may_not_remove();
+}
+
 Result<std::vector<Node>> Items::search(const Search& search, const Cancel& cancel) {
   http::Parameters parameters{
       {"q", fmt::format("({}) and trashed = false", search.query)},

@@ -19,6 +19,8 @@ public:
   }
 
   Result<Node> get(const std::string& id, const Cancel& cancel);
+  /// Fails as `guard` if our role in a shared drive does not let us remove what is in the folder.
+  Status check_right_to_remove_in(const std::string& folder, const Cancel& cancel);
 
   struct Search {
     std::string query;  ///< The trash is left out besides.

@@ -12,11 +12,11 @@ constexpr int kMostSendings = 3;
 /// What one run alone may make, as a lock, it must also be able to take away.
 Status check_right_to_remove(Drive& drive, const std::string& path, const Cancel& cancel) {
   if (drive.is_known_to_remove || parent_of(path) == "/") return {};
-  STAGE_ASSIGN(Node folder, drive.folders.find(std::string(parent_of(path)), cancel));
+  STAGE_ASSIGN(const Node folder, drive.folders.find(std::string(parent_of(path)), cancel));
   if (!folder.is_in_a_shared_drive) return {};
-  STAGE_ASSIGN(folder, drive.items.get(folder.id, cancel));
-  drive.is_known_to_remove = folder.may_trash_children;
-  return folder.may_trash_children ? Status{} : may_not_remove();
+  STAGE_TRY(drive.items.check_right_to_remove_in(folder.id, cancel));
+  drive.is_known_to_remove = true;
+  return {};
 }
 
 }  // namespace

@@ -64,10 +64,7 @@ private:
   }
 
   Status make_folder() {
-    if (place_.id != "root") {
-      STAGE_ASSIGN(const Node place, items_.get(place_.id, cancel_));
-      if (place.is_in_a_shared_drive && !place.may_trash_children) return may_not_remove();
-    }
+    if (place_.id != "root") STAGE_TRY(items_.check_right_to_remove_in(place_.id, cancel_));
     const std::string name = "stage-doctor-" + random_hex(8);
     STAGE_ASSIGN(folder_,
                  items_.create(Metadata::of_new(place_.id, name).folder(), std::nullopt, cancel_));

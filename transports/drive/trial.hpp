@@ -12,7 +12,7 @@ struct Assumption {
   bool is_needed = true;  ///< Otherwise stage copes without it, as the error's hint says.
 };
 
-/// Tries each in a new folder at the top of the drive, which it then removes.
+/// Tries each in a new folder inside `place`, which it then removes.
 Status try_assumptions(Items& items, const Node& place,
                        const std::function<void(const Assumption&)>& report, const Cancel& cancel);
 
