@@ -38,6 +38,8 @@ public:
          {"auto", "always", "never"}},
         {"--plain", "GLOB", "keep what matches out of packs", &plain_},
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_},
+        {"--keep-rotated", "N", "keep only the N newest rotated checkpoints of each series",
+         &keep_rotated_},
         {"--tag", "NAME", "make a snapshot that prune keeps, and that restore --at NAME gives",
          &tag_},
         {"--checksum", "", "read every file, whatever its size and time say", &options_.checksum}};
@@ -123,6 +125,7 @@ private:
     STAGE_ASSIGN(options_.bytes_per_second, filter_.bytes_per_second());
     STAGE_ASSIGN(const std::size_t versions, parse_count(keep_versions_, "--keep-versions"));
     if (versions > 0) options_.keep_versions = versions;
+    STAGE_ASSIGN(options_.retention.rotated, parse_count(keep_rotated_, "--keep-rotated"));
     for (const std::string& glob : plain_) {
       options_.plain.exclude(glob);
       options_.plain.exclude(literal_pattern(glob));
@@ -174,7 +177,7 @@ private:
         context.console.detail(note);
       }
     }
-    options_.fates = fate_rules_for(context.config(), forecast.rule);
+    options_.retention.fates = options_.fates = fate_rules_for(context.config(), forecast.rule);
     options_.only_at_risk = expiring_.has_value();
     options_.is_at_risk = [forecast = std::move(forecast), period = *period](std::string_view path,
                                                                              const Entry& file) {
@@ -207,6 +210,7 @@ private:
   std::optional<std::string> pack_;
   std::vector<std::string> plain_;
   std::optional<std::string> keep_versions_;
+  std::optional<std::string> keep_rotated_;
   std::optional<std::string> tag_;
   backup::BackupOptions options_;
   Place source_;

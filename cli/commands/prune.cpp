@@ -8,6 +8,7 @@
 #include "cli/syntax/counts.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "cli/syntax/times.hpp"
+#include "places/living_source.hpp"
 #include "places/lookup.hpp"
 #include "sync/backup/acquaintance.hpp"
 #include "sync/upkeep/prune.hpp"
@@ -26,26 +27,27 @@ public:
             "Drops the snapshots that have no tag and that no --keep flag wants, and the versions "
             "that only they "
             "had. The last version of a path, and any version that vanished, go only with "
-            "--forget or --forget-gone.",
-        .flags = {{"--keep-last", "N", "the N newest snapshots", &last_},
-                  {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
-                  {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
-                  {"--keep-monthly", "N", "likewise of N months", &monthly_},
-                  {"--forget", "GLOB", "erase every version of what matches, and its name",
-                   &forget_},
-                  {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
-                   &forget_gone_},
-                  {"--retire", "GLOB",
-                   "what matches and is lost was removed on purpose: keep it, but leave it out of "
-                   "a plain restore",
-                   &retire_},
-                  {"--meant", "", "say that of what went when most of the source did", &meant_},
-                  {"--untag", "NAME", "let the snapshots with this tag go like any others",
-                   &untag_},
-                  {"--permanent", "",
-                   "on Drive, delete outright: the trash counts against the quota", &permanent_},
-                  {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
-                  {"--bwlimit", "RATE", "for rewriting packs: 500K, 20M", &rate_.bwlimit}},
+            "--forget, --forget-gone or --keep-rotated.",
+        .flags =
+            {{"--keep-last", "N", "the N newest snapshots", &last_},
+             {"--keep-daily", "N", "the last snapshot of each of N days", &daily_},
+             {"--keep-weekly", "N", "likewise of N weeks", &weekly_},
+             {"--keep-monthly", "N", "likewise of N months", &monthly_},
+             {"--keep-rotated", "N",
+              "of the checkpoints that were rotated away, the N newest of each series", &rotated_},
+             {"--forget", "GLOB", "erase every version of what matches, and its name", &forget_},
+             {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
+              &forget_gone_},
+             {"--retire", "GLOB",
+              "what matches and is lost was removed on purpose: keep it, but leave it out of "
+              "a plain restore",
+              &retire_},
+             {"--meant", "", "say that of what went when most of the source did", &meant_},
+             {"--untag", "NAME", "let the snapshots with this tag go like any others", &untag_},
+             {"--permanent", "", "on Drive, delete outright: the trash counts against the quota",
+              &permanent_},
+             {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
+             {"--bwlimit", "RATE", "for rewriting packs: 500K, 20M", &rate_.bwlimit}},
         .examples = {{"stage prune --keep-daily 7 --keep-monthly 6 ~/backups/run42",
                       "a week of nights, and half a year of months"},
                      {"stage prune -n --forget 'epoch_*.pt' ~/backups/run42",
@@ -53,7 +55,8 @@ public:
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const backup::Retention retention, read_retention());
+    STAGE_ASSIGN(backup::Retention retention, read_retention());
+    retention.fates = fate_rules_for(context.config(), std::nullopt);
     STAGE_ASSIGN(const std::uint64_t rate, rate_.bytes_per_second());
     STAGE_ASSIGN(const OpenFolder backup,
                  open_folder(operands[0], Presence::required, context.places));
@@ -75,8 +78,8 @@ public:
                     nonzero_counts(
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
-    if (!last_ && !daily_ && !weekly_ && !monthly_ && forget_.empty() && !forget_gone_ &&
-        untag_.empty() && retire_.empty() && !meant_)
+    if (!retention.thins() && !rotated_ && forget_.empty() && !forget_gone_ && untag_.empty() &&
+        retire_.empty() && !meant_)
       context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");
     if (backup.transport->capabilities().has_trash && !permanent_ && result_.bytes_freed > 0)
       context.console.say(
@@ -103,6 +106,7 @@ private:
     STAGE_ASSIGN(retention.daily, parse_count(daily_, "--keep-daily"));
     STAGE_ASSIGN(retention.weekly, parse_count(weekly_, "--keep-weekly"));
     STAGE_ASSIGN(retention.monthly, parse_count(monthly_, "--keep-monthly"));
+    STAGE_ASSIGN(retention.rotated, parse_count(rotated_, "--keep-rotated"));
     retention.forget = forget_;
     retention.untag = untag_;
     retention.retire = retire_;
@@ -123,6 +127,7 @@ private:
   std::optional<std::string> daily_;
   std::optional<std::string> weekly_;
   std::optional<std::string> monthly_;
+  std::optional<std::string> rotated_;
   std::vector<std::string> forget_;
   std::vector<std::string> untag_;
   std::vector<std::string> retire_;

@@ -10,8 +10,10 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/reconnect.hpp"
+#include "sync/relayed_observer.hpp"
 #include "sync/store/commit.hpp"
 #include "sync/store/strays.hpp"
+#include "sync/upkeep/prune.hpp"
 
 namespace stage::backup {
 namespace {
@@ -72,6 +74,11 @@ private:
     // All of a first backup is to be sent, so more logins can start at once.
     if (!request_.to.entry && !options_.dry_run)
       hooks.on_bytes = [this](std::uint64_t bytes) { ends_.destination.expect_work(0, bytes); };
+    if (options_.passes_over) {
+      hooks.passes_over = [this](const std::string& path, const Entry& entry) {
+        return options_.passes_over(path, &entry);
+      };
+    }
     if (options_.only_at_risk) {
       hooks.passes_over = [this](const std::string& path, const Entry& entry) {
         return entry.kind == Kind::file && !options_.is_at_risk(path, entry);
@@ -128,13 +135,7 @@ private:
     if (options_.dry_run) return read_contents();
     FolderLock& lock = run_.writer.lock;
     const bool is_new = !store_.root.entry;
-    if (is_new) {
-      Status made = lock.make_folders(
-          store_.root,
-          (ModeRules().mode_for(*request_.from.entry, run_.writer.is_shared()) & 0777) | 0700);
-      if (!made) STAGE_TRY(refuse_dangling_link(store_.place, request_.to, ends_.cancel));
-      STAGE_TRY(made);
-    }
+    if (is_new) STAGE_TRY(make_backup_folder(request_, lock, store_.root, ends_.cancel));
     locked_ = std::async(std::launch::async, [&] { return lock.acquire(store_.root); });
     // A new backup has nothing to read, so its first pack is on its way before the lock is ours.
     // Nothing is published without it, and nothing over another run's files. Where writes are
@@ -205,7 +206,34 @@ Spool<PackedFolder> summed(const Spool<PackedFolder>& parts) {
   return folders;
 }
 
+Status prune_after_the_run(const BackupRequest& request, const Resolved& root, FolderLock& lock,
+                           BackupResult& result, Observer& observer, const Cancel& cancel) {
+  /// What it removes is no change to a copy of the source.
+  struct WithoutEffects final : RelayedObserver {
+    using RelayedObserver::RelayedObserver;
+    void on_effect(const Effect& /*effect*/) override {}
+    void on_phase(Phase /*phase*/, std::uint64_t /*files*/, std::uint64_t /*bytes*/) override {}
+    void on_bytes(std::uint64_t /*count*/) override {}
+  } quiet(observer);
+  PruneResult pruned;
+  Status outcome = prune({.backup = {request.destination, root, printable(root.path)},
+                          .retention = request.options.retention,
+                          .bytes_per_second = request.options.bytes_per_second,
+                          .held_lock = &lock},
+                         pruned, quiet, cancel);
+  result.versions_dropped += pruned.versions_removed;
+  return outcome;
+}
+
 }  // namespace
+
+Status make_backup_folder(const BackupRequest& request, FolderLock& lock, Resolved& root,
+                          const Cancel& cancel) {
+  Status made = lock.make_folders(
+      root, (ModeRules().mode_for(*request.from.entry, is_in_a_project(root)) & 0777) | 0700);
+  if (!made) STAGE_TRY(refuse_dangling_link(request.destination, request.to, cancel));
+  return made;
+}
 
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel) {
@@ -220,30 +248,34 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
   if (!request.options.dry_run) STAGE_TRY(keeper.lock());
   STAGE_TRY(keeper.load());
 
-  FolderLock lock(request.destination, kLock, observer, stop);
+  std::optional<FolderLock> own_lock;
+  FolderLock& lock = request.held_lock != nullptr
+                         ? *request.held_lock
+                         : own_lock.emplace(request.destination, kLock, observer, stop);
   Throttle throttle(request.options.bytes_per_second);
   Resolved root = request.to;
   Sorter<PackedFolder> packed_folders;
-  const Status outcome =
-      with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
-        Store store{request.destination, root};
-        StoreWriter writer(store, lock, observer);
-        BackupRun run{{request.source, request.destination, observer, throttle, stop},
-                      request,
-                      result,
-                      store,
-                      writer,
-                      ledger,
-                      packed_folders};
-        Status status = Attempt(run, acquaintance).back_up();
-        root = store.root;
-        return status;
-      });
+  Status outcome = with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
+    Store store{request.destination, root};
+    StoreWriter writer(store, lock, observer);
+    BackupRun run{{request.source, request.destination, observer, throttle, stop},
+                  request,
+                  result,
+                  store,
+                  writer,
+                  ledger,
+                  packed_folders};
+    Status status = Attempt(run, acquaintance).back_up();
+    root = store.root;
+    return status;
+  });
   result.packed_folders = summed(packed_folders.finish());
   if (!request.options.dry_run && (outcome || result.snapshot))
     acquaintance.note_written(result.is_begun_anew && !outcome);
   if (!request.options.dry_run && outcome)
     result.sign_of_loss = acquaintance.note_loss(result.standing_loss > 0);
+  if (outcome && result.needs_a_prune)
+    outcome = prune_after_the_run(request, root, lock, result, observer, stop);
   return keeper.close(lock.explain(outcome));
 }
 

@@ -3,7 +3,9 @@
 #include "base/records.hpp"
 #include "sync/fates/shift.hpp"
 #include "sync/scan/scope.hpp"
+#include "sync/state/folder_lock.hpp"
 #include "sync/state/ledger_keeper.hpp"
+#include "sync/upkeep/retention.hpp"
 
 namespace stage::backup {
 
@@ -14,6 +16,8 @@ struct BackupOptions {
   Packing packing = Packing::automatic;
   IgnoreRules plain;  ///< What these rules match is kept out of packs.
   std::optional<std::size_t> keep_versions;
+  /// For a prune that follows the run, if it would drop anything.
+  Retention retention;
   std::string tag;
   bool checksum = false;  ///< No stamp is trusted.
   bool dry_run = false;
@@ -24,6 +28,10 @@ struct BackupOptions {
   std::function<bool(std::string_view path, const Entry&)> is_at_risk;
   bool only_at_risk = false;
   FateRules fates;
+  /// Says which files and folders are to stay as the last snapshot had them, there or not.
+  std::function<bool(std::string_view path, const Entry* found)> passes_over;
+  /// Nothing but the job takes a young file away, so any that goes is retired.
+  bool removals_are_meant = false;
   /// How often a long run writes a manifest of what it has sent so far.
   Millis partial_interval{180'000};
 };
@@ -38,6 +46,8 @@ struct BackupRequest {
   State state;
   /// A host as it stands in the names of sources, if it can be reached without a login. Else null.
   std::function<Transport*(std::string_view host)> reach;
+  /// The backup's lock, if the caller holds it.
+  FolderLock* held_lock = nullptr;
 };
 
 struct PackedFolder {
@@ -64,7 +74,12 @@ struct BackupResult {
   std::string earlier_source;  ///< If it is another than this run's.
   bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
+  bool needs_a_prune = false;
 };
+
+/// Makes the backup's folder, which `root` is to be, no more open than the source.
+Status make_backup_folder(const BackupRequest& request, FolderLock& lock, Resolved& root,
+                          const Cancel& cancel);
 
 Status back_up(const BackupRequest& request, BackupResult& result, Observer& observer,
                const Cancel& cancel);

@@ -15,7 +15,17 @@ struct Upload {
   std::optional<Digest> digest;
   Wholeness wholeness = Wholeness::unknown;
   bool is_hidden = false;  ///< See PathFacts.
+  /// What was read starts with the live version.
+  bool starts_as_before = false;
   auto fields() { return std::tie(path, entry, history, mode, digest, wholeness, is_hidden); }
+  /// Of the live version, if there is one.
+  [[nodiscard]] std::uint64_t size_before() const {
+    return live_version(history) == nullptr ? 0 : history.back().stamp.size;
+  }
+  /// Takes the digest of that many of the bytes that were read.
+  void note_start(std::optional<Digest> start) {
+    starts_as_before = size_before() > 0 && start == history.back().digest;
+  }
   [[nodiscard]] Effect effect(std::uint64_t size) const {
     return {live_version(history) != nullptr ? Effect::What::replace : Effect::What::create, path,
             size};

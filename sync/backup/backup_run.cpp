@@ -5,7 +5,8 @@
 namespace stage::backup {
 
 void BackupRun::landed(const Upload& upload, const Item& item, const Stored& stored) {
-  const Update update = record(upload.history, item, stored, rules->moment);
+  const bool has_only_grown = upload.starts_as_before && item.stamp.size > upload.size_before();
+  const Update update = record(upload.history, item, stored, rules->moment, has_only_grown);
   const bool is_cut =
       wholeness_after(upload.history, item.stamp.size, item.wholeness) == Wholeness::cut;
   if (is_cut) ends.observer.on_problem(cut_file(upload.path));
@@ -14,7 +15,7 @@ void BackupRun::landed(const Upload& upload, const Item& item, const Stored& sto
   plan.changes.add(update, Kind::file);
   // A pack bears its snapshot's number, even if it only repairs an earlier one.
   plan.changes.need_a_snapshot = true;
-  has_saved_a_cut_file |= is_cut;
+  may_leave_garbage |= is_cut || has_only_grown;
   // The source's clock may be behind ours.
   const bool is_fresh =
       item.stamp != upload.entry.stamp || item.stamp.mtime.seconds > started - kMinute;

@@ -38,7 +38,8 @@ struct BackupRun {
   /// In the destination's own words.
   std::string why_out_of_space;
   Spool<std::string> unfitted;
-  bool has_saved_a_cut_file = false;
+  /// It has saved a cut file, or one that only grew. Either may make an earlier copy needless.
+  bool may_leave_garbage = false;
   /// A file has got its own name, and is not recorded as the rest of its database did not.
   bool has_left_a_stray = false;
   /// Those that may have got objects since they were listed.

@@ -26,12 +26,8 @@ bool is_newest_complete(const Store& store) {
          store.snapshots().at(store.newest_snapshot()).is_complete();
 }
 
-/// What a lost manifest named looks like garbage. Only a prune, which says so, may take that.
 Spool<std::string> safe_garbage_in(const Store& store) {
-  for (const auto& [number, snapshot] : store.snapshots()) {
-    if (snapshot.state == Snapshot::State::damaged) return {};
-  }
-  return garbage_in(store).paths;
+  return has_a_damaged_snapshot(store) ? Spool<std::string>() : garbage_in(store).paths;
 }
 
 class Execution {
@@ -64,12 +60,13 @@ public:
     STAGE_TRY(first_cause(sent, concluded));
     // Only now, as a new mode changes the stamp by which a file is known while it gives way.
     STAGE_TRY(narrow(survey_.files_to_narrow));
+    run_.result.needs_a_prune = foresee_prune(store_, options_).has_value();
     return drops_versions() ? run_.writer.remove(safe_garbage_in(store_), ends_.cancel) : Status{};
   }
 
 private:
   [[nodiscard]] bool drops_versions() const {
-    return options_.keep_versions || run_.has_saved_a_cut_file;
+    return options_.keep_versions || run_.may_leave_garbage;
   }
 
   /// With the lock, every temporary file is ours to remove, but for progress that can be resumed.
@@ -211,9 +208,8 @@ private:
     if (!stage_snapshot(complete, is_due) && !plan_.changes.rows.empty())
       store_.catalog.add(plan_.changes.rows.finish());
     if (finished) STAGE_TRY(judge_the_run(run_, survey_, cancel));
-    const Surplus surplus = drops_versions() && finished
-                                ? surplus_in(store_.catalog, options_.keep_versions)
-                                : Surplus();
+    const Surplus surplus =
+        drops_versions() && finished ? surplus_in(store_.catalog, options_) : Surplus();
     if (surplus.versions > 0) store_.catalog.add(surplus.rows);
     Status committed =
         needs_commit(store_) ? commit(run_.writer, cancel) : remove_superseded(run_.writer, cancel);
@@ -259,15 +255,15 @@ bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& 
                        const BackupOptions& options) {
   const Inventory& inventory = store.inventory;
   const auto has_its_index = [](const auto& pack) { return pack.second.index.has_value(); };
-  const auto most = options.keep_versions;
   return !plan.has_work() && plan.changes.rows.empty() && plan.obsolete_notes.empty() &&
          options.tag.empty() && is_newest_complete(store) && !needs_commit(store) &&
          store.losses.empty() && inventory.unfinished.empty() && !inventory.copying_after &&
          inventory.litter.empty() && plain.temporaries.empty() &&
          std::ranges::all_of(inventory.packs, has_its_index) &&
          inventory.manifests.size() == store.catalog.layers.size() &&
-         (!most ||
-          (surplus_in(store.catalog, most).versions == 0 && safe_garbage_in(store).empty()));
+         !foresee_prune(store, options) &&
+         (!options.keep_versions ||
+          (surplus_in(store.catalog, options).versions == 0 && safe_garbage_in(store).empty()));
 }
 
 }  // namespace stage::backup

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/paths.hpp"
 #include "sync/fates/judge.hpp"
+#include "sync/fates/series.hpp"
 
 namespace stage::backup {
 namespace {
@@ -43,13 +45,29 @@ bool is_most_lost(const Spool<Departure>& departures, const Survey& survey, Mome
   return 2 * lost > there_were;
 }
 
+/// What was a checkpoint, or was never finished, counts as rotated, and so does not pile up.
+Spool<Departure> as_meant(const Spool<Departure>& departures, const FateRules& rules) {
+  Spool<Departure> judged;
+  std::optional<std::string> checkpoint;
+  for (Departure& gone : departures.read()) {
+    Version& version = gone.version;
+    if (checkpoint && !is_within(version.path, *checkpoint)) checkpoint.reset();
+    if (!checkpoint && is_a_checkpoint(version, rules)) checkpoint = version.path;
+    if (!version.is_retired() && rules.was_young(version))
+      version.fate = checkpoint || version.is_cut() ? Fate::rotated : Fate::meant;
+    judged.add(gone);
+  }
+  return judged;
+}
+
 Status judge_what_went(BackupRun& run, const Survey& survey, const Cancel& cancel) {
   Catalog& catalog = run.store.catalog;
   const PlanRules& rules = *run.rules;
-  STAGE_ASSIGN(const Spool<Departure> departures,
+  STAGE_ASSIGN(Spool<Departure> departures,
                judge_departures([&] { return shifts_since(rules.last_finished, catalog); },
                                 rules.options.fates,
                                 {run.store, run.ends.source, run.request.from.path, cancel}));
+  if (rules.options.removals_are_meant) departures = as_meant(departures, rules.options.fates);
   // A new source may just be a new folder, which says nothing of what the old one held.
   const bool is_a_mass_loss = !run.earlier_source && is_most_lost(departures, survey, rules.moment);
   Spool<Version> rows;

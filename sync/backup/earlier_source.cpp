@@ -29,8 +29,12 @@ Result<std::optional<EarlierSource>> unless_ours(const Snapshot& snapshot,
   const std::string_view path = path_of_end(snapshot.source);
   const bool has_our_path = path == path_of_end(request.source_name);
   // The nodes of a cluster have names of their own, and the same folders.
-  const bool both_were_local = host == snapshot.host && request.source.capabilities().local;
-  if (snapshot.source == request.source_name || (has_our_path && both_were_local))
+  const bool both_were_local =
+      (host == snapshot.host || snapshot.is_of_exec()) && request.source.capabilities().local;
+  const bool both_are_of_exec =
+      snapshot.is_of_exec() && request.source_name.starts_with(kExecSource);
+  if (snapshot.source == request.source_name || (has_our_path && both_were_local) ||
+      both_are_of_exec)
     return {std::nullopt};
 
   Transport* const its_place = request.reach ? request.reach(host) : nullptr;

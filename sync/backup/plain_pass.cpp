@@ -44,7 +44,8 @@ public:
                 .follow_links = run_.request.options.filter.reads_through_links(),
                 .durable = true,
                 .needs_digest = true,
-                .captured = upload.captured};
+                .captured = upload.captured,
+                .mark = upload.size_before()};
     if (upload.must_wait())
       job.to = run_.store.at(waiting_as_[id] = temporary_beside(upload.path, job.writer));
     if (auto progress = run_.resumable.extract(upload.path)) {
@@ -78,6 +79,7 @@ public:
                          : content.wholeness;
     const std::lock_guard lock(mutex_);
     upload.done = true;
+    upload.note_start(content.digest_at_mark);
     if (!content.blocks.empty())
       run_.ledger.agree(upload.path,
                         {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});

@@ -62,11 +62,16 @@ Status preview(BackupRun& run, const Survey& survey) {
           " in the backup is damaged or not its own, and would be moved aside");
   }
 
-  const auto most = run.request.options.keep_versions;
-  if (!most && !survey.has_departures) return {};
+  const BackupOptions& options = run.request.options;
+  if (!options.keep_versions && options.retention.rotated == 0 && !survey.has_departures) return {};
   STAGE_TRY(add_to_catalog(run));
   STAGE_TRY(judge_the_run(run, survey, run.ends.cancel));
-  if (most) run.result.versions_dropped = surplus_in(run.store.catalog, most).versions;
+  if (options.keep_versions) {
+    const Surplus surplus = surplus_in(run.store.catalog, options);
+    run.result.versions_dropped = surplus.versions;
+    run.store.catalog.add(surplus.rows);
+  }
+  run.result.versions_dropped += foresee_prune(run.store, options).value_or(0);
   return {};
 }
 

@@ -45,7 +45,7 @@ public:
 private:
   Status pack(std::vector<Upload> uploads) {
     std::vector<PackSource> sources;
-    std::vector<const Upload*> held;
+    std::vector<Upload*> held;
     sources.reserve(uploads.size());
     for (const std::lock_guard lock(mutex_); Upload & upload : uploads) {
       sources.push_back({Item::from(upload.path, upload.entry),
@@ -64,6 +64,9 @@ private:
           } else {
             changed_.insert(path);
           }
+        },
+        [&](std::size_t index, std::string_view content) {
+          held[index]->note_start(Digest::of(content.substr(0, held[index]->size_before())));
         }};
     return pack_in_order(run_.ends.source, sources,
                          run_.request.options.filter.reads_through_links(), writer_, hooks,

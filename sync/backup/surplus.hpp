@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sync/store/catalog.hpp"
+#include "sync/backup/backup.hpp"
+#include "sync/store/store.hpp"
 
 namespace stage::backup {
 
@@ -10,8 +11,14 @@ struct Surplus {
   std::uint64_t versions = 0;
 };
 
-/// Each path keeps `most` whole contents, its newest cut one, and any that vanished or that a
-/// tagged snapshot has.
-Surplus surplus_in(const Catalog& catalog, std::optional<std::size_t> most);
+/// Each path keeps as many whole contents as --keep-versions says, its newest cut one, any that
+/// vanished or that a pinned snapshot has, and those of which any of these is the start.
+Surplus surplus_in(const Catalog& catalog, const BackupOptions& options);
+
+/// How many versions the prune that follows a run will remove. Empty if none is needed.
+std::optional<std::uint64_t> foresee_prune(const Store& store, const BackupOptions& options);
+
+/// What a lost manifest named looks like garbage. Only a prune that was asked for may take that.
+bool has_a_damaged_snapshot(const Store& store);
 
 }  // namespace stage::backup

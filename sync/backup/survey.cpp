@@ -61,7 +61,8 @@ private:
       facts.history = take_history(histories_, facts.path);
       const Version* live = live_version(facts.history);
       facts.is_absent =
-          live != nullptr && source_.confirms_absent(facts.path, live->kind == Kind::folder);
+          live != nullptr && source_.confirms_absent(facts.path, live->kind == Kind::folder) &&
+          !(rules_.options.passes_over && rules_.options.passes_over(facts.path, nullptr));
     }
   }
 

@@ -77,7 +77,7 @@ public:
 
     const std::lock_guard lock(copy->mutex);
     if (offset == 0) {
-      copy->hasher.emplace();
+      copy->hasher.emplace(job.mark);
       copy->glimpse = Glimpse(opened.stamp.size);
       if (job.delta_base && !job.delta_base->whole) copy->sha256.emplace();
     }
@@ -128,6 +128,7 @@ public:
       if (copy->hasher) {
         copy->content.digest = copy->hasher->digest();
         copy->content.blocks = copy->hasher->blocks();
+        copy->content.digest_at_mark = copy->hasher->digest_at_mark();
       }
       outcome = client_.before_publishing(id, copy->content);
     }
@@ -264,7 +265,7 @@ private:
     if (!from_destination && !copy.checksum_so_far && !ends_.source.capabilities().local &&
         !copy.job.needs_digest)
       return true;
-    ContentHasher& hasher = copy.hasher.emplace();
+    ContentHasher& hasher = copy.hasher.emplace(copy.job.mark);
     copy.glimpse = Glimpse(copy.job.seen.stamp.size);
     const auto take = [&, length = partial.length](std::string_view data) {
       data = data.substr(0, length - hasher.length());

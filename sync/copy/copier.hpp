@@ -42,6 +42,7 @@ struct CopyJob {
   std::shared_ptr<const DeltaBase> delta_base;
   /// If set, it is sent, and the source is not read.
   std::shared_ptr<const Captured> captured;
+  std::uint64_t mark = 0;  ///< See Content::digest_at_mark.
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -55,6 +56,7 @@ struct Content {
   std::optional<Digest> digest;
   std::vector<Digest> blocks;
   Wholeness wholeness = Wholeness::unknown;
+  std::optional<Digest> digest_at_mark;  ///< Of as many bytes as the job's mark says.
 };
 
 /// Supplies a copy's jobs, and hears how they go. Called from several threads.

@@ -79,4 +79,9 @@ bool FolderContents::is_whole_after(const FolderContents* predecessor) const {
          (predecessor == nullptr || std::ranges::all_of(predecessor->counts_, is_here));
 }
 
+bool FolderContents::is_a_part_of(const FolderContents& predecessor) const {
+  const auto is_there = [&](const auto& ours) { return predecessor.counts_.contains(ours.first); };
+  return !is_whole_after(&predecessor) && std::ranges::all_of(counts_, is_there);
+}
+
 }  // namespace stage::backup

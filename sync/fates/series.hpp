@@ -32,6 +32,9 @@ public:
   /// It has no cut file, and lacks none that its predecessor has, numbers in names aside.
   [[nodiscard]] bool is_whole_after(const FolderContents* predecessor) const;
 
+  /// It lacks files that its predecessor has, and has none of another kind.
+  [[nodiscard]] bool is_a_part_of(const FolderContents& predecessor) const;
+
 private:
   struct Count {
     std::uint64_t all = 0;

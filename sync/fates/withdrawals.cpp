@@ -92,7 +92,7 @@ Result<std::string> Withdrawals::read_before(const std::string& path) const {
   const Shift* file = find_named(git_files_, path);
   if (file == nullptr || !file->before || !file->before->has_content()) return std::string();
   return or_nothing(read_stored(sides_.store.place,
-                                archived(sides_.store, *file->before, file->before->digest),
+                                archived(sides_.store, *file->before, file->before->body().digest),
                                 git::kLargestRead, sides_.cancel));
 }
 

@@ -35,8 +35,12 @@ Entry Archive::entry_for(const Item& item) {
 }
 
 std::string Archive::add_copy(const Item& item, Location location) {
+  return add({item, {std::move(location)}});
+}
+
+std::string Archive::add(ArchivedItem item) {
   const std::string key = std::to_string(items_.size());
-  items_.emplace(key, ArchivedItem{item, {std::move(location)}});
+  items_.emplace(key, std::move(item));
   return '/' + key;
 }
 

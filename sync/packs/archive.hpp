@@ -34,6 +34,8 @@ public:
   [[nodiscard]] Resolved root() const;
   /// Adds one particular copy of an item, and gives the path under which get() finds it.
   std::string add_copy(const Item& item, Location location);
+  /// The same for all of its copies.
+  std::string add(ArchivedItem item);
   /// Files are then read in the order in which they are asked for, and not in that of their places.
   void keep_order() { keeps_order_ = true; }
 

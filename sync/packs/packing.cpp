@@ -152,6 +152,7 @@ private:
     }
     item.wholeness = appearance.wholeness;
     item.digest = Digest::of(file->data);
+    if (hooks_.see) hooks_.see(index, file->data);
     if (begin(index, item)) {
       writer_.add_data(file->data);
       ends_.observer.on_bytes(file->data.size());

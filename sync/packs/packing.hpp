@@ -15,6 +15,8 @@ struct PackingHooks {
   /// return false to leave the member out.
   std::function<bool(std::size_t index, const Item& item)> admit;
   std::function<void(std::size_t index, const Error& cause)> failed;
+  /// If set, it is shown each small file before `admit` is.
+  std::function<void(std::size_t index, std::string_view content)> see;
 };
 
 /// Adds `sources` to the writer's packs in their order, reading far ahead. A large file streams

@@ -96,10 +96,13 @@ private:
 
   /// By the flags alone.
   [[nodiscard]] const Version* candidate_of(const History& then) const {
-    if (!gone_since_)
-      return then.empty() || (choice_.at && !then.back().is_live()) ? nullptr : &then.back();
+    if (!gone_since_) {
+      if (then.empty()) return nullptr;
+      const Version& last = then.back();
+      return last.is_live() || (!choice_.at && !last.is_dropped()) ? &last : nullptr;
+    }
     const auto found = std::find_if(then.rbegin(), then.rend(), [this](const Version& version) {
-      return vanished_lately(version);
+      return vanished_lately(version) && !version.is_dropped();
     });
     return found == then.rend() ? nullptr : &*found;
   }
@@ -196,6 +199,7 @@ private:
   /// Adds the folders above it. False if it cannot be restored.
   bool make_way_for(const Version& version) {
     if (version.is_dropped()) {
+      if (!version.is_file()) return false;
       observer_.on_problem({Problem::What::failed,
                             version.path,
                             {ErrorKind::not_found, "this version of it is no longer kept",

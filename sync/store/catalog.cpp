@@ -50,7 +50,7 @@ Cursor<History> Catalog::histories() const {
       std::swap(history[count++], *rows.front());
     }
     history.resize(count);
-    close_replaced(history);
+    complete(history);
     return count > 0;
   });
 }

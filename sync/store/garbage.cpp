@@ -32,17 +32,16 @@ Garbage garbage_in(const Store& store) {
     const Stored* counted = nullptr;
     for (const Version& version : history) {
       if (!version.has_content()) continue;
-      const auto file =
-          std::ranges::lower_bound(loose, version.digest, {}, &LooseVersions::File::digest);
-      if (file != loose.end() && file->digest == version.digest)
-        is_needed[file - loose.begin()] = true;
+      const Digest content = version.body().digest;
+      const auto file = std::ranges::lower_bound(loose, content, {}, &LooseVersions::File::digest);
+      if (file != loose.end() && file->digest == content) is_needed[file - loose.begin()] = true;
       if (version.stored.in == Stored::In::pack &&
           (counted == nullptr || *counted != version.stored))
         garbage.needed_of_packs[version.stored.pack] += room_in_a_tar(version);
       counted = &version.stored;
       if (idle_notes.empty()) continue;
-      for (const StoredCopy& copy : locate(store, version, version.digest))
-        idle_notes.erase(damage_note_path(copy.location(version).path, version.digest));
+      for (const StoredCopy& copy : locate(store, version, content))
+        idle_notes.erase(copy.damage_note(version));
     }
   }
   for (std::size_t i = 0; i < loose.size(); ++i) {

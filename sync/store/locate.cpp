@@ -7,11 +7,11 @@ namespace {
 
 using CopyState = StoredCopy::State;
 
-CopyState state_in_pack(const Store& store, const Version& version) {
-  const auto pack = store.inventory.packs.find(version.stored.pack);
+CopyState state_in_pack(const Store& store, const Body& body) {
+  const auto pack = store.inventory.packs.find(body.stored.pack);
   if (pack == store.inventory.packs.end()) return CopyState::missing;
   const Entry& tar = pack->second.tar;
-  const bool reaches = version.stored.offset + version.stamp.size <= tar.stamp.size;
+  const bool reaches = body.stored.offset + body.size <= tar.stamp.size;
   return reaches && !tar.altered ? CopyState::there : CopyState::damaged;
 }
 
@@ -22,27 +22,33 @@ std::uint32_t short_hash_of(std::string_view path) {
 }  // namespace
 
 Location StoredCopy::location(const Version& version) const {
-  if (in == Stored::In::pack) return {version.stored.pack.tar_path(), version.stored.offset};
-  return {in == Stored::In::own_name ? version.path : version_path(version.digest)};
+  const Body body = version.body();
+  if (in == Stored::In::pack) return {body.stored.pack.tar_path(), body.stored.offset};
+  return {in == Stored::In::own_name ? version.path : version_path(body.digest)};
+}
+
+std::string StoredCopy::damage_note(const Version& version) const {
+  return damage_note_path(location(version).path, version.body().digest);
 }
 
 std::vector<StoredCopy> locate(const Store& store, const Version& version,
                                std::optional<Digest> under_its_name) {
   std::vector<StoredCopy> copies;
   if (!version.has_content()) return copies;
-  if (const auto loose = store.inventory.versions.find(version.digest)) {
-    const bool fits = loose->is_plain && loose->stamp.size == version.stamp.size;
+  const Body body = version.body();
+  if (const auto loose = store.inventory.versions.find(body.digest)) {
+    const bool fits = loose->is_plain && loose->stamp.size == body.size;
     copies.push_back({Stored::In::versions, fits ? CopyState::there : CopyState::damaged});
   }
-  if (version.stored.in == Stored::In::pack)
-    copies.push_back({Stored::In::pack, state_in_pack(store, version)});
-  if (under_its_name == version.digest) copies.push_back({Stored::In::own_name, CopyState::there});
-  if (copies.empty()) copies.push_back({version.stored.in, CopyState::missing});
+  if (body.stored.in == Stored::In::pack)
+    copies.push_back({Stored::In::pack, state_in_pack(store, body)});
+  if (under_its_name == body.digest) copies.push_back({Stored::In::own_name, CopyState::there});
+  if (copies.empty()) copies.push_back({body.stored.in, CopyState::missing});
 
   const auto& notes = store.inventory.damage_notes;
   for (StoredCopy& copy : copies) {
     if (copy.state == CopyState::there && !notes.empty() &&
-        notes.contains(damage_note_path(copy.location(version).path, version.digest)))
+        notes.contains(copy.damage_note(version)))
       copy.state = CopyState::doubted;
   }
   if (copies.size() > 1) std::ranges::stable_sort(copies, {}, &StoredCopy::state);

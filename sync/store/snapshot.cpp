@@ -74,14 +74,6 @@ std::string Snapshot::row() const {
                      escape_field(source), added, changed, vanished, escape_field(tag));
 }
 
-std::set<std::uint32_t> tagged_in(const Snapshots& snapshots) {
-  std::set<std::uint32_t> numbers;
-  for (const auto& [number, snapshot] : snapshots) {
-    if (!snapshot.tag.empty()) numbers.insert(number);
-  }
-  return numbers;
-}
-
 std::uint32_t last_finished_in(const Snapshots& snapshots) {
   for (auto next = snapshots.rbegin(); next != snapshots.rend(); ++next) {
     if (next->second.is_complete()) return next->first;

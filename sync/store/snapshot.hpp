@@ -6,6 +6,9 @@
 
 namespace stage::backup {
 
+/// In a source's name, this stands for the host if `stage exec` made the snapshot.
+constexpr std::string_view kExecSource = "stage exec:";
+
 /// One run that changed something. Its tree is the versions that were in it.
 struct Snapshot {
   enum class State : std::uint8_t {
@@ -27,11 +30,11 @@ struct Snapshot {
   static std::optional<Snapshot> parse(const Row& row);
   [[nodiscard]] std::string row() const;
   [[nodiscard]] bool is_complete() const { return state == State::complete; }
+  [[nodiscard]] bool is_of_exec() const { return source.starts_with(kExecSource); }
 };
 
 using Snapshots = std::map<std::uint32_t, Snapshot>;
 
-std::set<std::uint32_t> tagged_in(const Snapshots& snapshots);
 /// The number of the newest complete one, or 0.
 std::uint32_t last_finished_in(const Snapshots& snapshots);
 

@@ -45,13 +45,21 @@ Version vanished(Version live, Moment moment) {
   return live;
 }
 
-Update record(const History& history, const Item& found, const Stored& stored, Moment moment) {
+Update record(const History& history, const Item& found, const Stored& stored, Moment moment,
+              bool has_only_grown) {
   const Item item = with_wholeness(found, history);
   const Version* live = live_version(history);
   Update update{difference(live, item)};
   const bool stays = update.what == Update::What::nothing;
+  // A whole version keeps its own copy, and its name, beside a cut one.
+  has_only_grown &= live != nullptr && !(item.is_cut() && live->outranks_cut());
   for (const Version& old : history) {
     if (&old == live && old.kind != item.kind) update.rows.push_back(vanished(old, moment));
+    if (has_only_grown && old.has_content() && old.digest == live->digest) {
+      Version& start = update.rows.emplace_back(old);
+      start.stored = {Stored::In::longer};
+      start.longer = {item.digest, item.stamp.size, stored};
+    }
     if (old.kind != item.kind || old.digest != item.digest || old.target != item.target) continue;
     const bool is_restamped =
         stays && &old == live && item.is_file() &&
@@ -78,13 +86,14 @@ History with_rows(History history, const std::vector<Version>& rows) {
       history.insert(place, row);
     }
   }
-  close_replaced(history);
+  complete(history);
   return history;
 }
 
-void close_replaced(History& history) {
+void complete(History& history) {
   for (std::size_t i = 1; i < history.size(); ++i)
     history[i - 1].last = std::min(history[i - 1].last, history[i].first - 1);
+  link_starts(history);
 }
 
 }  // namespace stage::backup

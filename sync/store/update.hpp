@@ -26,13 +26,14 @@ struct Update {
 
 Version vanished(Version live, Moment moment);
 
-/// Makes `found` the live version.
-Update record(const History& history, const Item& found, const Stored& stored, Moment moment);
+/// Makes `found` the live version. With `has_only_grown`, it starts with the one that was.
+Update record(const History& history, const Item& found, const Stored& stored, Moment moment,
+              bool has_only_grown = false);
 
 /// The history once those rows are in it.
 History with_rows(History history, const std::vector<Version>& rows);
 
-/// Closes each version where the next begins, which a manifest need not spell out.
-void close_replaced(History& history);
+/// Fills in what a manifest need not spell out: where each version ends, and where a start lies.
+void complete(History& history);
 
 }  // namespace stage::backup

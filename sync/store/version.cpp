@@ -12,8 +12,12 @@
 namespace stage::backup {
 namespace {
 
-std::string format_stored(const Stored& stored) {
+constexpr std::string_view kStartOf = "start:";
+
+std::string format_stored(const Version& version) {
+  const Stored& stored = version.stored;
   switch (stored.in) {
+    case Stored::In::longer: return std::string(kStartOf) + version.body().digest.hex();
     case Stored::In::own_name: return fmt::format(FMT_COMPILE("own:{}"), stored.copy_time);
     case Stored::In::pack:
       return fmt::format(FMT_COMPILE("pack:{}:{}"), stored.pack.name(), stored.offset);
@@ -78,11 +82,14 @@ std::optional<Version> Version::parse(const Row& row) {
   if (!item) return std::nullopt;
   const auto first = parse_integer<std::uint32_t>(row[7]);
   const auto last = row[8] == "-" ? kStillLive : parse_integer<std::uint32_t>(row[8]);
-  const auto stored = parse_stored(row[9]);
+  const auto longer =
+      row[9].starts_with(kStartOf) ? Digest::parse(row[9].substr(kStartOf.size())) : std::nullopt;
+  const auto stored = longer ? Stored{Stored::In::longer} : parse_stored(row[9]);
   if (!first || !last || *last < *first || !stored ||
-      item->is_file() == (stored->in == Stored::In::nothing))
+      (stored->in != Stored::In::dropped && item->is_file() == (stored->in == Stored::In::nothing)))
     return std::nullopt;
   Version version{std::move(*item), *first, *last, *stored};
+  if (longer) version.longer = {*longer, 0, {Stored::In::versions}};
   const auto take = [&version](std::string_view mark) { return take_mark(mark, version); };
   if ((row[10] != "-" && !std::ranges::all_of(split(row[10], ','), take)) ||
       (version.gone_at && version.is_live()))
@@ -92,7 +99,7 @@ std::optional<Version> Version::parse(const Row& row) {
 
 std::string Version::row() const {
   return fmt::format(FMT_COMPILE("{}\t{}\t{}\t{}\t{}"), format_item(*this), first,
-                     is_live() ? "-" : std::to_string(last), format_stored(stored),
+                     is_live() ? "-" : std::to_string(last), format_stored(*this),
                      format_marks(*this));
 }
 
@@ -114,6 +121,23 @@ std::strong_ordering compare_keys(const Version& a, const Version& b) {
 
 const Version* live_version(const History& history) {
   return !history.empty() && history.back().is_live() ? &history.back() : nullptr;
+}
+
+void link_starts(History& history) {
+  if (std::ranges::none_of(history, &Version::is_a_start)) return;
+  std::vector<Version*> longest_first;
+  for (Version& version : history) {
+    if (version.has_content()) longest_first.push_back(&version);
+  }
+  std::ranges::stable_sort(longest_first, std::greater(),
+                           [](const Version* version) { return version->stamp.size; });
+  std::map<Digest, Body> bodies;
+  for (Version* version : longest_first) {
+    if (const auto found = bodies.find(version->body().digest);
+        version->is_a_start() && found != bodies.end())
+      version->longer = found->second;
+    bodies[version->digest] = version->body();
+  }
 }
 
 const Version& stand_in_for(const History& history, const Version& version) {

@@ -14,7 +14,8 @@ struct Stored {
     own_name,  ///< Or in versions, once it has had to give way.
     versions,
     pack,
-    dropped,  ///< A snapshot has it, but --keep-versions let it go.
+    dropped,  ///< A snapshot has it, but --keep-versions or --keep-rotated let it go.
+    longer,   ///< It is the start of a longer version of its path.
   };
 
   In in = In::nothing;
@@ -29,6 +30,15 @@ struct Stored {
   static Stored packed(PackId pack, std::uint64_t offset) { return {In::pack, pack, offset}; }
   auto fields() { return std::tie(in, pack, offset, copy_time); }
   bool operator==(const Stored&) const = default;
+};
+
+/// Content that has a place of its own.
+struct Body {
+  Digest digest;
+  std::uint64_t size = 0;
+  Stored stored;
+
+  auto fields() { return std::tie(digest, size, stored); }
 };
 
 /// Why a name went. From `moved` on it was taken away on purpose, and is called retired.
@@ -55,8 +65,11 @@ struct Version : Item {
   Fate fate = Fate::lost;
   /// The mtime that its content first had, if it has been given another since.
   std::optional<Time> made_at;
+  /// What it is the start of, if is_a_start(). A row gives the digest, and link_starts() the rest.
+  std::optional<Body> longer;
   auto fields() {
-    return std::tuple_cat(Item::fields(), std::tie(first, last, stored, gone_at, fate, made_at));
+    return std::tuple_cat(Item::fields(),
+                          std::tie(first, last, stored, gone_at, fate, made_at, longer));
   }
   static std::optional<Version> parse(const Row& row);
   [[nodiscard]] std::string row() const;
@@ -73,6 +86,11 @@ struct Version : Item {
   }
   [[nodiscard]] bool is_dropped() const { return stored.in == Stored::In::dropped; }
   [[nodiscard]] bool has_content() const { return is_file() && !is_dropped(); }
+  [[nodiscard]] bool is_a_start() const { return stored.in == Stored::In::longer; }
+  /// Where its bytes are to be read from.
+  [[nodiscard]] Body body() const {
+    return is_a_start() && longer ? *longer : Body{digest, stamp.size, stored};
+  }
   [[nodiscard]] bool was_in(std::uint32_t snapshot) const {
     return first <= snapshot && snapshot <= last;
   }
@@ -90,6 +108,9 @@ using History = std::vector<Version>;
 
 /// Null if the path has vanished, or never was.
 const Version* live_version(const History& history);
+
+/// Leads each version that is a start to the one that has its bytes, through any that lie between.
+void link_starts(History& history);
 
 /// For a cut version of this history, the whole one before it. Otherwise, or if there is none,
 /// itself.

@@ -99,7 +99,8 @@ private:
           (!store_.inventory.unfinished.empty() || store_.inventory.copying_after) &&
           copies[0].in == Stored::In::versions;
       for (const StoredCopy& copy : copies) {
-        if (copy.in != Stored::In::own_name || !may_be_replaced)
+        // A start is read as a part of the longer version.
+        if (!version->is_a_start() && (copy.in != Stored::In::own_name || !may_be_replaced))
           queue_for_reading(*version, copy, best);
       }
       if (best == StoredCopy::State::there || best == StoredCopy::State::doubted) continue;
@@ -118,7 +119,7 @@ private:
     if (!is_doubted && (copy.state != StoredCopy::State::there || !request_.read_data)) return;
     CopyToRead read = CopyToRead::of(version, copy);
     read.may_be_wrong = is_doubted && best == StoredCopy::State::there;
-    if (is_doubted) idle_notes_.erase(damage_note_path(read.location.path, version.digest));
+    if (is_doubted) idle_notes_.erase(copy.damage_note(version));
     bytes_ += version.stamp.size;
     to_read_.add(number_key(turns_.turn_of(read.key)) + read.key, read);
   }

@@ -226,7 +226,9 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
              const Cancel& cancel) {
   Transport& place = request.backup.place;
   Cancel stop(&cancel);
-  FolderLock lock(place, kLock, observer, stop);
+  std::optional<FolderLock> own_lock;
+  FolderLock& lock = request.held_lock != nullptr ? *request.held_lock
+                                                  : own_lock.emplace(place, kLock, observer, stop);
   Throttle throttle(request.bytes_per_second);
   const Endpoints ends{place, place, observer, throttle, stop};
   return lock.explain(with_reconnects({&place}, observer, stop, [&]() -> Status {

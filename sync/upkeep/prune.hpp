@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sync/state/folder_lock.hpp"
 #include "sync/store/reading.hpp"
 #include "sync/upkeep/retention.hpp"
 
@@ -11,6 +12,8 @@ struct PruneRequest {
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;
   bool permanent = false;  ///< Nothing goes to a trash.
+  /// The backup's lock, if the caller holds it.
+  FolderLock* held_lock = nullptr;
 };
 
 struct PruneResult {

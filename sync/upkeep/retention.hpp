@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sync/fates/shift.hpp"
 #include "sync/store/globs.hpp"
 
 // What a prune keeps. No I/O.
@@ -17,8 +18,15 @@ struct Retention {
   /// What matches and is lost was removed on purpose.
   std::vector<std::string> retire;
   bool retires_standing_loss = false;
+  /// How many rotated checkpoints of each series stay. With 0, all do.
+  std::size_t rotated = 0;
+  FateRules fates;
+  /// It is `stage exec` that prunes, and so only what that has saved may go.
+  bool is_for_exec = false;
 
   [[nodiscard]] bool thins() const { return last + daily + weekly + monthly > 0; }
+  /// Those that stay, with all that they have.
+  [[nodiscard]] std::set<std::uint32_t> pinned_in(const Snapshots& snapshots) const;
 };
 
 /// The snapshots that the --keep flags and the tags want. A stopped one takes no finished one's
@@ -37,7 +45,7 @@ struct Retained {
 
     auto fields() { return std::tie(version, with_its_content, is_erased); }
   };
-  /// In the tree's order.
+  /// In the tree's order. One that a snapshot still has is also among those kept, as dropped.
   Spool<Dropped> dropped;
   std::vector<Glob> erased_names;
   std::vector<std::string> unmatched;
