@@ -10,6 +10,7 @@ enum class ExitCode {
   usage = 2,
   no_link = 3,
   guard = 4,
+  unsaved = 5,  ///< The command of `exec` succeeded, and its last save did not.
   interrupted = 130
 };
 

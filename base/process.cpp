@@ -50,18 +50,24 @@ struct Launch {
   std::array<int, 3> streams;
   int failure_report;
   bool new_session;
+  bool has_our_streams;
 };
 
 /// Runs in the parent's memory, so it makes system calls and nothing else.
 [[noreturn]] void become(const Launch& child) {
-  for (int number = 0; number < 3; ++number) {
+  for (int number = 0; number < 3 && !child.has_our_streams; ++number) {
     ::dup2(child.streams[number], number);
     ::fcntl(number, F_SETFD, 0);
   }
   if (child.new_session) ::setsid();
   sigset_t blocked;
   sigemptyset(&blocked);
-  sigaddset(&blocked, SIGINT);
+  if (child.has_our_streams) {
+    ::signal(SIGPIPE, SIG_DFL);
+    ::signal(SIGXFSZ, SIG_DFL);
+  } else {
+    sigaddset(&blocked, SIGINT);
+  }
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
   int cause = ENOENT;
   for (char* const* place = child.places.data(); *place != nullptr; ++place) {
@@ -165,7 +171,8 @@ Result<Process> Process::start(const Program& program) {
               pointers_to(environment),
               {(input ? input : data.second).get(), data.second.get(), errors.second.get()},
               failure.second.get(),
-              program.without_terminal});
+              program.without_terminal,
+              program.has_our_streams});
   int cause = errno;
   Process process;
   process.pid_ = pid;

@@ -17,6 +17,8 @@ struct Program {
   /// If set, its streams are pipes, which a script can open as /dev/stdin and the like, and it
   /// reads as much of this as a pipe holds.
   std::optional<std::string> piped_input;
+  /// It runs as if our own caller had started it: on our streams, and open to every signal.
+  bool has_our_streams = false;
 };
 
 /// Where a shell would look for the program `name`, in order.
@@ -35,6 +37,7 @@ public:
   Fd data;    ///< Its stdin and stdout, as one socket.
   Fd errors;  ///< Its stderr.
 
+  [[nodiscard]] int pid() const { return pid_; }
   /// The exit code, or 128 plus the signal.
   int wait();
   void kill() const;

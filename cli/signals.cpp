@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <mutex>
 
 #include "base/exit_code.hpp"
 #include "base/files.hpp"
@@ -12,6 +13,9 @@ namespace stage::cli {
 namespace {
 
 std::atomic<Millis> time_to_stop{900ms};
+std::atomic<bool> ignores_user_signals = false;
+std::mutex diversion_mutex;
+SignalDiversion::Handler diverted_to;
 
 bool is_ignored(int signal) {
   struct sigaction action {};
@@ -19,9 +23,45 @@ bool is_ignored(int signal) {
   return action.sa_handler == SIG_IGN;
 }
 
+void die_of(int signal) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
+  ::raise(signal);
+}
+
+void wait_for_a_signal_to_stop(const sigset_t& signals) {
+  for (;;) {
+    siginfo_t info{};
+    const int signal = ::sigwaitinfo(&signals, &info);
+    const std::lock_guard lock(diversion_mutex);
+    if (signal < 0) continue;
+    if (diverted_to) {
+      diverted_to(signal, signal == SIGINT && info.si_code != SI_USER);
+    } else if (signal != SIGUSR1 && signal != SIGUSR2) {
+      return;
+    } else if (!ignores_user_signals) {
+      die_of(signal);
+    }
+  }
+}
+
 }  // namespace
 
 void allow_time_to_stop(Millis grace) { time_to_stop = grace; }
+
+void ignore_user_signals() { ignores_user_signals = true; }
+
+SignalDiversion::SignalDiversion(Handler handle) {
+  const std::lock_guard lock(diversion_mutex);
+  diverted_to = std::move(handle);
+}
+
+SignalDiversion::~SignalDiversion() {
+  const std::lock_guard lock(diversion_mutex);
+  diverted_to = {};
+}
 
 const Cancel& watch_signals() {
   static Cancel interrupted;
@@ -32,13 +72,11 @@ const Cancel& watch_signals() {
 
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
   if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread([signals] {
-    int signal = 0;
-    ::sigwait(&signals, &signal);
+    wait_for_a_signal_to_stop(signals);
     interrupted.request();
     // A call stuck in a name lookup or a dead mount cannot be cancelled. Being killed is safe.
     std::this_thread::sleep_for(time_to_stop.load());

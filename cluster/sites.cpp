@@ -150,6 +150,7 @@ Status take_site_setting(const std::string& key, const toml::node& node, Site& s
                                     {"marker", &site.marker},
                                     {"quota", &site.quota_command},
                                     {"scheduler", &site.scheduler},
+                                    {"node_disk", &site.node_disk},
                                     {"sbatch_advice", &site.sbatch_advice},
                                     {"policy", &site.policy}}) {
     if (key == known) return take_value(key, node, *text);

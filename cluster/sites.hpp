@@ -28,6 +28,7 @@ struct Site {
   std::string quota_command;
   double quota_scale = 1;
   std::string scheduler;
+  std::string node_disk;  ///< The variable that names a job's folder on its node's disk.
   bool allows_cron = true;
   bool compute_internet = true;  ///< As far as we know.
   bool compute_submits = true;

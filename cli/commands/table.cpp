@@ -4,6 +4,7 @@
 #include "cli/commands/check.hpp"
 #include "cli/commands/diff.hpp"
 #include "cli/commands/doctor.hpp"
+#include "cli/commands/exec.hpp"
 #include "cli/commands/expiring.hpp"
 #include "cli/commands/login.hpp"
 #include "cli/commands/logout.hpp"
@@ -25,7 +26,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
        {make_push, make_pull, make_diff, make_verify, make_ls, make_backup, make_restore,
-        make_snapshots, make_check, make_prune, make_quota, make_expiring, make_doctor,
+        make_snapshots, make_check, make_prune, make_exec, make_quota, make_expiring, make_doctor,
         make_schedule, make_run, make_status, make_login, make_logout})
     commands.push_back(make());
   return commands;

@@ -20,6 +20,8 @@ public:
   };
 
   void configure(Options options) { options_ = options; }
+  /// Stdout is another program's, as it is the document's under --json.
+  void leave_stdout_alone() { options_.json = true; }
   Status open_log(const std::string& path) { return log_.open(path); }
 
   /// What the command is for, such as a listing: on stdout unless that is for JSON.

@@ -35,6 +35,8 @@ struct Operands {
   std::size_t least = 0;
   std::size_t most = 0;
   std::vector<std::string> actions;  ///< What ACTION may be.
+  /// They are another program's line, whose flags would be taken for ours without "--" before it.
+  bool follow_dashes = false;
 };
 
 /// What `schedule` and `run` need to know of a command.

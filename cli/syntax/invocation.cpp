@@ -26,11 +26,22 @@ Status Invocation::choose(const std::string& name, CommonFlags& common) {
 
 Status Invocation::parse(std::vector<std::string> words) {
   const std::string see_help = "see stage " + syntax.name + " --help";
+  const auto dashes = std::ranges::find(words, "--");
+  const Error needs_dashes = usage_error(syntax.name + " takes its command after --", see_help);
+  if (syntax.operands.follow_dashes && dashes == words.end()) {
+    // For the sake of --help.
+    (void)parse_arguments(flags, std::move(words));
+    return needs_dashes;
+  }
+  const auto after_dashes = static_cast<std::size_t>(words.end() - dashes) - 1;
   auto parsed = parse_arguments(flags, std::move(words));
   if (!parsed)
     return usage_error(parsed.error().message,
                        parsed.error().hint.empty() ? see_help : parsed.error().hint);
   operands = std::move(*parsed);
+  if (syntax.operands.follow_dashes && operands.size() > after_dashes)
+    return usage_error(printable(operands[0]) + " comes before --, and belongs to no flag",
+                       "give --in once for each place, and the command after --");
   if (operands.size() >= syntax.operands.least && operands.size() <= syntax.operands.most)
     return {};
   return usage_error(

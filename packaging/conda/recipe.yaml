@@ -33,6 +33,7 @@ requirements:
     - spdlog >=1.15
     - tomlplusplus
     - xxhash
+    - zlib
     - zstd
 
 tests:

@@ -33,6 +33,13 @@ const IgnoreRules& checkpoints() {
   return kRules;
 }
 
+const IgnoreRules& weights() {
+  static const IgnoreRules kRules = checkpoint_rules(
+#include <weights.inc>
+  );
+  return kRules;
+}
+
 IgnoreRules checkpoint_rules(std::string_view lines) {
   return IgnoreRules::parse(lowercase(lines)).reworded([](const std::string& pattern) {
     const auto all = alternatives_of(pattern);

@@ -1,0 +1,169 @@
+#include "exec/in/input.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "exec/findings.hpp"
+#include "exec/in/extract.hpp"
+#include "exec/in/fetch.hpp"
+#include "exec/node_disk.hpp"
+#include "sync/restore/choose.hpp"
+#include "sync/safety/backups.hpp"
+#include "sync/scan/walk.hpp"
+#include "sync/shards/shard_set.hpp"
+#include "sync/store/plain_files.hpp"
+
+namespace stage::exec {
+namespace {
+
+using backup::ArchivedItem;
+using backup::Item;
+
+/// Most tars hold one folder of their own name, which is not to come twice.
+Status lift_namesake(const std::string& folder) {
+  std::error_code failure;
+  const std::string inner = join_path(folder, name_of(folder));
+  if (!std::filesystem::is_directory(std::filesystem::symlink_status(inner, failure)) ||
+      std::distance(std::filesystem::directory_iterator(folder, failure), {}) != 1)
+    return {};
+  const std::string between = std::string(parent_of(folder)) + ".lifted";
+  remove_tree(between);
+  STAGE_TRY(checked(::rename(inner.c_str(), between.c_str())));
+  return checked(::rename(between.c_str(), folder.c_str()));
+}
+
+class DeliveryPlanner {
+public:
+  DeliveryPlanner(const Input& input, const Log& log, Observer& progress, const Cancel& cancel)
+      : input_(input), progress_(progress), cancel_(cancel), findings_(log) {}
+
+  Result<Delivery> plan() {
+    if (input_.root.entry->kind == Kind::special)
+      return usage_error("it is neither a file nor a folder");
+    if (input_.name() != input_.typed_name) return plan_extraction();
+    STAGE_TRY(findings_.verdict(list()));
+    input_.place.expect_work(demand_.files, demand_.bytes);
+    return Delivery{
+        demand_,
+        [&input = input_, &progress = progress_, &cancel = cancel_,
+         items = items_](const std::string& folder) -> Result<InputSum> {
+          TreeWriter writer(join_path(folder, input.name()));
+          for (auto next = items.read(); next.front() != nullptr;)
+            STAGE_TRY(fetch_items(input.place, input.root.path, next.take(backup::kPathsAtOnce),
+                                  writer, progress, cancel));
+          return writer.finish();
+        }};
+  }
+
+private:
+  void add(const ArchivedItem& next) {
+    ++demand_.files;
+    demand_.bytes += next.item.is_file() ? next.item.stamp.size : 0;
+    items_.add(next);
+  }
+
+  Status list() {
+    const std::string& path = input_.root.path;
+    if (input_.root.entry->kind == Kind::file) {
+      add({Item::from("", *input_.root.entry)});
+      return {};
+    }
+    STAGE_ASSIGN(const auto backups, backups_among(input_.place, {path}, cancel_));
+    if (!backups.empty()) return list_backup();
+    STAGE_ASSIGN(const auto listing, list_folder(input_.place, path, cancel_));
+    STAGE_TRY(listing);
+    // Others name their tars as we do, but not their indexes.
+    const auto is_of_shards = [](const Entry& entry) {
+      return entry.name == kShardList || entry.name == kShardsUnfinished ||
+             (entry.name.starts_with("shard-") && entry.name.ends_with(backup::kIndexSuffix));
+    };
+    return std::ranges::any_of(*listing, is_of_shards) ? list_shards() : list_plain_folder();
+  }
+
+  Status list_plain_folder() {
+    const Filter all{.outside_links = OutsideLinks::follow, .read_ignore_files = false};
+    STAGE_ASSIGN(const Tree tree, scan_tree(input_.place, input_.root, all, findings_, cancel_));
+    for (const auto& [path, entry, examined] : tree.found.read()) add({Item::from(path, entry)});
+    return {};
+  }
+
+  Status list_shards() {
+    STAGE_ASSIGN(const ShardSet set,
+                 read_shards(input_.place, input_.root.path, findings_, cancel_));
+    for (const auto* problems : {&set.flaws, &set.strangers}) {
+      for (const Problem& problem : *problems) findings_.on_problem(problem);
+    }
+    for (const auto& [path, shard] : set.lost)
+      findings_.on_problem({Problem::What::failed, path, lost_with(shard)});
+    add({{"", Kind::folder}});
+    for (const auto& [number, shard] : set.shards) {
+      for (const backup::Member& member : shard.pack.members)
+        add({member, {shard.location_of(member)}});
+    }
+    return {};
+  }
+
+  /// As a plain restore would give it.
+  Status list_backup() {
+    const auto choose = [this](const backup::Reading& reading) -> Status {
+      STAGE_ASSIGN(const backup::Chosen chosen, choose_for_restore(reading, {}, {}, findings_));
+      items_ = {};
+      demand_ = {};
+      for (const backup::ChosenItem& next : chosen.items.read()) add(next.archived);
+      return {};
+    };
+    return backup::read_backup({input_.place, input_.root, input_.shown}, {}, findings_, cancel_,
+                               choose);
+  }
+
+  /// One that lies elsewhere is fetched first, as a zip cannot be read in order.
+  Result<Delivery> plan_extraction() {
+    const bool is_here = input_.place.capabilities().local;
+    Demand demand{.bytes = 2 * input_.root.entry->stamp.size};
+    if (is_here) {
+      STAGE_ASSIGN(demand, measure_archive({input_.root.path, input_.typed_name}, cancel_));
+    }
+    return Delivery{demand,
+                    [&input = input_, &progress = progress_, &cancel = cancel_,
+                     is_here](const std::string& folder) -> Result<InputSum> {
+                      TreeWriter fetched(folder + ".fetched");
+                      if (!is_here)
+                        STAGE_TRY(fetch_items(input.place, input.root.path,
+                                              {{Item::from("", *input.root.entry)}}, fetched,
+                                              progress, cancel));
+                      TreeWriter writer(join_path(folder, input.name()));
+                      const Status extracted = extract_archive(
+                          {is_here ? input.root.path : fetched.at(""), input.typed_name}, writer,
+                          progress, cancel);
+                      ::unlink(fetched.at("").c_str());
+                      STAGE_TRY(extracted);
+                      STAGE_ASSIGN(InputSum sum, writer.finish());
+                      STAGE_TRY(lift_namesake(writer.at("")));
+                      return sum;
+                    }};
+  }
+
+  const Input& input_;
+  Observer& progress_;
+  const Cancel& cancel_;
+  Findings findings_;
+  Spool<ArchivedItem> items_;
+  Demand demand_;
+};
+
+}  // namespace
+
+std::string Input::name() const {
+  return root.entry->kind == Kind::file ? name_once_extracted(typed_name).value_or(typed_name)
+                                        : typed_name;
+}
+
+Result<Delivery> plan_delivery(const Input& input, const Log& log, Observer& progress,
+                               const Cancel& cancel) {
+  return DeliveryPlanner(input, log, progress, cancel).plan();
+}
+
+}  // namespace stage::exec

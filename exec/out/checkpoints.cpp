@@ -1,0 +1,153 @@
+#include "exec/out/checkpoints.hpp"
+
+#include <fcntl.h>
+
+#include <filesystem>
+
+#include "base/paths.hpp"
+#include "sync/copy/probes.hpp"
+#include "sync/state/table.hpp"
+#include "transports/local/posix.hpp"
+
+namespace stage::exec {
+namespace {
+
+/// Where nothing else shows that a checkpoint is finished, it must not have changed for this long.
+constexpr Millis kRestOfACheckpoint{5'000};
+
+void add_file(const std::string& path, const backup::Version& file, Checkpoint& checkpoint) {
+  if (checkpoint.kind == Kind::folder && !has_a_passing_name(file.path))
+    checkpoint.contents.add(path, file);
+  if (checkpoint.wholeness != Wholeness::cut && file.wholeness != Wholeness::whole)
+    checkpoint.wholeness = file.wholeness;
+  checkpoint.stamp = file.stamp;
+}
+
+}  // namespace
+
+ByName<std::vector<std::string>> in_series(const Checkpoints& checkpoints) {
+  ByName<std::vector<std::string>> all;
+  for (const auto& [path, checkpoint] : checkpoints) all[checkpoint.series].push_back(path);
+  for (auto& [series, paths] : all)
+    std::ranges::sort(paths, {}, [&](const std::string& path) -> const std::string& {
+      return checkpoints.at(path).recency;
+    });
+  return all;
+}
+
+std::vector<backup::Item> CheckpointWatch::files_of(const std::string& path, Kind kind) const {
+  namespace fs = std::filesystem;
+  std::vector<backup::Item> files;
+  const auto add = [&](const std::string& full) {
+    if (const auto entry = local::entry_at(AT_FDCWD, full); entry && entry->kind == Kind::file)
+      files.push_back(backup::Item::from(path_below(root_, full), *entry));
+  };
+  if (kind == Kind::file) {
+    add(join_path(root_, path));
+    return files;
+  }
+  std::error_code failure;
+  for (fs::recursive_directory_iterator next(join_path(root_, path), failure);
+       next != fs::recursive_directory_iterator(); next.increment(failure))
+    add(next->path());
+  std::ranges::sort(files, {}, &backup::Item::path);
+  return files;
+}
+
+Status CheckpointWatch::examine(const ByName<std::vector<backup::Item>>& changed, Checkpoints& all,
+                                const Cancel& cancel) const {
+  std::vector<Probe> probes;
+  for (const auto& [path, files] : changed) {
+    for (const backup::Item& file : files)
+      probes.push_back({join_path(root_, file.path), file.stamp.size});
+  }
+  STAGE_ASSIGN(const std::vector<Wholeness> found, probe_wholeness(local_, probes, cancel));
+  auto wholeness = found.begin();
+  for (const auto& [path, files] : changed) {
+    Checkpoint& checkpoint = all.at(path);
+    Time newest = files.empty() ? wall_clock() : files[0].stamp.mtime;
+    std::uint64_t bytes = 0;
+    for (const backup::Item& item : files) {
+      backup::Version file{item};
+      file.wholeness = *wholeness++;
+      add_file(path, file, checkpoint);
+      newest = std::max(newest, file.stamp.mtime);
+      bytes += file.stamp.size;
+    }
+    if (bytes == 0) checkpoint.wholeness = Wholeness::cut;
+    checkpoint.series = backup::series_of({path, checkpoint.kind});
+    checkpoint.recency = backup::recency_key(newest, path);
+    checkpoint.is_open = checkpoint.wholeness == Wholeness::unknown;
+    checkpoint.changed_at = Steady::now();
+  }
+  return {};
+}
+
+// Only those are asked about whose format does not show whether they are whole.
+Status CheckpointWatch::find_open_ones(Checkpoints& checkpoints, const Cancel& cancel) const {
+  if (std::ranges::none_of(checkpoints, [](const auto& one) { return one.second.is_open; }))
+    return {};
+  STAGE_ASSIGN(const std::set<std::string> open, local_.open_for_writing(cancel));
+  for (auto& [path, checkpoint] : checkpoints) {
+    const std::string full = join_path(root_, path);
+    const auto inside = open.lower_bound(full + '/');
+    checkpoint.is_open &= open.contains(full) || (inside != open.end() && is_within(*inside, full));
+  }
+  return {};
+}
+
+void CheckpointWatch::judge(const std::vector<std::string>& series, Writers writers,
+                            Checkpoints& all) {
+  const backup::FolderContents* before = find_named(gone_before_, all.at(series[0]).series);
+  const auto last_uncut = std::find_if(
+      series.rbegin(), series.rend(),
+      [&](const std::string& path) { return all.at(path).wholeness != Wholeness::cut; });
+  for (const std::string& path : series) {
+    Checkpoint& checkpoint = all.at(path);
+    const bool is_a_folder = checkpoint.kind == Kind::folder;
+    // A job finishes one before it begins the next, but may be removing an old one.
+    checkpoint.lacks_files = is_a_folder && before != nullptr && last_uncut != series.rend() &&
+                             path == *last_uncut && checkpoint.contents.is_a_part_of(*before);
+    const bool needs_rest =
+        path == series.back() &&
+        ((is_a_folder && before == nullptr) || checkpoint.is_broken() ||
+         (writers == Writers::on_any_node && checkpoint.wholeness == Wholeness::unknown));
+    const bool is_busy =
+        writers != Writers::none &&
+        (checkpoint.is_open || has_a_passing_name(path) ||
+         (needs_rest && Steady::now() - checkpoint.changed_at < kRestOfACheckpoint));
+    if (!is_busy) checkpoint.busy_since.reset();
+    if (is_busy && !checkpoint.busy_since) checkpoint.busy_since = Steady::now();
+    if (checkpoint.wholeness != Wholeness::cut) before = &checkpoint.contents;
+  }
+}
+
+Result<std::shared_ptr<const Checkpoints>> CheckpointWatch::look(Writers writers,
+                                                                 const Cancel& cancel) {
+  const auto now = std::make_shared<Checkpoints>();
+  ByName<std::vector<backup::Item>> changed;
+  for (const auto& [path, kind] : finder_.find()) {
+    std::vector<backup::Item> files = files_of(path, kind);
+    if (kind == Kind::file && files.empty()) continue;
+    std::string stamps;
+    for (const backup::Item& file : files) stamps += file.path + '\0' + format_stamp(file.stamp);
+    Checkpoint& checkpoint = (*now)[path] = {.kind = kind, .state = Digest::of(stamps)};
+    const Checkpoint* before = find_named(*last_, path);
+    if (before != nullptr && before->state == checkpoint.state) {
+      checkpoint = *before;
+      continue;
+    }
+    if (before != nullptr) checkpoint.busy_since = before->busy_since;
+    changed.emplace(path, std::move(files));
+  }
+  STAGE_TRY(examine(changed, *now, cancel));
+  for (const auto& [path, checkpoint] : *last_) {
+    if (checkpoint.kind == Kind::folder && !checkpoint.is_broken() && !now->contains(path))
+      gone_before_[checkpoint.series] = checkpoint.contents;
+  }
+  if (writers != Writers::none) STAGE_TRY(find_open_ones(*now, cancel));
+  for (const auto& [name, series] : in_series(*now)) judge(series, writers, *now);
+  return last_ = now;
+}
+
+}  // namespace stage::exec

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "exec/out/checkpoint_finder.hpp"
+#include "sync/fates/series.hpp"
+
+namespace stage::exec {
+
+/// A file or folder of a job's saved state, as last seen.
+struct Checkpoint {
+  Kind kind = Kind::file;
+  std::string series;
+  std::string recency;  ///< See recency_key().
+  Digest state;         ///< Changes whenever any of its files does.
+  Stamp stamp;          ///< A file's.
+  /// Of all its files. Those of a format that does not show it make this unknown.
+  Wholeness wholeness = Wholeness::whole;
+  backup::FolderContents contents;
+  Steady::time_point changed_at;
+  /// Since when it has been seen to be written, without a pause.
+  std::optional<Steady::time_point> busy_since;
+  bool is_open = false;  ///< One of its files is, for writing.
+  /// It has only some of the files of the one before it.
+  bool lacks_files = false;
+
+  [[nodiscard]] bool is_broken() const { return wholeness == Wholeness::cut || lacks_files; }
+  [[nodiscard]] bool is_whole() const { return !is_broken() && !busy_since; }
+};
+
+using Checkpoints = ByName<Checkpoint>;
+
+/// The paths of each series, oldest first.
+ByName<std::vector<std::string>> in_series(const Checkpoints& checkpoints);
+
+/// Tells whole checkpoints from those that a job is writing, or never finished.
+class CheckpointWatch {
+public:
+  enum class Writers { none, on_this_node, on_any_node };
+
+  CheckpointWatch(Transport& local, const std::string& root, const backup::FateRules& rules)
+      : local_(local), root_(root), finder_(root, rules) {}
+
+  Result<std::shared_ptr<const Checkpoints>> look(Writers writers, const Cancel& cancel);
+
+private:
+  [[nodiscard]] std::vector<backup::Item> files_of(const std::string& path, Kind kind) const;
+  /// Fills in the checkpoints that have these files.
+  Status examine(const ByName<std::vector<backup::Item>>& changed, Checkpoints& all,
+                 const Cancel& cancel) const;
+  Status find_open_ones(Checkpoints& checkpoints, const Cancel& cancel) const;
+  void judge(const std::vector<std::string>& series, Writers writers, Checkpoints& all);
+
+  Transport& local_;
+  std::string root_;
+  CheckpointFinder finder_;
+  std::shared_ptr<const Checkpoints> last_ = std::make_shared<Checkpoints>();
+  /// By series, the last folder that was seen, for a job that removes one before it writes the
+  /// next.
+  ByName<backup::FolderContents> gone_before_;
+};
+
+}  // namespace stage::exec
