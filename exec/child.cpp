@@ -1,56 +1,23 @@
 #include "exec/child.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 
 #include "base/machine.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "exec/processes.hpp"
 
 namespace stage::exec {
 namespace {
 
-/// Empty where there is no /proc.
-std::string about_process(int pid, std::string_view file) {
-  const auto text = read_file(fmt::format("/proc/{}/{}", pid, file), 64 * kKiB);
-  return text ? std::string(trimmed(*text)) : "";
-}
-
-std::string name_of_program(int pid) {
-  std::error_code unknown;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), unknown).filename();
-}
-
-bool catches(int pid, int signal) {
-  constexpr std::string_view kLabel = "SigCgt:";
-  const std::string status = about_process(pid, "status");
-  for (const std::string_view line : split(status, '\n')) {
-    if (!line.starts_with(kLabel)) continue;
-    const auto caught = parse_integer<std::uint64_t>(trimmed(line.substr(kLabel.size())), 16);
-    return ((caught.value_or(0) >> (signal - 1)) & 1) != 0;
-  }
-  return false;
-}
-
-/// Who is to get `signal` for the sake of the process `pid`: `programs`, and the `shells` between.
+/// Who is to get a signal for the sake of a process: `programs`, and the `shells` between.
 struct Receivers {
   std::vector<int> programs;
   std::vector<int> shells;
 
   void add(int pid, int signal) {
-    const bool is_a_shell = is_among(name_of_program(pid), "sh bash dash ksh zsh");
-    // A shell catches INT to wait for its program, which it takes to have got one too.
-    const std::string children = is_a_shell && (signal == SIGINT || !catches(pid, signal))
-                                     ? about_process(pid, fmt::format("task/{}/children", pid))
-                                     : "";
-    if (children.empty()) return programs.push_back(pid);
-    shells.push_back(pid);
-    for (const std::string_view child : split(children, ' ')) {
-      if (const auto number = parse_integer<int>(child)) add(*number, signal);
-    }
+    const auto children = is_a_deaf_shell(pid, signal) ? children_of(pid) : std::vector<int>();
+    (children.empty() ? programs : shells).push_back(pid);
+    for (const int child : children) add(child, signal);
   }
 };
 

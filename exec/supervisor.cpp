@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/text.hpp"
+#include "exec/processes.hpp"
 
 namespace stage::exec {
 namespace {
@@ -52,6 +55,7 @@ void Supervisor::heed_signals() {
     if (is_a_hint(*signal)) {
       has_met_the_limit_ |= limit_->is_in_sight();
     } else {
+      was_told_to_end_ = true;
       // Before the limit, it is scancel or a preemption, and then it is not for us to requeue.
       (*signal == SIGTERM && limit_->seconds_left() <= 0 ? has_met_the_limit_ : was_cancelled_) =
           true;
@@ -64,17 +68,31 @@ void Supervisor::heed_time_limit() {
   const TimeLimit::Stage stage = limit_->stage();
   const bool was_near = std::exchange(is_near_the_limit_, stage != TimeLimit::Stage::far);
   if (is_near_the_limit_ && !was_near) {
-    log_.note(fmt::format("the time limit is in {}, so {}",
-                          format_seconds(static_cast<double>(limit_->seconds_left())),
-                          policy_.requeues ? "the command gets TERM" : "its work is saved now"));
     autosave_->save_soon();
     has_met_the_limit_ = true;
-    if (policy_.requeues) child_->pass_on(SIGTERM, false);
+    if (policy_.requeues) stop_command();
   }
+  // Slurm kills all that is left once the job's script has died of its TERM, and leaves no grace.
+  if (stage == TimeLimit::Stage::last_call && !has_stopped_it_ &&
+      is_a_deaf_shell(::getppid(), SIGTERM))
+    stop_command();
   // Slurm may kill us at the limit itself, so this cannot wait for a command that will not end.
   if (stage >= TimeLimit::Stage::last_call && is_to_be_requeued() &&
       autosave_->has_made_progress() && !autosave_->is_saving_checkpoints())
     requeue();
+}
+
+void Supervisor::stop_command() {
+  log_.note(
+      fmt::format("the time limit is in {} s, so the command gets TERM", limit_->seconds_left()));
+  has_stopped_it_ = true;
+  child_->pass_on(SIGTERM, false);
+}
+
+// Slurm then records a timeout, as it would have without us. It looks every half minute.
+void Supervisor::wait_for_the_limit() {
+  for (; !was_told_to_end_ && limit_->seconds_left() > -kMinute; heed_signals())
+    std::this_thread::sleep_for(kLongestPause);
 }
 
 bool Supervisor::is_to_be_requeued() const {
@@ -134,6 +152,10 @@ Ending Supervisor::see_it_through() {
   has_ended_ = true;
   ending_.exit_code = *exit_code;
   if (autosave_) save_for_the_last_time();
+  if (has_stopped_it_ && !policy_.requeues) wait_for_the_limit();
+  // Work that we have cut short must not look finished to the jobs that wait for it.
+  if (has_stopped_it_ && !ending_.was_requeued && ending_.exit_code == 0)
+    ending_.exit_code = 128 + SIGTERM;
   return ending_;
 }
 

@@ -37,6 +37,8 @@ public:
 private:
   void heed_signals();
   void heed_time_limit();
+  void stop_command();
+  void wait_for_the_limit();
   [[nodiscard]] bool is_to_be_requeued() const;
   void requeue();
   void save_for_the_last_time();
@@ -55,6 +57,8 @@ private:
   Steady::time_point hurries_until_;
   bool is_near_the_limit_ = false;
   bool has_met_the_limit_ = false;
+  bool has_stopped_it_ = false;
+  bool was_told_to_end_ = false;
   bool was_cancelled_ = false;
   bool has_tried_to_requeue_ = false;
   Ending ending_;

@@ -49,10 +49,10 @@ void Autosave::look(bool is_in_a_hurry) {
       watch_.look(output_.is_shared() ? Writers::on_any_node : Writers::on_this_node, unstoppable);
   if (seen) seen_ = std::move(*seen);
   has_unsaved_checkpoints_ = !saver_->unsaved_among(*seen_).empty();
-  // Looking takes at most a 250th of a core, and a tenth of a slow file system's time.
+  // Looking takes at most a 500th of a core, and a tenth of a slow file system's time.
   const auto pause = std::max<Steady::duration>(
       {kTimeBetweenLooks, 10 * (Steady::now() - start),
-       is_in_a_hurry ? 0s : 250 * (processor_time_of_thread() - used_before)});
+       is_in_a_hurry ? 0s : 500 * (processor_time_of_thread() - used_before)});
   next_look_ = Steady::now() + std::min<Steady::duration>(pause, 1min);
 }
 

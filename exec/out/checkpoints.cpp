@@ -39,7 +39,7 @@ std::vector<backup::Item> CheckpointWatch::files_of(const std::string& path, Kin
   namespace fs = std::filesystem;
   std::vector<backup::Item> files;
   const auto add = [&](const std::string& full) {
-    if (const auto entry = local::entry_at(AT_FDCWD, full); entry && entry->kind == Kind::file)
+    if (const auto entry = local::entry_at(AT_FDCWD, full); entry && entry->kind != Kind::folder)
       files.push_back(backup::Item::from(path_below(root_, full), *entry));
   };
   if (kind == Kind::file) {
@@ -66,15 +66,16 @@ Status CheckpointWatch::examine(const ByName<std::vector<backup::Item>>& changed
   for (const auto& [path, files] : changed) {
     Checkpoint& checkpoint = all.at(path);
     Time newest = files.empty() ? wall_clock() : files[0].stamp.mtime;
-    std::uint64_t bytes = 0;
+    if (files.empty()) checkpoint.wholeness = Wholeness::cut;
     for (const backup::Item& item : files) {
       backup::Version file{item};
       file.wholeness = *wholeness++;
+      // It has only been opened.
+      if (file.stamp.size == 0 && is_saved_state(file.path, file.kind, rules_))
+        file.wholeness = Wholeness::cut;
       add_file(path, file, checkpoint);
       newest = std::max(newest, file.stamp.mtime);
-      bytes += file.stamp.size;
     }
-    if (bytes == 0) checkpoint.wholeness = Wholeness::cut;
     checkpoint.series = backup::series_of({path, checkpoint.kind});
     checkpoint.recency = backup::recency_key(newest, path);
     checkpoint.is_open = checkpoint.wholeness == Wholeness::unknown;

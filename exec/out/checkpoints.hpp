@@ -37,7 +37,7 @@ public:
   enum class Writers { none, on_this_node, on_any_node };
 
   CheckpointWatch(Transport& local, const std::string& root, const backup::FateRules& rules)
-      : local_(local), root_(root), finder_(root, rules) {}
+      : local_(local), root_(root), rules_(rules), finder_(root, rules) {}
 
   Result<std::shared_ptr<const Checkpoints>> look(Writers writers, const Cancel& cancel);
 
@@ -51,6 +51,7 @@ private:
 
   Transport& local_;
   std::string root_;
+  const backup::FateRules& rules_;
   CheckpointFinder finder_;
   std::shared_ptr<const Checkpoints> last_ = std::make_shared<Checkpoints>();
   /// By series, the last folder that was seen, for a job that removes one before it writes the

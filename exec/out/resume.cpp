@@ -16,6 +16,14 @@
 namespace stage::exec {
 namespace {
 
+/// Fewer than in a plain restore, as the memory is the job's.
+constexpr std::size_t kItemsAtOnce = 8'000;
+
+bool is_called_a_checkpoint(std::string_view path) {
+  const std::string name = lowercase(name_of(path));
+  return contains(name, "checkpoint") || contains(name, "kpt");
+}
+
 class Resumer {
 public:
   Resumer(const Output& output, const Log& log, const Cancel& cancel)
@@ -81,6 +89,7 @@ private:
                                                         .to = to,
                                                         .options = std::move(options),
                                                         .state = output_.state(),
+                                                        .slice_size = kItemsAtOnce,
                                                         .fates = request_.options.fates},
                                                        restored_, findings_, cancel_));
     if (outcome || outcome.is(ErrorKind::guard) || ends_the_run(outcome)) return outcome;
@@ -109,6 +118,10 @@ private:
       const Checkpoint* last_whole = nullptr;
       for (const std::string& path : series) {
         const Checkpoint& checkpoint = found->at(path);
+        // "step_1" may just as well be a folder that a script has made for its results.
+        if (checkpoint.kind == Kind::folder && checkpoint.contents.empty() &&
+            last_whole == nullptr && !is_called_a_checkpoint(path))
+          continue;
         // A save that was killed may have begun on several at once.
         const bool is_half_saved =
             perhaps_half_saved_.contains(path) &&
