@@ -1,81 +1,15 @@
-"""A one-node Slurm on loopback, run from a private folder."""
+"""Scheduled jobs and job arrays, on a real Slurm of one node."""
 
 import json
-import os
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
-from tests.cron.job_case import AWKWARD, JobCase, system_test
+from tests.cron.job_case import AWKWARD, system_test
+from tests.cron.slurm_case import SlurmCase
 from tests.cron.test_shares import MANY
 from tests.drive.stage_case import FILES, MIB, noise, wait_until
 
-SETTINGS = """
-ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
-SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
-SlurmUser=root
-AuthInfo=socket={folder}/munge.socket
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-StateSaveLocation={folder}
-SlurmdSpoolDir={folder}/spool
-SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-MailProg=/bin/true
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SchedulerParameters=sched_interval=1,batch_sched_delay=0
-SlurmdParameters=config_overrides
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
-PartitionName=main Nodes=node Default=YES
-PartitionName=other Nodes=node
-"""
-
 
 @system_test
-class Slurm(JobCase):
-    conf: Path
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="stage-slurm-")))
-        folder.chmod(0o755)
-        with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-            ports = [a.getsockname()[1], b.getsockname()[1]]
-        cls.conf = folder / "slurm.conf"
-        cls.conf.write_text(SETTINGS.format(host=socket.gethostname().split(".")[0], ports=ports,
-                                            folder=folder))
-        (folder / "munge.key").touch(0o600)
-        (folder / "munge.key").write_bytes(os.urandom(128))
-        cls.start_daemon("munged", "-F", "-f", f"--socket={folder}/munge.socket", *(
-            f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "log", "seed")))
-        wait_until((folder / "munge.socket").exists, "munged")
-        cls.start_daemon("slurmctld", "-D")
-        cls.start_daemon("slurmd", "-D", "-N", "node")
-        wait_until(lambda: "idle" in cls.slurm("sinfo", "-h", "-o", "%T").split(), "Slurm")
-
-    @classmethod
-    def start_daemon(cls, name: str, *arguments: str) -> None:
-        daemon = subprocess.Popen([f"/usr/sbin/{name}", *arguments], stderr=subprocess.DEVNULL,
-                                  stdout=subprocess.DEVNULL, env={"SLURM_CONF": str(cls.conf)})
-        cls.addClassCleanup(daemon.wait)
-        cls.addClassCleanup(daemon.kill)
-
-    @classmethod
-    def slurm(cls, *words: str) -> str:
-        return subprocess.run(words, env={"SLURM_CONF": str(cls.conf)}, capture_output=True,
-                              text=True).stdout
-
-    def setUp(self) -> None:
-        super().setUp()
-        self.environment["SLURM_CONF"] = str(self.conf)
-        self.link_tools("sbatch", "squeue", "scancel")
-        self.addCleanup(self.slurm, "scancel", "--user=root")
-
+class Slurm(SlurmCase):
     def waiting(self) -> list[str]:
         return self.slurm("squeue", "-h", "-t", "PENDING", "-n", "stage-nightly", "-o", "%i").split()
 
@@ -83,10 +17,6 @@ class Slurm(JobCase):
         [job] = self.waiting()
         self.slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
         return job
-
-    def end_of(self, job: str) -> str:
-        wait_until(lambda: not self.slurm("squeue", "-h", "-j", job), f"job {job}")
-        return self.slurm("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").strip()
 
     def test_the_chain_goes_on_after_a_failure(self) -> None:
         self.live_in_an_awkward_place()

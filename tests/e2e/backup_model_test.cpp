@@ -29,9 +29,9 @@ protected:
       if (below(3) == 0) {
         fs::remove(path);
       } else {
-        // Few contents, so that paths share them and return to earlier ones.
+        // Few contents, so that paths share them, return to earlier ones, and often only grow.
         const int content = below(12);
-        write_file(path, std::string(1 + content % 3 * 20, static_cast<char>('a' + content)));
+        write_file(path, std::string(1 + content % 4 * 20, static_cast<char>('a' + content / 4)));
       }
     }
   }

@@ -101,8 +101,21 @@ class DocsCase(JobCase):
         for name in names:
             self.said("run", name)
 
+    def assert_the_job_resumes(self) -> None:
+        self.environment["TMPDIR"] = str(self.root)
+        self.write("projects/def-philg/imagenet", FILES)
+        self.add_tool("srun", '"$@"')
+        self.add_tool("python", '[ "$2" = --dir ] || { [ -f "$3/a.txt" ] && shift 2; } || exit 1\n'
+                                'echo step >>"$3/steps"; cat "$3/steps"')
+        self.follow()
+        self.assertIn("step\nstep\n", self.follow())
+
 
 class Readme(DocsCase):
+    @follows("README.md", "Inside a job")
+    def test_inside_a_job(self) -> None:
+        self.assert_the_job_resumes()
+
     @follows("README.md", "Every day")
     def test_every_day(self) -> None:
         self.follow()
@@ -156,12 +169,13 @@ class Recipes(DocsCase):
         self.assertEqual((self.work / "far/rds/hpc-work/sandbox/usr/bin/gzip").stat().st_nlink, 2)
         self.assertEqual(os.readlink(self.work / "unpacked/bin"), "/usr/bin")
 
-    @follows("recipes.md", "Resuming from the newest checkpoint")
+    @follows("recipes.md", "A job that cannot lose its work")
     def test_a_job_script(self) -> None:
-        self.add_tool("python", 'cd "$3" && echo found *')
-        self.follow()
-        shutil.rmtree(self.work / "scratch/run42")
-        self.assertIn("found epoch_2.ckpt\n", self.follow())
+        self.assert_the_job_resumes()
+
+    @follows("recipes.md", "The same job under HTCondor")
+    def test_a_job_script_for_htcondor(self) -> None:
+        self.assert_the_job_resumes()
 
     @follows("recipes.md", "After a purge")
     def test_after_a_purge(self) -> None:
@@ -211,6 +225,14 @@ class OtherPages(DocsCase):
         self.assert_files(self.tree("far/projects/def-philg/proj"), FILES)
         for folder in ("logs", "results/run42"):
             self.assert_files(self.tree(folder), {"slurm-1.out": b"just now"})
+
+    @follows("exec.md")
+    def test_exec(self) -> None:
+        self.assert_the_job_resumes()
+
+    @follows("exec.md", "A folder on shared storage")
+    def test_exec_on_shared_storage(self) -> None:
+        self.assert_the_job_resumes()
 
     @follows("drive.md")
     def test_drive(self) -> None:

@@ -39,10 +39,29 @@ public:
                 "no fragment has a final name, but " + name + " is one");
       require(restored({}) == everything, "a rerun of a restore finishes it");
     });
+    rotate_checkpoints();
     return told_;
   }
 
 private:
+  void rotate_checkpoints() {
+    const auto name = [](int epoch) { return "epoch_" + std::to_string(epoch) + ".pt"; };
+    for (int epoch = 1; epoch <= 3; ++epoch) {
+      World::let_time_pass();
+      world_.near.erase("/data/" + name(epoch - 1));
+      write(world_.near, "/data/" + name(epoch), noise(20));
+      run_well(backing_up());
+    }
+    Contents kept = restored({.all = true});
+    kept.erase(name(1));
+    const Work thin = backing_up({.rotated = 1});
+    at_every_step(thin, [&](const Status& /*status*/, Fault /*fault*/) {
+      run_well(thin);
+      require(restored({.all = true}) == kept, "only the older rotated checkpoints go");
+    });
+    require_sound();
+  }
+
   /// A name is free only between two renames, when its next content is already there.
   void check_names_are_kept(const Contents& plain_before) {
     const Contents now = contents_of(world_.far, "/backup");

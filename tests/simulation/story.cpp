@@ -64,6 +64,7 @@ void Story::make_data(Disk& disk) {
   for (const char* name : {"kept", "edited", "same_size", "removed", "contested", "abandoned",
                            "old/a", "old/b", "sub/kept"})
     write(disk, join_path("/data", name), noise(8 + dice_() % 20));
+  write(disk, "/data/log", "first line\n");
   write(disk, "/data/old/model", noise(kWorthCopying + dice_() % 100));
   write(disk, "/data/sub/model", noise(kWorthCopying + 200));
   if (world_.seed % 8 == 0) write(disk, "/data/large", noise(kResumableSize + 5));
@@ -73,6 +74,7 @@ void Story::change_data(Disk& disk) {
   World::let_time_pass();
   for (const char* name : {"edited", "contested", "sub/new"})
     write(disk, join_path("/data", name), noise(30 + dice_() % 20));
+  write(disk, "/data/log", "first line\nsecond line\n");
   write(disk, "/data/same_size", noise(disk["/data/same_size"].content->size()));
   write(disk, "/data/best", *disk["/data/sub/model"].content);
   if (dice_() % 2 == 0) write(disk, "/data/sub/model", noise(kWorthCopying + 200));
@@ -92,10 +94,11 @@ Work Story::copying(FakePlace& source, const std::string& from, FakePlace& desti
   };
 }
 
-Work Story::backing_up() {
-  return [this](const Cancel& cancel) {
-    const backup::BackupOptions options{.packing = world_.seed % 2 == 0 ? backup::Packing::always
-                                                                        : backup::Packing::never};
+Work Story::backing_up(backup::Retention retention) {
+  const backup::BackupOptions options{
+      .packing = world_.seed % 2 == 0 ? backup::Packing::always : backup::Packing::never,
+      .retention = std::move(retention)};
+  return [this, options](const Cancel& cancel) {
     backup::BackupResult result;
     return backup::back_up(
         {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,

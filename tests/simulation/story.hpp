@@ -44,7 +44,7 @@ protected:
   Work copying(FakePlace& source, const std::string& from, FakePlace& destination,
                const std::string& to, SyncOptions options);
   /// From the near "/data" to the far "/backup". Every other seed packs.
-  Work backing_up();
+  Work backing_up(backup::Retention retention = {});
   Work pruning(backup::Retention retention);
   /// To the near "/back".
   Work restoring(const backup::Choice& choice, const std::string& from = "/backup");
