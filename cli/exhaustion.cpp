@@ -61,6 +61,14 @@ void prepare_for_limits(int argc, char** argv) {
 #endif
 }
 
+void give_memory_back_promptly() {
+  // mimalloc has called it the delay of a reset, a decommit and a purge.
+  constexpr int kDelayOption = 15;
+  using SetOption = void (*)(int, long);
+  if (const auto set = reinterpret_cast<SetOption>(::dlsym(RTLD_DEFAULT, "mi_option_set")))
+    set(kDelayOption, 0);
+}
+
 }  // namespace stage::cli
 
 // The one place that every new thread passes, a library's too. A sanitizer needs it for itself.

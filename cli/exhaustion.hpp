@@ -6,4 +6,7 @@ namespace stage::cli {
 /// sentence, and with its JSON document, where it would abort. Call it before any thread starts.
 void prepare_for_limits(int argc, char** argv);
 
+/// For a run that shares its memory with a job. What is freed then goes back to the system at once.
+void give_memory_back_promptly();
+
 }  // namespace stage::cli

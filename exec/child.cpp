@@ -9,6 +9,10 @@
 namespace stage::exec {
 namespace {
 
+bool is_alive(const std::pair<const int, std::string>& program) {
+  return process_birth(program.first) == program.second;
+}
+
 /// Who is to get a signal for the sake of a process: `programs`, and the `shells` between.
 struct Receivers {
   std::vector<int> programs;
@@ -30,9 +34,8 @@ void Child::find_programs() {
   if (exit_code_) return;
   Receivers receivers;
   receivers.add(process_.pid(), SIGTERM);
-  // If the shell has just died, those that it had are all that we shall know.
-  if (process_.has_ended()) return;
-  programs_.clear();
+  // A shell that is dying shows none, so those that it had are forgotten only once they have ended.
+  std::erase_if(programs_, std::not_fn(is_alive));
   for (const int pid : receivers.programs) {
     if (const auto birth = process_birth(pid); birth && pid != process_.pid())
       programs_[pid] = *birth;
@@ -41,16 +44,20 @@ void Child::find_programs() {
 
 void Child::pass_on(int signal, bool is_from_a_terminal) {
   find_programs();
-  if (is_from_a_terminal) return;
   const std::lock_guard lock(mutex_);
+  signals_.insert(signal);
+  if (is_from_a_terminal) return;
   Receivers receivers;
   if (!exit_code_ && !process_.has_ended()) {
     receivers.add(process_.pid(), signal);
   } else {
-    for (const auto& [pid, birth] : programs_) {
-      if (process_birth(pid) == birth) receivers.programs.push_back(pid);
+    for (const auto& program : programs_) {
+      if (is_alive(program)) receivers.programs.push_back(program.first);
     }
   }
+  // The others would die of it, and `tee` would take the trainer along.
+  const auto is_deaf = [signal](int pid) { return !catches(pid, signal); };
+  if (!std::ranges::all_of(receivers.programs, is_deaf)) std::erase_if(receivers.programs, is_deaf);
   // A shell that is asked to end must not go on to its next line.
   if (!is_a_hint(signal)) {
     for (const int pid : receivers.shells) ::kill(pid, signal);
@@ -63,12 +70,18 @@ void Child::pass_on(int signal, bool is_from_a_terminal) {
 
 std::optional<int> Child::exit_code() {
   const std::lock_guard lock(mutex_);
-  if (!exit_code_ && process_.has_ended()) exit_code_ = process_.wait();
-  const bool died_of_a_signal = exit_code_ > 128 && exit_code_ != 128 + SIGKILL;
-  const auto is_alive = [](const auto& program) {
-    return process_birth(program.first) == program.second;
+  if (!exit_code_ && process_.has_ended()) {
+    exit_code_ = process_.wait();
+    ended_at_ = Steady::now();
+  }
+  const int signal = exit_code_.value_or(0) - 128;
+  const auto is_handling_it = [signal](const auto& program) {
+    return is_alive(program) && catches(program.first, signal);
   };
-  return died_of_a_signal && std::ranges::any_of(programs_, is_alive) ? std::nullopt : exit_code_;
+  if (signal <= 0 || signal >= NSIG || std::ranges::none_of(programs_, is_handling_it))
+    return exit_code_;
+  // A signal that was sent to all of us may have reached the shell first.
+  return signals_.contains(signal) || Steady::now() - ended_at_ < 1s ? std::nullopt : exit_code_;
 }
 
 }  // namespace stage::exec

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/process.hpp"
 #include "exec/allocation.hpp"
@@ -32,6 +33,8 @@ private:
   /// Each with its process_birth().
   std::map<int, std::string> programs_;
   std::optional<int> exit_code_;
+  Steady::time_point ended_at_;
+  std::set<int> signals_;  ///< Those that have come.
 };
 
 }  // namespace stage::exec

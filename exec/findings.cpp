@@ -19,6 +19,11 @@ void Findings::on_problem(const Problem& problem) {
   problems.push_back(problem);
 }
 
+void Findings::on_note(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  notes.push_back(text);
+}
+
 void Findings::on_link_lost(const Error& cause, Millis /*delay*/) {
   log_.detail(cause.message);
   // The run starts over, and meets them again if they are still there.

@@ -7,20 +7,21 @@
 
 namespace stage::exec {
 
-/// Keeps what one run of the engine could not do. Its remarks are only details of the log.
+/// Keeps what one run of the engine has to say, for the caller to choose from.
 class Findings : public Observer {
 public:
   explicit Findings(const Log& log) : log_(log) {}
 
   void on_effect(const Effect& effect) override;
   void on_problem(const Problem& problem) override;
-  void on_note(const std::string& text) override { log_.detail(text); }
+  void on_note(const std::string& text) override;
   void on_link_lost(const Error& cause, Millis delay) override;
 
   /// `outcome`, or else the first file that failed.
   [[nodiscard]] Status verdict(const Status& outcome) const;
 
   std::vector<Problem> problems;
+  std::vector<std::string> notes;
   Demand written;
 
 private:

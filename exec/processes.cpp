@@ -17,12 +17,12 @@ std::string about_process(int pid, std::string_view file) {
   return text ? *text : "";
 }
 
-bool catches_or_ignores(int pid, int signal) {
+bool is_in_set(int pid, std::string_view label, int signal) {
   const std::string status = about_process(pid, "status");
   std::uint64_t signals = 0;
   for (const std::string_view line : split(status, '\n')) {
-    if (line.starts_with("SigCgt:") || line.starts_with("SigIgn:"))
-      signals |= parse_integer<std::uint64_t>(split(line, '\t').back(), 16).value_or(0);
+    if (line.starts_with(label))
+      signals = parse_integer<std::uint64_t>(split(line, '\t').back(), 16).value_or(0);
   }
   return ((signals >> (signal - 1)) & 1) != 0;
 }
@@ -37,8 +37,10 @@ std::string name_of_program(int pid) {
 bool is_a_deaf_shell(int pid, int signal) {
   // A shell catches INT only to wait for its program, which it takes to have got one too.
   return is_among(name_of_program(pid), "sh bash dash ksh zsh") &&
-         (signal == SIGINT || !catches_or_ignores(pid, signal));
+         (signal == SIGINT || (!catches(pid, signal) && !is_in_set(pid, "SigIgn:", signal)));
 }
+
+bool catches(int pid, int signal) { return is_in_set(pid, "SigCgt:", signal); }
 
 std::vector<int> children_of(int pid) {
   const std::string list = about_process(pid, fmt::format("task/{}/children", pid));

@@ -104,7 +104,7 @@ void Supervisor::requeue() {
   if (!autosave_->has_made_progress())
     return log_.warning("the job has saved no new whole checkpoint, so it is not requeued");
   // Slurm may leave no time to say it afterwards.
-  log_.note("the job has met its time limit, and is requeued");
+  log_.note("the job has met its time limit, so Slurm is asked to requeue it");
   const Status requeued = allocation_.requeue();
   ending_.was_requeued = static_cast<bool>(requeued);
   if (!requeued) log_.warning("the job could not be requeued: " + requeued.error().message);
@@ -121,9 +121,9 @@ void Supervisor::save_for_the_last_time() {
   if (ending_.saved) {
     log_.note("out: all is saved in " + backup);
   } else {
-    log_.warning(fmt::format("the last save to {} failed: {}; the files are still in {}", backup,
+    log_.warning(fmt::format("the last save to {} failed: {}{}", backup,
                              ending_.saved.error().message,
-                             printable(aside.value_or(output_->folder()))));
+                             aside ? "; the files are still in " + printable(*aside) : ""));
   }
   const bool had_met_the_limit = has_met_the_limit_;
   heed_signals();

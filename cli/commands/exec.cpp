@@ -5,6 +5,7 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "cli/commands/exec_flags.hpp"
+#include "cli/exhaustion.hpp"
 #include "cli/output/progress.hpp"
 #include "cli/signals.hpp"
 #include "cli/syntax/invocation.hpp"
@@ -181,7 +182,7 @@ public:
                       "the whole of a job script; train.sh uses $STAGE_IN and $STAGE_OUT"},
                      {"stage exec --requeue --out runs/42 -- sh train.sh",
                       "for work that takes longer than one job may"},
-                     {"stage exec --dir ~/scratch/42 --out runs/42 -- srun sh train.sh",
+                     {"stage exec --dir ~/scratch/42 --out runs/42 -- srun python train.py",
                       "on several nodes"}},
         .as_job = {.allowed = false}};
   }
@@ -189,6 +190,7 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     context.console.leave_stdout_alone();
     ignore_user_signals();
+    give_memory_back_promptly();
     STAGE_ASSIGN(ending_, JobRun(flags_, context).run(operands));
     if (ending_->exit_code == 0 && !ending_->saved) return ExitCode::unsaved;
     return static_cast<ExitCode>(ending_->exit_code);

@@ -67,6 +67,8 @@ private:
     is_named(name, ".zip") ? archive_read_support_format_zip_seekable(reader())
                            : archive_read_support_format_tar(reader());
     archive_read_support_filter_all(reader());
+    // Otherwise a header that has become zeros would pass for the end.
+    if (!is_named(name, ".zip")) archive_read_set_options(reader(), "read_concatenated_archives");
     // libarchive ignores gzip's checksum, and zlib does not.
     if (is_named(name, "gz")) {
       gzip_.reset(::gzopen(path.c_str(), "rbe"));

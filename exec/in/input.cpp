@@ -38,13 +38,17 @@ Status lift_namesake(const std::string& folder) {
 class DeliveryPlanner {
 public:
   DeliveryPlanner(const Input& input, const Log& log, Observer& progress, const Cancel& cancel)
-      : input_(input), progress_(progress), cancel_(cancel), findings_(log) {}
+      : input_(input), log_(log), progress_(progress), cancel_(cancel), findings_(log) {}
 
   Result<Delivery> plan() {
-    if (input_.root.entry->kind == Kind::special)
-      return usage_error("it is neither a file nor a folder");
+    if (input_.is_a(Kind::special)) return usage_error("it is neither a file nor a folder");
     if (input_.name() != input_.typed_name) return plan_extraction();
     STAGE_TRY(findings_.verdict(list()));
+    for (const std::string& note : findings_.notes) log_.note(note);
+    if (const auto link =
+            std::ranges::find(findings_.problems, Problem::What::outside, &Problem::what);
+        link != findings_.problems.end())
+      return Error{ErrorKind::not_found, "the link " + printable(link->path) + " leads nowhere"};
     input_.place.expect_work(demand_.files, demand_.bytes);
     return Delivery{
         demand_,
@@ -67,12 +71,11 @@ private:
 
   Status list() {
     const std::string& path = input_.root.path;
-    if (input_.root.entry->kind == Kind::file) {
+    if (input_.backup) return list_backup(*input_.backup);
+    if (input_.is_a(Kind::file)) {
       add({Item::from("", *input_.root.entry)});
       return {};
     }
-    STAGE_ASSIGN(const auto backups, backups_among(input_.place, {path}, cancel_));
-    if (!backups.empty()) return list_backup();
     STAGE_ASSIGN(const auto listing, list_folder(input_.place, path, cancel_));
     STAGE_TRY(listing);
     // Others name their tars as we do, but not their indexes.
@@ -107,16 +110,22 @@ private:
   }
 
   /// As a plain restore would give it.
-  Status list_backup() {
-    const auto choose = [this](const backup::Reading& reading) -> Status {
+  Status list_backup(const std::string& root) {
+    const std::string part = path_below(root, input_.root.path);
+    const auto choose = [&](const backup::Reading& reading) -> Status {
       STAGE_ASSIGN(const backup::Chosen chosen, choose_for_restore(reading, {}, {}, findings_));
       items_ = {};
       demand_ = {};
-      for (const backup::ChosenItem& next : chosen.items.read()) add(next.archived);
-      return {};
+      for (backup::ChosenItem& next : chosen.items.read()) {
+        std::string& path = next.archived.item.path;
+        if (!is_within(path, part)) continue;
+        path = path_below(part, path);
+        add(next.archived);
+      }
+      return items_.empty() ? usage_error("the backup has nothing of that name") : Status{};
     };
-    return backup::read_backup({input_.place, input_.root, input_.shown}, {}, findings_, cancel_,
-                               choose);
+    return backup::read_backup({input_.place, {root, Entry{.kind = Kind::folder}}, printable(root)},
+                               {}, findings_, cancel_, choose);
   }
 
   /// One that lies elsewhere is fetched first, as a zip cannot be read in order.
@@ -147,6 +156,7 @@ private:
   }
 
   const Input& input_;
+  const Log& log_;
   Observer& progress_;
   const Cancel& cancel_;
   Findings findings_;
@@ -156,9 +166,17 @@ private:
 
 }  // namespace
 
+Status Input::find_backup(const Cancel& cancel) {
+  if (is_a(Kind::file)) return {};
+  std::set<std::string> folders = folders_above(root);
+  if (root.entry) folders.insert(root.path);
+  STAGE_ASSIGN(const std::set<std::string> backups, backups_among(place, folders, cancel));
+  if (!backups.empty()) backup = *backups.rbegin();
+  return {};
+}
+
 std::string Input::name() const {
-  return root.entry->kind == Kind::file ? name_once_extracted(typed_name).value_or(typed_name)
-                                        : typed_name;
+  return is_a(Kind::file) ? name_once_extracted(typed_name).value_or(typed_name) : typed_name;
 }
 
 Result<Delivery> plan_delivery(const Input& input, const Log& log, Observer& progress,

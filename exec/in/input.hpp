@@ -12,7 +12,11 @@ struct Input {
   Resolved root;
   std::string typed_name;  ///< A link's own, and not that of what it leads to.
   std::string shown;
+  /// The backup that it is, or is a folder of. Only that knows what is packed there.
+  std::optional<std::string> backup;
 
+  Status find_backup(const Cancel& cancel);
+  [[nodiscard]] bool is_a(Kind kind) const { return root.entry && root.entry->kind == kind; }
   /// What it is called on the node.
   [[nodiscard]] std::string name() const;
 };

@@ -55,7 +55,10 @@ NodeCopy::NodeCopy(const NodeDisk& disk, const std::string& job, const std::vect
 }
 
 NodeCopy::~NodeCopy() {
-  // A task that is just coming has the turn, and will be a user.
+  // Of tasks that leave at once, one must find that it is the last.
+  if (!turn_ && use_) {
+    if (auto turn = lock(beside(folder_, kTurnFile), LOCK_EX)) turn_ = std::move(*turn);
+  }
   if (!turn_) turn_ = lock_if_free(beside(folder_, kTurnFile));
   use_ = {};
   if (turn_ && !is_there(beside(folder_, kLeftMark)) && lock_if_free(beside(folder_, kUseFile)))

@@ -11,6 +11,8 @@ using Writers = CheckpointWatch::Writers;
 
 constexpr Millis kTimeBetweenLooks{500};
 constexpr Millis kTimeBetweenHurriedSaves{5'000};
+/// Trainers write which checkpoint is the latest, and remove an old one, just after they save.
+constexpr Millis kTimeToFollowUp{10'000};
 constexpr Backoff kRetryDelays{.first = 2s, .longest = 5min};
 constexpr int kTriesAtTheEnd = 3;
 
@@ -49,6 +51,7 @@ void Autosave::look(bool is_in_a_hurry) {
       watch_.look(output_.is_shared() ? Writers::on_any_node : Writers::on_this_node, unstoppable);
   if (seen) seen_ = std::move(*seen);
   has_unsaved_checkpoints_ = !saver_->unsaved_among(*seen_).empty();
+  saver_->name_those_held_back(*seen_, std::clamp<Millis>(every_, kTimeToFollowUp, 5min));
   // Looking takes at most a 500th of a core, and a tenth of a slow file system's time.
   const auto pause = std::max<Steady::duration>(
       {kTimeBetweenLooks, 10 * (Steady::now() - start),
@@ -58,6 +61,7 @@ void Autosave::look(bool is_in_a_hurry) {
 
 void Autosave::start_save() {
   running_ = std::make_unique<Save>();
+  running_->has_checkpoints = has_unsaved_checkpoints_;
   running_->outcome = std::async(std::launch::async, [this, &save = *running_, seen = seen_] {
     Status outcome = saver_->save_checkpoints(*seen, save.stop);
     save.is_at_the_rest = true;
@@ -67,6 +71,7 @@ void Autosave::start_save() {
 
 void Autosave::end_save() {
   const Status outcome = running_->outcome.get();
+  const Millis pause = running_->has_checkpoints ? std::min(every_, kTimeToFollowUp) : every_;
   const auto took = Steady::now() - std::exchange(running_, nullptr)->start;
   if (outcome.is(ErrorKind::cancelled)) return;
   last_save_ = Steady::now();
@@ -78,7 +83,7 @@ void Autosave::end_save() {
     ++saves_;
     longest_save_ = std::max(longest_save_, took);
     rested_at_ = last_save_ + took;
-    next_save_ = last_save_ + every_;
+    next_save_ = last_save_ + pause;
     return;
   }
   rested_at_ = next_save_ = last_save_ + std::min(every_, kRetryDelays.delay(failures_++));
@@ -111,7 +116,7 @@ void Autosave::tick(bool is_in_a_hurry) {
 }
 
 Status Autosave::finish(Saver::Command command, const Cancel& cancel) {
-  STAGE_ASSIGN(seen_, watch_.look(Writers::none, cancel));
+  STAGE_ASSIGN(seen_, watch_.look(Writers::left_behind, cancel));
   while (running_ && running_->outcome.wait_for(kCancelPoll) != std::future_status::ready)
     cancel.requested() ? running_->stop.request() : make_way_for_checkpoints();
   if (running_) end_save();

@@ -30,6 +30,7 @@ private:
   struct Save {
     Steady::time_point start = Steady::now();
     Cancel stop;
+    bool has_checkpoints = false;
     std::atomic<bool> is_at_the_rest = false;
     std::future<Status> outcome;
   };

@@ -13,6 +13,9 @@ namespace stage::exec {
 
 bool is_saved_state(std::string_view path, Kind kind, const backup::FateRules& rules) {
   if (kind != Kind::file && kind != Kind::folder) return false;
+  for (const std::string_view ending : {".tmp", ".temp", ".part"}) {
+    if (path.ends_with(ending)) path.remove_suffix(ending.size());
+  }
   const std::string lower = lowercase(path);
   if (const auto by_the_user = rules.checkpoints.excludes(lower, kind == Kind::folder))
     return *by_the_user;
@@ -20,9 +23,13 @@ bool is_saved_state(std::string_view path, Kind kind, const backup::FateRules& r
          backup::is_a_checkpoint({std::string(path), kind}, rules);
 }
 
-bool has_a_passing_name(std::string_view path) {
-  const std::string name = lowercase(name_of(path));
-  return name.starts_with('.') || contains(name, "tmp") || name.ends_with(".part");
+std::optional<backup::Item> saved_state_around(std::string_view file,
+                                               const backup::FateRules& rules) {
+  std::optional<backup::Item> found;
+  for (Kind kind = Kind::file; !file.empty(); file = parent_of(file), kind = Kind::folder) {
+    if (is_saved_state(file, kind, rules)) found = {std::string(file), kind};
+  }
+  return found;
 }
 
 CheckpointFinder::Folder CheckpointFinder::list(const std::string& path) const {

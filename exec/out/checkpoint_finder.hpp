@@ -11,8 +11,9 @@ constexpr std::string_view kAsideFolder = ".stage-aside";
 /// Whether a file or folder holds a job's saved state, going by its name.
 bool is_saved_state(std::string_view path, Kind kind, const backup::FateRules& rules);
 
-/// Whether its name says that it is yet to get another.
-bool has_a_passing_name(std::string_view path);
+/// The outermost such folder around a file, or else the file if it is one.
+std::optional<backup::Item> saved_state_around(std::string_view file,
+                                               const backup::FateRules& rules);
 
 /// Finds the checkpoints in a folder of this machine, again and again. It lists only the folders
 /// that have changed, and looks at no other file.

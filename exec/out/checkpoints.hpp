@@ -15,14 +15,18 @@ struct Checkpoint {
   /// Of all its files. Those of a format that does not show it make this unknown.
   Wholeness wholeness = Wholeness::whole;
   backup::FolderContents contents;
+  /// What the next of its series should have.
+  backup::FolderContents model;
   Steady::time_point changed_at;
   /// Since when it has been seen to be written, without a pause.
   std::optional<Steady::time_point> busy_since;
   bool is_open = false;  ///< One of its files is, for writing.
-  /// It has only some of the files of the one before it.
-  bool lacks_files = false;
+  /// If it has only some of the files of the one before it, one of the others.
+  std::optional<std::string> lacked;
 
-  [[nodiscard]] bool is_broken() const { return wholeness == Wholeness::cut || lacks_files; }
+  [[nodiscard]] bool is_broken() const { return wholeness == Wholeness::cut || lacked; }
+  /// Why it is not whole, in words that follow its name.
+  [[nodiscard]] std::string flaw() const;
   [[nodiscard]] bool is_whole() const { return !is_broken() && !busy_since; }
 };
 
@@ -34,7 +38,7 @@ ByName<std::vector<std::string>> in_series(const Checkpoints& checkpoints);
 /// Tells whole checkpoints from those that a job is writing, or never finished.
 class CheckpointWatch {
 public:
-  enum class Writers { none, on_this_node, on_any_node };
+  enum class Writers { none, left_behind, on_this_node, on_any_node };
 
   CheckpointWatch(Transport& local, const std::string& root, const backup::FateRules& rules)
       : local_(local), root_(root), rules_(rules), finder_(root, rules) {}

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "base/machine.hpp"
+#include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/misplaced.hpp"
@@ -13,6 +13,8 @@
 
 namespace stage::exec {
 namespace {
+
+constexpr const char* kUnsaved = ".unsaved-";
 
 Result<Resolved> look_at(Transport& place, const std::string& path, const Cancel& cancel) {
   STAGE_ASSIGN(auto found, place.resolve({path}, cancel));
@@ -74,8 +76,18 @@ Result<backup::BackupRequest> Output::request_for(const backup::BackupOptions& o
                                state()};
 }
 
+backup::Acquaintance Output::acquaintance() const {
+  return {request_.state_folder, request_.backup.place, request_.backup.root};
+}
+
 Status Output::take_lock(const Cancel& cancel) {
   STAGE_ASSIGN(const backup::BackupRequest run, request_for(request_.options, cancel));
+  const backup::Acquaintance known = acquaintance();
+  STAGE_TRY(known.refuse_if_hidden(run.to));
+  if (known.was_written() || last_snapshot_ > 0) STAGE_TRY(backup::refuse_missing_disk(run.to));
+  if (known.was_written() && !run.to.entry)
+    log_.warning(fmt::format("the backup {} has gone, with all that it held, and is begun anew",
+                             request_.backup.shown));
   STAGE_TRY(backup::refuse_misplaced(run, cancel));
   auto held = std::make_unique<HeldLock>(run.destination, log_);
   const Ticker interruptions(kCancelPoll,
@@ -101,12 +113,21 @@ Status Output::take_lock_again(const Cancel& cancel) {
   return {};
 }
 
-std::optional<std::string> Output::set_folder_aside() const {
+std::optional<std::string> Output::set_folder_aside(const std::string& ending) const {
   std::error_code failure;
   if (is_shared() || std::filesystem::is_empty(folder_, failure) || failure) return std::nullopt;
-  const std::string aside = stem_ + ".unsaved";
+  const std::string aside = stem_ + ending;
   remove_tree(aside);
   return ::rename(folder_.c_str(), aside.c_str()) == 0 ? aside : folder_;
+}
+
+void Output::name_unsaved_folders() const {
+  std::error_code failure;
+  for (const auto& entry : std::filesystem::directory_iterator(parent_of(stem_), failure)) {
+    if (entry.path().native().starts_with(stem_ + kUnsaved))
+      log_.note("what an earlier job could not save is still in " +
+                printable(entry.path().native()));
+  }
 }
 
 Status Output::open(const Cancel& cancel) {
@@ -118,9 +139,10 @@ Status Output::open(const Cancel& cancel) {
   };
   STAGE_TRY(make_folder());
   STAGE_TRY(take_lock(cancel));
-  if (const auto aside = set_folder_aside())
-    log_.note("a job that was killed left files on this node; they are now in " +
-              printable(*aside));
+  if (const auto aside = set_folder_aside(".killed"))
+    log_.note("what a killed job left on this node is now in " + printable(*aside) +
+              ", until the next is killed");
+  name_unsaved_folders();
   is_open_ = true;
   remove_tree(state().folder);
   STAGE_TRY(make_folder());
@@ -139,13 +161,19 @@ Status Output::save(const backup::BackupOptions& options, backup::BackupResult& 
   Status outcome = backup::back_up(run, result, observer, stop);
   if (outcome.is(Reason::locked)) lock_->lost.request();
   last_snapshot_ = result.snapshot.value_or(last_snapshot_);
+  if (result.snapshot) acquaintance().note_written(/*is_begun_anew=*/false);
   return outcome;
 }
 
 std::optional<std::string> Output::close(bool is_all_saved) {
   if (!std::exchange(is_open_, false)) return std::nullopt;
   // The next job may use these names as soon as the lock is free.
-  auto aside = is_all_saved ? std::nullopt : set_folder_aside();
+  auto aside =
+      is_all_saved
+          ? std::nullopt
+          : set_folder_aside(fmt::format("{}{}-{}", kUnsaved,
+                                         local_text(wall_clock().seconds, "%Y%m%d"), ::getpid()));
+  if (!is_all_saved && is_shared()) aside = folder_;
   const std::string bin = fmt::format("{}.{}", stem_, ::getpid());
   if (!is_shared() && !aside) ::rename(folder_.c_str(), bin.c_str());
   remove_tree(state().folder);

@@ -2,6 +2,7 @@
 
 #include "exec/log.hpp"
 #include "exec/node_disk.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/backup/backup.hpp"
 #include "sync/store/reading.hpp"
 
@@ -12,6 +13,8 @@ struct OutputRequest {
   /// That of --dir, by its real path. Without one, the output lies on the node's disk.
   std::optional<std::string> shared_folder;
   backup::BackupOptions options;
+  /// Where this account remembers its backups.
+  std::string state_folder;
   /// For files that come back into that folder, if not their own.
   std::optional<Time> time_of_copies;
 };
@@ -28,8 +31,8 @@ public:
   /// One run of a backup. It stops when `cancel` is requested, or if the lock is lost.
   Status save(const backup::BackupOptions& options, backup::BackupResult& result,
               Observer& observer, const Cancel& cancel);
-  /// Lets go of the lock, and removes the node's folder. If that has unsaved work, it is kept under
-  /// another name, which is given.
+  /// Lets go of the lock, and removes the node's folder. Unsaved work is kept, in the folder that
+  /// this gives.
   std::optional<std::string> close(bool is_all_saved);
 
   [[nodiscard]] const OutputRequest& request() const { return request_; }
@@ -50,7 +53,10 @@ private:
                                                           const Cancel& cancel) const;
   Status take_lock(const Cancel& cancel);
   Status take_lock_again(const Cancel& cancel);
-  std::optional<std::string> set_folder_aside() const;
+  [[nodiscard]] backup::Acquaintance acquaintance() const;
+  /// Gives its new name. Empty if it holds nothing, or is not ours to move.
+  [[nodiscard]] std::optional<std::string> set_folder_aside(const std::string& ending) const;
+  void name_unsaved_folders() const;
 
   OutputRequest request_;
   Transport& local_;

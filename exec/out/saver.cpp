@@ -60,6 +60,36 @@ bool Saver::is_anchored(std::string_view path) const {
   });
 }
 
+void Saver::say_once(const std::string& key, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (said_.insert(key).second) log_.note(text);
+}
+
+void Saver::name_those_held_back(const Checkpoints& seen, Steady::duration patience) {
+  for (const auto& [path, checkpoint] : seen) {
+    if (!checkpoint.is_whole() && !backup::has_a_passing_name(name_of(path)) &&
+        Steady::now() - checkpoint.busy_since.value_or(checkpoint.changed_at) > patience)
+      say_once(checkpoint.series, fmt::format("{} {}, so a next job could not go on from it yet",
+                                              printable(path), checkpoint.flaw()));
+  }
+}
+
+void Saver::count_removals(const backup::BackupResult& result) {
+  constexpr int kSavesThatShowAHabit = 10;
+  std::string example;
+  for (const auto& [file, moved_to] : result.gone.read()) {
+    if (file.fate != backup::Fate::meant) continue;
+    bytes_removed_ += file.stamp.size;
+    example = file.path;
+  }
+  if (!example.empty() && ++saves_with_removals_ == kSavesThatShowAHabit)
+    log_.note(
+        fmt::format("the command keeps removing files such as {}, and the backup keeps them all "
+                    "({} so far); if "
+                    "they are checkpoints, name them under `checkpoints` in the configuration",
+                    printable(example), format_bytes(bytes_removed_)));
+}
+
 Status Saver::save(const backup::BackupOptions& options, Findings& findings, const Cancel& cancel) {
   const auto start = Steady::now();
   backup::BackupResult result;
@@ -69,8 +99,8 @@ Status Saver::save(const backup::BackupOptions& options, Findings& findings, con
                             counted(findings.written.files, "file"),
                             format_bytes(findings.written.bytes), *result.snapshot,
                             format_seconds(seconds_since(start))));
-  if (result.is_begun_anew && outcome)
-    log_.warning("the backup had gone, with all that it held, and was begun anew");
+  for (const std::string& note : findings.notes) say_once(note, note);
+  count_removals(result);
   return outcome;
 }
 
@@ -106,7 +136,14 @@ Status Saver::save_all(const Checkpoints& seen, Command command, const Cancel& c
   backup::BackupOptions options = output_.request().options;
   options.passes_over = [&](std::string_view path, const Entry* found) {
     if (found == nullptr) return command != Command::finished && is_anchored(path);
-    return command == Command::running && is_being_written(path, *found, seen, options.fates);
+    if (command == Command::running) return is_being_written(path, *found, seen, options.fates);
+    // A writer that the command has left behind will not get to finish the next of a series.
+    const Checkpoint* checkpoint = find_named(seen, path);
+    if (checkpoint == nullptr || !checkpoint->is_open ||
+        !backup::is_a_checkpoint({std::string(path), found->kind}, options.fates))
+      return false;
+    say_once(std::string(path), printable(path) + " is still open for writing, and is not saved");
+    return true;
   };
   options.is_at_risk = [&seen](std::string_view path, const Entry& /*file*/) {
     const Checkpoint* checkpoint = checkpoint_around(path, seen);

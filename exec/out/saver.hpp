@@ -23,6 +23,9 @@ public:
   /// All but the checkpoints that are being written.
   Status save_all(const Checkpoints& seen, Command command, const Cancel& cancel);
 
+  /// Says once of a checkpoint that it has not been whole for this long.
+  void name_those_held_back(const Checkpoints& seen, Steady::duration patience);
+
   /// Whether a whole checkpoint that the backup lacked has been saved.
   [[nodiscard]] bool has_made_progress() const { return has_made_progress_; }
 
@@ -34,6 +37,9 @@ private:
 
   Status save(const backup::BackupOptions& options, Findings& findings, const Cancel& cancel);
   [[nodiscard]] bool is_anchored(std::string_view path) const;
+  void count_removals(const backup::BackupResult& result);
+  /// Unless something has been said under that key.
+  void say_once(const std::string& key, const std::string& text);
 
   Output& output_;
   const Log& log_;
@@ -42,6 +48,10 @@ private:
   /// is there, though the job may have removed it.
   ByName<Anchor> anchors_;
   std::atomic<bool> has_made_progress_ = false;
+  std::set<std::string> said_;
+  /// Of the removed files that nothing thins.
+  std::uint64_t bytes_removed_ = 0;
+  int saves_with_removals_ = 0;
 };
 
 }  // namespace stage::exec

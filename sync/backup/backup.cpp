@@ -35,7 +35,9 @@ public:
     STAGE_TRY(take_up_earlier_runs());
     STAGE_ASSIGN(run_.earlier_source, find_earlier_source(store_, request_, ends_.cancel));
     PlanRules& rules = run_.rules.emplace(rules_for(store_));
-    rules.must_know_changes = run_.earlier_source && run_.earlier_source->is_seen;
+    // A job's folder has started as the backup, and so is no second source.
+    rules.must_know_changes = run_.earlier_source && run_.earlier_source->is_seen &&
+                              !request_.source_name.starts_with(kExecSource);
     STAGE_ASSIGN(Survey survey, take_survey(source_, request_.from.path, plain_, rules, ends_));
     if (!options_.dry_run)
       STAGE_TRY(hide_unfit_names(survey, plain_, store_, run_.writer.style().writer, ends_.cancel));

@@ -53,8 +53,11 @@ Spool<Departure> as_meant(const Spool<Departure>& departures, const FateRules& r
     Version& version = gone.version;
     if (checkpoint && !is_within(version.path, *checkpoint)) checkpoint.reset();
     if (!checkpoint && is_a_checkpoint(version, rules)) checkpoint = version.path;
-    if (!version.is_retired() && rules.was_young(version))
-      version.fate = checkpoint || version.is_cut() ? Fate::rotated : Fate::meant;
+    const bool is_scrap = version.is_cut() || has_a_passing_name(name_of(version.path));
+    if (rules.was_young(version) && version.fate != Fate::withdrawn) {
+      if (version.fate == Fate::lost) version.fate = Fate::meant;
+      if (checkpoint || is_scrap) version.fate = Fate::rotated;
+    }
     judged.add(gone);
   }
   return judged;

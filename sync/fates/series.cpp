@@ -46,6 +46,10 @@ bool is_a_checkpoint(const Item& item, const FateRules& rules) {
   return by_the_user ? *by_the_user : lists::checkpoints().excludes(path, is_folder) == true;
 }
 
+bool has_a_passing_name(std::string_view path) {
+  return contains(lowercase(path), "tmp") || path.ends_with(".part") || path.ends_with(".temp");
+}
+
 std::string progress_of(const Item& checkpoint) {
   const std::string_view name = name_of(checkpoint.path);
   return contains(without_numbers(name), "0.0") ? "" : recency_key({}, name);
@@ -65,23 +69,31 @@ void FolderContents::add(std::string_view folder, const Version& file) {
   has_a_cut_file_ |= file.is_cut();
   Count& count = counts_[Digest::of(without_numbers(path_below(folder, file.path)))];
   ++count.all;
+  count.last_name = path_below(folder, file.path);
   count.with_content += file.stamp.size > 0 ? 1 : 0;
   count.known_whole += file.wholeness == Wholeness::whole ? 1 : 0;
 }
 
+bool FolderContents::has_all_of(const std::pair<const Digest, Count>& theirs) const {
+  const auto ours = counts_.find(theirs.first);
+  return ours != counts_.end() && ours->second.all >= theirs.second.all &&
+         ours->second.with_content >= theirs.second.known_whole;
+}
+
 bool FolderContents::is_whole_after(const FolderContents* predecessor) const {
-  const auto is_here = [this](const auto& theirs) {
-    const auto ours = counts_.find(theirs.first);
-    return ours != counts_.end() && ours->second.all >= theirs.second.all &&
-           ours->second.with_content >= theirs.second.known_whole;
-  };
+  const auto is_here = [this](const auto& theirs) { return has_all_of(theirs); };
   return !empty() && !has_a_cut_file_ &&
          (predecessor == nullptr || std::ranges::all_of(predecessor->counts_, is_here));
 }
 
-bool FolderContents::is_a_part_of(const FolderContents& predecessor) const {
+std::optional<std::string> FolderContents::first_lacking_of(
+    const FolderContents& predecessor) const {
   const auto is_there = [&](const auto& ours) { return predecessor.counts_.contains(ours.first); };
-  return !is_whole_after(&predecessor) && std::ranges::all_of(counts_, is_there);
+  if (!std::ranges::all_of(counts_, is_there)) return std::nullopt;
+  for (const auto& theirs : predecessor.counts_) {
+    if (!has_all_of(theirs)) return theirs.second.last_name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace stage::backup

@@ -14,6 +14,9 @@ std::string series_of(const Item& item);
 /// By its numbered name.
 bool is_a_checkpoint(const Item& item, const FateRules& rules);
 
+/// Whether this name, or one on this path, says that it is yet to get another.
+bool has_a_passing_name(std::string_view path);
+
 /// Bytes that sort by the numbers in its name. Empty if one is a measure, such as a loss of 0.31.
 std::string progress_of(const Item& checkpoint);
 
@@ -32,15 +35,20 @@ public:
   /// It has no cut file, and lacks none that its predecessor has, numbers in names aside.
   [[nodiscard]] bool is_whole_after(const FolderContents* predecessor) const;
 
-  /// It lacks files that its predecessor has, and has none of another kind.
-  [[nodiscard]] bool is_a_part_of(const FolderContents& predecessor) const;
+  /// If it is a part of its predecessor, with no file of another kind, the name of one that it
+  /// lacks.
+  [[nodiscard]] std::optional<std::string> first_lacking_of(
+      const FolderContents& predecessor) const;
 
 private:
   struct Count {
     std::uint64_t all = 0;
     std::uint64_t with_content = 0;
     std::uint64_t known_whole = 0;
+    std::string last_name;
   };
+
+  [[nodiscard]] bool has_all_of(const std::pair<const Digest, Count>& theirs) const;
 
   std::map<Digest, Count> counts_;
   bool has_a_cut_file_ = false;

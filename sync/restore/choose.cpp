@@ -203,7 +203,7 @@ private:
       observer_.on_problem({Problem::What::failed,
                             version.path,
                             {ErrorKind::not_found, "this version of it is no longer kept",
-                             "stage snapshots BACKUP PATH lists those that are"}});
+                             "stage snapshots BACKUP PATH lists any that are"}});
       return false;
     }
     if (const auto rival = std::ranges::find_if(above_, &Above::is_taken); rival != above_.end()) {

@@ -54,7 +54,8 @@ OldCheckpoints::OldCheckpoints(const Catalog& catalog, const FateRules& rules,
   });
   std::map<std::string, std::size_t> newer;
   for (const RetiredMember& member : members) {
-    if (member.is_rotated && (!member.is_whole || newer[series_of(member.last)]++ >= kept_of_each))
+    const bool was_finished = member.is_whole && !has_a_passing_name(name_of(member.last.path));
+    if (member.is_rotated && (!was_finished || newer[series_of(member.last)]++ >= kept_of_each))
       members_.emplace(member.last.path, member.last.last);
   }
 }

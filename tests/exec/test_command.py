@@ -18,6 +18,7 @@ import os, signal, time
 def note(number, _):
     with open(os.environ["STAGE_OUT"] + "/got", "a") as file:
         print(signal.Signals(number).name, file=file)
+    print("a pipe that has lost its reader would end this here", flush=True)
     open("heard", "w")
 for name in "INT TERM HUP USR1 USR2".split():
     signal.signal(getattr(signal, "SIG" + name), note)
@@ -42,7 +43,7 @@ class Command(ExecCase):
         self.assertEqual([document[key] for key in ("command_exit_code", "saved", "requeued")], [1, True, False])
 
     def test_each_signal_arrives_once_and_what_follows_is_saved(self) -> None:
-        through_a_shell = ("sh", "-c", '"$@"; touch went_on', "sh")
+        through_a_shell = ("sh", "-c", '"$@" | cat; touch went_on', "sh")
         for name, before in (*((name, ()) for name in ("INT", "TERM", "HUP", "USR1", "USR2")),
                              ("USR1", through_a_shell), ("TERM", through_a_shell)):
             with self.subTest(name, before=before):
@@ -57,6 +58,13 @@ class Command(ExecCase):
                 self.end(job, 143 if before and name == "TERM" else 0)
                 self.assertEqual((self.work / out / "got").read_text(), f"SIG{name}\nSIGALRM\n")
                 self.assertEqual((self.work / "went_on").exists(), bool(before) and name == "USR1")
+
+    def test_nothing_waits_for_a_monitor_in_the_background(self) -> None:
+        monitor = "sleep 999 >&- 2>&- & sleep 0.5; "
+        for script, code in (("kill -SEGV $$", 139), ("kill -INT $PPID; sleep 999", 130)):
+            job = self.launch("exec", "--out", "saved", "--", "sh", "-c", monitor + script)
+            self.addCleanup(self.kill_all_of, job)
+            self.said_by(job, code)
 
     def test_ctrl_c_on_a_terminal_is_not_doubled(self) -> None:
         terminal, far_end = pty.openpty()

@@ -89,8 +89,23 @@ class Inputs(ExecCase):
         self.assertIn("missing", self.refused("shards/data"))
         with tarfile.open(self.work / "data.tar") as tar:
             between_two_members = tar.getmembers()[-1].offset
-        os.truncate(self.work / "data.tar", between_two_members)
+        with (self.work / "data.tar").open("r+b") as file:
+            whole = file.read()
+            file.seek(whole.index(b"data/large\0"))
+            file.write(bytes(512))
+        self.refused("data.tar")
+        (self.work / "data.tar").write_bytes(whole[:between_two_members])
         self.assertIn("cut short", self.refused("data.tar"))
+
+    def test_a_folder_of_a_backup_brings_what_is_packed(self) -> None:
+        self.said("backup", "--pack", "always", "--plain", "b.txt", "results", "saved")
+        self.job(COPY_OUT, "--in", "saved/sub", "--in", "saved/sub/deep", "--in", "saved/a.txt")
+        self.assertEqual(sorted(self.tree("got")), ["a.txt", "deep/c.txt", "sub/b.txt", "sub/deep/c.txt"])
+        self.refused("saved/absent", code=2)
+
+    def test_a_link_to_data_that_has_gone(self) -> None:
+        (self.work / "data/blob").symlink_to("../purged/blob")
+        self.assertIn("blob leads nowhere", self.refused("data"))
 
     def test_no_name_leads_out_of_an_archive(self) -> None:
         link = tarfile.TarInfo("door")

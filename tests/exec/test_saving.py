@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 from tests.drive.stage_case import FILES, wait_until
@@ -38,7 +39,7 @@ class Resuming(ExecCase):
         self.job("true", *flags)
         (self.work / "run/purged").unlink()
         self.write("run", {"last.ckpt": WHOLE[:50], "edited": b"2", "new": b"3"})
-        self.assertIn("last.ckpt is not whole", self.job('[ "$STAGE_OUT" = "$PWD/run" ]', *flags))
+        self.assertIn("last.ckpt was not written to its end", self.job('[ "$STAGE_OUT" = "$PWD/run" ]', *flags))
         [aside] = self.work.glob("run/.stage-aside/*/last.ckpt.cut")
         self.assertEqual(aside.read_bytes(), WHOLE[:50])
         self.assertEqual(self.restored(), {"last.ckpt": WHOLE, "purged": b"1", "edited": b"2", "new": b"3"})
@@ -51,6 +52,54 @@ class Resuming(ExecCase):
         (self.work / "saved/result").write_text("wrong\n")
         self.assertIn("cannot resume", self.job("touch ran", code=1))
         self.assertFalse((self.work / "ran").exists())
+
+    def test_a_damaged_checkpoint_gives_way_to_the_one_before(self) -> None:
+        for step in (1, 2):
+            self.write("run", {"last.ckpt": checkpoint(str(step))})
+            self.said("exec", "--out", "saved", "--", "sh", "-c", 'cp run/last.ckpt "$STAGE_OUT"; exec "$@"', "sh",
+                      *TRAINER, str(step), "0", "keep-one")
+        (self.work / "saved/checkpoint-2/model.pt").unlink()
+        with (self.work / "saved/last.ckpt").open("r+b") as file:
+            file.write(b"wrong")
+        for _ in range(2):
+            self.job('rm -rf got; cp -R "$STAGE_OUT" got')
+            self.assertEqual((self.work / "got/last.ckpt").read_bytes(), checkpoint("1"))
+            self.assertEqual({step: is_sound(path) for step, path in checkpoints_in(self.work / "got").items()}, {1: True})
+
+    def test_a_link_follows_when_its_checkpoint_is_left_out(self) -> None:
+        self.write("run", {"ckpt_1.pt": WHOLE})
+        self.write("run", {"ckpt_2.pt": WHOLE[:50], "ckpt_3.pt.tmp": WHOLE[:50]})
+        self.job('cp -p run/* "$STAGE_OUT"; ln -s ckpt_2.pt "$STAGE_OUT/last.ckpt"')
+        self.assertIn("has ./ckpt_1.pt ./last.ckpt\nckpt_1.pt\n", self.job(LIST_OUT + "; readlink last.ckpt"))
+
+    def test_what_is_added_to_a_checkpoint_later_is_not_asked_of_the_next(self) -> None:
+        for files in ({"checkpoint-1/a.pt": WHOLE}, {"checkpoint-1/eval.json": b"{}"}, {"checkpoint-2/a.pt": WHOLE}):
+            self.write("run", files)
+        self.job('cp -pR run/. "$STAGE_OUT"')
+        self.assertIn("the newest checkpoint is checkpoint-2", self.job("true"))
+
+    def test_a_backup_of_a_folder_that_is_still_there_is_continued(self) -> None:
+        self.write("run", {"result": b"1\n"})
+        self.said("backup", "run", "saved")
+        self.job("echo 2 >run/result", "--out", "saved", "--dir", "other")
+        self.job('echo 3 >"$STAGE_OUT/result"')
+        self.assertEqual(self.restored(), {"result": b"3\n"})
+
+    def test_it_does_not_start_from_nothing_in_silence(self) -> None:
+        self.job('echo >"$STAGE_OUT/result"', "--out", "disk/saved")
+        (self.work / "disk").rename(self.work / "unmounted")
+        self.assertIn("not mounted", self.job("true", "--out", "disk/saved", code=4))
+        (self.work / "disk").mkdir()
+        self.assertIn("begun anew", self.job("true", "--out", "disk/saved"))
+        self.assertIn("no backup of them", self.job("true", "--out", "results"))
+
+    def test_a_shared_folder_that_is_stale_or_in_use(self) -> None:
+        self.write("run", {"last.ckpt": WHOLE})
+        self.job("true", "--out", "saved", "--dir", "run")
+        self.job('cat run/last.ckpt run/last.ckpt >"$STAGE_OUT/last.ckpt"')
+        self.assertIn("has a newer last.ckpt", self.job("true", "--out", "saved", "--dir", "run"))
+        with (self.work / "run/ckpt_2.pt").open("wb"):
+            self.assertIn("--dir of its own", self.job("true", "--out", "second", "--dir", "run", code=4))
 
     def test_other_kinds_of_place(self) -> None:
         site = self.start_site()
@@ -92,6 +141,38 @@ class Saving(ExecCase):
         self.assertTrue(is_sound(self.work / "back/checkpoint-2"))
         self.end(job)
 
+    def test_a_half_removed_checkpoint_is_no_measure_for_the_next(self) -> None:
+        self.said("exec", "--out", "saved", "--", *TRAINER, "1", "0")
+        job, out = self.start_job("--out", "saved", "--every", "1s")
+        (out / "checkpoint-1/optimizer.pt").unlink()
+        (out / "checkpoint-2").mkdir()
+        for name in ("model.pt", "state.json"):
+            shutil.copy(out / "checkpoint-1" / name, out / "checkpoint-2")
+        self.wait_for_saved("checkpoint-2/state.json")
+        self.lose_the_node(job)
+        self.assertIn("lacks optimizer.pt", self.said("exec", "--out", "saved", "--", *TRAINER, "1", "0"))
+
+    def test_an_open_log_holds_no_checkpoint_back_and_what_follows_one_is_saved_too(self) -> None:
+        self.said("exec", "--out", "saved", "--", *TRAINER, "1", "0")
+        job, out = self.start_job()
+        (out / "checkpoint-2").mkdir()
+        with (out / "checkpoint-2/train.log").open("w"):
+            save(out, 2, kept=2)
+            self.wait_for_saved("checkpoint-2/train.log")
+            time.sleep(1)
+            (out / "latest").write_text("checkpoint-2")
+            self.wait_for_saved("latest")
+        with (out / "ckpt_3.pkl").open("w") as left_behind:
+            print("half", file=left_behind, flush=True)
+            self.assertIn("ckpt_3.pkl is still open", self.end(job))
+        self.assertNotIn("ckpt_3.pkl", self.restored("--all"))
+
+    def test_temporary_files_do_not_pile_up(self) -> None:
+        for name in ("a.tmp", "tmpb7x", "ckpt_1.pt.part"):
+            self.job(f'cd "$STAGE_OUT"; rm -f *; echo {name} >{name}')
+        self.job('cd "$STAGE_OUT"; mv * ckpt_1.pt')
+        self.assertEqual(sorted(os.listdir(self.work / "saved")), [".stage", "ckpt_1.pt"])
+
     def test_a_second_job_is_refused_and_a_dead_one_is_not_in_the_way(self) -> None:
         job, out = self.start_job()
         (out / "unsaved").write_text("work")
@@ -100,7 +181,7 @@ class Saving(ExecCase):
         self.assertFalse((self.work / "ran").exists())
         self.kill_all_of(job)
         self.assertIn("has\n", self.job(LIST_OUT))
-        self.assertEqual([path.read_text() for path in self.disk.glob("*/*.unsaved/unsaved")], ["work"])
+        self.assertEqual([path.read_text() for path in self.disk.glob("*/*.killed/unsaved")], ["work"])
 
     def test_a_failed_save_is_said_and_tried_again(self) -> None:
         job, out = self.start_job("--out", "saved", "--every", "1s")
@@ -115,8 +196,11 @@ class Saving(ExecCase):
 
     def test_the_exit_code_tells_of_a_last_save_that_failed(self) -> None:
         spoil = 'echo work >"$STAGE_OUT/result"; rm -r saved; touch saved'
-        said = self.job(spoil, code=5)
-        self.assertEqual(Path(said.split("still in ")[1].strip(), "result").read_text(), "work\n")
+        kept = []
+        for _ in range(2):
+            kept.append(Path(self.job(spoil, code=5).split("still in ")[-1].strip(), "result"))
+            (self.work / "saved").unlink()
+        self.assertEqual([path.read_text() for path in set(kept)], ["work\n"] * 2)
 
     def test_a_lock_that_was_lost_is_taken_again_unless_another_job_has_saved(self) -> None:
         for another_job_runs in (False, True):

@@ -1,0 +1,38 @@
+"""A job under Slurm dies together with its node's disk, again and again."""
+
+import os
+import random
+import shutil
+import time
+
+from tests.cron.job_case import system_test
+from tests.exec.batch_case import BatchCase
+from tests.exec.exec_case import TRAINER
+
+KILLS = 50
+
+
+@system_test
+class Kills(BatchCase):
+    def test_kills_at_random_moments(self) -> None:
+        dice = random.Random(1)
+        self.said("exec", "--out", "saved", "--", *TRAINER, "2", "0")
+        for kill in range(KILLS):
+            saved = self.last_saved_step()
+            habit = ["keep-one"] * dice.randrange(2)
+            job = self.submit(self.line("--out", "saved", "--every", "1s", "--", *TRAINER, "9999",
+                                        dice.choice(["0.02", "0.3"]), *habit))
+            started = self.wait_in_log(job, r"from (\d+) as (\d+)")
+            self.assertGreaterEqual(int(started[1]), saved, self.log_of(job))
+            time.sleep(dice.random() * 0.8)
+            # Few moments would fall into a save by chance.
+            deadline = time.monotonic() + 2
+            while kill % 2 and time.monotonic() < deadline and not any(self.work.glob("saved/.stage/unfinished*")):
+                pass
+            time.sleep(dice.random() * 0.01)
+            os.killpg(os.getpgid(int(started[2])), 9)
+            self.end_of(job)
+            shutil.rmtree(self.disk)
+            self.disk.mkdir()
+        self.assertGreater(self.last_saved_step(), KILLS)
+        self.said("check", "--read-data", "saved")
