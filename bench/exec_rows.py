@@ -58,8 +58,8 @@ def measure_idling(stage: str, home: Path, images: Path) -> None:
             [share] = idle_shares(process.pid)
             status = Path(f"/proc/{process.pid}/status").read_text()
         now, peak = (int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6 for key in ("VmRSS", "VmHWM"))
-        print(f"idle, --every {every}: {share} of a core, {now:.0f} MB (at most {peak:.0f} before); "
-              "goal: 1% and 100 MB", flush=True)
+        print(f"idle, --every {every}: {share} of a core, {now:.0f} MB (at most {peak:.0f} before)", flush=True)
+    print("goal, at the usual 10m: 1% and 100 MB")
 
 
 def main() -> int:

@@ -61,12 +61,13 @@ void prepare_for_limits(int argc, char** argv) {
 #endif
 }
 
-void give_memory_back_promptly() {
+void give_memory_back_promptly(bool does) {
   // mimalloc has called it the delay of a reset, a decommit and a purge.
   constexpr int kDelayOption = 15;
+  constexpr long kUsualDelay = 25;
   using SetOption = void (*)(int, long);
   if (const auto set = reinterpret_cast<SetOption>(::dlsym(RTLD_DEFAULT, "mi_option_set")))
-    set(kDelayOption, 0);
+    set(kDelayOption, does ? 0 : kUsualDelay);
 }
 
 }  // namespace stage::cli

@@ -1,7 +1,6 @@
 #include "exec/supervisor.hpp"
 
 #include <fmt/format.h>
-
 #include <unistd.h>
 
 #include <csignal>
@@ -57,8 +56,9 @@ void Supervisor::heed_signals() {
     } else {
       was_told_to_end_ = true;
       // Before the limit, it is scancel or a preemption, and then it is not for us to requeue.
-      (*signal == SIGTERM && limit_->seconds_left() <= 0 ? has_met_the_limit_ : was_cancelled_) =
-          true;
+      const bool is_the_limit = *signal == SIGTERM && limit_->seconds_left() <= 0;
+      has_met_the_limit_ |= is_the_limit;
+      was_cancelled_ |= !is_the_limit;
     }
   }
 }

@@ -51,6 +51,7 @@ public:
     const std::string task = environment(kNodeTask);
     if (task != "clear") STAGE_TRY(prepare());
     progress_.end();
+    give_memory_back_promptly(true);
     if (copy_ && !task.empty()) {
       task == "fill" ? copy_->leave_for_others() : copy_->claim();
       return exec::Ending();
@@ -89,7 +90,9 @@ private:
         const Demand all{inputs.files + more.files, inputs.bytes + more.bytes};
         return output_->is_shared() ? Status{} : disk_.check_room(context_.local, all, cancel_);
       };
+      give_memory_back_promptly(true);
       STAGE_ASSIGN(has_resumed_, exec::resume(*output_, admit, log_, cancel_));
+      give_memory_back_promptly(false);
     }
     // Several nodes are filled at the same time, this one too.
     if (copy_ && allocation_.nodes() > 1) copy_->give_way();
@@ -190,7 +193,6 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     context.console.leave_stdout_alone();
     ignore_user_signals();
-    give_memory_back_promptly();
     STAGE_ASSIGN(ending_, JobRun(flags_, context).run(operands));
     if (ending_->exit_code == 0 && !ending_->saved) return ExitCode::unsaved;
     return static_cast<ExitCode>(ending_->exit_code);

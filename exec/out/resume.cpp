@@ -106,7 +106,7 @@ private:
   /// The job would go on without that file, and the next save would call it removed.
   [[nodiscard]] Error explained(const Status& outcome) const {
     if (outcome.is(ErrorKind::guard) || ends_the_run(outcome)) return outcome.error();
-    const Error failure = outcome.error().within("cannot resume from " + backup_.shown);
+    Error failure = outcome.error().within("cannot resume from " + backup_.shown);
     if (failure.kind != ErrorKind::damaged) return failure;
     return failure.with_hint(
         "stage snapshots BACKUP PATH lists its earlier versions; restore one into a folder, and "

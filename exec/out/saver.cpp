@@ -93,7 +93,7 @@ void Saver::count_removals(const backup::BackupResult& result) {
 Status Saver::save(const backup::BackupOptions& options, Findings& findings, const Cancel& cancel) {
   const auto start = Steady::now();
   backup::BackupResult result;
-  const Status outcome = output_.save(options, result, findings, cancel);
+  Status outcome = output_.save(options, result, findings, cancel);
   if (result.snapshot)
     log_.detail(fmt::format("saved {} ({}) as snapshot {} in {}",
                             counted(findings.written.files, "file"),
