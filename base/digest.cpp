@@ -8,6 +8,8 @@
 #include <xxh_x86dispatch.h>
 #endif
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/random.hpp"
@@ -58,10 +60,22 @@ Digest Hasher::digest() const {
   return {hash.high64, hash.low64};
 }
 
-Checksum::Checksum(const char* algorithm) : context_(EVP_MD_CTX_new()) {
+const char* word_for(Algorithm algorithm) {
+  return std::array{
+      "md5", "sha1", "sha224", "sha256", "sha384", "sha512"}[static_cast<std::size_t>(algorithm)];
+}
+
+std::optional<Algorithm> algorithm_with_digits(std::size_t digits) {
+  constexpr std::array<std::size_t, 6> kDigits{32, 40, 56, 64, 96, 128};
+  const auto* const found = std::ranges::find(kDigits, digits);
+  if (found == kDigits.end()) return std::nullopt;
+  return static_cast<Algorithm>(found - kDigits.begin());
+}
+
+Checksum::Checksum(Algorithm algorithm) : context_(EVP_MD_CTX_new()) {
   // Clusters in FIPS mode offer MD5 only when it is asked for as outside that standard.
   const std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)> method(
-      EVP_MD_fetch(nullptr, algorithm, "-fips"), EVP_MD_free);
+      EVP_MD_fetch(nullptr, word_for(algorithm), "-fips"), EVP_MD_free);
   require(context_ && method && EVP_DigestInit_ex(context_.get(), method.get(), nullptr) == 1);
 }
 

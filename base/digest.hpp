@@ -44,10 +44,17 @@ private:
   std::unique_ptr<XXH3_state_s, Free> state_;
 };
 
+/// From the weakest to the strongest.
+enum class Algorithm : std::uint8_t { md5, sha1, sha224, sha256, sha384, sha512 };
+/// In lower case, as in the name of its command: "sha256".
+const char* word_for(Algorithm algorithm);
+/// The one whose sums have this many hex digits.
+std::optional<Algorithm> algorithm_with_digits(std::size_t digits);
+
 /// A standard hash, for comparing with one that another program has taken.
 class Checksum {
 public:
-  explicit Checksum(const char* algorithm);
+  explicit Checksum(Algorithm algorithm);
   void add(std::string_view bytes);
   std::string finish_hex();
 
@@ -60,12 +67,12 @@ private:
 
 /// Few hosts have `xxh128sum`, and most have `sha256sum`.
 struct Sha256 : Checksum {
-  Sha256() : Checksum("SHA256") {}
+  Sha256() : Checksum(Algorithm::sha256) {}
 };
 
 /// The one that Drive always has.
 struct Md5 : Checksum {
-  Md5() : Checksum("MD5") {}
+  Md5() : Checksum(Algorithm::md5) {}
 };
 
 }  // namespace stage

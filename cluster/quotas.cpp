@@ -105,6 +105,25 @@ Status ask_for_quota(Transport& place, const Site* site, Millis timeout, QuotaAn
   return ask_machine(place, site, timeout, answer, cancel);
 }
 
+std::vector<QuotaRow> limits_on(const SiteFolder& folder, Millis patience, const Cancel& cancel) {
+  if (!folder.transport.capabilities().reports_quota)
+    return quota_rows_of(folder, patience, cancel);
+  const auto quota = folder.transport.quota(folder.root.path, cancel);
+  if (!quota || quota->unrelated) return {};
+  return {{quota->title, "user", quota->user, {quota->used, quota->limit}}};
+}
+
+Json as_json(const QuotaRow& row) {
+  Json item;
+  for (const auto& [key, text] :
+       {std::pair{"filesystem", &row.filesystem}, {"scope", &row.scope}, {"name", &row.name}})
+    item.text(key, text->empty() ? std::nullopt : std::optional(*text));
+  return item.integer("bytes_used", row.bytes.used)
+      .integer("bytes_limit", row.bytes.limit)
+      .integer("files_used", row.files.used)
+      .integer("files_limit", row.files.limit);
+}
+
 std::string label_of(const QuotaRow& row) {
   const std::string owner(trimmed(row.scope + ' ' + row.name));
   return printable(trimmed(row.filesystem + (owner.empty() ? "" : " (" + owner + ")")));

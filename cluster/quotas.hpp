@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cluster/inquiry.hpp"
+#include "base/json.hpp"
+#include "cluster/folder_quota.hpp"
 
 namespace stage::cluster {
 
@@ -20,6 +21,11 @@ QuotaAnswer quota_in_file(const std::string& path);
 /// Fills in `answer`, whose `where` must be set. `site` may be null.
 Status ask_for_quota(Transport& place, const Site* site, Millis timeout, QuotaAnswer& answer,
                      const Cancel& cancel);
+
+/// The rows that a folder counts against, in any kind of place. None if they are not known.
+std::vector<QuotaRow> limits_on(const SiteFolder& folder, Millis patience, const Cancel& cancel);
+
+Json as_json(const QuotaRow& row);
 
 /// "/project (group def-philg)".
 std::string label_of(const QuotaRow& row);

@@ -2,7 +2,7 @@
 
 #include "base/paths.hpp"
 #include "places/places.hpp"
-#include "sync/store/reading.hpp"
+#include "sync/inside/container.hpp"
 
 // From a typed place to what is there.
 namespace stage {
@@ -33,6 +33,30 @@ struct OpenFolder {
 
 /// Logs in and looks the folder up. It is always the folder itself, with or without a slash.
 Result<OpenFolder> open_folder(const std::string& text, Presence presence, Places& places);
+
+/// A file or a folder, which may also be one that a backup or a set of shards holds.
+struct OpenPath : OpenFolder {
+  /// Without one, the root exists.
+  std::optional<Container> container;
+
+  /// The one that it is or lies in, or else those below it. Fails as `usage` if there are none.
+  [[nodiscard]] Result<std::vector<Container>> containers(Observer& observer,
+                                                          const Cancel& cancel) const;
+  /// The same without shards.
+  [[nodiscard]] Result<std::vector<Container>> backups(Observer& observer,
+                                                       const Cancel& cancel) const;
+  /// For one that it lies in, or that lies below it.
+  [[nodiscard]] Place place_of(const Container& other) const;
+  /// For a flag that only a backup can serve.
+  [[nodiscard]] Error has_no_history(const std::string& flag) const;
+};
+
+/// Logs in and looks `text` up, or the path `inner` below it.
+Result<OpenPath> open_path(const std::string& text, const std::string& inner, Places& places,
+                           Look look = Look::for_any);
+
+/// The same, for a backup or a part of one.
+Result<OpenPath> open_backup(const std::string& text, Places& places);
 
 /// Fails as `usage` if one lies inside the other.
 Status refuse_overlap(const OpenFolder& from, const OpenFolder& to, bool may_write,

@@ -90,6 +90,10 @@ Place Place::inside(const std::string& child) const {
   return {host, prefix, join_path(path, child)};
 }
 
+std::string Place::for_the_record() const {
+  return prefix + tidy_path(std::filesystem::path(absolute().path).lexically_normal().string());
+}
+
 std::string Place::shown() const { return printable(text()); }
 
 std::string Place::as_typed() const { return printable(shell_quoted(text())); }

@@ -23,6 +23,8 @@ struct Place {
   /// The same place from any folder of this machine.
   [[nodiscard]] Place absolute() const;
   [[nodiscard]] Place without_trailing_slash() const;
+  /// One spelling, which holds in any folder.
+  [[nodiscard]] std::string for_the_record() const;
   [[nodiscard]] std::string text() const { return prefix + path; }
   [[nodiscard]] std::string shown() const;
   /// Quoted for a shell, where that is needed.

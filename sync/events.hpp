@@ -11,7 +11,7 @@
 
 namespace stage {
 
-enum class Phase { scanning, comparing, copying, finishing };
+enum class Phase { scanning, comparing, copying, removing, finishing };
 
 /// Something done to the destination or, in a dry run, that would be.
 struct Effect {
@@ -39,6 +39,7 @@ struct Problem {
     kept,     ///< It changed at the destination only.
     outside,  ///< It is a link that leads out of the source.
     cut,      ///< It was not written to its end.
+    extra,    ///< A list of checksums does not have it.
   };
 
   What what;

@@ -4,9 +4,9 @@ namespace stage {
 
 Status check_options(const SyncOptions& options) {
   const bool in_parts = options.filter.partition.is_part();
-  if (options.move && (options.pack || options.unpack))
-    return usage_error("--move cannot go with --pack or --unpack",
-                       "copy, verify --unpack, then remove the source yourself");
+  if (options.move && options.unpack)
+    return usage_error("--move cannot go with --unpack",
+                       "copy, verify --unpack, then remove the shards with stage rm -r");
   if (options.move && options.filter.reads_through_links())
     return usage_error(
         "--move cannot go with -L or --copy-unsafe-links, which would remove files outside the "

@@ -7,7 +7,9 @@
 
 namespace stage {
 
+class CheckedCopy;
 struct Run;
+struct SumList;
 
 /// Hears of each source folder that a run enters, by its path there.
 class FolderListener {
@@ -30,6 +32,9 @@ struct SyncOptions {
   bool unpack = false;  ///< Each source is a set of shards.
   std::uint64_t shard_size = kGiB;
   std::uint64_t bytes_per_second = 0;
+  /// What the source's files must hash to.
+  std::shared_ptr<const SumList> sums;
+  CheckedCopy* checked = nullptr;  ///< The engine makes this of `sums`.
   bool hard_links = false;
   bool durable = false;  ///< Even small copies reach the disk before they get their names.
   /// Files that say that their folder is complete, and so are sent last.

@@ -6,9 +6,7 @@
 #include "sync/apply/execute.hpp"
 #include "sync/apply/move.hpp"
 #include "sync/pipeline.hpp"
-#include "sync/plan/compare.hpp"
 #include "sync/plan/git_indexes.hpp"
-#include "sync/plan/scanner.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/scan/walk.hpp"
@@ -114,18 +112,11 @@ private:
     return {};
   }
 
-  // Both sides are listed and read afresh, so nothing that the copy believed counts here.
   Status move(LedgerKeeper& keeper) {
     STAGE_TRY(look_up_roots_again());
-    const SyncOptions verifying{.mode = SyncOptions::Mode::verify,
-                                .rules = {.keep_every_step = true},
-                                .filter = options_.filter,
-                                .move = true};
-    Run run = start_run(ends_, verifying, pairs_);
-    STAGE_TRY(scan(run));
-    STAGE_TRY(add_facts(run));
-    STAGE_TRY(compare_doubtful(run));
-    return remove_verified_sources(run, keeper);
+    for (const Pair& pair : pairs_)
+      STAGE_TRY(refuse_moving_onto_itself(*pair.mappings[0], pair.ledger->writer(), ends_));
+    return remove_verified_sources(ends_, options_.filter, pairs_, keeper);
   }
 
   Status look_up_roots_again() {

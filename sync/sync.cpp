@@ -8,6 +8,7 @@
 #include "sync/safety/backups.hpp"
 #include "sync/shards/push_shards.hpp"
 #include "sync/shards/unpack.hpp"
+#include "sync/sums/checked_copy.hpp"
 #include "sync/upkeep/verify.hpp"
 
 namespace stage {
@@ -22,6 +23,18 @@ Status refuse_files_as_shards(const SyncRequest& request) {
       return usage_error("--pack and --unpack take folders on both sides");
   }
   return {};
+}
+
+Status synchronize_with_sums(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
+  CheckedCopy checked(request, observer, cancel);
+  STAGE_TRY(checked.match(*request.options.sums));
+  SyncOptions options = request.options;
+  options.sums.reset();
+  options.checked = &checked;
+  STAGE_TRY(
+      synchronize({request.source, request.destination, request.mappings, options, request.state},
+                  observer, cancel));
+  return options.mode == SyncOptions::Mode::apply ? checked.check_the_rest() : Status{};
 }
 
 }  // namespace
@@ -42,6 +55,7 @@ Status synchronize(const SyncRequest& request, Observer& observer, const Cancel&
   const SyncOptions& options = request.options;
   STAGE_TRY(check_options(options));
   STAGE_TRY(refuse_nested_destinations(request.mappings));
+  if (options.sums) return synchronize_with_sums(request, observer, cancel);
   if (!options.pack && !options.unpack) {
     return options.mode == SyncOptions::Mode::verify ? backup::verify(request, observer, cancel)
                                                      : copy_plainly(request, observer, cancel);

@@ -23,9 +23,9 @@ public:
     return place_->get(files, sink, cancel);
   }
   bool can_checksum(const Cancel& cancel) override { return place_->can_checksum(cancel); }
-  Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
-                  const Cancel& cancel) override {
-    return place_->checksum(paths, sink, cancel);
+  Status checksum(const std::vector<std::string>& paths, Algorithm algorithm,
+                  const ChecksumSink& sink, const Cancel& cancel) override {
+    return place_->checksum(paths, algorithm, sink, cancel);
   }
   std::optional<Digest> recorded_digest(const std::string& path, const Stamp& stamp,
                                         const Cancel& cancel) override {

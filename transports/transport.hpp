@@ -217,7 +217,7 @@ public:
 };
 
 using ChangeSink = std::function<void(std::size_t index, Result<Outcome>)>;
-using ChecksumSink = std::function<void(std::size_t index, std::string sha256_hex)>;
+using ChecksumSink = std::function<void(std::size_t index, std::string hex)>;
 
 // Failures that read the same in every place.
 Error changed_while_read();
@@ -267,8 +267,8 @@ public:
   /// Whether checksum() can hash files where they lie.
   virtual bool can_checksum(const Cancel& /*cancel*/) { return false; }
   /// Files that could not be hashed get no answer, and are for the caller to read.
-  virtual Status checksum(const std::vector<std::string>& /*paths*/, const ChecksumSink& /*sink*/,
-                          const Cancel& /*cancel*/) {
+  virtual Status checksum(const std::vector<std::string>& /*paths*/, Algorithm /*algorithm*/,
+                          const ChecksumSink& /*sink*/, const Cancel& /*cancel*/) {
     return {};
   }
 

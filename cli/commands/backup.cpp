@@ -18,6 +18,7 @@
 #include "places/filter_paths.hpp"
 #include "places/living_source.hpp"
 #include "places/lookup.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/backup/backup.hpp"
 
 namespace stage::cli {
@@ -100,12 +101,20 @@ public:
       if (host == host_of(destination_)) return to.transport;
       return host == host_name() ? &context.local : nullptr;
     };
+    const backup::Acquaintance acquaintance(context.state().folder, *to.transport, to.root);
+    const backup::KnownBackup known = acquaintance.known().value_or(backup::KnownBackup());
     const Status status = [&] {
       Report report(context.console, tally_, options_.dry_run);
-      return backup::back_up({*from.transport, from.root, host_of(source_) + ':' + from.root.path,
-                              *to.transport, to.root, options_, context.state(), reach},
-                             result_, report, context.interrupted);
+      return backup::back_up(
+          {*from.transport, from.root, host_of(source_) + ':' + from.root.path, *to.transport,
+           to.root, options_, context.state(), reach, nullptr, known.standing.holdings},
+          result_, report, context.interrupted);
     }();
+    if (result_.standing)
+      acquaintance.remember({.place = to.place.for_the_record(),
+                             .source_account = from.transport->identity(),
+                             .files_failed = tally_.count(Problem::What::failed),
+                             .standing = *result_.standing});
     warn_of_new_links(from, context);
     quota.explain(status, tally_);
     summary().print(context.console, static_cast<bool>(status));

@@ -6,6 +6,7 @@
 #include "cli/output/summary.hpp"
 #include "cli/syntax/filter_flags.hpp"
 #include "places/lookup.hpp"
+#include "sync/backup/acquaintance.hpp"
 #include "sync/upkeep/check.hpp"
 
 namespace stage::cli {
@@ -38,6 +39,9 @@ public:
       return backup::check({backup.as_backup(), read_data_, rate, context.state().folder}, result_,
                            report, context.interrupted);
     }();
+    if (result_.standing)
+      backup::Acquaintance(context.state().folder, *backup.transport, backup.root)
+          .refresh(*result_.standing);
     const std::string trouble =
         nonzero_counts({{tally_.count(Problem::What::missing), "missing"},
                         {tally_.count(Problem::What::damaged), "damaged"},

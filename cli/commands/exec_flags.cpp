@@ -109,15 +109,11 @@ Result<exec::Policy> ExecFlags::policy(const exec::Allocation& allocation) {
 Result<std::vector<exec::Input>> ExecFlags::inputs(Context& context) const {
   std::vector<exec::Input> all;
   for (const std::string& typed : in) {
-    STAGE_ASSIGN(const Place place, read_source(typed));
-    STAGE_ASSIGN(Transport* const transport, context.places.open(place));
-    STAGE_ASSIGN(const Resolved root,
-                 look_up(*transport, place, Presence::optional, context.places));
-    const std::string name = place.name().empty() ? std::string(name_of(root.path)) : place.name();
-    exec::Input input{*transport, root, name, place.shown()};
-    STAGE_TRY(input.find_backup(context.interrupted));
-    if (!input.backup)
-      STAGE_TRY(checked_lookup(root, transport, place, Presence::required, context.places));
+    STAGE_ASSIGN(const OpenPath found, open_path(typed, "", context.places));
+    const Place& place = found.place;
+    const std::string name =
+        place.name().empty() ? std::string(name_of(found.root.path)) : place.name();
+    const exec::Input input{*found.transport, found.root, name, place.shown(), found.container};
     if (!is_plain_name(name)) return usage_error(input.shown + " has no name to arrive under");
     for (const exec::Input& other : all) {
       if (other.name() == input.name())
@@ -143,6 +139,7 @@ Result<exec::OutputRequest> ExecFlags::output(Context& context) const {
                             " is in an area that is purged, and a backup there will be too");
   exec::OutputRequest request{to.as_backup(), std::nullopt, std::move(options),
                               context.state().folder};
+  request.known_as = to.place.for_the_record();
   // No purge comes to a node's disk.
   if (!dir) request.options.fates.young_for = std::numeric_limits<std::int64_t>::max() / 2;
   if (dir) STAGE_TRY(use_shared_folder(*dir, to, request, context));

@@ -10,7 +10,7 @@
 #include "cli/output/summary.hpp"
 #include "cli/syntax/purge_flags.hpp"
 #include "places/lookup.hpp"
-#include "places/tree_listing.hpp"
+#include "sync/scan/tree_listing.hpp"
 #include "sync/upkeep/coverage.hpp"
 
 namespace stage::cli {

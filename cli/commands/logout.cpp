@@ -4,10 +4,9 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/context.hpp"
+#include "cli/output/consent.hpp"
 #include "places/drives.hpp"
 #include "transports/drive/oauth.hpp"
-#include "transports/ssh/prompts.hpp"
 
 namespace stage::cli {
 namespace {
@@ -62,11 +61,9 @@ private:
     if (!login->sees_everything())
       context.console.warning(
           "a new login may then no longer see your backups, and need --full-access to reach them");
-    if (!yes_ && ::isatty(STDIN_FILENO) == 1) {
-      context.console.ask("Go on (yes/no)?");
-      const auto answer = ssh::read_line(STDIN_FILENO, context.interrupted);
-      if (answer.is(ErrorKind::cancelled)) return answer.error();
-      if (!answer || !lowercase(trimmed(*answer)).starts_with('y'))
+    if (!yes_ && can_ask()) {
+      STAGE_ASSIGN(const bool agrees, ask_yes_or_no("Go on", context));
+      if (!agrees)
         return Error{ErrorKind::guard, "nothing was revoked, and you are still logged in"};
     }
     http::Client http(context.places.access.timeout_or_usual());

@@ -9,8 +9,11 @@
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/output/report.hpp"
+#include "cli/syntax/when.hpp"
 #include "places/lookup.hpp"
-#include "places/tree_listing.hpp"
+#include "sync/inside/contents.hpp"
+#include "sync/scan/tree_listing.hpp"
+#include "sync/shards/shard_list.hpp"
 
 namespace stage::cli {
 namespace {
@@ -28,27 +31,26 @@ std::string mode_letters(const Entry& entry) {
 class Ls final : public Command {
 public:
   Syntax syntax() override {
-    return {
-        .name = "ls",
-        .operands = {"PLACE", 1, 1},
-        .summary = "list a place",
-        .description = "Lists a folder, hidden names included. A host needs only SFTP.",
-        .flags = {{"-l,--long", "", "with mode, size and time", &long_},
-                  {"-R,--recursive", "", "the whole tree", &recursive_}},
-        .examples = {{"stage ls narval:", "the login directory"},
-                     {"stage ls -lR narval:scratch/run42", "every file of a run, with details"}}};
+    return {.name = "ls",
+            .operands = {"PLACE", 1, 1},
+            .summary = "list a place",
+            .description =
+                "Lists a folder, hidden names included. A host needs only SFTP. With --at, it "
+                "lists the files that a backup or a set of shards holds, packed ones too.",
+            .flags = {{"-l,--long", "", "with mode, size and time", &long_},
+                      {"-R,--recursive", "", "the whole tree", &recursive_},
+                      at_flag(at_, "what a backup held then"),
+                      {"--unpack", "", "the same as --at now, for shards", &unpack_}},
+            .examples = {{"stage ls narval:", "the login directory"},
+                         {"stage ls -lR narval:scratch/run42", "every file of a run, with details"},
+                         {"stage ls -l --at 3d drive:Backups/run42/checkpoints",
+                          "as they were three days ago"}}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
-    STAGE_ASSIGN(const Place place, read_source(operands[0]));
-    STAGE_ASSIGN(Transport* const transport, context.places.open(place));
-    STAGE_ASSIGN(const Resolved root,
-                 look_up(*transport, place, Presence::required, context.places));
-    if (root.entry->kind == Kind::folder) {
-      STAGE_TRY(list_entries(*transport, root.path, context));
-    } else {
-      entries_.emplace_back(*root.entry).name = place.name();
-    }
+    if (unpack_ && !at_) at_ = "now";
+    STAGE_TRY(at_ ? list_inside(operands[0], context) : list_as_it_lies(operands[0], context));
+    sort_listing(entries_);
     for (const Entry& entry : entries_) context.console.result(line_for(entry));
     return tally_.exit_code();
   }
@@ -70,14 +72,44 @@ public:
   }
 
 private:
-  Status list_entries(Transport& transport, const std::string& root, Context& context) {
+  Status list_inside(const std::string& text, Context& context) {
+    STAGE_ASSIGN(const auto at, when_of(at_.value_or("now"), Edge::end, "--at"));
+    STAGE_ASSIGN(const OpenPath top, open_path(text, "", context.places));
+    if (!top.container) return top.has_no_history(unpack_ ? "--unpack" : "--at");
+    Report report(context.console, tally_, false);
+    STAGE_ASSIGN(const auto items,
+                 list_contents(*top.transport, *top.container, at, report, context.interrupted));
+    for (const auto& [item, locations] : items.read()) {
+      if (item.path.empty() ? item.kind == Kind::folder : !recursive_ && contains(item.path, "/"))
+        continue;
+      entries_.emplace_back(backup::Archive::entry_for(item)).name =
+          item.path.empty() ? top.place.name() : item.path;
+    }
+    return {};
+  }
+
+  Status list_as_it_lies(const std::string& text, Context& context) {
+    STAGE_ASSIGN(const Place place, read_source(text));
+    STAGE_ASSIGN(Transport* const transport, context.places.open(place));
+    STAGE_ASSIGN(const Resolved root,
+                 look_up(*transport, place, Presence::optional, context.places));
+    // It may be packed away. If not, that says that it does not exist.
+    if (!root.entry) return list_inside(text, context);
+    if (root.entry->kind != Kind::folder) {
+      entries_.emplace_back(*root.entry).name = place.name();
+      return {};
+    }
     Report report(context.console, tally_, false);
     const TreeListing listing{
         .recursive = recursive_,
         .on_start = [this] { entries_.clear(); },
         .on_entry = [this](Entry entry) { entries_.push_back(std::move(entry)); }};
-    STAGE_TRY(list_tree(transport, root, listing, report, context.interrupted));
-    sort_listing(entries_);
+    STAGE_TRY(list_tree(*transport, root.path, listing, report, context.interrupted));
+    const auto marks_a_container = [](const Entry& entry) {
+      return entry.name == backup::kOwnFolder || entry.name == kShardList;
+    };
+    if (context.console.is_watched() && std::ranges::any_of(entries_, marks_a_container))
+      context.console.note("to see the files that are packed here too, add --at now");
     return {};
   }
 
@@ -90,6 +122,8 @@ private:
                        local_text(entry.stamp.mtime.seconds), name);
   }
 
+  std::optional<std::string> at_;
+  bool unpack_ = false;
   bool long_ = false;
   bool recursive_ = false;
   /// Each named by its path below the place.

@@ -65,8 +65,9 @@ public:
       STAGE_TRY(backup::prune({backup.as_backup(), retention, dry_run_, rate, permanent_}, result_,
                               report, context.interrupted));
     }
-    if (!dry_run_ && !result_.has_a_standing_loss)
-      backup::Acquaintance(context.state().folder, *backup.transport, backup.root).note_loss(false);
+    const backup::Acquaintance acquaintance(context.state().folder, *backup.transport, backup.root);
+    if (!dry_run_ && !result_.has_a_standing_loss) acquaintance.note_loss(false);
+    if (result_.standing) acquaintance.refresh(*result_.standing);
     if (meant_ || !retire_.empty())
       context.console.say(fmt::format("{} {}.", dry_run_ ? "Would retire" : "Retired",
                                       counted(result_.files_retired, "lost file")));

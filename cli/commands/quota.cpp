@@ -98,17 +98,7 @@ public:
     all.array("rows");
     for (const QuotaAnswer& answer : answers_) {
       for (const QuotaRow& row : answer.rows) {
-        Json item;
-        for (const auto& [key, text] : {std::pair{"filesystem", &row.filesystem},
-                                        {"scope", &row.scope},
-                                        {"name", &row.name}}) {
-          item.null(key);
-          if (!text->empty()) item.text(key, *text);
-        }
-        item.integer("bytes_used", row.bytes.used)
-            .integer("bytes_limit", row.bytes.limit)
-            .integer("files_used", row.files.used)
-            .integer("files_limit", row.files.limit);
+        Json item = as_json(row);
         if (answer.bytes_in_trash) item.integer("bytes_in_trash", answer.bytes_in_trash);
         if (answers_.size() > 1) item.text("host", answer.where);
         all.append("rows", item);

@@ -20,23 +20,11 @@
 namespace stage::cli {
 namespace {
 
-Result<std::optional<backup::When>> when_of(const std::optional<std::string>& text, Edge edge,
-                                            const std::string& flag) {
-  if (!text) return {std::nullopt};
-  const auto when = parse_when(*text, edge);
-  if (!when) return when.error().within(flag);
-  return {*when};
-}
-
 class Restore final : public Command {
 public:
   Syntax syntax() override {
     std::vector<Flag> flags{
-        {"--at", "WHEN",
-         "the tree as it was then: a snapshot's number or tag, a date such as 2026-12-01, or an "
-         "age such "
-         "as 3d",
-         &at_},
+        at_flag(at_, "the tree as it was then"),
         {"--newest", "", "only the newest whole file or folder that each GLOB matches",
          &choice_.newest},
         {"--all", "", "also what was moved, rotated away or otherwise retired", &choice_.all},

@@ -16,16 +16,6 @@ namespace {
 using backup::SnapshotSummary;
 using backup::Version;
 
-const char* state_of(const Version& version) {
-  if (version.is_live()) return "live";
-  return version.gone_at ? "gone" : "replaced";
-}
-
-std::string size_or_kind(const Version& version) {
-  if (version.is_file()) return format_bytes(version.stamp.size);
-  return version.kind == Kind::link ? "link" : "folder";
-}
-
 class Snapshots final : public Command {
 public:
   Syntax syntax() override {
@@ -61,16 +51,11 @@ public:
     document.array(of_file_ ? "versions" : "snapshots");
     for (const Version& version : versions_) {
       Json item;
-      item.count("snapshot", number_for(version))
+      item.count("snapshot", number_for(version, all_))
           .integer("last_snapshot", version.is_live() ? newest_ : version.last)
-          .integer("time", time_of(version))
-          .text("state", state_of(version))
-          .text("fate", version.gone_at ? std::optional(fate_in_a_word(version)) : std::nullopt)
-          .flag("cut", version.is_cut())
-          .count("size", version.stamp.size)
-          .integer("mtime", version.stamp.mtime.seconds);
-      document.append("versions", version.is_file() ? item.text("digest", version.digest.hex())
-                                                    : item.null("digest"));
+          .integer("time", time_of(version));
+      describe_version(version, item);
+      document.append("versions", item);
     }
     for (const SnapshotSummary& snapshot : of_file_ ? std::vector<SnapshotSummary>() : snapshots_) {
       document.append(
@@ -105,26 +90,18 @@ private:
     if (!of_file_) return {};
     Cursor<backup::History> histories = store.catalog.histories();
     versions_ = distinct_versions(take_history(histories, tidy_path(path)));
+    all_ = store.snapshots();
     newest_ = store.newest_snapshot();
     if (!versions_.empty()) return {};
     return Error{ErrorKind::not_found, "the backup has no " + printable(path),
                  "give the path from the backup's top"};
   }
 
-  /// The first snapshot with this version that has not been pruned.
-  [[nodiscard]] const SnapshotSummary* first_with(const Version& version) const {
-    for (const SnapshotSummary& snapshot : snapshots_) {
-      if (version.was_in(snapshot.number)) return &snapshot;
-    }
-    return nullptr;
-  }
-  [[nodiscard]] std::uint32_t number_for(const Version& version) const {
-    const SnapshotSummary* snapshot = first_with(version);
-    return snapshot == nullptr ? std::min(version.last, newest_) : snapshot->number;
-  }
   [[nodiscard]] std::optional<std::int64_t> time_of(const Version& version) const {
-    const SnapshotSummary* snapshot = first_with(version);
-    return snapshot == nullptr ? std::nullopt : std::optional(snapshot->time);
+    const auto found = all_.find(number_for(version, all_));
+    if (found == all_.end() || found->second.state == backup::Snapshot::State::damaged)
+      return std::nullopt;
+    return found->second.time;
   }
 
   [[nodiscard]] std::vector<std::string> snapshot_lines() const {
@@ -135,6 +112,7 @@ private:
                       format_count(snapshot.added), format_count(snapshot.changed),
                       format_count(snapshot.vanished)});
       if (!snapshot.is_complete()) rows.back().emplace_back("partial");
+      if (snapshot.is_a_removal) rows.back().emplace_back("by rm");
       if (!snapshot.tag.empty()) rows.back().push_back("tagged " + printable(snapshot.tag));
     }
     return in_columns(rows, 2, {0, 2, 3, 4, 5, 6});
@@ -143,8 +121,8 @@ private:
   [[nodiscard]] std::vector<std::string> version_lines() const {
     Rows rows{{"Snapshot", "Modified", "Size", "State"}};
     for (const Version& version : versions_) {
-      rows.push_back({std::to_string(number_for(version)), local_text(version.stamp.mtime.seconds),
-                      size_or_kind(version),
+      rows.push_back({std::to_string(number_for(version, all_)),
+                      local_text(version.stamp.mtime.seconds), size_or_kind(version),
                       (version.gone_at ? "gone since " + local_text(*version.gone_at) + ", " +
                                              fate_in_a_word(version)
                                        : state_of(version)) +
@@ -156,6 +134,7 @@ private:
   bool of_file_ = false;
   std::uint32_t newest_ = 0;
   std::vector<SnapshotSummary> snapshots_;
+  backup::Snapshots all_;
   backup::History versions_;
   Tally tally_;
 };

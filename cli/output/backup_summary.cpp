@@ -132,6 +132,25 @@ void BackupSummary::describe(Json& document) const {
   }
 }
 
+const char* state_of(const backup::Version& version) {
+  if (version.is_live()) return "live";
+  return version.gone_at ? "gone" : "replaced";
+}
+
+std::string size_or_kind(const backup::Item& item) {
+  if (item.is_file()) return format_bytes(item.stamp.size);
+  return item.kind == Kind::link ? "link" : "folder";
+}
+
+void describe_version(const backup::Version& version, Json& item) {
+  item.text("state", state_of(version))
+      .text("fate", version.gone_at ? std::optional(fate_in_a_word(version)) : std::nullopt)
+      .flag("cut", version.is_cut())
+      .count("size", version.stamp.size)
+      .integer("mtime", version.stamp.mtime.seconds)
+      .text("digest", version.is_file() ? std::optional(version.digest.hex()) : std::nullopt);
+}
+
 std::string fate_in_a_word(const backup::Version& gone) {
   return std::string(word_for(gone.is_retired() ? gone.fate : backup::Fate::lost));
 }

@@ -20,5 +20,9 @@ struct BackupSummary {
 
 /// "lost", or how it was retired.
 std::string fate_in_a_word(const backup::Version& gone);
+/// "live", "replaced" or "gone".
+const char* state_of(const backup::Version& version);
+std::string size_or_kind(const backup::Item& item);
+void describe_version(const backup::Version& version, Json& item);
 
 }  // namespace stage::cli

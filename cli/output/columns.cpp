@@ -24,4 +24,30 @@ std::vector<std::string> in_columns(const Rows& rows, std::size_t gap,
   return lines;
 }
 
+std::string shortened(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  const auto starts_a_letter = [text](std::size_t at) { return (text[at] & 0xc0) != 0x80; };
+  const std::size_t room = width - std::min<std::size_t>(width, 3);
+  // The end of a path says the most.
+  std::size_t head = text.size() - 1;
+  while (head > 0 && (!starts_a_letter(head) || display_width(text.substr(0, head)) > room / 3))
+    --head;
+  const std::size_t rest = room - display_width(text.substr(0, head));
+  std::size_t tail = head;
+  while (tail < text.size() && (!starts_a_letter(tail) || display_width(text.substr(tail)) > rest))
+    ++tail;
+  return std::string(text.substr(0, head)).append("...").append(text.substr(tail));
+}
+
+void fit_column(Rows& rows, std::size_t column, std::size_t gap, std::size_t width) {
+  constexpr std::size_t kNarrowest = 12;
+  Rows others = rows;
+  for (auto& row : others) row[column].clear();
+  std::size_t taken = 0;
+  for (const std::string& line : in_columns(others, gap))
+    taken = std::max(taken, display_width(line));
+  for (auto& row : rows)
+    row[column] = shortened(row[column], std::max(kNarrowest, width - std::min(width, taken)));
+}
+
 }  // namespace stage::cli

@@ -23,6 +23,11 @@ bool is_terminal(std::FILE* stream) {
   return capable && (stream == stdout ? out : err);
 }
 
+std::size_t columns_of(int fd) {
+  winsize size{};
+  return ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
 /// Names go through printable() where they are put into a sentence. This is for one that did not.
 std::string without_escapes(const std::string& text) {
   const auto drives_a_terminal = [&text](const char& c) {
@@ -128,6 +133,10 @@ void Console::ask(const std::string& text) {
   std::fflush(stdout);
 }
 
+void Console::exact(const std::string& line) {
+  is_terminal(stdout) ? print(stdout, line, Colour::none, "") : raw(line + '\n');
+}
+
 void Console::raw(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 Status Console::finish() {
@@ -140,11 +149,14 @@ bool Console::is_watched() const {
   return !options_.quiet && !options_.json && ::isatty(STDERR_FILENO) != 0;
 }
 
-bool Console::shows_progress() const { return !options_.quiet && is_terminal(stderr); }
+bool Console::shows_progress() const {
+  return !options_.quiet && !hides_progress_ && is_terminal(stderr);
+}
 
-std::size_t Console::columns() {
-  winsize size{};
-  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+std::size_t Console::columns() { return columns_of(STDERR_FILENO); }
+
+std::size_t Console::room_for_results() {
+  return ::isatty(STDOUT_FILENO) == 1 ? columns_of(STDOUT_FILENO) - 1 : std::string::npos;
 }
 
 void Console::status(const std::string& line) {

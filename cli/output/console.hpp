@@ -22,6 +22,7 @@ public:
   void configure(Options options) { options_ = options; }
   /// Stdout is another program's, as it is the document's under --json.
   void leave_stdout_alone() { options_.json = true; }
+  void hide_progress() { hides_progress_ = true; }
   Status open_log(const std::string& path) { return log_.open(path); }
 
   /// What the command is for, such as a listing: on stdout unless that is for JSON.
@@ -50,6 +51,8 @@ public:
 
   /// What the user must read to go on: never left out, never logged, and on stderr under --json.
   void ask(const std::string& text);
+  /// A line for another program to read. Only a terminal gets its control characters escaped.
+  void exact(const std::string& line);
   /// Exactly `text`, on stdout, whatever the options.
   void raw(const std::string& text);
   /// For an error that was printed by other means.
@@ -63,6 +66,8 @@ public:
   [[nodiscard]] bool is_watched() const;
   [[nodiscard]] bool shows_progress() const;
   [[nodiscard]] static std::size_t columns();
+  /// The widest that a line of a table should be. A file or a pipe sets no limit.
+  [[nodiscard]] static std::size_t room_for_results();
   /// Replaces the line at the foot of the terminal. Empty removes it.
   void status(const std::string& line);
 
@@ -77,6 +82,7 @@ private:
   LogFile log_;
   std::mutex mutex_;
   bool status_shown_ = false;
+  bool hides_progress_ = false;
 };
 
 }  // namespace stage::cli

@@ -35,11 +35,14 @@ std::string time_left(const ProgressFigures& now) {
 std::string work_line(const ProgressFigures& now, std::size_t width) {
   const double done =
       now.total_bytes > 0 ? share(now.bytes, now.total_bytes) : share(now.files, now.total_files);
-  const std::string lead =
-      fmt::format("{} {:>2}%", now.phase == Phase::copying ? "Copying" : "Comparing",
-                  static_cast<int>(done * 100));
+  const std::string lead = fmt::format("{} {:>2}%",
+                                       now.phase == Phase::copying    ? "Copying"
+                                       : now.phase == Phase::removing ? "Removing"
+                                                                      : "Comparing",
+                                       static_cast<int>(done * 100));
   const std::string files =
       fmt::format("  {}/{}", format_count(now.files), counted(now.total_files, "file"));
+  if (now.phase == Phase::removing) return lead + files + "  " + time_left(now);
   const std::string bytes = "  " + format_bytes(now.bytes);
   const std::string of_bytes = "/" + format_bytes(now.total_bytes);
   const std::string pace = fmt::format(

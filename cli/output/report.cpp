@@ -21,8 +21,8 @@ const char* word_for(Effect::What what) {
 
 const char* word_for(Problem::What what) {
   return std::array{
-      "failed",  "conflict", "differs", "missing", "vanished",
-      "skipped", "damaged",  "kept",    "outside", "cut"}[static_cast<std::size_t>(what)];
+      "failed",  "conflict", "differs", "missing", "vanished", "skipped",
+      "damaged", "kept",     "outside", "cut",     "extra"}[static_cast<std::size_t>(what)];
 }
 
 std::string line_for(const Effect& effect) {
@@ -60,6 +60,18 @@ void Tally::describe_problems(Json& document) const {
   }
 }
 
+void Tally::describe_changes(Json& document) const {
+  document.array("changes");
+  for (const Effect& effect : planned.read()) {
+    Json change;
+    change.text("action", word_for(effect.what))
+        .name("path", effect.path)
+        .count("size", effect.size);
+    if (!effect.from.empty()) change.name("from", effect.from);
+    document.append("changes", change);
+  }
+}
+
 void Tally::describe(Json& document) const {
   document.count("files_copied", files_copied)
       .count("bytes_copied", bytes_copied)
@@ -71,7 +83,7 @@ void Tally::describe(Json& document) const {
       .count("files_updated", files_updated)
       .count("folders_created", folders_created)
       .count("files_deleted", files_deleted)
-      .count("files_extra", files_extra)
+      .count("files_extra", files_extra + count(Problem::What::extra))
       .count("files_failed", count(Problem::What::failed))
       .count("conflicts", count(Problem::What::conflict))
       .count("differences", count(Problem::What::differs) + count(Problem::What::missing))
@@ -86,15 +98,8 @@ void Tally::describe(Json& document) const {
         "excluded",
         Json().text("rule", rule).count("files", names.files).count("folders", names.folders));
   describe_problems(document);
-  document.array("changes").array("notes");
-  for (const Effect& effect : planned.read()) {
-    Json change;
-    change.text("action", word_for(effect.what))
-        .name("path", effect.path)
-        .count("size", effect.size);
-    if (!effect.from.empty()) change.name("from", effect.from);
-    document.append("changes", change);
-  }
+  describe_changes(document);
+  document.array("notes");
   for (const std::string& note : notes) document.append_text("notes", note);
   document.number(
       "seconds",
@@ -176,6 +181,7 @@ void Report::on_effect(const Effect& effect) {
     case Effect::What::mkdir: ++tally_.folders_created; break;
     case Effect::What::remove:
       ++(effect.is_folder ? tally_.folders_deleted : tally_.files_deleted);
+      tally_.bytes_deleted += effect.size;
       break;
   }
   if (dry_run_) {
@@ -224,6 +230,7 @@ void Report::on_problem(const Problem& reported) {
       return console_.result(
           "missing  " + path + (problem.cause.kind == ErrorKind::damaged ? ": " + cause : ""),
           Colour::red);
+    case Problem::What::extra: return console_.result("extra    " + path, Colour::red);
     case Problem::What::differs:
       return console_.result(fmt::format("differs  {}: {}", path, cause), Colour::red);
     case Problem::What::vanished:

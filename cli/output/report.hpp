@@ -22,6 +22,7 @@ struct Tally {
   std::uint64_t folders_updated = 0;
   std::uint64_t folders_created = 0;
   std::uint64_t files_deleted = 0;
+  std::uint64_t bytes_deleted = 0;
   std::uint64_t folders_deleted = 0;
   std::uint64_t files_moved = 0;
   std::uint64_t files_extra = 0;
@@ -43,6 +44,7 @@ struct Tally {
     return has_failures() ? ExitCode::incomplete : ExitCode::done;
   }
   void describe_problems(Json& document) const;
+  void describe_changes(Json& document) const;
   void describe(Json& document) const;
 };
 

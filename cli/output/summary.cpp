@@ -16,6 +16,7 @@ std::string rest_of(const Tally& tally, SyncOptions::Mode mode, std::uint64_t re
        {renamed, planned ? "to rename" : "renamed"},
        {tally.files_moved, "removed from the source"},
        {tally.count(What::differs), "not the same"},
+       {tally.count(What::missing), "missing"},
        {tally.files_deleted, planned ? "to delete" : "deleted"},
        {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
        {tally.count(What::cut), "cut"},
@@ -75,11 +76,13 @@ std::string preview_summary(const Tally& tally) {
   return lead + rest_of(tally, SyncOptions::Mode::preview, tally.files_renamed);
 }
 
-std::string verify_summary(const Tally& tally) {
+std::string verify_summary(const Tally& tally, const SyncOptions& options) {
   return fmt::format(
-      "{} the same on both sides{}", counted(tally.files_unchanged, "file"),
+      "{} {}{}", counted(tally.files_unchanged, "file"),
+      options.sums ? "as in the list" : "the same on both sides",
       nonzero_counts({{tally.count(What::differs), "different"},
                       {tally.count(What::missing), "missing"},
+                      {tally.count(What::extra), "extra"},
                       {tally.count(What::vanished) + tally.count(What::skipped), "skipped"},
                       {tally.count(What::failed), "could not be compared"}}));
 }
@@ -111,9 +114,10 @@ void print_summary(Console& console, const Tally& tally, const SyncOptions& opti
         counted(tally.files_extra, options.rules.deletes() ? "file" : "name"),
         options.rules.deletes() ? " kept: new or changed (see --delete-unknown)" : ", left alone"));
   }
-  const std::string line = options.mode == SyncOptions::Mode::apply     ? transfer_summary(tally)
-                           : options.mode == SyncOptions::Mode::preview ? preview_summary(tally)
-                                                                        : verify_summary(tally);
+  const std::string line = options.mode == SyncOptions::Mode::apply ? transfer_summary(tally)
+                           : options.mode == SyncOptions::Mode::preview
+                               ? preview_summary(tally)
+                               : verify_summary(tally, options);
   if (options.move && options.mode == SyncOptions::Mode::preview)
     console.say("Each file would be removed from the source once its copy is verified.");
   if (options.move && !finished && tally.files_moved == 0)

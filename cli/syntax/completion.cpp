@@ -21,7 +21,7 @@ using Words = std::vector<std::string>;
 
 /// "GLOB" for the fourth operand of "BACKUP DIR [GLOB...]".
 std::string placeholder_at(std::string_view operands, std::size_t index) {
-  const auto names = split(operands, ' ');
+  const auto names = split(operands.substr(0, operands.find(" |")), ' ');
   if (index >= names.size() && !contains(operands, "...")) return "";
   std::string name(names[std::min(index, names.size() - 1)]);
   std::erase_if(name, [](char c) { return c == '[' || c == ']' || c == '.'; });
@@ -131,8 +131,12 @@ private:
   }
 
   void offer_for(const std::string& placeholder) {
+    if (contains(placeholder, "|")) {
+      for (const std::string_view one : split(placeholder, '|')) offer_for(std::string(one));
+      return;
+    }
     const bool is_place = is_among(placeholder, "SRC DEST BACKUP DIR PLACE");
-    files_ = (is_place && typed_is_local()) || placeholder == "FILE";
+    files_ = (is_place && typed_is_local()) || is_among(placeholder, "FILE LIST");
     if (local_only_) return;
     if (is_among(placeholder, "JOB NAME") && (placeholder == "JOB" || !operands_.empty())) {
       for (const std::string& job : jobs::job_files().names()) offer(job, "job");

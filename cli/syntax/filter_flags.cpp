@@ -46,7 +46,9 @@ std::vector<Flag> FilterFlags::flags() {
   std::vector<Flag> all = patterns.flags();
   all.insert(
       all.end(),
-      {{"--max-size", "SIZE", "leave out larger files: 50M", &max_size},
+      {{"--gitignore", "", "leave out what git would, and .git itself: for code, not results",
+        &gitignore},
+       {"--max-size", "SIZE", "leave out larger files: 50M", &max_size},
        {"--min-size", "SIZE", "leave out smaller files", &min_size},
        {"--newer", "WHEN", "only files modified since then: 1d, 2026-12-01", &newer},
        {"--older", "WHEN", "only files modified before then", &older},
@@ -60,9 +62,16 @@ std::vector<Flag> FilterFlags::flags() {
   return all;
 }
 
+std::vector<Flag> FilterFlags::pattern_and_rate_flags() {
+  std::vector<Flag> some = patterns.flags();
+  some.push_back(flags().back());
+  return some;
+}
+
 Result<Filter> FilterFlags::filter(const Config& config) const {
   Filter filter{.follow_links = follow_links,
-                .outside_links = copy_unsafe_links ? OutsideLinks::follow : OutsideLinks::name};
+                .outside_links = copy_unsafe_links ? OutsideLinks::follow : OutsideLinks::name,
+                .heeds_git = gitignore};
   STAGE_ASSIGN(filter.limits, limits());
   for (const std::string& pattern : config.exclude) filter.defaults.exclude(pattern);
   STAGE_TRY(patterns.read_into(filter));

@@ -15,11 +15,14 @@ struct FilterFlags {
   std::optional<std::string> older;
   std::optional<std::string> files_from;
   bool from_nul = false;
+  bool gitignore = false;
   bool follow_links = false;
   bool copy_unsafe_links = false;
   std::optional<std::string> bwlimit;
 
   std::vector<Flag> flags();
+  /// For a command that takes every file that no pattern excludes.
+  std::vector<Flag> pattern_and_rate_flags();
   [[nodiscard]] Result<Filter> filter(const Config& config) const;
   [[nodiscard]] bool reads_stdin() const {
     return files_from == "-" || std::ranges::count(patterns.exclude_from, "-") > 0;

@@ -41,6 +41,8 @@ std::string flag_lines(const std::vector<Flag>& flags) {
 
 }  // namespace
 
+std::string wrapped_line(std::string_view text) { return std::string(trimmed(wrapped(text, 0))); }
+
 std::string overview(const std::vector<Syntax>& commands) {
   std::string out = fmt::format("stage {}.\n\nCommands:\n", kPurpose);
   for (const Syntax& command : commands) {

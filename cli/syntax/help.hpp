@@ -10,6 +10,9 @@ constexpr std::string_view kAboutPlaces =
     "A place is a local path, drive:path for Google Drive, or [user@]host:path, where host is any "
     "name that ssh knows.";
 
+/// Broken at spaces, and without a newline at its end.
+std::string wrapped_line(std::string_view text);
+
 std::string overview(const std::vector<Syntax>& commands);
 std::string command_help(const Syntax& command, const std::vector<Flag>& common_flags);
 

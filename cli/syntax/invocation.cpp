@@ -73,6 +73,12 @@ std::vector<std::string> values_of(const Flag& flag) {
   return std::vector<std::string>(one ? 1 : 0, one.value_or(""));
 }
 
+Status refuse_flags(const std::vector<Flag>& flags, std::string_view but, const std::string& why) {
+  const auto given =
+      words_for(flags, [but](const std::string& flag) { return !is_among(flag, but); });
+  return given.empty() ? Status{} : usage_error(given[0] + ' ' + why);
+}
+
 std::vector<std::string> words_for(const std::vector<Flag>& flags,
                                    const std::function<bool(const std::string&)>& wanted) {
   std::vector<std::string> words;

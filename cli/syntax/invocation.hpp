@@ -29,4 +29,7 @@ std::vector<std::string> values_of(const Flag& flag);
 std::vector<std::string> words_for(const std::vector<Flag>& flags,
                                    const std::function<bool(const std::string&)>& wanted);
 
+/// Fails as `usage`, with the flag's name and `why`, if one was given that is not among `but`.
+Status refuse_flags(const std::vector<Flag>& flags, std::string_view but, const std::string& why);
+
 }  // namespace stage::cli

@@ -29,6 +29,20 @@ Result<backup::When> parse_when(std::string_view text, Edge edge) {
   return moment.error();
 }
 
+Result<std::optional<backup::When>> when_of(const std::optional<std::string>& text, Edge edge,
+                                            const std::string& flag) {
+  if (!text) return {std::nullopt};
+  const auto when = parse_when(*text, edge);
+  if (!when) return when.error().within(flag);
+  return {*when};
+}
+
+Flag at_flag(std::optional<std::string>& at, const std::string& meaning) {
+  return {"--at", "WHEN",
+          meaning + ": a snapshot's number or tag, a date such as 2026-12-01, or an age such as 3d",
+          &at};
+}
+
 Result<std::string> parse_tag(std::string_view text) {
   const auto when = parse_when(text, Edge::end);
   if (const auto* tag = when ? std::get_if<backup::Tag>(&*when) : nullptr) return tag->name;

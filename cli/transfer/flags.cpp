@@ -1,7 +1,9 @@
 #include "cli/transfer/flags.hpp"
 
+#include "base/paths.hpp"
 #include "cli/syntax/times_flag.hpp"
 #include "sync/lists/lists.hpp"
+#include "sync/sums/sum_list.hpp"
 
 namespace stage::cli {
 namespace {
@@ -14,6 +16,9 @@ Status refuse_stray_flags(const TransferFlags& flags) {
     return usage_error("--slurm cannot go with --pack or -H");
   if (as_array && flags.partition) return usage_error("--slurm gives each job its --shard");
   if (!as_array && !flags.array.sbatch.empty()) return usage_error("--sbatch is for --slurm");
+  if (flags.sums && (as_array || flags.partition || flags.watch))
+    return usage_error("--sums cannot go with --shard, --slurm or --watch",
+                       "run stage verify --sums afterwards");
   if (as_array && flags.filter.reads_stdin())
     return usage_error("batch jobs have no standard input",
                        "name a file for --files-from or --exclude-from");
@@ -64,6 +69,7 @@ std::vector<Flag> TransferFlags::copy_flags() {
       {{"--pack", "", "write a folder as a few large tar shards with an index", &options.pack},
        {"--shard-size", "SIZE", "for --pack (1G)", &shard_size},
        {"--move", "", "remove each source file once its copy is verified", &options.move},
+       {"--sums", "LIST", "fail any file that is not as this list of checksums says", &sums},
        {"--watch", "", "stay logged in, and copy each change as it comes, until Ctrl-C", &watch},
        {"--all", "", "without SRC and DEST: repeat every pair of this folder", &all}});
   for (Flag& flag : array.flags()) flags.push_back(std::move(flag));
@@ -83,6 +89,11 @@ Status TransferFlags::read(const Config& config) {
   }
   if (partition) {
     STAGE_ASSIGN(options.filter.partition, parse_partition(*partition));
+  }
+  if (sums) {
+    STAGE_ASSIGN(const std::string text, read_list(*sums));
+    STAGE_ASSIGN(SumList list, SumList::parse(text, std::string(name_of(*sums))));
+    options.sums = std::make_shared<SumList>(std::move(list));
   }
   STAGE_TRY(check_options(options));
   return refuse_stray_flags(*this);

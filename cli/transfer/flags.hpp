@@ -18,6 +18,7 @@ struct TransferFlags {
   std::optional<std::string> times;
   std::optional<std::string> partition;
   std::optional<std::string> shard_size;
+  std::optional<std::string> sums;
 
   /// Those that say what the source is: the filter, --unpack and --shard.
   std::vector<Flag> source_flags();

@@ -16,7 +16,8 @@ constexpr std::string_view kPairKind = "stage-pair";
 constexpr int kPairVersion = 1;
 constexpr std::string_view kFilterFlags = "--exclude --include --exclude-from --bwlimit";
 constexpr std::string_view kOneWayFlags =
-    "--max-size --min-size --newer --older --files-from --from0 --follow-links --copy-unsafe-links "
+    "--gitignore --max-size --min-size --newer --older --files-from --from0 --follow-links "
+    "--copy-unsafe-links "
     "--hard-links --chmod --times --pack --shard-size --unpack";
 
 constexpr std::array<std::pair<std::string_view, std::vector<std::string> LastPair::*>, 5>

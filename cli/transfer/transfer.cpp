@@ -11,6 +11,7 @@
 #include "cli/syntax/invocation.hpp"
 #include "cli/syntax/times_flag.hpp"
 #include "places/filter_paths.hpp"
+#include "sync/copy/whole_files.hpp"
 
 namespace stage::cli {
 namespace {
@@ -37,10 +38,13 @@ void note_odd_direction(const std::string& command, const Landing& landing, Cons
       outward ? "from" : "to"));
 }
 
-void warn_of_the_purge(const cluster::SiteFolder& folder, const Tally& tally, Console& console) {
+void warn_of_the_purge(const cluster::SiteFolder& folder, const Tally& tally, bool is_packed,
+                       Console& console) {
   if (!tally.oldest_moved || !folder.is_purged()) return;
   Entry oldest = *tally.oldest_moved;
   const std::int64_t now = wall_clock().seconds;
+  // The purge sees the shards, and not their members.
+  if (is_packed) oldest = {.stamp = {.mtime = {now}}, .atime = now, .ctime = now};
   // SFTP does not show a ctime, but that of a new copy is known.
   if (oldest.ctime == 0 && tally.files_copied >= tally.files_moved) oldest.ctime = now;
   const cluster::PurgeRule& rule = *folder.area()->purge;
@@ -161,8 +165,23 @@ Status Transfer::run() {
   Status status = run_groups();
   options_.admit = {};
   quota.explain(status, tally_);
-  warn_of_the_purge(folder, tally_, context_.console);
-  return status;
+  warn_of_the_purge(folder, tally_, options_.pack, context_.console);
+  const bool is_replaced = options_.pack && options_.move && !flags_.dry_run;
+  return status && is_replaced ? remove_emptied_sources() : status;
+}
+
+// Not one that was named as `env/.`, or through a link.
+Status Transfer::remove_emptied_sources() const {
+  for (const MappingGroup& group : found_.groups) {
+    std::vector<Change> removals;
+    for (std::size_t i = 0; i < group.mappings.size(); ++i) {
+      const std::string& folder = group.mappings[i].source.path;
+      if (group.landings[i].source.name() == name_of(folder))
+        removals.push_back(Change::remove_folder(folder));
+    }
+    STAGE_TRY(tidy_up(*group.source, removals, context_.interrupted));
+  }
+  return {};
 }
 
 Status Transfer::run_again() {

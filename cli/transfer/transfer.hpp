@@ -42,6 +42,7 @@ private:
   Status choose_times(const cluster::SiteFolder& folder);
   [[nodiscard]] std::string remedy_on_tape() const;
   Status run_groups();
+  [[nodiscard]] Status remove_emptied_sources() const;
   [[nodiscard]] std::string advice_for(const Problem& problem) const;
 
   const std::string command_;

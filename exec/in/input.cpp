@@ -10,10 +10,7 @@
 #include "exec/in/extract.hpp"
 #include "exec/in/fetch.hpp"
 #include "exec/node_disk.hpp"
-#include "sync/restore/choose.hpp"
-#include "sync/safety/backups.hpp"
-#include "sync/scan/walk.hpp"
-#include "sync/shards/shard_set.hpp"
+#include "sync/inside/contents.hpp"
 #include "sync/store/plain_files.hpp"
 
 namespace stage::exec {
@@ -70,20 +67,15 @@ private:
   }
 
   Status list() {
-    const std::string& path = input_.root.path;
-    if (input_.backup) return list_backup(*input_.backup);
     if (input_.is_a(Kind::file)) {
       add({Item::from("", *input_.root.entry)});
       return {};
     }
-    STAGE_ASSIGN(const auto listing, list_folder(input_.place, path, cancel_));
-    STAGE_TRY(listing);
-    // Others name their tars as we do, but not their indexes.
-    const auto is_of_shards = [](const Entry& entry) {
-      return entry.name == kShardList || entry.name == kShardsUnfinished ||
-             (entry.name.starts_with("shard-") && entry.name.ends_with(backup::kIndexSuffix));
-    };
-    return std::ranges::any_of(*listing, is_of_shards) ? list_shards() : list_plain_folder();
+    if (!input_.container) return list_plain_folder();
+    STAGE_ASSIGN(const auto items,
+                 list_contents(input_.place, *input_.container, {}, findings_, cancel_));
+    for (const ArchivedItem& next : items.read()) add(next);
+    return {};
   }
 
   Status list_plain_folder() {
@@ -91,41 +83,6 @@ private:
     STAGE_ASSIGN(const Tree tree, scan_tree(input_.place, input_.root, all, findings_, cancel_));
     for (const auto& [path, entry, examined] : tree.found.read()) add({Item::from(path, entry)});
     return {};
-  }
-
-  Status list_shards() {
-    STAGE_ASSIGN(const ShardSet set,
-                 read_shards(input_.place, input_.root.path, findings_, cancel_));
-    for (const auto* problems : {&set.flaws, &set.strangers}) {
-      for (const Problem& problem : *problems) findings_.on_problem(problem);
-    }
-    for (const auto& [path, shard] : set.lost)
-      findings_.on_problem({Problem::What::failed, path, lost_with(shard)});
-    add({{"", Kind::folder}});
-    for (const auto& [number, shard] : set.shards) {
-      for (const backup::Member& member : shard.pack.members)
-        add({member, {shard.location_of(member)}});
-    }
-    return {};
-  }
-
-  /// As a plain restore would give it.
-  Status list_backup(const std::string& root) {
-    const std::string part = path_below(root, input_.root.path);
-    const auto choose = [&](const backup::Reading& reading) -> Status {
-      STAGE_ASSIGN(const backup::Chosen chosen, choose_for_restore(reading, {}, {}, findings_));
-      items_ = {};
-      demand_ = {};
-      for (backup::ChosenItem& next : chosen.items.read()) {
-        std::string& path = next.archived.item.path;
-        if (!is_within(path, part)) continue;
-        path = path_below(part, path);
-        add(next.archived);
-      }
-      return items_.empty() ? usage_error("the backup has nothing of that name") : Status{};
-    };
-    return backup::read_backup({input_.place, {root, Entry{.kind = Kind::folder}}, printable(root)},
-                               {}, findings_, cancel_, choose);
   }
 
   /// One that lies elsewhere is fetched first, as a zip cannot be read in order.
@@ -165,15 +122,6 @@ private:
 };
 
 }  // namespace
-
-Status Input::find_backup(const Cancel& cancel) {
-  if (is_a(Kind::file)) return {};
-  std::set<std::string> folders = folders_above(root);
-  if (root.entry) folders.insert(root.path);
-  STAGE_ASSIGN(const std::set<std::string> backups, backups_among(place, folders, cancel));
-  if (!backups.empty()) backup = *backups.rbegin();
-  return {};
-}
 
 std::string Input::name() const {
   return is_a(Kind::file) ? name_once_extracted(typed_name).value_or(typed_name) : typed_name;

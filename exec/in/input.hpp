@@ -2,7 +2,7 @@
 
 #include "exec/in/tree_writer.hpp"
 #include "exec/log.hpp"
-#include "sync/events.hpp"
+#include "sync/inside/container.hpp"
 
 namespace stage::exec {
 
@@ -12,10 +12,9 @@ struct Input {
   Resolved root;
   std::string typed_name;  ///< A link's own, and not that of what it leads to.
   std::string shown;
-  /// The backup that it is, or is a folder of. Only that knows what is packed there.
-  std::optional<std::string> backup;
+  /// The one that it is, or is a part of.
+  std::optional<Container> container;
 
-  Status find_backup(const Cancel& cancel);
   [[nodiscard]] bool is_a(Kind kind) const { return root.entry && root.entry->kind == kind; }
   /// What it is called on the node.
   [[nodiscard]] std::string name() const;

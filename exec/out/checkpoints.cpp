@@ -151,7 +151,7 @@ void CheckpointWatch::judge(const std::vector<std::string>& series, Writers writ
           (needs_rest && Steady::now() - checkpoint.changed_at < kRestOfACheckpoint)));
     if (!is_busy) checkpoint.busy_since.reset();
     if (is_busy && !checkpoint.busy_since) checkpoint.busy_since = Steady::now();
-    if (checkpoint.wholeness != Wholeness::cut) before = &checkpoint.model;
+    if (checkpoint.wholeness != Wholeness::cut || checkpoint.was_whole) before = &checkpoint.model;
   }
 }
 
@@ -173,12 +173,14 @@ Result<std::shared_ptr<const Checkpoints>> CheckpointWatch::look(Writers writers
     if (before != nullptr) {
       checkpoint.busy_since = before->busy_since;
       checkpoint.model = before->model;
+      checkpoint.was_whole = before->was_whole || before->is_whole();
     }
     changed.emplace(path, std::move(files));
   }
   STAGE_TRY(examine(changed, *now, cancel));
   for (const auto& [path, checkpoint] : *last_) {
-    if (checkpoint.kind == Kind::folder && !checkpoint.is_broken() && !now->contains(path))
+    if (checkpoint.kind == Kind::folder && (!checkpoint.is_broken() || checkpoint.was_whole) &&
+        !now->contains(path))
       gone_before_[checkpoint.series] = checkpoint.model;
   }
   if (writers == Writers::none) {

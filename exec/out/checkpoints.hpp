@@ -21,6 +21,8 @@ struct Checkpoint {
   /// Since when it has been seen to be written, without a pause.
   std::optional<Steady::time_point> busy_since;
   bool is_open = false;  ///< One of its files is, for writing.
+  /// At an earlier look. Its model then holds even while it is being removed.
+  bool was_whole = false;
   /// If it has only some of the files of the one before it, one of the others.
   std::optional<std::string> lacked;
 

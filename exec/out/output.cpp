@@ -156,12 +156,17 @@ Status Output::save(const backup::BackupOptions& options, backup::BackupResult& 
   if (!lock_ || lock_->lost.requested()) STAGE_TRY(take_lock_again(cancel));
   STAGE_ASSIGN(backup::BackupRequest run, request_for(options, cancel));
   run.held_lock = &lock_->lock;
+  if (const auto known = acquaintance().known()) run.last_holdings = known->standing.holdings;
   Cancel stop(&cancel);
   const Ticker watch(kCancelPoll, [&] { lock_->lost.requested() ? stop.request() : void(); });
   Status outcome = backup::back_up(run, result, observer, stop);
   if (outcome.is(Reason::locked)) lock_->lost.request();
   last_snapshot_ = result.snapshot.value_or(last_snapshot_);
   if (result.snapshot) acquaintance().note_written(/*is_begun_anew=*/false);
+  if (result.standing)
+    acquaintance().remember({.place = request_.known_as,
+                             .source_account = local_.identity(),
+                             .standing = *result.standing});
   return outcome;
 }
 

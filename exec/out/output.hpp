@@ -17,6 +17,7 @@ struct OutputRequest {
   std::string state_folder;
   /// For files that come back into that folder, if not their own.
   std::optional<Time> time_of_copies;
+  std::string known_as;  ///< See KnownBackup::place.
 };
 
 /// $STAGE_OUT and its backup, which no other run may write to for as long as this exists.

@@ -5,33 +5,15 @@
 #include "base/paths.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/pipeline.hpp"
+#include "sync/plan/compare.hpp"
+#include "sync/plan/git_indexes.hpp"
+#include "sync/plan/scanner.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/overlap.hpp"
 
 namespace stage {
 namespace {
-
-/// A file compared with itself is equal too, and removing it would remove the only copy.
-Status refuse_moving_onto_itself(Run& run) {
-  for (const Pair& pair : run.pairs) {
-    const Mapping& mapping = *pair.mappings[0];
-    const std::string from(pair.is_tree() ? mapping.source.path : parent_of(mapping.source.path));
-    const std::string to(pair.is_tree() ? mapping.destination.path
-                                        : parent_of(mapping.destination.path));
-    if (!pair.is_tree() && name_of(mapping.source.path) != name_of(mapping.destination.path))
-      continue;
-    const auto folder = apply_one(run.ends.destination, Change::inspect(to), run.ends.cancel);
-    if (folder.is(ErrorKind::not_found)) continue;
-    STAGE_TRY(folder);
-    STAGE_ASSIGN(const bool same,
-                 same_folder(run.ends.source, from, run.ends.destination, to, folder->entry,
-                             pair.ledger->writer(), run.ends.cancel));
-    if (same)
-      return Error{ErrorKind::usage,
-                   "the source and the destination are one folder, so nothing was removed"};
-  }
-  return {};
-}
 
 /// What a program wrote next would go to a file that no longer has a name.
 Status leave_open_files(Run& run) {
@@ -63,8 +45,31 @@ Status mark_copies(const std::vector<Step*>& files, LedgerKeeper& keeper) {
 
 }  // namespace
 
-Status remove_verified_sources(Run& run, LedgerKeeper& keeper) {
-  STAGE_TRY(refuse_moving_onto_itself(run));
+Status refuse_moving_onto_itself(const Mapping& mapping, std::string_view writer,
+                                 const Endpoints& ends) {
+  const bool is_tree = mapping.source.entry->kind == Kind::folder;
+  if (!is_tree && name_of(mapping.source.path) != name_of(mapping.destination.path)) return {};
+  const std::string from(is_tree ? mapping.source.path : parent_of(mapping.source.path));
+  const std::string to(is_tree ? mapping.destination.path : parent_of(mapping.destination.path));
+  const auto folder = apply_one(ends.destination, Change::inspect(to), ends.cancel);
+  if (folder.is(ErrorKind::not_found)) return {};
+  STAGE_TRY(folder);
+  STAGE_ASSIGN(const bool same, same_folder(ends.source, from, ends.destination, to, folder->entry,
+                                            writer, ends.cancel));
+  if (!same) return {};
+  return usage_error("the source and the destination are one folder, so nothing was removed");
+}
+
+Status remove_verified_sources(const Endpoints& ends, const Filter& filter, std::deque<Pair>& pairs,
+                               LedgerKeeper& keeper) {
+  const SyncOptions verifying{.mode = SyncOptions::Mode::verify,
+                              .rules = {.keep_every_step = true},
+                              .filter = filter,
+                              .move = true};
+  Run run = start_run(ends, verifying, pairs);
+  STAGE_TRY(scan(run));
+  STAGE_TRY(compare_git_indexes(run));
+  STAGE_TRY(compare_doubtful(run));
   run.ends.observer.on_phase(Phase::finishing, 0, 0);
   STAGE_TRY(leave_open_files(run));
   for (Step& step : run.plan.steps) {

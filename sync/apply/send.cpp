@@ -5,6 +5,7 @@
 #include "sync/copy/fingerprints.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/safety/checks.hpp"
+#include "sync/sums/checked_copy.hpp"
 
 namespace stage {
 namespace {
@@ -40,7 +41,9 @@ public:
             .resume = std::exchange(step.resume, nullptr),
             .mtime = run_.rules.time_of_copies,
             .delta_base = last_try_ ? nullptr : delta_base_for(step),
-            .captured = step.captured};
+            .captured = step.captured,
+            .algorithm =
+                checked_ == nullptr ? std::nullopt : checked_->algorithm_for(shown_path(step))};
   }
 
   // The ledger hears of a replacement before it is made, or a kill right after would make our own
@@ -52,6 +55,7 @@ public:
         expected && expected != content.digest) {
       return Error{ErrorKind::damaged, "its stored copy is damaged"};
     }
+    if (!content.sum.empty()) STAGE_TRY(checked_->admit(shown_path(step), content.sum));
     const bool is_newer_than_listed = content.opened.stamp != step.source->stamp;
     if (is_newer_than_listed && content.wholeness == Wholeness::cut)
       return Error{ErrorKind::changed, "it is still being written",
@@ -131,6 +135,7 @@ private:
   }
 
   Run& run_;
+  CheckedCopy* const checked_ = run_.options.checked;
   const std::vector<Step*> steps_;
   const bool last_try_;
   const OnPublished& on_published_;

@@ -51,6 +51,26 @@ void Acquaintance::note_written(bool is_begun_anew) {
   (void)replace_private_file(stem_ + ".written", text);
 }
 
+std::optional<KnownBackup> Acquaintance::known() const {
+  auto backup = KnownBackup::read(stem_ + ".known");
+  return backup ? std::optional(std::move(*backup)) : std::nullopt;
+}
+
+void Acquaintance::remember(KnownBackup backup) const {
+  backup.file = stem_ + ".known";
+  backup.write();
+}
+
+void Acquaintance::refresh(const Standing& standing) const {
+  auto backup = known();
+  if (!backup) return;
+  // The backup itself hears of a run that sent nothing only once an hour.
+  const std::int64_t saved_at = std::max(backup->standing.saved_at, standing.saved_at);
+  backup->standing = standing;
+  backup->standing.saved_at = saved_at;
+  backup->write();
+}
+
 std::string Acquaintance::note_loss(bool stands) const {
   const std::string path = stem_ + ".loss";
   if (!stands) ::unlink(path.c_str());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transports/transport.hpp"
+#include "sync/backup/known_backups.hpp"
 
 namespace stage::backup {
 
@@ -15,6 +15,13 @@ public:
   /// Fails as `guard` if the backup is not to be seen, and may be there all the same.
   [[nodiscard]] Status refuse_if_hidden(const Resolved& root) const;
   void note_written(bool is_begun_anew);
+
+  /// Empty if this machine has not made the backup, or was told to forget it.
+  [[nodiscard]] std::optional<KnownBackup> known() const;
+  /// After a run of `backup` or `exec`.
+  void remember(KnownBackup backup) const;
+  /// After another command, if it is known.
+  void refresh(const Standing& standing) const;
 
   /// Gives the file that is there for as long as a loss stands, or "" if there is none.
   std::string note_loss(bool stands) const;

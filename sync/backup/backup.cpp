@@ -58,7 +58,9 @@ public:
     if (survey.has_private_names) STAGE_TRY(run_.writer.keep_names_private(ends_.cancel));
     if (const Status fits = options_.admit ? options_.admit(run_.plan.demand) : Status{}; !fits)
       ends_.observer.on_note(fits.error().message + "; what fits is sent");
-    return carry_out(run_, survey, plain_, locked_);
+    STAGE_TRY(carry_out(run_, survey, plain_, locked_));
+    run_.result.standing = standing_after_a_run(store_, request_.last_holdings, ends_.cancel);
+    return {};
   }
 
 private:
@@ -129,6 +131,10 @@ private:
     STAGE_ASSIGN(const auto earlier_source, find_earlier_source(store, request_, ends_.cancel));
     if (earlier_source) return false;
     report_all_but_uploads(survey, plan);
+    // The view itself takes no mark.
+    const Store writable{store_.place, store_.root, false, std::move(store.inventory),
+                         std::move(store.catalog)};
+    run_.result.standing = standing_after_a_run(writable, request_.last_holdings, ends_.cancel);
     return true;
   }
 

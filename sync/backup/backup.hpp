@@ -6,6 +6,7 @@
 #include "sync/state/folder_lock.hpp"
 #include "sync/state/ledger_keeper.hpp"
 #include "sync/upkeep/retention.hpp"
+#include "sync/upkeep/standing.hpp"
 
 namespace stage::backup {
 
@@ -48,6 +49,8 @@ struct BackupRequest {
   std::function<Transport*(std::string_view host)> reach;
   /// The backup's lock, if the caller holds it.
   FolderLock* held_lock = nullptr;
+  /// What the backup held when the caller last saw it, which may spare counting.
+  Standing::Holdings last_holdings;
 };
 
 struct PackedFolder {
@@ -75,6 +78,7 @@ struct BackupResult {
   bool gone_names_reused = false;
   std::uint64_t versions_dropped = 0;
   bool needs_a_prune = false;
+  std::optional<Standing> standing;  ///< After a run that finished.
 };
 
 /// Makes the backup's folder, which `root` is to be, no more open than the source.

@@ -123,8 +123,8 @@ private:
           store_.place.recorded_digest(store_.at(facts.path), facts.copy->stamp, ends_.cancel))
         continue;
       pairs.push_back(&facts);
-      copies.push_back({store_.at(facts.path), *facts.copy, false, true});
-      originals.emplace_back(source_request(facts)).sha256 = true;
+      copies.push_back({store_.at(facts.path), *facts.copy, false, Algorithm::sha256});
+      originals.emplace_back(source_request(facts)).algorithm = Algorithm::sha256;
     }
     if (pairs.empty() || !rules_.source.local || !store_.place.can_checksum(ends_.cancel))
       return {};
@@ -136,7 +136,7 @@ private:
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       if (ours[i]) pairs[i]->source_digest = ours[i]->digest;
       if (ours[i]) pairs[i]->source_wholeness = ours[i]->wholeness;
-      if (ours[i] && theirs[i] && ours[i]->sha256 == theirs[i]->sha256)
+      if (ours[i] && theirs[i] && ours[i]->sum == theirs[i]->sum)
         pairs[i]->copy_digest = ours[i]->digest;
     }
     return {};

@@ -28,6 +28,7 @@ struct Copy {
   Piece last;  ///< Held back, to leave together with the word to publish.
   std::optional<DeltaEncoder> encoder;
   std::optional<Sha256> sha256;  ///< To hold against the host's, of what it copies.
+  std::optional<Checksum> sum;
   std::uint64_t spared = 0;
   std::uint64_t offset = 0;
 
@@ -80,6 +81,7 @@ public:
       copy->hasher.emplace(job.mark);
       copy->glimpse = Glimpse(opened.stamp.size);
       if (job.delta_base && !job.delta_base->whole) copy->sha256.emplace();
+      if (job.algorithm) copy->sum.emplace(*job.algorithm);
     }
     copy->offset = offset;
     copy->content = {opened, trusted};
@@ -107,6 +109,7 @@ public:
       if (copy->hasher) copy->hasher->add(data);
     }
     if (copy->sha256) copy->sha256->add(data);
+    if (copy->sum) copy->sum->add(data);
     copy->glimpse.add(data);
     copy->offset += data.size();
     const bool is_last = copy->offset >= copy->content.opened.stamp.size;
@@ -130,6 +133,7 @@ public:
         copy->content.blocks = copy->hasher->blocks();
         copy->content.digest_at_mark = copy->hasher->digest_at_mark();
       }
+      if (copy->sum) copy->content.sum = copy->sum->finish_hex();
       outcome = client_.before_publishing(id, copy->content);
     }
     if (outcome) {
@@ -226,6 +230,7 @@ private:
     on_open(id, copy.job.seen, 0);
     copy.resumable = copy.unsent_target->resumable = false;
     copy.hasher.reset();
+    copy.sum.reset();
     copy.content.digest = copy.job.delta_base->whole;
     copy.content.blocks = copy.job.delta_base->blocks;
     std::uint64_t left = copy.spared = copy.job.seen.stamp.size;
@@ -263,14 +268,16 @@ private:
     const bool from_destination = ends_.destination.capabilities().local;
     copy.checksum_so_far = ends_.destination.start_checksum();
     if (!from_destination && !copy.checksum_so_far && !ends_.source.capabilities().local &&
-        !copy.job.needs_digest)
+        !copy.job.needs_digest && !copy.job.algorithm)
       return true;
+    if (copy.job.algorithm) copy.sum.emplace(*copy.job.algorithm);
     ContentHasher& hasher = copy.hasher.emplace(copy.job.mark);
     copy.glimpse = Glimpse(copy.job.seen.stamp.size);
     const auto take = [&, length = partial.length](std::string_view data) {
       data = data.substr(0, length - hasher.length());
       hasher.add(data);
       copy.glimpse.add(data);
+      if (copy.sum) copy.sum->add(data);
       if (copy.checksum_so_far) copy.checksum_so_far->add(data);
       return hasher.length() < length;
     };

@@ -42,7 +42,8 @@ struct CopyJob {
   std::shared_ptr<const DeltaBase> delta_base;
   /// If set, it is sent, and the source is not read.
   std::shared_ptr<const Captured> captured;
-  std::uint64_t mark = 0;  ///< See Content::digest_at_mark.
+  std::uint64_t mark = 0;              ///< See Content::digest_at_mark.
+  std::optional<Algorithm> algorithm;  ///< See Content::sum.
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -57,6 +58,8 @@ struct Content {
   std::vector<Digest> blocks;
   Wholeness wholeness = Wholeness::unknown;
   std::optional<Digest> digest_at_mark;  ///< Of as many bytes as the job's mark says.
+  /// By the job's algorithm. Empty if the destination made the copy by itself.
+  std::string sum;
 };
 
 /// Supplies a copy's jobs, and hears how they go. Called from several threads.

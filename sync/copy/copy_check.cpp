@@ -10,7 +10,7 @@ Status add_sha256_of_originals(const Endpoints& ends, std::vector<CopyToCheck>& 
   for (CopyToCheck& copy : copies) {
     if (!copy.sha256.empty()) continue;
     lacking.push_back(&copy);
-    originals.emplace_back(copy.original).sha256 = true;
+    originals.emplace_back(copy.original).algorithm = Algorithm::sha256;
   }
   if (lacking.empty() || !ends.destination.can_checksum(ends.cancel) ||
       !(ends.source.capabilities().local || ends.source.can_checksum(ends.cancel)))
@@ -19,7 +19,7 @@ Status add_sha256_of_originals(const Endpoints& ends, std::vector<CopyToCheck>& 
   STAGE_ASSIGN(const auto found,
                take_fingerprints(ends.source, originals, silent, ends.throttle, ends.cancel));
   for (std::size_t i = 0; i < lacking.size(); ++i) {
-    if (found[i]) lacking[i]->sha256 = found[i]->sha256;
+    if (found[i]) lacking[i]->sha256 = found[i]->sum;
   }
   return {};
 }
@@ -31,7 +31,9 @@ Result<std::vector<bool>> check_copies(const Endpoints& ends, std::vector<CopyTo
   std::vector<FingerprintRequest> requests;
   std::vector<Change> looks;
   for (const CopyToCheck& copy : copies) {
-    requests.push_back({.path = copy.temporary, .sha256 = !copy.sha256.empty()});
+    requests.push_back(
+        {.path = copy.temporary,
+         .algorithm = copy.sha256.empty() ? std::nullopt : std::optional(Algorithm::sha256)});
     looks.push_back(Change::inspect(copy.temporary));
   }
   const auto seen = [&requests](std::size_t index, const Result<Outcome>& outcome) {
@@ -44,7 +46,7 @@ Result<std::vector<bool>> check_copies(const Endpoints& ends, std::vector<CopyTo
   std::vector<bool> are_right(copies.size());
   for (std::size_t i = 0; i < copies.size(); ++i)
     are_right[i] = found[i] && (found[i]->digest ? found[i]->digest == copies[i].digest
-                                                 : found[i]->sha256 == copies[i].sha256);
+                                                 : found[i]->sum == copies[i].sha256);
   return are_right;
 }
 

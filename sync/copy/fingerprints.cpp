@@ -20,7 +20,7 @@ public:
     Reading& reading = reading_of(job);
     reading.as_seen = opened.stamp == requests_[job].seen.stamp;
     reading.glimpse = Glimpse(opened.stamp.size);
-    if (requests_[job].sha256) reading.sha256.emplace();
+    if (const auto algorithm = requests_[job].algorithm) reading.sum.emplace(*algorithm);
   }
 
   bool on_data(JobId job, std::string data) override {
@@ -28,7 +28,7 @@ public:
     Reading& reading = reading_of(job);
     reading.hasher.add(data);
     reading.glimpse.add(data);
-    if (reading.sha256) reading.sha256->add(data);
+    if (reading.sum) reading.sum->add(data);
     if (requests_[job].essence_of != nullptr) reading.content += data;
     observer_.on_bytes(data.size());
     return reading.as_seen;
@@ -39,7 +39,7 @@ public:
     if (!reading.as_seen) outcome = changed_while_read();
     if (outcome) {
       answers_[job] =
-          Fingerprint{reading.hasher.digest(), reading.sha256 ? reading.sha256->finish_hex() : ""};
+          Fingerprint{reading.hasher.digest(), reading.sum ? reading.sum->finish_hex() : ""};
       answers_[job]->wholeness = reading.glimpse.appearance().wholeness;
       if (const auto essence_of = requests_[job].essence_of)
         answers_[job]->essence = essence_of(reading.content);
@@ -57,7 +57,7 @@ private:
   struct Reading {
     Hasher hasher;
     Glimpse glimpse{0};
-    std::optional<Sha256> sha256;
+    std::optional<Checksum> sum;
     std::string content;
     bool as_seen = true;
   };
@@ -79,19 +79,26 @@ private:
 Status ask_host(Transport& place, const std::vector<FingerprintRequest>& requests,
                 std::vector<Result<Fingerprint>>& answers, Observer& observer,
                 const Cancel& cancel) {
-  std::vector<std::string> paths;
-  std::vector<std::size_t> asked;
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    if (!requests[i].sha256) continue;
-    paths.push_back(requests[i].path);
-    asked.push_back(i);
-  }
-  const auto take = [&](std::size_t index, std::string sha256) {
-    answers[asked[index]] = Fingerprint{std::nullopt, std::move(sha256)};
-    observer.on_bytes(requests[asked[index]].seen.stamp.size);
-    observer.on_examined(1);
+  struct Asked {
+    std::vector<std::string> paths;
+    std::vector<std::size_t> requests;
   };
-  return place.checksum(paths, take, cancel);
+  std::map<Algorithm, Asked> by_algorithm;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!requests[i].algorithm) continue;
+    Asked& asked = by_algorithm[*requests[i].algorithm];
+    asked.paths.push_back(requests[i].path);
+    asked.requests.push_back(i);
+  }
+  for (const auto& [algorithm, asked] : by_algorithm) {
+    const auto take = [&, &asked = asked.requests](std::size_t index, std::string sum) {
+      answers[asked[index]] = Fingerprint{std::nullopt, std::move(sum)};
+      observer.on_bytes(requests[asked[index]].seen.stamp.size);
+      observer.on_examined(1);
+    };
+    STAGE_TRY(place.checksum(asked.paths, algorithm, take, cancel));
+  }
+  return {};
 }
 
 }  // namespace
@@ -105,7 +112,7 @@ Result<std::vector<Result<Fingerprint>>> take_fingerprints(
   std::vector<ReadRequest> reads;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    if (!requests[i].sha256 && requests[i].essence_of == nullptr) {
+    if (!requests[i].algorithm && requests[i].essence_of == nullptr) {
       if (const auto digest =
               place.recorded_digest(requests[i].path, requests[i].seen.stamp, cancel))
         answers[i] = Fingerprint{digest};

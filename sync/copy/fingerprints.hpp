@@ -15,15 +15,15 @@ struct FingerprintRequest {
   std::string path;
   Entry seen;
   bool follow_links = false;
-  /// Wants a SHA-256, to hold against a host's own. That spares the reading if this host has one.
-  bool sha256 = false;
+  /// Wants a standard sum. That spares the reading if the host can take it.
+  std::optional<Algorithm> algorithm;
   /// If set, it is given the whole content, and its answer is the Fingerprint's essence.
   std::optional<Digest> (*essence_of)(std::string_view) = nullptr;
 };
 
 struct Fingerprint {
   std::optional<Digest> digest;  ///< If the file was read.
-  std::string sha256;            ///< If it was asked for.
+  std::string sum;               ///< If it was asked for.
   std::optional<Digest> essence;
   Wholeness wholeness = Wholeness::unknown;
 };

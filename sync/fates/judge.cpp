@@ -56,7 +56,7 @@ Result<Spool<Departure>> judge_departures(const std::function<Cursor<Shift>()>& 
 
   FolderFates judged;
   for (Departure& gone : departures.read()) {
-    if (!gone.moved_to) {
+    if (!gone.moved_to && gone.version.fate != Fate::meant) {
       STAGE_ASSIGN(const bool is_withdrawn, withdrawals.explains(gone.version));
       if (is_withdrawn) gone.version.fate = Fate::withdrawn;
       if (rotation.explains(gone.version)) gone.version.fate = Fate::rotated;

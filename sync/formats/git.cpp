@@ -44,9 +44,16 @@ std::uint32_t big_endian(std::string_view bytes) {
   return static_cast<std::uint32_t>(formats::big_endian(bytes));
 }
 
+struct IndexContents {
+  Hasher essence;
+  bool keeps_paths = false;
+  std::vector<std::string> paths;
+  bool is_split = false;
+};
+
 /// Takes one entry off the front of `rest`: https://git-scm.com/docs/gitformat-index
 bool take_index_entry(std::string_view& rest, std::uint32_t version, std::size_t hash_size,
-                      Hasher& essence) {
+                      IndexContents& contents) {
   constexpr std::size_t kModeAt = 24;
   constexpr std::size_t kHashAt = 40;
   constexpr std::uint32_t kHasMoreFlags = 0x4000;
@@ -54,30 +61,50 @@ bool take_index_entry(std::string_view& rest, std::uint32_t version, std::size_t
   if (rest.size() < name_at) return false;
   if ((big_endian(rest.substr(name_at - 2, 2)) & kHasMoreFlags) != 0) name_at += 2;
   // In version 4, a number of any length says how much of the name before is dropped.
-  while (version == 4 && name_at < rest.size() && (rest[name_at++] & 0x80) != 0) continue;
+  std::size_t dropped = 0;
+  for (bool goes_on = version == 4; goes_on && name_at < rest.size(); ++name_at) {
+    goes_on = (rest[name_at] & 0x80) != 0;
+    dropped = (dropped << 7) + (rest[name_at] & 0x7f) + (goes_on ? 1 : 0);
+  }
   const std::size_t end = rest.find('\0', name_at);
   if (end == std::string_view::npos) return false;
-  essence.add(rest.substr(kModeAt, 4));
-  essence.add(rest.substr(kHashAt, end + 1 - kHashAt));
+  contents.essence.add(rest.substr(kModeAt, 4));
+  contents.essence.add(rest.substr(kHashAt, end + 1 - kHashAt));
+  if (contents.keeps_paths) {
+    std::string path = version == 4 && !contents.paths.empty() ? contents.paths.back() : "";
+    path.resize(path.size() - std::min(dropped, path.size()));
+    contents.paths.push_back(path.append(rest.substr(name_at, end - name_at)));
+  }
   rest.remove_prefix(std::min(version == 4 ? end + 1 : end / 8 * 8 + 8, rest.size()));
   return true;
 }
 
-std::optional<Digest> essence_by_hash_size(std::string_view rest, std::size_t hash_size) {
+std::optional<IndexContents> read_index_with(std::string_view rest, std::size_t hash_size,
+                                             bool keeps_paths) {
   const std::uint32_t version = big_endian(rest.substr(4, 4));
   std::uint32_t entries = big_endian(rest.substr(8, 4));
   rest.remove_prefix(12);
-  Hasher essence;
+  IndexContents contents{.keeps_paths = keeps_paths};
   for (; entries > 0; --entries) {
-    if (!take_index_entry(rest, version, hash_size, essence)) return std::nullopt;
+    if (!take_index_entry(rest, version, hash_size, contents)) return std::nullopt;
   }
   while (rest.size() >= hash_size + 8) {
     const std::string_view extension =
         rest.substr(0, 8 + std::size_t{big_endian(rest.substr(4, 4))});
-    if (!is_among(extension.substr(0, 4), "TREE UNTR FSMN EOIE IEOT")) essence.add(extension);
+    if (!is_among(extension.substr(0, 4), "TREE UNTR FSMN EOIE IEOT"))
+      contents.essence.add(extension);
+    contents.is_split |= extension.starts_with("link");
     rest.remove_prefix(extension.size());
   }
-  return rest.size() == hash_size ? std::optional(essence.digest()) : std::nullopt;
+  return rest.size() == hash_size ? std::optional(std::move(contents)) : std::nullopt;
+}
+
+std::optional<IndexContents> read_index(std::string_view bytes, bool keeps_paths) {
+  if (bytes.size() < 12 || !bytes.starts_with("DIRC") || big_endian(bytes.substr(4, 4)) > 4)
+    return std::nullopt;
+  // Only the repository's configuration says whether it has SHA-1 or SHA-256.
+  auto contents = read_index_with(bytes, 20, keeps_paths);
+  return contents ? std::move(contents) : read_index_with(bytes, 32, keeps_paths);
 }
 
 }  // namespace
@@ -134,11 +161,30 @@ bool is_index(std::string_view path) {
 }
 
 std::optional<Digest> essence_of_index(std::string_view bytes) {
-  if (bytes.size() < 12 || !bytes.starts_with("DIRC") || big_endian(bytes.substr(4, 4)) > 4)
-    return std::nullopt;
-  // Only the repository's configuration says whether it has SHA-1 or SHA-256.
-  const auto essence = essence_by_hash_size(bytes, 20);
-  return essence ? essence : essence_by_hash_size(bytes, 32);
+  const auto contents = read_index(bytes, /*keeps_paths=*/false);
+  return contents ? std::optional(contents->essence.digest()) : std::nullopt;
+}
+
+std::optional<std::vector<std::string>> paths_in_index(std::string_view bytes) {
+  auto contents = read_index(bytes, /*keeps_paths=*/true);
+  if (!contents || contents->is_split) return std::nullopt;
+  return std::move(contents->paths);
+}
+
+void IgnoreSettings::read(std::string_view config) {
+  bool is_in_core = false;
+  for (std::string_view line : saved_lines(config)) {
+    line = trimmed(line);
+    if (line.starts_with('[')) is_in_core = lowercase(line).starts_with("[core]");
+    const std::size_t equals = line.find('=');
+    if (!is_in_core || equals == std::string_view::npos) continue;
+    const std::string key = lowercase(trimmed(line.substr(0, equals)));
+    std::string_view value = trimmed(line.substr(equals + 1));
+    value = value.starts_with('"') ? value.substr(1, value.find('"', 1) - 1)
+                                   : trimmed(value.substr(0, value.find_first_of("#;")));
+    if (key == "excludesfile") excludes_file = value;
+    if (key == "ignorecase") ignores_case = is_among(lowercase(value), "true yes on 1");
+  }
 }
 
 std::optional<Part> part_at(std::string_view path,

@@ -68,6 +68,18 @@ bool is_index(std::string_view path);
 /// The digest of an index without its caches, which `git status` rewrites. Empty if it is no index.
 std::optional<Digest> essence_of_index(std::string_view bytes);
 
+/// The files that an index tracks. Empty if it cannot be read, or is split over two files.
+std::optional<std::vector<std::string>> paths_in_index(std::string_view bytes);
+
+/// What git's configuration says about ignoring.
+struct IgnoreSettings {
+  std::string excludes_file;
+  bool ignores_case = false;
+
+  /// A later file outranks an earlier one.
+  void read(std::string_view config);
+};
+
 /// For each ref in the text of packed-refs, what its loose file would hold.
 std::map<std::string, std::string, std::less<>> parse_packed_refs(std::string_view text);
 

@@ -78,15 +78,16 @@ private:
     const bool sha256 =
         need == Verdict::need_comparison && !step.findings.destination_damaged && !is_fresh_copy &&
         (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
+    const auto algorithm = sha256 ? std::optional(Algorithm::sha256) : std::nullopt;
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
       question.source = source_.add({source_path(step), note(*step.source),
-                                     run_.options.filter.reads_through_links(), sha256});
+                                     run_.options.filter.reads_through_links(), algorithm});
     }
     if (need != Verdict::need_source_digest) {
       question.destination = destination_.add(
           {destination_path(step), is_fresh_copy ? *step.destination : note(*step.destination),
-           false, sha256});
+           false, algorithm});
     }
   }
 
@@ -124,8 +125,8 @@ private:
       if (source->digest) step.comparison.source = source->digest;
       if (destination->digest) step.comparison.destination = destination->digest;
       if (question.source && question.destination) {
-        step.comparison.same = source->sha256.empty() ? source->digest == destination->digest
-                                                      : source->sha256 == destination->sha256;
+        step.comparison.same = source->sum.empty() ? source->digest == destination->digest
+                                                   : source->sum == destination->sum;
       }
     }
     step.decide(run_.rules);

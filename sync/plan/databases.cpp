@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "sync/formats/sqlite.hpp"
 
 namespace stage {

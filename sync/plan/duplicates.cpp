@@ -153,7 +153,8 @@ private:
     std::uint64_t bytes = 0;
     for (const Step* step : unread_) {
       requests.push_back({source_path(*step), *step->source,
-                          run_.options.filter.reads_through_links(), by_checksum});
+                          run_.options.filter.reads_through_links(),
+                          by_checksum ? std::optional(Algorithm::sha256) : std::nullopt});
       settling.note(*step->source);
       bytes += step->source->stamp.size;
     }
@@ -165,7 +166,7 @@ private:
     for (std::size_t i = 0; i < prints.size(); ++i) {
       if (prints[i])
         pair_up(*unread_[i],
-                by_checksum ? prints[i]->sha256 : content_key(Kind::file, *prints[i]->digest));
+                by_checksum ? prints[i]->sum : content_key(Kind::file, *prints[i]->digest));
     }
     return {};
   }
@@ -177,13 +178,14 @@ private:
       for (const Known* file :
            std::exchange(by_looks_[looks_of(Kind::file, step->source->stamp)], {})) {
         files.push_back(file);
-        requests.push_back({file->path, {.stamp = file->record->destination.stamp}, false, true});
+        requests.push_back(
+            {file->path, {.stamp = file->record->destination.stamp}, false, Algorithm::sha256});
       }
     }
     STAGE_ASSIGN(const auto prints, take_fingerprints(ends_.destination, requests, ends_.observer,
                                                       ends_.throttle, ends_.cancel));
     for (std::size_t i = 0; i < prints.size(); ++i) {
-      if (prints[i]) file_under(prints[i]->sha256, *files[i]);
+      if (prints[i]) file_under(prints[i]->sum, *files[i]);
     }
     return {};
   }

@@ -12,8 +12,6 @@ constexpr const char* kSeeSnapshots = "stage snapshots lists them";
 
 Result<SnapshotNumber> last_before(const Snapshots& snapshots, std::int64_t moment,
                                    Observer& observer) {
-  // "now" was read before the login, and still means every snapshot that there is.
-  constexpr std::int64_t kLongestLogin = 10 * kMinute;
   const std::int64_t now = wall_clock().seconds;
   const Timeline timeline(snapshots, moment < now - kLongestLogin ? now : std::min(now, moment));
   auto after = snapshots.begin();

@@ -14,6 +14,8 @@ struct Tag {
 };
 /// A snapshot by its number or tag, or a moment in seconds since 1970.
 using When = std::variant<SnapshotNumber, Tag, std::int64_t>;
+/// "now" is read before the login, and still means all that there is afterwards.
+constexpr std::int64_t kLongestLogin = 10 * kMinute;
 
 /// A backup's histories as they stood at one snapshot.
 struct View {

@@ -9,14 +9,6 @@
 namespace stage {
 namespace {
 
-Result<bool> lists_a_backup(Transport& place, const std::string& folder, const Listing& listing,
-                            const Cancel& cancel) {
-  const Entry* own = find_entry(listing, backup::kOwnFolder);
-  if (own == nullptr || own->kind != Kind::folder) return false;
-  STAGE_ASSIGN(const auto backups, backups_among(place, {folder}, cancel));
-  return !backups.empty();
-}
-
 /// A folder in a backup shows only the files that lie under their own names.
 Status name_what_is_packed(const SyncRequest& request, const std::string& root, Observer& observer,
                            const Cancel& cancel) {
@@ -76,6 +68,14 @@ Result<std::set<std::string>> backups_among(Transport& place, const std::set<std
     if (signs[i] == 2) backups.insert(asked[i]);
   }
   return backups;
+}
+
+Result<bool> lists_a_backup(Transport& place, const std::string& folder, const Listing& listing,
+                            const Cancel& cancel) {
+  const Entry* own = find_entry(listing, backup::kOwnFolder);
+  if (own == nullptr || own->kind != Kind::folder) return false;
+  STAGE_ASSIGN(const auto backups, backups_among(place, {folder}, cancel));
+  return !backups.empty();
 }
 
 Error is_a_backup(const std::string& folder) {

@@ -12,6 +12,10 @@ std::set<std::string> folders_above(const Resolved& path);
 Result<std::set<std::string>> backups_among(Transport& place, const std::set<std::string>& folders,
                                             const Cancel& cancel);
 
+/// For a folder that has been listed. Most take no request.
+Result<bool> lists_a_backup(Transport& place, const std::string& folder, const Listing& listing,
+                            const Cancel& cancel);
+
 Error is_a_backup(const std::string& folder);
 
 /// Fails as `guard` if a destination lies inside a backup, or a source that is to be removed does.

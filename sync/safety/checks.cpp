@@ -3,6 +3,7 @@
 #include "base/paths.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/removal/confirm.hpp"
 #include "sync/shards/shard_set.hpp"
 #include "sync/store/locate.hpp"
 #include "sync/store/store_writer.hpp"
@@ -17,7 +18,7 @@ bool is_own_name(std::string_view path) {
   };
   return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
          name == kShardList || name == kShardsUnfinished || name.ends_with(backup::kIndexSuffix) ||
-         is_mark(backup::kUnfinished) || is_mark(backup::kCopying) ||
+         is_mark(backup::kUnfinished) || is_mark(backup::kCopying) || is_mark(backup::kVisited) ||
          parent_of(path).ends_with(backup::kDamaged);
 }
 
@@ -50,6 +51,11 @@ Evidence Checks::named_by_user(std::string path, std::optional<Entry> seen) {
 std::optional<Evidence> Checks::copied_away(std::string path, const Entry& copied, Entry now) {
   if (now.stamp != copied.stamp) return std::nullopt;
   return Evidence(std::move(path), std::move(now));
+}
+
+std::optional<Evidence> Checks::saved(const Confirmation& reading) {
+  if (reading.here.empty() || reading.here != reading.in_backup) return std::nullopt;
+  return Evidence(reading.file.path, reading.file.entry);
 }
 
 std::optional<Evidence> Checks::replaceable(const Step& step, const Rules& rules) {

@@ -6,6 +6,7 @@
 
 namespace stage {
 
+struct Confirmation;
 struct Rules;
 struct Run;
 struct Step;
@@ -27,10 +28,14 @@ public:
   static std::optional<Evidence> own_file(std::string path, std::optional<Entry> seen = {});
   /// This run made it, where there was nothing.
   static Evidence just_written(std::string path, const Outcome& written);
-  /// The command line names this very file, and says to remove or replace it.
+  /// The command line names this very file, or a folder above it, and says to remove or replace it.
   static Evidence named_by_user(std::string path, std::optional<Entry> seen = {});
   /// This run copied it whole, the command line says to remove the original, and that is as it was.
   static std::optional<Evidence> copied_away(std::string path, const Entry& copied, Entry now);
+
+  /// The command line names it or a folder above it, and this run has read both it and its newest
+  /// version in a backup, and found them the same.
+  static std::optional<Evidence> saved(const Confirmation& reading);
 
   // For a copy.
 

@@ -1,5 +1,7 @@
 #include "sync/scan/ignore.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include "base/paths.hpp"
@@ -13,6 +15,25 @@ bool name_matches(const std::string& pattern, std::string_view name) {
   const char last = pattern.back();
   if (last != '*' && last != '?' && last != ']' && !name.ends_with(last)) return false;
   return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+/// Empty if git would match nothing with it.
+std::string as_git_means(std::string_view pattern) {
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '\\' && ++at == pattern.size()) return "";
+    if (pattern[at] != '[' || (at > 0 && pattern[at - 1] == '\\')) continue;
+    const bool is_negated =
+        pattern.substr(at + 1).starts_with('!') || pattern.substr(at + 1).starts_with('^');
+    at = pattern.find(']', at + (is_negated ? 3 : 2));
+    if (at == std::string_view::npos) return "";
+  }
+  std::vector<std::string_view> names = split(pattern, '/');
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == "." || (names[i].empty() && i > 0 && i + 1 < names.size())) return "";
+    if (names[i].size() > 2 && names[i].find_first_not_of('*') == std::string_view::npos)
+      names[i] = "**";
+  }
+  return fmt::format("{}", fmt::join(names, "/"));
 }
 
 }  // namespace
@@ -69,6 +90,20 @@ IgnoreRules IgnoreRules::parse(std::string_view file_text) {
     if (line.ends_with('\\')) line = saved.substr(0, line.size() + 1);
     if (line.empty() || line.starts_with('#')) continue;
     line.starts_with('!') ? rules.include(line.substr(1)) : rules.exclude(line);
+  }
+  return rules;
+}
+
+IgnoreRules IgnoreRules::parse_as_git(std::string_view file_text) {
+  IgnoreRules rules;
+  for (const std::string_view saved : saved_lines(file_text)) {
+    std::string_view line = saved.substr(0, saved.find_last_not_of(' ') + 1);
+    const std::size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
+    line = saved.substr(0, line.size() + backslashes % 2);
+    const bool includes = line.starts_with('!');
+    const std::string pattern = as_git_means(line.substr(includes ? 1 : 0));
+    if (pattern.empty() || line.starts_with('#')) continue;
+    includes ? rules.include(pattern) : rules.exclude(pattern);
   }
   return rules;
 }

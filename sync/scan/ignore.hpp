@@ -36,6 +36,8 @@ std::string literal_pattern(std::string_view path);
 class IgnoreRules {
 public:
   static IgnoreRules parse(std::string_view file_text);
+  /// Without the slips that parse() forgives, as a rule that git finds idle must stay so.
+  static IgnoreRules parse_as_git(std::string_view file_text);
 
   void exclude(std::string_view pattern) { rules_.push_back({Pattern(pattern), true}); }
   void include(std::string_view pattern) { rules_.push_back({Pattern(pattern), false}); }

@@ -80,6 +80,7 @@ Scope::Scope(const Filter& filter, const std::string& real_path)
   if (filter.selection && !filter.selection->whole) selection_ = &*filter.selection;
   if (const auto own = filter.flags_by_root.find(real_path); own != filter.flags_by_root.end())
     own_flags_ = own->second;
+  if (filter.heeds_git && filter.read_ignore_files) git_.emplace();
   look_for_own_folder();
 }
 
@@ -87,8 +88,14 @@ void Scope::look_for_own_folder() {
   is_own_folder_ = filter_->is_own_folder && filter_->is_own_folder(real_path());
 }
 
+std::vector<std::string_view> Scope::names_of_rule_files() const {
+  if (!git_) return {kIgnoreFile};
+  return {".git", kGitIgnoreFile, kIgnoreFile};
+}
+
 Status Scope::read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
                                const Cancel& cancel) {
+  if (git_) STAGE_TRY(git_->read(source, folder, listing, cancel));
   const Entry* file = find_entry(listing, kIgnoreFile);
   if (!filter_->read_ignore_files || file == nullptr ||
       (file->kind != Kind::file && file->kind != Kind::link))
@@ -121,7 +128,7 @@ bool Scope::admits(std::string_view name, bool is_folder) const {
 
 Scope::Decider Scope::decider_for(std::string_view name, bool is_folder) const {
   const IgnoreRules& flags = own_flags_ ? *own_flags_ : filter_->flags;
-  if (flags.empty() && filter_->defaults.empty() && ignore_files_.empty()) return {};
+  if (flags.empty() && filter_->defaults.empty() && ignore_files_.empty() && !git_) return {};
   const std::string path = join_path(path_, name);
   if (const auto* rule = flags.rule_for(path, is_folder)) return {rule, nullptr, true};
   for (auto file = ignore_files_.rbegin(); file != ignore_files_.rend(); ++file) {
@@ -130,17 +137,21 @@ Scope::Decider Scope::decider_for(std::string_view name, bool is_folder) const {
             (*file)->rules.rule_for(std::string_view(path).substr(skipped), is_folder))
       return {rule, file->get()};
   }
-  return {filter_->defaults.rule_for(path, is_folder)};
+  return {.rule = filter_->defaults.rule_for(path, is_folder),
+          .gits_reason = git_ ? git_->reason_to_ignore(name, is_folder) : ""};
 }
 
 bool Scope::ignores(std::string_view name, bool is_folder) const {
-  const IgnoreRules::Rule* rule = decider_for(name, is_folder).rule;
-  return is_own_folder_ || (rule != nullptr && rule->excludes);
+  const Decider decider = decider_for(name, is_folder);
+  return is_own_folder_ || !decider.gits_reason.empty() ||
+         (decider.rule != nullptr && decider.rule->excludes);
 }
 
 std::string Scope::reason_to_leave_out(const Entry& entry) const {
   if (is_own_folder_) return "stage's own state and credentials";
-  const auto [rule, file, is_a_flag] = decider_for(entry.name, entry.kind == Kind::folder);
+  const auto [rule, file, is_a_flag, gits_reason] =
+      decider_for(entry.name, entry.kind == Kind::folder);
+  if (!gits_reason.empty()) return gits_reason;
   if (rule == nullptr || !rule->excludes) return filter_->limits.admit(entry) ? "" : "size or age";
   const std::string pattern = printable(rule->pattern.text());
   if (is_a_flag) return "--exclude " + pattern;
@@ -202,6 +213,10 @@ Result<Scope> Scope::enter(const Entry& folder) const {
   if (selection_ != nullptr) {
     const Selection& chosen = selection_->children.at(folder.name);
     inner.selection_ = chosen.whole ? nullptr : &chosen;
+  }
+  if (git_) {
+    const Decider decider = decider_for(folder.name, true);
+    inner.git_ = git_->enter(folder.name, decider.is_a_flag || decider.file != nullptr);
   }
   inner.depth_ = folder.target.empty() ? depth_ + 1 : 0;
   if (folder.target.empty()) {

@@ -4,8 +4,7 @@
 #include <memory>
 
 #include "sync/events.hpp"
-#include "sync/scan/ignore.hpp"
-#include "transports/transport.hpp"
+#include "sync/scan/git_scope.hpp"
 
 namespace stage {
 
@@ -63,6 +62,7 @@ struct Filter {
   OutsideLinks outside_links = OutsideLinks::ignore;
   bool is_of_a_source = true;
   bool read_ignore_files = true;
+  bool heeds_git = false;  ///< What git leaves out is left out, unless another rule takes it.
   Partition partition;
 
   [[nodiscard]] bool reads_through_links() const {
@@ -79,7 +79,9 @@ public:
   /// For the root, whose real path is `real_path`.
   Scope(const Filter& filter, const std::string& real_path);
 
-  /// Takes up the folder's .stageignore, if its listing has one.
+  /// The names that read_ignore_file() looks for in a listing.
+  [[nodiscard]] std::vector<std::string_view> names_of_rule_files() const;
+  /// Takes up the folder's .stageignore and git's rules, if its listing has them.
   Status read_ignore_file(Transport& source, const std::string& folder, const Listing& listing,
                           const Cancel& cancel);
 
@@ -98,7 +100,9 @@ public:
   /// Fails if `folder` is a followed link that leads back to where we came from.
   [[nodiscard]] Result<Scope> enter(const Entry& folder) const;
 
-  [[nodiscard]] std::size_t ignore_file_count() const { return ignore_files_.size(); }
+  [[nodiscard]] std::size_t ignore_file_count() const {
+    return ignore_files_.size() + (git_ ? git_->files_read() : 0);
+  }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& real_path() const { return real_paths_.back(); }
   /// How far up a relative link may go from here, and still mean the same in a copy.
@@ -114,6 +118,7 @@ private:
     const IgnoreRules::Rule* rule = nullptr;
     const IgnoreFile* file = nullptr;
     bool is_a_flag = false;
+    std::string gits_reason;
   };
   [[nodiscard]] Decider decider_for(std::string_view name, bool is_folder) const;
   void note_difference_from_rsync(const Entry& entry, Observer& observer) const;
@@ -127,6 +132,7 @@ private:
   std::size_t depth_ = 0;
   const Selection* selection_ = nullptr;
   std::vector<std::shared_ptr<const IgnoreFile>> ignore_files_;
+  std::optional<GitScope> git_;
   /// The real path of this folder, after those of the folders that held followed links.
   std::vector<std::string> real_paths_;
 };

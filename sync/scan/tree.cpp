@@ -16,11 +16,14 @@ constexpr std::size_t kMostFoldersAsked = 4000;
 /// For a folder whose whole listing is not at hand.
 Status look_for_ignore_file(Scope& scope, Transport& place, const std::string& folder,
                             const Cancel& cancel) {
-  auto found = apply_one(place, Change::inspect(join_path(folder, kIgnoreFile)), cancel);
-  if (found.is(ErrorKind::not_found)) return {};
-  STAGE_TRY(found);
-  found->entry.name = kIgnoreFile;
-  return scope.read_ignore_file(place, folder, {found->entry}, cancel);
+  Listing rule_files;
+  for (const std::string_view name : scope.names_of_rule_files()) {
+    auto found = apply_one(place, Change::inspect(join_path(folder, name)), cancel);
+    if (found.is(ErrorKind::not_found)) continue;
+    STAGE_TRY(found);
+    rule_files.emplace_back(found->entry).name = name;
+  }
+  return scope.read_ignore_file(place, folder, rule_files, cancel);
 }
 
 class TreeScanner {

@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/apply/move.hpp"
 #include "sync/apply/parents.hpp"
 #include "sync/copy/fingerprints.hpp"
 #include "sync/copy/temporary_names.hpp"
@@ -71,7 +72,23 @@ private:
     run.rules.keep_every_step = true;
     // A new time alone is not worth rewriting a gigabyte.
     run.rules.mends_times = run.rules.finds_duplicates = run.rules.replaces_singly = false;
-    return run_pipeline(run, *keeper_, *this);
+    STAGE_TRY(run_pipeline(run, *keeper_, *this));
+    return request_.options.move && applies() ? remove_packed_sources() : Status{};
+  }
+
+  Status remove_packed_sources() {
+    STAGE_ASSIGN(set_, read_shards(request_.destination, folder_, observer_, stop_));
+    // An unfinished set cannot be unpacked with exit 0, and would be the only copy.
+    if (!set_.is_whole())
+      return Error{ErrorKind::failed, "the shards are not complete",
+                   "mend what is named, and rerun"};
+    STAGE_TRY(refuse_moving_onto_itself(
+        mapping_, ledger().writer(),
+        {request_.source, request_.destination, observer_, throttle_, stop_}));
+    backup::Archive archive(request_.destination, folder_, set_.items());
+    members_.destination = archive.root();
+    return remove_verified_sources({request_.source, archive, observer_, throttle_, stop_},
+                                   request_.options.filter, pairs_, *keeper_);
   }
 
   /// Without the list, only the ledger can tell what a missing shard held.

@@ -157,6 +157,14 @@ private:
 
 }  // namespace
 
+std::vector<Problem> ShardSet::problems() const {
+  std::vector<Problem> all = flaws;
+  all.insert(all.end(), strangers.begin(), strangers.end());
+  for (const auto& [path, shard] : lost)
+    all.push_back({Problem::What::failed, path, lost_with(shard)});
+  return all;
+}
+
 bool ShardSet::has_unexplained_gap() const {
   return !list && !shards.empty() && shards.rbegin()->first > shards.size();
 }

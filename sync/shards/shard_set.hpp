@@ -37,6 +37,8 @@ struct ShardSet {
   std::map<std::uint32_t, std::uint32_t> names_taken;
 
   [[nodiscard]] bool is_whole() const { return flaws.empty() && strangers.empty() && lost.empty(); }
+  /// Whatever keeps it from being whole.
+  [[nodiscard]] std::vector<Problem> problems() const;
   /// Without a list, as in version 1, a gap may be a shard that was emptied or one that was lost.
   [[nodiscard]] bool has_unexplained_gap() const;
   /// Every member, with where it lies. Of two with one path, the later shard's counts.

@@ -8,15 +8,6 @@
 namespace stage {
 namespace {
 
-void report_what_is_amiss(const ShardSet& set, const std::string& label, Observer& observer) {
-  for (const auto* problems : {&set.flaws, &set.strangers}) {
-    for (const Problem& problem : *problems)
-      observer.on_problem({problem.what, join_path(label, problem.path), problem.cause});
-  }
-  for (const auto& [path, shard] : set.lost)
-    observer.on_problem({Problem::What::failed, join_path(label, path), lost_with(shard)});
-}
-
 /// A member whose folder has since become a file has nowhere to go.
 void report_shadowed(const ByName<backup::ArchivedItem>& items, const std::string& label,
                      Observer& observer) {
@@ -39,7 +30,8 @@ Status unpack_shards(const SyncRequest& request, const Mapping& mapping, Observe
   STAGE_ASSIGN(const ShardSet set, read_shards(request.source, folder, observer, cancel));
   if (set.shards.empty() && !set.list && set.is_whole())
     return usage_error(printable(folder) + " holds no shards", "leave out --unpack");
-  report_what_is_amiss(set, mapping.label, observer);
+  for (const Problem& problem : set.problems())
+    observer.on_problem({problem.what, join_path(mapping.label, problem.path), problem.cause});
 
   SyncOptions options = request.options;
   // The ignore files in shards had their say when those were packed.

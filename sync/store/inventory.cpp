@@ -59,6 +59,8 @@ private:
       stock_.unfinished.emplace(number, path);
     } else if (path == fmt::format("{}{}", kCopying, number)) {
       stock_.copying_after = number;
+    } else if (const auto visit = Visit::parse(path)) {
+      stock_.visits.insert(*visit);
     }
   }
 

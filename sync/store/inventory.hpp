@@ -5,6 +5,7 @@
 
 #include "sync/state/record.hpp"
 #include "sync/store/layout.hpp"
+#include "sync/store/visits.hpp"
 
 namespace stage::backup {
 
@@ -54,6 +55,7 @@ struct Inventory {
   std::map<std::uint32_t, std::string> unfinished;
   /// A push is making this a newer copy. Until it ends, no manifest after this one counts.
   std::optional<std::uint32_t> copying_after;
+  std::set<Visit> visits;
   /// Our temporary files, and indexes without a tar.
   std::vector<std::string> litter;
 

@@ -18,7 +18,8 @@ constexpr std::string_view kPacks = ".stage/packs";
 constexpr std::string_view kDamaged = ".stage/damaged";
 constexpr std::string_view kAside = ".stage/aside";
 constexpr std::string_view kLock = ".stage/lock";
-/// What the names of two kinds of mark start with. A number follows.
+/// What the names of three kinds of mark start with.
+constexpr std::string_view kVisited = ".stage/last-";
 constexpr std::string_view kUnfinished = ".stage/unfinished";
 constexpr std::string_view kCopying = ".stage/copying-after-";
 

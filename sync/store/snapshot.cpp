@@ -54,7 +54,8 @@ std::map<std::uint32_t, std::int64_t> limits_for_the_rest(const Snapshots& snaps
 }  // namespace
 
 std::optional<Snapshot> Snapshot::parse(const Row& row) {
-  if (row.size() != 10) return std::nullopt;
+  const bool is_a_removal = row.size() == 11 && row[10] == "rm";
+  if (row.size() != 10 && !is_a_removal) return std::nullopt;
   const auto number = parse_integer<std::uint32_t>(row[1]);
   const auto time = parse_integer<std::int64_t>(row[2]);
   const auto* state = std::ranges::find(kSnapshotStates, row[3]);
@@ -63,15 +64,17 @@ std::optional<Snapshot> Snapshot::parse(const Row& row) {
   const auto count = [&row](std::size_t field) {
     return parse_integer<std::uint64_t>(row[field]).value_or(0);
   };
-  return Snapshot{*number,  *time,    static_cast<State>(state - kSnapshotStates.begin()),
-                  text(4),  text(5),  count(6),
-                  count(7), count(8), text(9)};
+  return Snapshot{*number,     *time,    static_cast<State>(state - kSnapshotStates.begin()),
+                  text(4),     text(5),  count(6),
+                  count(7),    count(8), text(9),
+                  is_a_removal};
 }
 
 std::string Snapshot::row() const {
-  return fmt::format("run\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}", number, time,
+  return fmt::format("run\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}{}", number, time,
                      kSnapshotStates.at(static_cast<std::size_t>(state)), escape_field(host),
-                     escape_field(source), added, changed, vanished, escape_field(tag));
+                     escape_field(source), added, changed, vanished, escape_field(tag),
+                     is_a_removal ? "\trm" : "");
 }
 
 std::uint32_t last_finished_in(const Snapshots& snapshots) {
@@ -79,6 +82,14 @@ std::uint32_t last_finished_in(const Snapshots& snapshots) {
     if (next->second.is_complete()) return next->first;
   }
   return 0;
+}
+
+std::uint32_t number_for(const Version& version, const Snapshots& snapshots) {
+  for (auto next = snapshots.lower_bound(version.first);
+       next != snapshots.end() && version.was_in(next->first); ++next) {
+    if (next->second.state != Snapshot::State::damaged) return next->first;
+  }
+  return std::min(version.last, snapshots.empty() ? 0 : snapshots.rbegin()->first);
 }
 
 Timeline::Timeline(const Snapshots& snapshots, std::int64_t now) {

@@ -26,6 +26,8 @@ struct Snapshot {
   std::uint64_t changed = 0;
   std::uint64_t vanished = 0;
   std::string tag;
+  /// `stage rm` made it, and did not look at the rest of the source.
+  bool is_a_removal = false;
 
   static std::optional<Snapshot> parse(const Row& row);
   [[nodiscard]] std::string row() const;
@@ -37,6 +39,9 @@ using Snapshots = std::map<std::uint32_t, Snapshot>;
 
 /// The number of the newest complete one, or 0.
 std::uint32_t last_finished_in(const Snapshots& snapshots);
+
+/// The first snapshot with this version that has not been pruned, or else its last.
+std::uint32_t number_for(const Version& version, const Snapshots& snapshots);
 
 /// When the snapshots were made. Their order is certain, so a time that goes against it, or lies in
 /// the future, came from a wrong clock.

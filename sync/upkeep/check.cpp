@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sync/copy/whole_files.hpp"
+#include "sync/relayed_observer.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/upkeep/read_copies.hpp"
 
@@ -143,9 +144,30 @@ Status check(const CheckRequest& request, CheckResult& result, Observer& observe
   const ReadingOptions options{.depth = Depth::all_snapshots,
                                .bytes_per_second = request.bytes_per_second,
                                .is_strict = true};
-  return read_backup(request.backup, options, observer, cancel, [&](const Reading& reading) {
-    return Checker(request, reading, result).check(observer);
-  });
+  struct Verdict final : RelayedObserver {
+    using RelayedObserver::RelayedObserver;
+    void on_problem(const Problem& problem) override {
+      if (problem.is_failure()) has_failed = true;
+      RelayedObserver::on_problem(problem);
+    }
+    std::atomic<bool> has_failed = false;
+  } verdict(observer);
+  Store checked{request.backup.place, request.backup.root};
+  Standing standing;
+  STAGE_TRY(read_backup(request.backup, options, verdict, cancel, [&](const Reading& reading) {
+    standing = standing_of(reading.store);
+    checked.inventory.visits = reading.store.inventory.visits;
+    checked.is_version_1 = reading.store.is_version_1;
+    return Checker(request, reading, result).check(verdict);
+  }));
+  standing.is_damaged = verdict.has_failed;
+  standing.last_check = note_visit(checked,
+                                   verdict.has_failed  ? Visit::Of::fault
+                                   : request.read_data ? Visit::Of::read
+                                                       : Visit::Of::check,
+                                   cancel);
+  result.standing = standing;
+  return {};
 }
 
 }  // namespace stage::backup

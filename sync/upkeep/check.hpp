@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sync/store/reading.hpp"
+#include "sync/upkeep/standing.hpp"
 
 namespace stage::backup {
 
@@ -18,6 +19,7 @@ struct CheckResult {
   std::uint64_t versions = 0;
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_to_read = 0;
+  std::optional<Standing> standing;  ///< If it came to its end.
 };
 
 /// Reports what a backup lacks.

@@ -64,6 +64,7 @@ public:
       STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(folder))}, cancel_));
     STAGE_TRY(repack(
         writer_, packs_to_rewrite(), [this](PackId pack) { count_rewritten(pack); }, ends_));
+    result_.standing = standing_of(store_);
     return store_.catalog.layers.empty() ? Status{} : add_missing_spare(writer_, cancel_);
   }
 

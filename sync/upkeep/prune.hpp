@@ -3,6 +3,7 @@
 #include "sync/state/folder_lock.hpp"
 #include "sync/store/reading.hpp"
 #include "sync/upkeep/retention.hpp"
+#include "sync/upkeep/standing.hpp"
 
 namespace stage::backup {
 
@@ -24,6 +25,7 @@ struct PruneResult {
   std::uint64_t bytes_freed = 0;
   std::uint64_t files_retired = 0;
   bool has_a_standing_loss = false;
+  std::optional<Standing> standing;
 };
 
 Status prune(const PruneRequest& request, PruneResult& result, Observer& observer,

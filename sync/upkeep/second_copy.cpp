@@ -238,6 +238,11 @@ private:
     for (const auto& [number, path] : copy_.inventory.unfinished) {
       if (!original_.inventory.unfinished.contains(number)) ended.push_back(copy_.at(path));
     }
+    for (const Visit& visit : copy_.inventory.visits) {
+      const bool is_its_own = visit.is_a_check() && visit.counts_for(copy_);
+      if (!is_its_own && !original_.inventory.visits.contains(visit))
+        ended.push_back(copy_.at(visit.path()));
+    }
     // The engine has seen to its own.
     for (const std::string& path : copy_.inventory.litter) {
       const auto whose = writer_of_temporary(name_of(path));

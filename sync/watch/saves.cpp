@@ -18,13 +18,15 @@ constexpr Millis kOpenFileDelay{2'000};
 bool SaveWatcher::is_wanted(const FolderEvent& event) const {
   if (writer_of_temporary(event.name)) return false;
   const auto scope = scopes_.find(event.folder);
-  return scope == scopes_.end() || event.name == kIgnoreFile ||
+  return scope == scopes_.end() ||
+         std::ranges::count(scope->second.names_of_rule_files(), event.name) > 0 ||
          !scope->second.ignores(event.name, event.is_folder);
 }
 
 void SaveWatcher::take(const std::string& path, Saves& saves) {
   saves.paths.insert(path);
   saves.reach_further |= name_of(path) == kIgnoreFile ||
+                         (options_.filter.heeds_git && name_of(path) == kGitIgnoreFile) ||
                          options_.markers.excludes(name_of(path), false).value_or(false);
   being_written_.erase(path);
 }

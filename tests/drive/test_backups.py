@@ -174,3 +174,14 @@ class TwoMachines(BackupCase):
 
     def test_two_first_backups_make_the_folder_at_once(self) -> None:
         self.race("Backups")
+
+    def test_a_namesake_that_stays_is_used_though_its_time_is_later(self) -> None:
+        def make_it_first(request: Request) -> None:
+            if is_create(request) and b'"name":"Backups"' in request.body:
+                self.drive.before_request = lambda _: None
+                self.stage("push", "src/a.txt", "drive:Backups/", environment=self.other_machine())
+                self.browser.item("Backups").created_ms += 60_000
+
+        self.drive.before_request = make_it_first
+        self.stage("backup", "--timeout", "3s", "src", PLACE)
+        self.assert_on_drive(FOLDER, self.tree("src"))

@@ -33,6 +33,14 @@ class Resuming(ExecCase):
             self.job('rm -rf got; cp -R "$STAGE_OUT" got')
             self.assertEqual(self.tree("got"), self.tree("first") | {"step_2/b.csv": b"2", "step_2/log": b"2"})
 
+    def test_a_folder_that_was_seen_emptied_still_shows_what_the_next_lacks(self) -> None:
+        self.write("first", {"checkpoint-1/a.pt": WHOLE, "checkpoint-1/b.json": b"{}"})
+        self.write("second", {"checkpoint-2/a.pt": WHOLE})
+        self.job('cp -R first/. "$STAGE_OUT"')
+        self.job('rm "$STAGE_OUT"/*/*; cp -R second/. "$STAGE_OUT"; sleep 2; rmdir "$STAGE_OUT/checkpoint-1"; exit 3',
+                 "--out", "saved", "--every", "1s", code=3)
+        self.assertIn("has ./checkpoint-1/a.pt ./checkpoint-1/b.json\n", self.job(LIST_OUT))
+
     def test_a_shared_folder_is_only_added_to(self) -> None:
         flags = ("--out", "saved", "--dir", "run")
         self.write("run", {"last.ckpt": WHOLE, "purged": b"1", "edited": b"1"})

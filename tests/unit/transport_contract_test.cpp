@@ -209,7 +209,7 @@ TEST_P(Contract, AChecksumIsRightOrNotGiven) {
     EXPECT_EQ(sum, expected.finish_hex());
     ++answers;
   };
-  EXPECT_TRUE(place_->checksum(paths, check, cancel_));
+  EXPECT_TRUE(place_->checksum(paths, Algorithm::sha256, check, cancel_));
   EXPECT_EQ(answers, place_->can_checksum(cancel_) ? odd_names.size() : 0);
 }
 

@@ -66,12 +66,24 @@ private:
     folders_.note_empty(made.id);
     if (!change_.exclusive) return made;
 
-    // If two runs make the folder at once, both must use the older of the two.
-    STAGE_ASSIGN(const std::vector<Node> rivals, rivals_of(drive_, made, cancel_));
-    if (rivals.empty() || made.comes_before(rivals[0])) return made;
-    STAGE_TRY(items_.trash(made.id, cancel_));
-    folders_.drop(change_.path, made);
-    return rivals[0];
+    return settle_with_rivals(made);
+  }
+
+  /// If two runs make the folder at once, the later gives way. One that does not may have looked
+  /// before ours could be seen, and then it is for us to.
+  Result<Node> settle_with_rivals(const Node& made) {
+    for (http::Retries retries(items_.api().timeout() / 6);;) {
+      STAGE_ASSIGN(const std::vector<Node> rivals, rivals_of(drive_, made, cancel_));
+      if (rivals.empty()) return made;
+      if (made.comes_before(rivals[0])) {
+        if (retries.wait(cancel_)) continue;
+        STAGE_ASSIGN(const Children inside, folders_.children(made.id, Steady::now(), cancel_));
+        if (!inside.empty()) return made;
+      }
+      STAGE_TRY(items_.trash(made.id, cancel_));
+      folders_.drop(change_.path, made);
+      return rivals[0];
+    }
   }
 
   Result<Node> make_link() {

@@ -48,12 +48,14 @@ Status DriveTransport::apply(const std::vector<Change>& changes, const ChangeSin
   return apply_changes(drive_, changes, sink, cancel);
 }
 
-Status DriveTransport::checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
-                                const Cancel& cancel) {
+Status DriveTransport::checksum(const std::vector<std::string>& paths, Algorithm algorithm,
+                                const ChecksumSink& sink, const Cancel& cancel) {
+  if (algorithm != Algorithm::sha256 && algorithm != Algorithm::md5) return {};
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const auto file = drive_.folders.find(paths[i], cancel);
     STAGE_TRY(http::run_failure_in(file));
-    if (file && !file->sha256.empty()) sink(i, file->sha256);
+    const std::string sum = !file ? "" : algorithm == Algorithm::md5 ? file->md5 : file->sha256;
+    if (!sum.empty()) sink(i, sum);
   }
   return {};
 }

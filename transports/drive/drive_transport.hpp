@@ -26,8 +26,8 @@ public:
                const Cancel& cancel) override;
 
   bool can_checksum(const Cancel& /*cancel*/) override { return true; }
-  Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
-                  const Cancel& cancel) override;
+  Status checksum(const std::vector<std::string>& paths, Algorithm algorithm,
+                  const ChecksumSink& sink, const Cancel& cancel) override;
   std::optional<Digest> recorded_digest(const std::string& path, const Stamp& stamp,
                                         const Cancel& cancel) override;
   [[nodiscard]] std::shared_ptr<Checksum> start_checksum() const override {

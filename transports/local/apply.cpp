@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "transports/local/posix.hpp"
+#include "transports/local/slow_disk.hpp"
 
 namespace stage::local {
 namespace {
@@ -103,7 +104,8 @@ Status apply_changes(const std::vector<Change>& changes, const ChangeSink& sink,
       sink(index, std::move(outcome));
     }
   };
-  return changes.empty() ? Status{} : run_workers(work, cancel);
+  return changes.empty() ? Status{}
+                         : run_workers(work, cancel, std::min(changes.size(), kCallsInFlight));
 }
 
 }  // namespace stage::local

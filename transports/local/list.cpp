@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "transports/local/posix.hpp"
+#include "transports/local/slow_disk.hpp"
 
 namespace stage::local {
 namespace {
@@ -27,6 +28,32 @@ void follow(const std::string& path, Entry& link) {
   if (link.kind != Kind::folder) link.target.clear();
 }
 
+/// Fewer than a batch only at the end.
+Result<std::vector<std::string>> next_names(DIR* folder) {
+  std::vector<std::string> names;
+  while (names.size() < kSeenBatch) {
+    errno = 0;
+    const dirent* item = ::readdir(folder);
+    if (item == nullptr && errno != 0) return error_from_errno(errno);
+    if (item == nullptr) break;
+    if (is_plain_name(item->d_name)) names.emplace_back(item->d_name);
+  }
+  return names;
+}
+
+Result<Entry> look_at_name(const ListRequest& request, int folder_fd, const std::string& name) {
+  auto entry = entry_at(folder_fd, name);
+  // A refusal is the folder's, and would come for every name.
+  if (!entry && request.is_a_source && !entry.is(ErrorKind::denied) &&
+      !entry.is(ErrorKind::not_found))
+    return unseen_entry(name, entry.error().message);
+  if (!entry) return entry;
+  if (request.follow_links && entry->kind == Kind::link)
+    follow(join_path(request.path, name), *entry);
+  entry->name = name;
+  return entry;
+}
+
 Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Cancel& cancel) {
   Fd fd(open_noatime(request.path, O_DIRECTORY));
   STAGE_TRY(checked(fd.get()));
@@ -35,35 +62,25 @@ Result<Listing> list_folder(const ListRequest& request, ListSink& sink, const Ca
   const int folder_fd = fd.release();
 
   Listing listing;
-  while (!cancel.requested()) {
-    errno = 0;
-    const dirent* item = ::readdir(folder.get());
-    if (item == nullptr && errno != 0) return error_from_errno(errno);
-    if (item == nullptr) {
-      sink.on_seen(listing.size() % kSeenBatch);
-      sort_listing(listing);
-      return listing;
+  for (;;) {
+    STAGE_ASSIGN(const std::vector<std::string> names, next_names(folder.get()));
+    std::vector<Result<Entry>> entries(names.size(), Entry());
+    call_for_each(
+        names.size(),
+        [&](std::size_t i) { entries[i] = look_at_name(request, folder_fd, names[i]); }, cancel);
+    if (cancel.requested()) return cancelled_error();
+    for (Result<Entry>& entry : entries) {
+      if (entry.is(ErrorKind::not_found)) continue;
+      STAGE_TRY(entry);
+      listing.push_back(std::move(*entry));
     }
-    std::string name = item->d_name;
-    if (!is_plain_name(name)) continue;
-    auto entry = entry_at(folder_fd, name);
-    if (entry.is(ErrorKind::not_found)) continue;
-    // A refusal is the folder's, and would come for every name.
-    if (!entry && request.is_a_source && !entry.is(ErrorKind::denied))
-      entry = unseen_entry(name, entry.error().message);
-    STAGE_TRY(entry);
-    if (request.follow_links && entry->kind == Kind::link) {
-      follow(join_path(request.path, name), *entry);
-    }
-    entry->name = std::move(name);
-    listing.push_back(std::move(*entry));
-    if (listing.size() % kSeenBatch == 0) sink.on_seen(kSeenBatch);
-    if (request.in_parts && listing.size() == kNamesInAPart) {
-      sort_listing(listing);
-      sink.on_part(request.job, std::exchange(listing, {}));
-    }
+    sink.on_seen(names.size());
+    const bool is_done = names.size() < kSeenBatch;
+    if (!is_done && (!request.in_parts || listing.size() < kNamesInAPart)) continue;
+    sort_listing(listing);
+    if (is_done) return listing;
+    sink.on_part(request.job, std::exchange(listing, {}));
   }
-  return cancelled_error();
 }
 
 }  // namespace
@@ -75,7 +92,7 @@ Status list_folders(Queue<ListRequest>& folders, ListSink& sink, const Cancel& c
       if (!listing.is(ErrorKind::cancelled)) sink.on_listed(request->job, std::move(listing));
     }
   };
-  return run_workers(work, cancel);
+  return run_workers(work, cancel, kCallsInFlight);
 }
 
 }  // namespace stage::local

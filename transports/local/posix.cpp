@@ -22,8 +22,6 @@
 namespace stage::local {
 namespace {
 
-constexpr int kWorkers = 4;
-
 Kind kind_of(mode_t mode) {
   if (S_ISREG(mode)) return Kind::file;
   if (S_ISDIR(mode)) return Kind::folder;
@@ -161,9 +159,9 @@ Status publish(const std::string& temporary, const std::string& path,
   return checked(::rename(temporary.c_str(), path.c_str()));
 }
 
-Status run_workers(const std::function<void()>& work, const Cancel& cancel) {
+Status run_workers(const std::function<void()>& work, const Cancel& cancel, std::size_t count) {
   std::vector<std::thread> threads;
-  for (int i = 1; i < kWorkers; ++i) threads.emplace_back(work);
+  for (std::size_t i = 1; i < count; ++i) threads.emplace_back(work);
   work();
   for (std::thread& thread : threads) thread.join();
   return cancel.requested() ? cancelled_error() : Status{};

@@ -28,7 +28,7 @@ Status add_name(const std::string& file, const std::string& name);
 Status publish(const std::string& temporary, const std::string& path,
                const std::optional<Stamp>& replaces);
 
-/// Runs `work` on the calling thread and on a few more, and says whether it was cancelled.
-Status run_workers(const std::function<void()>& work, const Cancel& cancel);
+/// Runs `work` on `count` threads, the calling one among them, and says whether it was cancelled.
+Status run_workers(const std::function<void()>& work, const Cancel& cancel, std::size_t count = 4);
 
 }  // namespace stage::local

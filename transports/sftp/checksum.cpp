@@ -4,32 +4,15 @@
 
 #include "base/digest.hpp"
 #include "base/random.hpp"
-#include "base/text.hpp"
+#include "base/sum_line.hpp"
 #include "transports/sftp/command.hpp"
 
 namespace stage::sftp {
 namespace {
 
-constexpr std::size_t kSumDigits = 64;
 constexpr Millis kProbePatience{10'000};
 /// Long enough to hash a few hundred gigabytes. After that the files are read back.
 constexpr Millis kHashPatience{1'800'000};
-
-/// The sum and the name in a line of sha256sum, which marks escaped names with a backslash.
-std::optional<std::pair<std::string, std::string>> parse_line(std::string_view line) {
-  const bool escaped = line.starts_with('\\');
-  if (escaped) line.remove_prefix(1);
-  if (line.size() < kSumDigits + 3 || !from_hex(line.substr(0, kSumDigits))) return std::nullopt;
-  std::string name;
-  for (std::size_t i = kSumDigits + 2; i < line.size(); ++i) {
-    if (escaped && line[i] == '\\' && ++i < line.size()) {
-      name += line[i] == 'n' ? '\n' : line[i] == 'r' ? '\r' : line[i];
-    } else if (i < line.size()) {
-      name += line[i];
-    }
-  }
-  return std::pair(std::string(line.substr(0, kSumDigits)), name);
-}
 
 }  // namespace
 
@@ -52,7 +35,7 @@ bool has_sha256sum(Session& session, const Cancel& cancel) {
 }
 
 // Names travel on stdin, ended by NUL, so no shell ever reads one.
-Status checksum_files(Session& session, const std::vector<std::string>& paths,
+Status checksum_files(Session& session, const std::vector<std::string>& paths, Algorithm algorithm,
                       const ChecksumSink& sink, const Cancel& cancel) {
   std::unordered_multimap<std::string_view, std::size_t> unanswered;
   std::string names;
@@ -61,15 +44,17 @@ Status checksum_files(Session& session, const std::vector<std::string>& paths,
     names += paths[i] + '\0';
   }
   const std::string marker = "stage-" + random_hex(16);
-  Command sums(session, "sh -c 'echo; echo " + marker + "; exec xargs -0 sha256sum -- 2>/dev/null'",
+  Command sums(session,
+               "sh -c 'echo; echo " + marker + "; exec xargs -0 " + word_for(algorithm) +
+                   "sum -- 2>/dev/null'",
                std::move(names));
 
   bool past_noise = false;
   while (const auto line = sums.next_line(past_noise ? kHashPatience : session.timeout(), cancel)) {
-    const auto parsed = past_noise ? parse_line(*line) : std::nullopt;
+    const auto parsed = past_noise ? parse_sum_line(*line) : std::nullopt;
     past_noise |= *line == marker;
-    if (!parsed) continue;
-    if (const auto asked = unanswered.extract(parsed->second)) sink(asked.mapped(), parsed->first);
+    if (!parsed || parsed->sum.algorithm != algorithm) continue;
+    if (const auto asked = unanswered.extract(parsed->path)) sink(asked.mapped(), parsed->sum.hex);
     if (unanswered.empty()) break;
   }
   return cancel.requested() ? cancelled_error() : Status{};

@@ -163,10 +163,10 @@ bool SftpTransport::can_checksum(const Cancel& cancel) {
   return has_sha256sum_;
 }
 
-Status SftpTransport::checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
-                               const Cancel& cancel) {
+Status SftpTransport::checksum(const std::vector<std::string>& paths, Algorithm algorithm,
+                               const ChecksumSink& sink, const Cancel& cancel) {
   if (paths.empty() || !can_checksum(cancel)) return {};
-  return checksum_files(*session(), paths, sink, cancel);
+  return checksum_files(*session(), paths, algorithm, sink, cancel);
 }
 
 Result<std::map<std::string, std::string>> SftpTransport::linked_files(const std::string& folder,

@@ -36,8 +36,8 @@ public:
   Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
                const Cancel& cancel) override;
   bool can_checksum(const Cancel& cancel) override;
-  Status checksum(const std::vector<std::string>& paths, const ChecksumSink& sink,
-                  const Cancel& cancel) override;
+  Status checksum(const std::vector<std::string>& paths, Algorithm algorithm,
+                  const ChecksumSink& sink, const Cancel& cancel) override;
   Result<std::map<std::string, std::string>> linked_files(const std::string& folder,
                                                           const Cancel& cancel) override;
   std::uint32_t own_user(const Cancel& cancel) override;

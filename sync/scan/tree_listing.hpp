@@ -20,4 +20,9 @@ struct TreeListing {
 Status list_tree(Transport& place, const std::string& root, const TreeListing& listing,
                  Observer& observer, const Cancel& cancel);
 
+/// The same for several at once. `take` stands in for `on_entry`, and is given the root's number.
+Status list_trees(Transport& place, const std::map<std::size_t, std::string>& roots,
+                  const TreeListing& listing, const std::function<void(std::size_t, Entry)>& take,
+                  Observer& observer, const Cancel& cancel);
+
 }  // namespace stage

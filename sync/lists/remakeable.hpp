@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+namespace stage::lists {
+
+/// A kind of folder that can be made again. See remakeable.txt.
+struct Remakeable {
+  std::string sign;  ///< With a slash before it.
+  bool is_inside = false;
+  std::string what;
+  bool is_a_cache = false;
+};
+
+/// The kind that this absolute path is a sign of, or null.
+const Remakeable* remakeable_by(std::string_view path, bool is_folder);
+
+}  // namespace stage::lists
