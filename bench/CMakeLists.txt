@@ -6,3 +6,8 @@ add_executable(stage-link link.cpp)
 target_compile_features(stage-link PRIVATE cxx_std_20)
 # A slow link would be timed in place of the tools, so optimise whatever the build type.
 target_compile_options(stage-link PRIVATE -O2)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_library(slow-disk MODULE slow_disk.cpp)
+  target_compile_features(slow-disk PRIVATE cxx_std_20)
+endif()

@@ -73,7 +73,7 @@ def idle_shares(*pids: int) -> list[str]:
 def main() -> int:
     stage = tools.stage(Path(sys.argv[1]).absolute() if sys.argv[1:] else BUILT_STAGE)
     with scratch_folder(Path("/dev/shm")) as home, running_hosts(home, LinkShape()) as hosts:
-        source = dataset_in(home / "datasets", "project")
+        source = dataset_in(home / "datasets", "sample")
         environment = client_environment(home)
         copies = {"stage": home / "ours", "rsync": home / "theirs"}
         pushes = {name: tool.commands["push"](tools.Transfer("far-sftp", hosts.ssh_config, source, copies[name]))

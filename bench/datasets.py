@@ -54,7 +54,8 @@ class Project:
 DATASETS: dict[str, SmallFiles | LargeFile | Project] = {
     "handful": Project(32, ("bin", "docs", "logs", "src", "src/models", "src/tools")),
     "few": SmallFiles(folders=20, files_per_folder=25, smallest=KIB, largest=15 * KIB),
-    "project": SmallFiles(folders=50, files_per_folder=100, smallest=KIB, largest=15 * KIB),
+    "sample": SmallFiles(folders=50, files_per_folder=100, smallest=KIB, largest=15 * KIB),
+    "flat": SmallFiles(folders=1, files_per_folder=5000, smallest=KIB, largest=15 * KIB),
     "images": SmallFiles(folders=500, files_per_folder=100, smallest=KIB, largest=15 * KIB),
     "million": SmallFiles(folders=5000, files_per_folder=200, smallest=64, largest=512),
     "million-flat": SmallFiles(folders=1, files_per_folder=1_000_000, smallest=64, largest=512),

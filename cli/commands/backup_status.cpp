@@ -1,7 +1,9 @@
 #include "cli/commands/backup_status.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/output/columns.hpp"
 
@@ -12,9 +14,10 @@ using backup::Visit;
 
 std::string check_in_words(const std::optional<Visit>& check, std::int64_t now) {
   if (!check) return "never";
-  return format_age(now - check->time) + (check->of == Visit::Of::fault  ? ", FAILED"
-                                          : check->of == Visit::Of::read ? ", read"
-                                                                         : "");
+  return format_age(now - check->time) + " ago" +
+         (check->of == Visit::Of::fault  ? ", FAILED"
+          : check->of == Visit::Of::read ? ", read"
+                                         : "");
 }
 
 }  // namespace
@@ -62,6 +65,12 @@ bool BackupStatus::print(Console& console) const {
                 i > 0 && !troubles_of(backups_[i - 1]).empty() ? Colour::red : Colour::none);
   bool is_well = true;
   for (const backup::KnownBackup& backup : backups_) {
+    // It may be on a disk that is unplugged, which is no cause for alarm.
+    if (backup.place.starts_with('/') &&
+        ::access(join_path(backup.place, backup::kOwnFolder).c_str(), F_OK) != 0)
+      console.say(
+          printable(backup.place) + " is not there now; if it has gone for good, --forget it",
+          Colour::yellow);
     for (const Trouble& trouble : troubles_of(backup)) {
       console.result(printable(backup.place) + ' ' + trouble.text, Colour::red);
       is_well = false;

@@ -82,8 +82,13 @@ private:
       if (!agrees) return Error{ErrorKind::guard, "nothing was removed"};
     }
     Report report(context.console, tally_, dry_run_);
-    for (std::size_t i = 0; i < named.size(); ++i)
+    for (std::size_t i = 0; i < named.size(); ++i) {
+      for (const Doomed& name : dry_run_ ? std::vector<Doomed>() : named[i].names) {
+        if (name.entry.kind == Kind::folder)
+          backup::Acquaintance(context.state().folder, *named[i].place, {name.path}).forget();
+      }
       STAGE_TRY(remove_all(*named[i].place, listed[i], dry_run_, report, context.interrupted));
+    }
     return {};
   }
 

@@ -71,6 +71,10 @@ void Acquaintance::refresh(const Standing& standing) const {
   backup->write();
 }
 
+void Acquaintance::forget() const {
+  for (const char* suffix : {".known", ".written", ".loss"}) ::unlink((stem_ + suffix).c_str());
+}
+
 std::string Acquaintance::note_loss(bool stands) const {
   const std::string path = stem_ + ".loss";
   if (!stands) ::unlink(path.c_str());

@@ -23,6 +23,9 @@ public:
   /// After another command, if it is known.
   void refresh(const Standing& standing) const;
 
+  /// For a backup that the user has removed.
+  void forget() const;
+
   /// Gives the file that is there for as long as a loss stands, or "" if there is none.
   std::string note_loss(bool stands) const;
 

@@ -34,6 +34,17 @@ std::string as_meant(std::string_view path) {
   return tidy_path(replaced(trimmed(path), '\\', "/"));
 }
 
+/// The file at hand that a line is about, if `folder` is the one at hand.
+std::optional<std::string> file_for(const std::string& listed, std::string_view folder,
+                                    FilesAtHand& files) {
+  for (const std::string& path :
+       {tidy_path(listed), tidy_path(without_percents(listed)), as_meant(listed)}) {
+    if (is_within(path, folder) && files.paths.contains(Digest::of(path_below(folder, path))))
+      return path_below(folder, path);
+  }
+  return std::nullopt;
+}
+
 /// The folder of the list that is the one at hand: the whole, unless more files fit another.
 std::string folder_at_hand(const std::vector<SumLine>& lines, FilesAtHand& files) {
   std::vector<std::string> paths;
@@ -44,11 +55,11 @@ std::string folder_at_hand(const std::vector<SumLine>& lines, FilesAtHand& files
     while (!is_within(path, shared)) shared = shared == "/" ? "" : parent_of(shared);
   }
   std::map<std::string_view, std::size_t> fitting{{"", 0}};
-  for (const std::string& path : paths) {
-    for (std::string_view folder = path; !folder.empty();) {
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    for (std::string_view folder = paths[i]; !folder.empty();) {
       folder = folder == "/" ? "" : parent_of(folder);
       if (files.are_picked || is_within(shared, folder) || name_of(folder) == files.folder)
-        fitting[folder] += files.paths.contains(Digest::of(path_below(folder, path))) ? 1 : 0;
+        fitting[folder] += file_for(lines[i].path, folder, files) ? 1 : 0;
     }
   }
   const auto rank = [&files](const auto& folder) {
@@ -59,11 +70,8 @@ std::string folder_at_hand(const std::vector<SumLine>& lines, FilesAtHand& files
 
 std::optional<std::string> path_at_hand(const std::string& listed, const std::string& folder,
                                         FilesAtHand& files) {
+  if (auto file = file_for(listed, folder, files)) return file;
   const std::string meant = as_meant(listed);
-  for (const std::string& path : {tidy_path(listed), tidy_path(without_percents(listed)), meant}) {
-    if (is_within(path, folder) && files.paths.contains(Digest::of(path_below(folder, path))))
-      return path_below(folder, path);
-  }
   if (files.are_picked || !is_within(meant, folder)) return std::nullopt;
   return folder.empty() ? meant : path_below(folder, meant);
 }

@@ -16,6 +16,7 @@
 #include "sync/state/journal.hpp"
 #include "sync/state/ledger_rows.hpp"
 #include "sync/store/catalog.hpp"
+#include "sync/sums/sum_list.hpp"
 #include "transports/sftp/lane.hpp"
 
 namespace stage::fuzz {
@@ -128,6 +129,8 @@ void places(std::string_view bytes) {
 void git_indexes(std::string_view bytes) {
   if (git::essence_of_index(bytes))
     require(bytes.starts_with("DIRC"), "only an index has an essence");
+  if (const auto paths = git::paths_in_index(bytes))
+    require(paths->size() < bytes.size(), "each path has an entry");
   require(git::objects_in("pack", bytes).size() <= bytes.size() / 20, "a count claims no memory");
 }
 
@@ -151,13 +154,27 @@ void ignore_rules(std::string_view bytes) {
           "CRLF changes nothing");
 }
 
+void sum_lists(std::string_view bytes) {
+  const auto list = SumList::parse(bytes, "SUMS");
+  require_safe_message(list);
+  if (!list) return;
+  for (const auto& [sum, path] : list->lines) {
+    const auto again = parse_sum_line(format_sum_line(sum.hex, path));
+    require(again && again->sum == sum && tidy_path(again->path) == tidy_path(path),
+            "a line is written as it was read");
+  }
+  FilesAtHand files{"data"};
+  files.paths.insert(Digest::of("c"));
+  require_safe_message(match_paths(*list, files));
+}
+
 }  // namespace
 
 const std::map<std::string, void (*)(std::string_view)>& targets() {
   static const std::map<std::string, void (*)(std::string_view)> kTargets{
-      {"sftp", sftp_replies},     {"manifest", manifests}, {"ledger", ledgers},
-      {"quota", quota_reports},   {"place", places},       {"ignore", ignore_rules},
-      {"git-index", git_indexes}, {"format", file_formats}};
+      {"sftp", sftp_replies},     {"manifest", manifests},  {"ledger", ledgers},
+      {"quota", quota_reports},   {"place", places},        {"ignore", ignore_rules},
+      {"git-index", git_indexes}, {"format", file_formats}, {"sums", sum_lists}};
   return kTargets;
 }
 

@@ -123,6 +123,12 @@ class Readme(DocsCase):
         self.assert_files(self.tree("results/run42"), RUN)
         self.assertEqual(self.tree("backups/run42")["log.txt"], RUN["log.txt"])
 
+    @follows("README.md", "Over quota")
+    def test_over_quota(self) -> None:
+        self.follow("stage backup narval:scratch/run42 ~/backups/run42")
+        self.assertIn("100%", self.follow())
+        self.assertEqual(self.tree("far/scratch"), {})
+
     @follows("README.md", "A nightly backup, verified")
     def test_a_nightly_backup(self) -> None:
         self.follow()
@@ -216,6 +222,21 @@ class OtherPages(DocsCase):
     def test_shards(self) -> None:
         self.follow()
         self.assertIn("shard-000001.tar", self.tree("far/projects/def-philg/imagenet"))
+
+    @follows("room.md")
+    def test_freeing_room(self) -> None:
+        for folder in ("env", "run41"):
+            self.write(f"far/scratch/{folder}", FILES)
+        self.follow()
+        self.assertEqual(sorted(os.listdir(self.work / "far/scratch")), ["packed", "run42"])
+
+    @follows("inside.md")
+    def test_looking_inside(self) -> None:
+        self.assertRegex(self.follow(), r"(?s)loss 0.1\n.* live +epoch_2.ckpt")
+
+    @follows("checksums.md")
+    def test_checksums(self) -> None:
+        self.assertIn("4 files as in the list.", self.follow())
 
     @follows("daily.md")
     def test_a_days_work(self) -> None:

@@ -7,7 +7,7 @@ target_link_options(stage_simulated INTERFACE -Wl,--wrap=write)
 add_executable(stage_simulation)
 target_link_libraries(stage_simulation PRIVATE stage_simulated)
 add_test(NAME simulation.copy COMMAND stage_simulation copy 1 3 twice)
-foreach(story shards move backup writers clocks second_copy restore)
+foreach(story shards move removal backup writers clocks second_copy restore)
   add_test(NAME simulation.${story} COMMAND stage_simulation ${story} 1 3)
 endforeach()
 

@@ -58,6 +58,9 @@ plant_bug(moving_without_a_record sync/state/ledger.cpp "if (!written) {" "if (f
 plant_bug(heeding_one_address_only sync/safety/move_marks.cpp
           "|= may_have_been_moved_by(*other, *step)" "|= false" move "a moved file's only copy is kept")
 
+plant_bug(removing_by_size sync/removal/confirm.cpp "print.sum.empty() ? print.digest->hex() : print.sum" "\"same\""
+          removal "rm takes only what can be restored")
+
 plant_bug(freeing_the_name_first sync/backup/backup_plan.cpp
           "step.send == PathPlan::Send::nothing || is_packed" "true"
           backup "a file keeps its name until its successor has landed")

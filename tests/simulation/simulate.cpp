@@ -6,15 +6,11 @@
 int main(int argc, char** argv) {
   using namespace stage::simulation;
   const std::map<std::string, Told (*)(std::uint64_t)> stories{
-      {"copy", simulate_copy},
-      {"shards", simulate_shards},
-      {"move", simulate_move},
-      {"backup", simulate_backup},
-      {"writers", simulate_writers},
-      {"clocks", simulate_clocks},
-      {"second_copy", simulate_second_copy},
-      {"restore", simulate_restore},
-      {"job", simulate_job}};
+      {"copy", simulate_copy},       {"shards", simulate_shards},
+      {"move", simulate_move},       {"removal", simulate_removal},
+      {"backup", simulate_backup},   {"writers", simulate_writers},
+      {"clocks", simulate_clocks},   {"second_copy", simulate_second_copy},
+      {"restore", simulate_restore}, {"job", simulate_job}};
   if (argc < 4 || !stories.contains(argv[1])) return 2;
   const auto tell = stories.at(argv[1]);
   try {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/backup/backup.hpp"
@@ -100,9 +101,9 @@ Work Story::backing_up(backup::Retention retention) {
       .retention = std::move(retention)};
   return [this, options](const Cancel& cancel) {
     backup::BackupResult result;
-    return backup::back_up(
-        {near_, at(near_, "/data"), "data", far_, at(far_, "/backup"), options, state_}, result,
-        *this, cancel);
+    return backup::back_up({near_, at(near_, "/data"), host_name() + ":/data", far_,
+                            at(far_, "/backup"), options, state_},
+                           result, *this, cancel);
   };
 }
 

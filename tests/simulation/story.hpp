@@ -88,6 +88,9 @@ Told simulate_shards(std::uint64_t seed);
 Told simulate_move(std::uint64_t seed);
 /// Likewise for a second backup, then a prune, then a restore.
 Told simulate_backup(std::uint64_t seed);
+/// Likewise for `rm --saved-in`, where some files are not saved or not soundly, and `--pack
+/// --move`.
+Told simulate_removal(std::uint64_t seed);
 /// A backup, and then a prune, is suspended at each step while another machine takes its lock.
 /// So is a restore, while that machine writes.
 Told simulate_writers(std::uint64_t seed);
