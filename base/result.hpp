@@ -37,6 +37,7 @@ enum class Reason {
   may_be_hidden,  ///< Not found, by a place that says the same of what a login may not see.
   conflict,       ///< Kept, as replacing it could lose someone's work.
   broken_link,    ///< A link that was to be followed dangles or loops.
+  wrong_sum,      ///< It was read, and is not as a list of checksums says.
   locked,         ///< Another run is using these folders.
 };
 

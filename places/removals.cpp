@@ -43,6 +43,8 @@ public:
     };
     STAGE_TRY(transport_.apply(looks, take, places_.cancel));
     for (std::size_t i = 0; i < names.size(); ++i) {
+      if (seen[i].is(ErrorKind::not_found) && has_wildcards(typed[i]))
+        return usage_error("nothing matches " + typed[i].shown());
       if (seen[i].is(ErrorKind::not_found))
         STAGE_TRY(look_up(transport_, typed[i], Presence::required, places_));
       if (!seen[i]) return seen[i].error().within("cannot reach " + typed[i].shown());
@@ -92,7 +94,7 @@ Result<std::vector<NamedForRemoval>> look_up_for_removal(const std::vector<std::
     STAGE_ASSIGN(const Place place, read_source(text));
     Sightings seen;
     STAGE_ASSIGN(std::vector<Place> matches, expand_wildcards(place, places, seen));
-    if (matches.empty()) matches = {place};
+    if (matches.empty()) matches = {place};  // It may be a name that only looks like a pattern.
     std::ranges::move(matches, std::back_inserter(by_host[place.host]));
   }
   std::vector<NamedForRemoval> all;

@@ -36,4 +36,15 @@ private:
   Observer& next_;
 };
 
+class FailureWatcher final : public RelayedObserver {
+public:
+  using RelayedObserver::RelayedObserver;
+  void on_problem(const Problem& problem) override {
+    if (problem.is_failure()) has_failed = true;
+    RelayedObserver::on_problem(problem);
+  }
+
+  std::atomic<bool> has_failed = false;
+};
+
 }  // namespace stage

@@ -5,6 +5,7 @@
 #include "base/paths.hpp"
 #include "sync/plain_copy.hpp"
 #include "sync/plan/unfit_roots.hpp"
+#include "sync/relayed_observer.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/shards/push_shards.hpp"
 #include "sync/shards/unpack.hpp"
@@ -26,15 +27,28 @@ Status refuse_files_as_shards(const SyncRequest& request) {
 }
 
 Status synchronize_with_sums(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
-  CheckedCopy checked(request, observer, cancel);
+  FailureWatcher watcher(observer);
+  CheckedCopy checked(request, watcher, cancel);
   STAGE_TRY(checked.match(*request.options.sums));
   SyncOptions options = request.options;
   options.sums.reset();
   options.checked = &checked;
-  STAGE_TRY(
-      synchronize({request.source, request.destination, request.mappings, options, request.state},
-                  observer, cancel));
-  return options.mode == SyncOptions::Mode::apply ? checked.check_the_rest() : Status{};
+  // Nothing is removed before all of the copy is known to be right.
+  const bool moves = options.mode == SyncOptions::Mode::apply && std::exchange(options.move, false);
+  options.durable |= moves;
+  const SyncRequest plain{request.source, request.destination, request.mappings, options,
+                          request.state};
+  STAGE_TRY(synchronize(plain, watcher, cancel));
+  if (options.mode == SyncOptions::Mode::apply) STAGE_TRY(checked.check_the_rest());
+  if (!moves) return {};
+  if (watcher.has_failed) return Error{ErrorKind::failed, "not all is as the list says"};
+  struct CountedAlready final : RelayedObserver {
+    using RelayedObserver::RelayedObserver;
+    void on_left_alone(std::uint64_t /*unchanged*/, std::uint64_t /*extra*/) override {}
+    void on_excluded(const std::string& /*rule*/, Exclusions /*count*/) override {}
+  } again(observer);
+  options.move = true;
+  return synchronize(plain, again, cancel);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/output/columns.hpp"
+#include "cli/syntax/help.hpp"
 
 namespace stage::cli {
 namespace {
@@ -37,7 +38,7 @@ std::vector<BackupStatus::Trouble> BackupStatus::troubles_of(
     troubles.push_back({"unfinished", "has no finished run; run the backup again"});
   } else if (max_age_ && now_ - standing.saved_at > *max_age_) {
     troubles.push_back(
-        {"stale", "was last saved " + format_age(now_ - standing.saved_at) + " ago"});
+        {"stale", "is stale: it was last saved " + format_age(now_ - standing.saved_at) + " ago"});
   }
   if (backup.files_failed > 0)
     troubles.push_back({"incomplete", "lacks " + counted(backup.files_failed, "file") +
@@ -72,7 +73,7 @@ bool BackupStatus::print(Console& console) const {
           printable(backup.place) + " is not there now; if it has gone for good, --forget it",
           Colour::yellow);
     for (const Trouble& trouble : troubles_of(backup)) {
-      console.result(printable(backup.place) + ' ' + trouble.text, Colour::red);
+      console.result(wrapped_line(printable(backup.place) + ' ' + trouble.text), Colour::red);
       is_well = false;
     }
   }

@@ -49,7 +49,7 @@ public:
         look_up_for_removal(operands, {recursive_, saved_in_.has_value()}, context.places));
     const Status outcome =
         saved_in_ ? remove_what_is_saved(named, rate, context) : remove_regardless(named, context);
-    if (outcome || tally_.files_deleted > 0) print_summary(named, context.console);
+    if (outcome || tally_.files_deleted > 0) print_summary(named, outcome, context.console);
     STAGE_TRY(outcome);
     return tally_.exit_code();
   }
@@ -127,16 +127,21 @@ private:
     return {};
   }
 
-  void print_summary(const std::vector<NamedForRemoval>& named, Console& console) const {
+  void print_summary(const std::vector<NamedForRemoval>& named, const Status& outcome,
+                     Console& console) const {
+    // A run that is stopped does not hear of the removals that were under way.
     console.say(
         fmt::format(
-            "{} {}{}{}.", dry_run_ ? "Would remove" : "Removed",
+            "{} {}{}{}.",
+            dry_run_  ? "Would remove"
+            : outcome ? "Removed"
+                      : "Removed at least",
             files_and_bytes(tally_.files_deleted, tally_.bytes_deleted),
             tally_.folders_deleted > 0 ? " and " + counted(tally_.folders_deleted, "folder") : "",
             nonzero_counts({{tally_.count(Problem::What::failed), "kept"}})),
         tally_.has_failures() ? Colour::yellow : Colour::green);
     if (snapshot_)
-      console.say("The backup keeps them as retired; stage restore with a GLOB brings any back.");
+      console.say("In the backup, that is now retired; stage restore with a GLOB brings it back.");
     const auto has_trash = [](const NamedForRemoval& it) {
       return it.place->capabilities().has_trash;
     };

@@ -75,7 +75,11 @@ std::vector<Advice> advice_for_backup(const BackupUsage& room, const Place& back
   };
   std::vector<Advice> lines;
   if (older > 0) lines.push_back(advice(older, "of older versions", {"--keep-last", "1"}));
-  if (gone > 0) lines.push_back(advice(gone, "that is lost or retired", {"--forget-gone", "30d"}));
+  if (gone > 0)
+    lines.push_back({"The " + format_bytes(gone) +
+                         " that is lost or retired may be the only copy. To see what of it went "
+                         "over 30 days ago:",
+                     stage_line({"prune", "-n", "--forget-gone", "30d"}, {backup})});
   if (lines.empty() && room.unneeded_bytes > 0)
     lines.push_back(advice(room.unneeded_bytes, "that nothing needs", {}));
   return lines;

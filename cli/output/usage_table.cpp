@@ -68,7 +68,8 @@ std::vector<std::string> usage_lines(const Usage& usage, const std::vector<Culpr
     }
     row.push_back(std::string(2 * depth, ' ') +
                   (weight == above ? "." : printable(path_below(above->path, weight->path))) +
-                  (weight->is_folder ? "/" : "") + (weight->remakeable != nullptr ? " *" : ""));
+                  (weight->is_folder ? "/" : "") + (weight->remakeable != nullptr ? " *" : "") +
+                  (weight->is_a_backup ? " (backup)" : ""));
   }
   return as_a_table(std::move(table));
 }

@@ -64,8 +64,8 @@ std::string command_help(const Syntax& command, const std::vector<Flag>& common_
   for (const Example& example : command.examples) {
     out += fmt::format("  {}\n      {}", example.line, wrapped(example.meaning, 6));
   }
-  return out + "\nFlags:\n" + flag_lines(command.flags) + "\nOn every command:\n" +
-         flag_lines(common_flags);
+  if (!command.flags.empty()) out += "\nFlags:\n" + flag_lines(command.flags);
+  return out + "\nOn every command:\n" + flag_lines(common_flags);
 }
 
 }  // namespace stage::cli

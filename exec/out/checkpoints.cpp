@@ -51,7 +51,8 @@ void describe(const std::string& path, const std::vector<backup::Version>& files
   // A folder that is being removed still shows what the next should have.
   if (!checkpoint.contents.first_lacking_of(checkpoint.model)) checkpoint.model = std::move(model);
   checkpoint.series = backup::series_of({path, checkpoint.kind});
-  checkpoint.recency = backup::recency_key(newest, path);
+  if (!files.empty() || !checkpoint.was_whole)
+    checkpoint.recency = backup::recency_key(newest, path);
   checkpoint.is_open = checkpoint.wholeness == Wholeness::unknown;
   checkpoint.changed_at = Steady::now();
 }
@@ -173,6 +174,7 @@ Result<std::shared_ptr<const Checkpoints>> CheckpointWatch::look(Writers writers
     if (before != nullptr) {
       checkpoint.busy_since = before->busy_since;
       checkpoint.model = before->model;
+      checkpoint.recency = before->recency;
       checkpoint.was_whole = before->was_whole || before->is_whole();
     }
     changed.emplace(path, std::move(files));

@@ -91,6 +91,8 @@ public:
   }
 
   void on_read_failed(JobId id, const Error& error) override {
+    if (error.reason == Reason::wrong_sum)
+      return run_.drop(*steps_[id], Problem::What::failed, error);
     if (error.kind != ErrorKind::changed) return run_.drop_unreadable(*steps_[id], error);
     if (last_try_) return run_.drop(*steps_[id], Problem::What::failed, error);
     try_again(id);

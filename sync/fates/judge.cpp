@@ -2,6 +2,7 @@
 
 #include "base/paths.hpp"
 #include "sync/fates/moves.hpp"
+#include "sync/fates/packings.hpp"
 #include "sync/fates/rotation.hpp"
 
 namespace stage::backup {
@@ -46,16 +47,21 @@ Result<Spool<Departure>> judge_departures(const std::function<Cursor<Shift>()>& 
     rotation.note(gone.version);
     if (!gone.moved_to) withdrawals.note(gone.version);
   }
-  if (rotation.has_candidates() || withdrawals.has_candidates()) {
+  Packings packings(sides);
+  if (!departures.empty()) {
     for (const Shift& shift : shifts()) {
       rotation.see(shift);
       withdrawals.see(shift);
+      packings.see(shift);
     }
   }
+  STAGE_TRY(packings.conclude());
   rotation.conclude();
 
   FolderFates judged;
   for (Departure& gone : departures.read()) {
+    if (!gone.moved_to && (gone.moved_to = packings.holder_of(gone.version)))
+      gone.version.fate = Fate::moved;
     if (!gone.moved_to && gone.version.fate != Fate::meant) {
       STAGE_ASSIGN(const bool is_withdrawn, withdrawals.explains(gone.version));
       if (is_withdrawn) gone.version.fate = Fate::withdrawn;

@@ -12,7 +12,6 @@ public:
   explicit Rotation(const FateRules& rules) : rules_(rules) {}
 
   void note(const Version& gone);
-  [[nodiscard]] bool has_candidates() const { return !series_.empty(); }
   void see(const Shift& shift);
   void conclude();
   [[nodiscard]] bool explains(const Version& gone) const;

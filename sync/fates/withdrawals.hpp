@@ -22,7 +22,6 @@ public:
   Withdrawals(const FateRules& rules, const Sides& sides) : rules_(rules), sides_(sides) {}
 
   void note(const Version& gone);
-  [[nodiscard]] bool has_candidates() const { return !databases_.empty() || concerns_git_; }
   void see(const Shift& shift);
   Result<bool> explains(const Version& gone);
 

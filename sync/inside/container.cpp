@@ -57,7 +57,7 @@ struct ContainerFinder {
 
 Error Container::lacks(std::string_view path) const {
   return {ErrorKind::not_found, shown + " has no " + printable(path),
-          "give the path from its top; stage find looks for a name in every version"};
+          "stage find looks for a name at any depth, and among what was lost or retired"};
 }
 
 Result<std::optional<Container>> container_at(Transport& place, const Resolved& path, Look look,

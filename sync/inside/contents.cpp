@@ -92,8 +92,10 @@ Result<Spool<ArchivedItem>> list_contents(Transport& place, const Container& con
   if (!container.is_a_backup()) STAGE_TRY(require_the_present(container, at));
   auto items = container.is_a_backup() ? list_backup(place, container, at, observer, cancel)
                                        : list_shards(place, container, observer, cancel);
-  if (items && items->empty() && !container.part.empty()) return container.lacks(container.part);
-  return items;
+  if (!items || !items->empty() || container.part.empty()) return items;
+  const Error absent = container.lacks(container.part);
+  return usage_error(absent.message + (at && container.is_a_backup() ? " at that time" : ""),
+                     absent.hint);
 }
 
 }  // namespace stage

@@ -15,4 +15,7 @@ struct Remakeable {
 /// The kind that this absolute path is a sign of, or null.
 const Remakeable* remakeable_by(std::string_view path, bool is_folder);
 
+/// Whether a folder of this name, in an environment, is its own.
+bool is_part_of_an_environment(std::string_view name);
+
 }  // namespace stage::lists

@@ -56,7 +56,9 @@ public:
       Confirmation& next = all[read_[i]];
       if (originals[i]) next.here = text_of(*originals[i]);
       if (copies[i]) next.in_backup = text_of(*copies[i]);
-      if (!copies[i]) next.why_not = "in the backup, " + copies[i].error().message;
+      if (!copies[i])
+        next.why_not = "in the backup, " + copies[i].error().message +
+                       "; run stage check --read-data on it, and back up again";
       if (!originals[i]) next.why_not = originals[i].error().message;
     }
     for (Confirmation& next : all) {

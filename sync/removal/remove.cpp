@@ -2,10 +2,13 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/copy/whole_files.hpp"
+#include "sync/packs/packs.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/tree_listing.hpp"
+#include "sync/shards/shard_list.hpp"
 #include "sync/store/plain_files.hpp"
 
 namespace stage {
@@ -21,10 +24,31 @@ Status refuse_backups_among(Transport& place, const std::set<std::string>& folde
       "stage prune --forget takes files out of a backup; to remove all of one, name just it"};
 }
 
+/// After --move, they may be the only copy of their members.
+Status refuse_single_shards(Transport& place, const std::vector<Doomed>& named,
+                            const Cancel& cancel) {
+  std::set<std::string> lists;
+  for (const Doomed& top : named) {
+    if (name_of(top.path).starts_with("shard-") && top.path.ends_with(backup::kTarSuffix))
+      lists.insert(join_path(parent_of(top.path), kShardList));
+  }
+  for (const Doomed& top : named) lists.erase(top.path);
+  for (const std::string& list : lists) {
+    if (apply_one(place, Change::inspect(list), cancel))
+      return Error{
+          ErrorKind::guard,
+          "nothing was removed, as that would break the set of shards in " +
+              printable(parent_of(list)),
+          "push --pack --delete takes files out of it; to remove all of it, name its folder"};
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Spool<Doomed>> list_doomed(Transport& place, const std::vector<Doomed>& named,
                                   bool takes_backups, Observer& observer, const Cancel& cancel) {
+  STAGE_TRY(refuse_single_shards(place, named, cancel));
   std::set<std::string> suspects;
   std::map<std::string, const Doomed*> in_order;
   for (const Doomed& top : named) {
@@ -50,9 +74,10 @@ Result<Spool<Doomed>> list_doomed(Transport& place, const std::vector<Doomed>& n
       suspects.emplace(parent_of(next.path));
     all.add(tree_order_key(next.path), next);
   };
-  std::map<std::size_t, std::string> folders;
+  std::map<std::size_t, ListedRoot> folders;
   for (std::size_t i = 0; i < tops.size(); ++i) {
-    if (tops[i]->entry.kind == Kind::folder) folders.emplace(i, tops[i]->path);
+    if (tops[i]->entry.kind == Kind::folder)
+      folders.emplace(i, ListedRoot{tops[i]->path, tops[i]->shown});
   }
   STAGE_TRY(list_trees(place, folders, {.folders_may_vanish = true, .on_start = start}, take,
                        observer, cancel));
@@ -62,12 +87,10 @@ Result<Spool<Doomed>> list_doomed(Transport& place, const std::vector<Doomed>& n
 
 void Remover::keep(const Doomed& name, const Error& why) {
   observer_.on_problem({Problem::What::failed, name.shown, why});
-  for (std::string_view above = parent_of(name.path); spared_.emplace(above).second;)
-    above = parent_of(above);
+  for (std::string_view above = name.path; spared_.emplace(above).second;) above = parent_of(above);
 }
 
-Status Remover::apply(const std::vector<Doomed>& names, const std::vector<Change>& changes,
-                      const std::function<void(std::size_t)>& on_gone) {
+Status Remover::apply(const std::vector<Doomed>& names, const std::vector<Change>& removals) {
   std::vector<bool> is_answered(names.size());
   const auto answer = [&](std::size_t index, const Result<Outcome>& outcome) {
     const Doomed& name = names[index];
@@ -79,7 +102,6 @@ Status Remover::apply(const std::vector<Doomed>& names, const std::vector<Change
     const bool is_folder = name.entry.kind == Kind::folder;
     observer_.on_effect({Effect::What::remove, name.shown, name.size(), is_folder});
     observer_.on_examined(is_folder ? 0 : 1);
-    on_gone(index);
   };
   for (std::size_t i = 0; dry_run_ && i < names.size(); ++i) answer(i, Outcome{});
   return with_reconnects({&place_}, observer_, cancel_, [&] {
@@ -88,7 +110,7 @@ Status Remover::apply(const std::vector<Doomed>& names, const std::vector<Change
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (is_answered[i]) continue;
       open.push_back(i);
-      rest.push_back(changes[i]);
+      rest.push_back(removals[i]);
     }
     const auto done = [&](std::size_t index, const Result<Outcome>& outcome) {
       answer(open[index], outcome);
@@ -97,17 +119,7 @@ Status Remover::apply(const std::vector<Doomed>& names, const std::vector<Change
   });
 }
 
-Status Remover::remove_files(const std::vector<Doomed>& files,
-                             const std::vector<Evidence>& evidence,
-                             const std::function<void(std::size_t)>& on_gone) {
-  std::vector<Change> changes;
-  changes.reserve(evidence.size());
-  for (const Evidence& file : evidence) changes.push_back(Change::remove(file));
-  return apply(files, changes, on_gone);
-}
-
-Status Remover::remove_folders(const Spool<Doomed>& all,
-                               const std::function<void(const Doomed&)>& on_gone) {
+Status Remover::remove_folders(const Spool<Doomed>& all) {
   const auto depth_of = [](const Doomed& name) { return std::ranges::count(name.path, '/'); };
   Sorter<Doomed> deepest_first;
   for (const Doomed& name : all.read()) {
@@ -120,10 +132,10 @@ Status Remover::remove_folders(const Spool<Doomed>& all,
          next.front() != nullptr && depth_of(*next.front()) == depth &&
          level.size() < backup::kPathsAtOnce;
          next.pop()) {
-      if (spared_.contains(next.front()->path)) continue;
+      if (spares(*next.front())) continue;
       changes.push_back(Change::remove_folder(level.emplace_back(*next.front()).path));
     }
-    STAGE_TRY(apply(level, changes, [&](std::size_t index) { on_gone(level[index]); }));
+    STAGE_TRY(apply(level, changes));
   }
   return {};
 }
@@ -145,12 +157,13 @@ Status remove_all(Transport& place, const Spool<Doomed>& all, bool dry_run, Obse
   for (auto rest = all.read(); rest.front() != nullptr;) {
     std::vector<Doomed> files = rest.take(backup::kPathsAtOnce);
     std::erase_if(files, [](const Doomed& name) { return name.entry.kind == Kind::folder; });
-    std::vector<Evidence> named;
+    std::vector<Change> named;
     named.reserve(files.size());
-    for (const Doomed& file : files) named.push_back(Checks::named_by_user(file.path));
-    STAGE_TRY(remover.remove_files(files, named, [](std::size_t) {}));
+    for (const Doomed& file : files)
+      named.push_back(Change::remove(Checks::named_by_user(file.path)));
+    STAGE_TRY(remover.apply(files, named));
   }
-  return remover.remove_folders(all, [](const Doomed&) {});
+  return remover.remove_folders(all);
 }
 
 }  // namespace stage

@@ -18,8 +18,8 @@ struct Doomed {
 };
 
 /// `named` with everything below, each once, in the order of a tree. Fails as `guard` if one of
-/// them lies in a backup or has one below it. A backup that is named itself is taken if
-/// `takes_backups`.
+/// them lies in a backup, has one below it, or is one shard of a set. A backup that is named itself
+/// is taken if `takes_backups`.
 Result<Spool<Doomed>> list_doomed(Transport& place, const std::vector<Doomed>& named,
                                   bool takes_backups, Observer& observer, const Cancel& cancel);
 
@@ -29,19 +29,15 @@ public:
   Remover(Transport& place, bool dry_run, Observer& observer, const Cancel& cancel)
       : place_(place), dry_run_(dry_run), observer_(observer), cancel_(cancel) {}
 
-  /// Each has its evidence at the same index. `on_gone` hears of those that are no longer there.
-  Status remove_files(const std::vector<Doomed>& files, const std::vector<Evidence>& evidence,
-                      const std::function<void(std::size_t)>& on_gone);
-  /// Names it, and spares the folders above it.
+  /// Each has its removal at the same index.
+  Status apply(const std::vector<Doomed>& names, const std::vector<Change>& removals);
+  /// Names it, and spares it and the folders above it.
   void keep(const Doomed& name, const Error& why);
+  [[nodiscard]] bool spares(const Doomed& name) const { return spared_.contains(name.path); }
   /// Those among `all`, the deepest first.
-  Status remove_folders(const Spool<Doomed>& all,
-                        const std::function<void(const Doomed&)>& on_gone);
+  Status remove_folders(const Spool<Doomed>& all);
 
 private:
-  Status apply(const std::vector<Doomed>& names, const std::vector<Change>& changes,
-               const std::function<void(std::size_t)>& on_gone);
-
   Transport& place_;
   const bool dry_run_;
   Observer& observer_;

@@ -31,14 +31,9 @@ public:
   Status run() {
     STAGE_TRY(lock_.explain(
         with_reconnects({&store_.place}, observer_, stop_, [this] { return open_backup(); })));
-    Status outcome;
-    for (const auto& [key, group] : groups()) {
-      if (outcome) outcome = remove(group.second, group.first);
-    }
-    // Also after Ctrl-C, or what has gone would count as lost.
-    const Cancel never;
-    const Status noted = lost_the_link(outcome) ? Status{} : retire(never);
-    return lock_.explain(first_cause(outcome, noted));
+    for (const auto& [key, group] : groups())
+      STAGE_TRY(lock_.explain(remove(group.second, group.first)));
+    return {};
   }
 
 private:
@@ -84,20 +79,22 @@ private:
       if (!next.why_not.empty() || open_.contains(next.file.path))
         kept_groups_.insert(group_of(next.file.path));
     }
-    const auto note_gone = [&](const Doomed& name) {
-      const auto path = alignment.in_backup(name.path);
-      // The top stays live, or a restore would have nothing to start from.
-      if (alignment.is_the_source && path && !path->empty())
-        gone_.add(tree_order_key(*path), *path);
-    };
-    observer_.on_phase(Phase::removing, answers.size(), 0);
-    for (auto rest = answers.read(); rest.front() != nullptr;)
-      STAGE_TRY(remove_batch(rest.take(backup::kPathsAtOnce), note_gone));
-    STAGE_TRY(remover_.remove_folders(all, note_gone));
-    if (!alignment.is_the_source && !answers.empty())
+    Spool<Confirmation> going;
+    for (const Confirmation& next : answers.read()) {
+      const std::string reason = reason_to_keep(next);
+      reason.empty() ? going.add(next)
+                     : remover_.keep(next.file, {ErrorKind::guard, "kept, as " + reason});
+    }
+    // First, or what a stopped run has taken would count as lost. The next backup finds any that
+    // stay.
+    if (alignment.is_the_source) STAGE_TRY(retire(all, alignment));
+    if (!alignment.is_the_source && !going.empty())
       observer_.on_note(printable(named[0].shown) + " is not in the folder that " +
                         request_.backup.shown + " was made from, so nothing there is retired");
-    return {};
+    observer_.on_phase(Phase::removing, going.size(), 0);
+    for (auto rest = going.read(); rest.front() != nullptr;)
+      STAGE_TRY(remove_batch(rest.take(backup::kPathsAtOnce)));
+    return remover_.remove_folders(all);
   }
 
   /// A change that follows our reading must show in the file's stamp.
@@ -115,39 +112,38 @@ private:
     return "its repository or database has a part that is not saved";
   }
 
-  Status remove_batch(const std::vector<Confirmation>& batch,
-                      const std::function<void(const Doomed&)>& note_gone) {
+  Status remove_batch(const std::vector<Confirmation>& batch) {
     std::vector<Doomed> files;
-    std::vector<Evidence> evidence;
+    std::vector<Change> removals;
     for (const Confirmation& next : batch) {
-      const std::string reason = reason_to_keep(next);
-      auto saved = reason.empty() ? Checks::saved(next) : std::nullopt;
-      if (!saved) {
-        remover_.keep(next.file, {ErrorKind::guard, "kept, as " + reason});
-        continue;
-      }
+      const auto saved = Checks::saved(next);
+      if (!saved) return Error{ErrorKind::guard, printable(next.file.shown) + " is not saved"};
       files.push_back(next.file);
-      evidence.push_back(std::move(*saved));
+      removals.push_back(Change::remove(*saved));
     }
     if (!request_.dry_run) STAGE_TRY(writer_->confirm_alone(stop_));
-    return remover_.remove_files(files, evidence,
-                                 [&](std::size_t index) { note_gone(files[index]); });
+    return remover_.apply(files, removals);
   }
 
-  Status retire(const Cancel& cancel) {
+  Status retire(const Spool<Doomed>& all, const Alignment& alignment) {
     const backup::Snapshots earlier = store_.snapshots();
     const backup::Moment moment{store_.newest_snapshot() + 1, wall_clock().seconds};
     Spool<backup::Version> rows;
+    std::uint64_t files = 0;
     Cursor<backup::History> histories = store_.catalog.histories();
-    for (const std::string& path : gone_.finish().read()) {
-      const backup::History history = take_history(histories, path);
+    for (const Doomed& name : all.read()) {
+      const auto path = alignment.in_backup(name.path);
+      // The top stays live, or a restore would have nothing to start from.
+      if (!path || path->empty() || remover_.spares(name)) continue;
+      const backup::History history = take_history(histories, *path);
       if (history.empty() || history.back().is_retired()) continue;
       backup::Version last = history.back();
       if (last.is_live()) last = vanished(last, moment);
       last.fate = backup::Fate::meant;
-      result_.files_retired += last.kind == Kind::folder ? 0 : 1;
+      files += last.kind == Kind::folder ? 0 : 1;
       rows.add(last);
     }
+    result_.files_retired += files;
     if (request_.dry_run || rows.empty()) return {};
     // It is as complete as the one before, and of the same source.
     const backup::Snapshot& before = earlier.rbegin()->second;
@@ -157,10 +153,10 @@ private:
                                  .state = before.state,
                                  .host = before.host,
                                  .source = before.source,
-                                 .vanished = result_.files_retired,
+                                 .vanished = files,
                                  .is_a_removal = true}}}});
-    if (const Status written = commit(*writer_, cancel); !written)
-      return written.error().within("the files are saved, but count as lost and not as retired");
+    if (const Status written = commit(*writer_, stop_); !written)
+      return written.error().within("nothing was removed, as the backup cannot note it");
     result_.snapshot = moment.snapshot;
     result_.standing = standing_of(store_);
     return {};
@@ -178,8 +174,6 @@ private:
   Remover remover_{request_.place, request_.dry_run, observer_, stop_};
   std::set<std::string> open_;
   HashSet kept_groups_;
-  /// By their paths in the backup.
-  Sorter<std::string> gone_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace stage {
 namespace {
 
 struct TreeLister {
-  const std::map<std::size_t, std::string>& roots;
+  const std::map<std::size_t, ListedRoot>& roots;
   const TreeListing& wanted;
   const std::function<void(std::size_t, Entry)>& take;
   Observer& observer;
@@ -20,7 +20,7 @@ struct TreeLister {
       for (Entry& entry : names) visit(root, folder, std::move(entry));
       return Status{};
     };
-    walk.add_in_parts(join_path(roots.at(root), folder), on_part,
+    walk.add_in_parts(join_path(roots.at(root).path, folder), on_part,
                       [this, root, folder, on_part](Result<Listing> rest) {
                         if (rest) return on_part(std::move(*rest));
                         if (!rest.is(ErrorKind::not_found) || !wanted.folders_may_vanish)
@@ -31,8 +31,8 @@ struct TreeLister {
   }
 
   [[nodiscard]] std::string shown(std::size_t root, const std::string& path) const {
-    if (roots.size() > 1) return join_path(roots.at(root), path);
-    return path.empty() ? "." : path;
+    const std::string whole = join_path(roots.at(root).shown, path);
+    return whole.empty() ? "." : whole;
   }
 
   void visit(std::size_t root, const std::string& folder, Entry entry) {
@@ -47,7 +47,7 @@ struct TreeLister {
 
 }  // namespace
 
-Status list_trees(Transport& place, const std::map<std::size_t, std::string>& roots,
+Status list_trees(Transport& place, const std::map<std::size_t, ListedRoot>& roots,
                   const TreeListing& listing, const std::function<void(std::size_t, Entry)>& take,
                   Observer& observer, const Cancel& cancel) {
   return with_reconnects({&place}, observer, cancel, [&] {
@@ -65,7 +65,7 @@ Status list_trees(Transport& place, const std::map<std::size_t, std::string>& ro
 Status list_tree(Transport& place, const std::string& root, const TreeListing& listing,
                  Observer& observer, const Cancel& cancel) {
   const auto take = [&listing](std::size_t, Entry entry) { listing.on_entry(std::move(entry)); };
-  return list_trees(place, {{0, root}}, listing, take, observer, cancel);
+  return list_trees(place, {{0, {root}}}, listing, take, observer, cancel);
 }
 
 }  // namespace stage

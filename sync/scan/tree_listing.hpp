@@ -20,8 +20,12 @@ struct TreeListing {
 Status list_tree(Transport& place, const std::string& root, const TreeListing& listing,
                  Observer& observer, const Cancel& cancel);
 
+struct ListedRoot {
+  std::string path;
+  std::string shown;  ///< What its paths start with in reports.
+};
 /// The same for several at once. `take` stands in for `on_entry`, and is given the root's number.
-Status list_trees(Transport& place, const std::map<std::size_t, std::string>& roots,
+Status list_trees(Transport& place, const std::map<std::size_t, ListedRoot>& roots,
                   const TreeListing& listing, const std::function<void(std::size_t, Entry)>& take,
                   Observer& observer, const Cancel& cancel);
 

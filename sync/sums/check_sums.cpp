@@ -11,7 +11,8 @@ using backup::ArchivedItem;
 
 Error wrong_sum(const Sum& listed) {
   return {ErrorKind::failed,
-          fmt::format("its {} sum is not the one in the list", word_for(listed.algorithm))};
+          fmt::format("its {} sum is not the one in the list", word_for(listed.algorithm)), "",
+          Reason::wrong_sum};
 }
 
 Problem only_in_the_list(std::string path) {

@@ -144,14 +144,7 @@ Status check(const CheckRequest& request, CheckResult& result, Observer& observe
   const ReadingOptions options{.depth = Depth::all_snapshots,
                                .bytes_per_second = request.bytes_per_second,
                                .is_strict = true};
-  struct Verdict final : RelayedObserver {
-    using RelayedObserver::RelayedObserver;
-    void on_problem(const Problem& problem) override {
-      if (problem.is_failure()) has_failed = true;
-      RelayedObserver::on_problem(problem);
-    }
-    std::atomic<bool> has_failed = false;
-  } verdict(observer);
+  FailureWatcher verdict(observer);
   Store checked{request.backup.place, request.backup.root};
   Standing standing;
   STAGE_TRY(read_backup(request.backup, options, verdict, cancel, [&](const Reading& reading) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/units.hpp"
+
 namespace stage {
 namespace {
 
@@ -26,6 +28,7 @@ public:
   void choose_a_screenful() {
     std::multimap<double, const Weight*, std::greater<>> waiting;
     const auto offer_children = [&](const Weight& folder) {
+      if (folder.is_a_backup) return;
       for (const Weight* child : folder.children) {
         if (&folder == &root_ || (share(*child) >= kLeastShareShown &&
                                   (folder.remakeable == nullptr || leads_to_remakeable(*child))))
@@ -67,7 +70,8 @@ private:
   [[nodiscard]] const Weight& end_of_chain(const Weight& weight) const {
     for (const Weight* child : weight.children) {
       const Amount rest{weight.all.bytes - child->all.bytes, weight.all.files - child->all.files};
-      if (weight.remakeable == nullptr && share_of(rest, root_.all, by_) < kLeastShareShown &&
+      if (weight.remakeable == nullptr && !weight.is_a_backup &&
+          share_of(rest, root_.all, by_) < kLeastShareShown &&
           share_of(rest, weight.all, by_) < kLeastShareHelping)
         return end_of_chain(*child);
     }
@@ -132,11 +136,15 @@ std::optional<Remedy> best_remedy(const Usage& usage, Heavy by, std::int64_t in_
     best = {what, &folder};
   };
   for (const Weight& folder : usage.folders()) {
+    if (folder.touches_a_backup ||
+        (folder.all.bytes < kMiB && folder.all.files < kFilesWorthPacking))
+      continue;
     const double share = share_of(folder.all, whole, by);
     const bool is_many = by != Heavy::bytes && folder.all.files >= kFilesWorthPacking;
     const double share_of_files = is_many ? share_of(folder.all, whole, Heavy::files) : 0;
-    if (folder.remakeable != nullptr && (folder.remakeable->is_a_cache || by == Heavy::bytes)) {
-      consider(Remedy::What::remove, folder, share, folder.remakeable->is_a_cache ? 1 : 0.5);
+    // An environment may hold what its owner added by hand, so it is only ever packed.
+    if (folder.remakeable != nullptr && folder.remakeable->is_a_cache) {
+      consider(Remedy::What::remove, folder, share, 1);
     } else if (folder.remakeable != nullptr) {
       consider(Remedy::What::pack, folder, share_of_files, 0.8);
     }

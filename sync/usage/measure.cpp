@@ -42,6 +42,8 @@ public:
     const std::string real_path = join_path(folder_.root.path, entry.name);
     const bool is_folder = entry.kind == Kind::folder;
     if (is_folder) usage.folder(entry.name);
+    if (is_folder && ('/' + entry.name).ends_with('/' + std::string(backup::kManifests)))
+      usage.folder(parent_of(parent_of(entry.name))).is_a_backup = true;
     if (const auto* kind = lists::remakeable_by(real_path, is_folder))
       usage.folder(kind->is_inside ? parent_of(entry.name) : entry.name).remakeable = kind;
     if (is_folder || was_counted(real_path, entry)) return;

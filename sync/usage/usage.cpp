@@ -1,6 +1,9 @@
 #include "sync/usage/usage.hpp"
 
+#include <set>
+
 #include "base/paths.hpp"
+#include "base/units.hpp"
 
 namespace stage {
 namespace {
@@ -10,8 +13,17 @@ constexpr std::size_t kLargestFilesKept = 20;
 void add_weight(const Weight& part, Weight& whole) {
   whole.all += part.all;
   whole.folders += part.folders + (part.is_folder ? 1 : 0);
+  whole.touches_a_backup |= part.touches_a_backup || part.is_a_backup;
   whole.newest = std::max(whole.newest, part.newest);
   for (std::size_t i = 0; i < part.shares.size(); ++i) whole.shares.at(i) += part.shares.at(i);
+}
+
+bool is_all_environment(const Weight& folder) {
+  Amount own{0, 1};  // Its sign.
+  for (const Weight* child : folder.children) {
+    if (lists::is_part_of_an_environment(name_of(child->path))) own += child->all;
+  }
+  return 10 * own.bytes + kKiB >= 9 * folder.all.bytes && 10 * own.files >= 9 * folder.all.files;
 }
 
 }  // namespace
@@ -38,6 +50,16 @@ void Usage::add_file(const Weight& file) {
 void Usage::finish() {
   for (auto next = folders_.rbegin(); next->parent != nullptr; ++next)
     add_weight(*next, *next->parent);
+  std::set<const Weight*> in_backups;
+  for (Weight& next : folders_) {
+    if (next.is_a_backup || in_backups.contains(next.parent)) {
+      in_backups.insert(&next);
+      next.touches_a_backup = true;
+    }
+    if (next.touches_a_backup ||
+        (next.remakeable != nullptr && next.remakeable->is_inside && !is_all_environment(next)))
+      next.remakeable = nullptr;
+  }
   for (const auto& [bytes, file] : largest_) file.parent->children.push_back(&file);
 }
 

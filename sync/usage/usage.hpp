@@ -34,6 +34,9 @@ struct Weight {
   std::array<Amount, 7> shares{};
   std::int64_t newest = 0;  ///< Of its files' modification times.
   const lists::Remakeable* remakeable = nullptr;
+  bool is_a_backup = false;
+  /// It is one, lies in one or has one below it, and so is not for `rm` or `--move`.
+  bool touches_a_backup = false;
   Weight* parent = nullptr;
   std::vector<const Weight*> children;
 

@@ -39,7 +39,12 @@ TEST_F(BackupCopies, ASecondCopyFollowsItsOriginalAndNoOtherBackup) {
   ASSERT_TRUE(exits(0, prune({"--forget", "*.pt"})));
   fs::remove(data("model.pt"));
   ASSERT_TRUE(exits(0, stage({"push", "--delete", "backup", "cluster:copy"})));
-  EXPECT_EQ(files_in(remote("copy")), files_in(stored()));
+  auto copied = files_in(remote("copy"));
+  EXPECT_EQ(
+      std::erase_if(copied,
+                    [](const std::string& path) { return path.starts_with(".stage/last-read-"); }),
+      1);
+  EXPECT_EQ(copied, files_in(stored()));
 
   ASSERT_TRUE(exits(0, stage({"backup", "--tag", "apart", "data", "cluster:copy"})));
   ASSERT_TRUE(exits(0, backup({"--tag", "here"})));

@@ -60,8 +60,8 @@ class Command(ExecCase):
                 self.assertEqual((self.work / "went_on").exists(), bool(before) and name == "USR1")
 
     def test_nothing_waits_for_a_monitor_in_the_background(self) -> None:
-        monitor = "sleep 999 >&- 2>&- & sleep 0.5; "
-        for script, code in (("kill -SEGV $$", 139), ("kill -INT $PPID; sleep 999", 130)):
+        monitor = "sleep 999 >&- 2>&- & "
+        for script, code in (("sleep 0.5; kill -SEGV $$", 139), ("(sleep 0.5; kill -INT $PPID) & sleep 999", 130)):
             job = self.launch("exec", "--out", "saved", "--", "sh", "-c", monitor + script)
             self.addCleanup(self.kill_all_of, job)
             self.said_by(job, code)

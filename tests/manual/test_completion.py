@@ -53,7 +53,7 @@ class Offers(CompletionCase):
             "schedule add x --with s": "words systemd scrontab sbatch",
             "schedule add x --at 2am -- back": "words backup",
             "schedule add x -- backup -F ssh_config na": "files narval:",
-            "status nightly ni": "words nightly",
+            "status nightly ni": "files nightly",
             "-F ssh_config ls n": "files narval:",
             "ls --ssh-config=ssh_config n": "files narval:",
             "ls narval:scr": "words",

@@ -5,7 +5,7 @@ import shlex
 import unicodedata
 from typing import Any
 
-from tests.drive.stage_case import FILES
+from tests.drive.stage_case import FILES, MIB
 from tests.space.space_case import SpaceCase
 
 MANY = {f"lib/site/{number}.py": b"x" for number in range(1000)}
@@ -52,8 +52,8 @@ class Du(SpaceCase):
 
     def test_its_advice_can_be_typed(self) -> None:
         self.write("data/it's here/env", MANY | {"pyvenv.cfg": b""})
-        self.write("data/.cache/pip", {"wheel": bytes(5000)})
-        self.write("data/done", {"model": bytes(3000)})
+        self.write("data/.cache/pip", {"wheel": bytes(5 * MIB)})
+        self.write("data/done", {"model": bytes(3 * MIB)})
         self.stage("backup", "data/done", "saved")
         self.assertEqual(self.entries("data")["it's here/env"]["remakeable"], "Python environment")
         for by, gone in (("bytes", ".cache/pip"), ("bytes", "done"), ("files", "it's here/env")):
@@ -72,6 +72,14 @@ class Du(SpaceCase):
         for line in screen + self.screen_of("status") + self.screen_of("du", "数据" * 40)[1:]:
             if not line.startswith("  stage "):  # A command stays whole, to be pasted.
                 self.assertLess(sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line), 81, line)
+
+    def test_results_beside_an_environment_and_backups_are_never_called_remakeable(self) -> None:
+        self.write("data/project", MANY | {"pyvenv.cfg": b"", "results/thesis.h5": bytes(2 * MIB)})
+        self.write("run/.cache/pip", {"wheel": bytes(2 * MIB)})
+        self.stage("backup", "run", "data/saved")
+        done = self.json_of("du", "--by", "bytes", "data")
+        self.assertEqual(([entry["path"] for entry in done["entries"] if entry["remakeable"]], done["advice"]), ([], []))
+        self.assertRegex(self.output_of("du", "data").decode(), r"(?s)results/thesis.h5\n.*saved/ \(backup\)\n")
 
     def test_by_owner(self) -> None:
         self.write("data", FILES)

@@ -28,7 +28,7 @@ class Inside(SpaceCase):
         self.assertEqual(self.names("-R", "--at", "now", "saved/sub"), ["b.txt", "deep", "deep/c.txt", "new.csv"])
         self.assertEqual(self.names("saved/sub/b.txt"), ["b.txt"])
         self.assertEqual(self.names("saved"), [".stage"])
-        self.stage("ls", "--at", "1", "saved/sub/new.csv", code=1)
+        self.stage("ls", "--at", "1", "saved/sub/new.csv", code=2)
         self.stage("ls", "--at", "1", "data", code=2)
 
     def test_cat_gives_any_version(self) -> None:

@@ -3,6 +3,7 @@
 import os
 
 from tests.drive.stage_case import FILES
+from tests.drive.standin import Hangup, Request
 from tests.space.space_case import SpaceCase
 
 
@@ -47,6 +48,9 @@ class Removing(SpaceCase):
                       "all", "all/saved/a.txt", "all/saved/sub", "all/saved/.stage", "all/saved/*"):
             self.assertIn("nothing was removed", self.stage("rm", "-rn", "data", place, code=4).text, place)
         self.stage("rm", "-r", "--saved-in", "all/saved", "all/saved", code=4)
+        self.stage("push", "--pack", "data", "shards")
+        self.assertIn("set of shards", self.stage("rm", "-f", "shards/*.tar", code=4).text)
+        self.assertIn("nothing matches", self.stage("rm", "-f", "shards/*.tgz", code=2).text)
         self.stage("check", "--read-data", "all/saved")
         self.stage("rm", "-rf", "all/saved")
         self.assertEqual(self.json_of("status")["backups"], [])
@@ -96,6 +100,27 @@ class OnlyWhatIsSaved(SpaceCase):
             self.stage("rm", "-r", "--saved-in", "saved", "data", code=1)
         self.assertEqual(self.tree("data"), files | unsaved)
 
+    def test_what_a_killed_run_took_is_not_lost_and_what_it_left_lives(self) -> None:
+        self.write("data", {f"{number}": b"%d" % number for number in range(8)})
+        self.stage("push", "data", "drive:data")
+        self.stage("backup", "drive:data", "saved")
+        taken = []
+
+        def kill_at_the_third(request: Request) -> None:
+            taken.extend([request] * (request.method == "PATCH"))
+            if request in taken[2:]:
+                run.process.kill()
+                raise Hangup
+
+        self.drive.before_request = kill_at_the_third
+        run = self.start("rm", "-r", "--saved-in", "saved", "drive:data")
+        run.finish(-9)
+        self.drive.before_request = lambda _: None
+        self.assertEqual(self.json_of("backup", "drive:data", "saved")["gone"], [])
+        self.stage("restore", "saved", "back")
+        self.assertEqual(self.tree("back"), self.browser.tree("data"))
+        self.assertGreaterEqual(len(self.tree("back")), 6)
+
     def test_a_copy_elsewhere_retires_nothing(self) -> None:
         self.write("data", FILES)
         self.stage("backup", "data", "saved")
@@ -124,6 +149,16 @@ class MovingIntoShards(SpaceCase):
         self.stage("push", "--pack", "--delete", "--force", "cluster:env", "cluster:packed/", code=1)
         self.stage("pull", "--unpack", "cluster:packed/env", ".")
         self.assert_files(self.tree("env"), FILES | {"more": b"1"})
+
+    def test_a_backup_knows_that_they_moved_if_it_has_the_shards(self) -> None:
+        self.write("data", {f"env/{name}": data for name, data in FILES.items()} | {"other/a.txt": b"other"})
+        (self.work / "data/env/link").symlink_to("a.txt")
+        self.stage("backup", "data", "saved")
+        self.stage("push", "--pack", "--move", "data/env", "data/packed/")
+        self.stage("rm", "-f", "data/other/a.txt")
+        self.assertEqual(self.json_of("restore", "-n", "saved", "data")["files_copied"], 1)
+        gone = {it["path"]: it.get("moved_to") for it in self.json_of("backup", "data", "saved")["gone"]}
+        self.assertEqual(gone, {f"env/{name}": "packed/env" for name in [*FILES, "link"]} | {"other/a.txt": None})
 
     def test_a_file_whose_member_is_damaged_stays(self) -> None:
         self.write("env", FILES)

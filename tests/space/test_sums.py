@@ -81,6 +81,15 @@ class Sums(SpaceCase):
         self.stage("pull", "--sums", "SUMS", "cluster:data", ".")
         self.assert_files(self.tree("data"), whole)
 
+    def test_a_move_removes_nothing_until_all_is_right(self) -> None:
+        self.list_as(lines_of(FILES))
+        for words in (("copy",), ("--pack", "shards")):
+            self.write("data", FILES | {"a.txt": b"alp"})
+            self.stage("push", "--sums", "SUMS", "--move", "data", *words, code=1)
+            self.assertEqual(len(self.tree("data")), 4)
+            self.write("data", {"a.txt": b"alpha\n"})
+            self.assertEqual(self.json_of("push", "--sums", "SUMS", "--move", "data", *words)["files_moved"], 4)
+
     def test_what_did_not_pass_by_is_checked_too(self) -> None:
         self.list_as(lines_of(FILES | {"never": b""}))
         self.write("data", FILES | {"a.txt": b"alp"})
