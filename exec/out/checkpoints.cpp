@@ -51,7 +51,7 @@ void describe(const std::string& path, const std::vector<backup::Version>& files
   // A folder that is being removed still shows what the next should have.
   if (!checkpoint.contents.first_lacking_of(checkpoint.model)) checkpoint.model = std::move(model);
   checkpoint.series = backup::series_of({path, checkpoint.kind});
-  if (!files.empty() || !checkpoint.was_whole)
+  if (!files.empty() || !checkpoint.was_unbroken)
     checkpoint.recency = backup::recency_key(newest, path);
   checkpoint.is_open = checkpoint.wholeness == Wholeness::unknown;
   checkpoint.changed_at = Steady::now();
@@ -152,7 +152,8 @@ void CheckpointWatch::judge(const std::vector<std::string>& series, Writers writ
           (needs_rest && Steady::now() - checkpoint.changed_at < kRestOfACheckpoint)));
     if (!is_busy) checkpoint.busy_since.reset();
     if (is_busy && !checkpoint.busy_since) checkpoint.busy_since = Steady::now();
-    if (checkpoint.wholeness != Wholeness::cut || checkpoint.was_whole) before = &checkpoint.model;
+    if (checkpoint.wholeness != Wholeness::cut || checkpoint.was_unbroken)
+      before = &checkpoint.model;
   }
 }
 
@@ -175,13 +176,13 @@ Result<std::shared_ptr<const Checkpoints>> CheckpointWatch::look(Writers writers
       checkpoint.busy_since = before->busy_since;
       checkpoint.model = before->model;
       checkpoint.recency = before->recency;
-      checkpoint.was_whole = before->was_whole || before->is_whole();
+      checkpoint.was_unbroken = before->was_unbroken || !before->is_broken();
     }
     changed.emplace(path, std::move(files));
   }
   STAGE_TRY(examine(changed, *now, cancel));
   for (const auto& [path, checkpoint] : *last_) {
-    if (checkpoint.kind == Kind::folder && (!checkpoint.is_broken() || checkpoint.was_whole) &&
+    if (checkpoint.kind == Kind::folder && (!checkpoint.is_broken() || checkpoint.was_unbroken) &&
         !now->contains(path))
       gone_before_[checkpoint.series] = checkpoint.model;
   }

@@ -22,7 +22,7 @@ struct Checkpoint {
   std::optional<Steady::time_point> busy_since;
   bool is_open = false;  ///< One of its files is, for writing.
   /// At an earlier look. Its model then holds even while it is being removed.
-  bool was_whole = false;
+  bool was_unbroken = false;
   /// If it has only some of the files of the one before it, one of the others.
   std::optional<std::string> lacked;
 

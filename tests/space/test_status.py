@@ -87,7 +87,8 @@ class Status(SpaceCase):
             "place": "drive:Backups/run\t42", "source": "narval:/scratch/a/run42", "ok": False,
             "last_success": 1798700000, "files": 12, "bytes": 3456, "files_lost": 2, "last_check": 1798700100,
             "read_data": True, "problems": ["incomplete"]})
-        self.stage("backup", "data", "saved")
-        later = int(time.time()) + DAY
-        (self.work / f"saved/.stage/last-backup-{later}-0123abcd").write_text("stage-last\t1\n")
-        self.assertEqual(self.backups("saved")[0]["last_success"], later)
+        subprocess.run(["tar", "-xf", FIXTURES / "backup-2-rm.tar"], cwd=self.work, check=True)
+        [stored] = self.backups("saved")
+        self.assertEqual((stored["last_success"], stored["files"], stored["files_lost"]), (1800000000, 1, 0))
+        self.assertRegex(self.output_of("snapshots", "saved"), b" 1  by rm\n$")
+        self.assertEqual(self.output_of("cat", "saved", "removed"), b"removed\n")
