@@ -17,16 +17,42 @@ bool name_matches(const std::string& pattern, std::string_view name) {
   return ::fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
-/// Empty if git would match nothing with it.
-std::string as_git_means(std::string_view pattern) {
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '\\' && ++at == pattern.size()) return "";
-    if (pattern[at] != '[' || (at > 0 && pattern[at - 1] == '\\')) continue;
-    const bool is_negated =
-        pattern.substr(at + 1).starts_with('!') || pattern.substr(at + 1).starts_with('^');
-    at = pattern.find(']', at + (is_negated ? 3 : 2));
-    if (at == std::string_view::npos) return "";
+/// Where the bracket expression that starts at `open` ends, if it does.
+std::size_t end_of_brackets(std::string_view pattern, std::size_t open) {
+  const std::size_t first = open + (pattern.find_first_of("!^", open) == open + 1 ? 2 : 1);
+  for (std::size_t at = first; at < pattern.size(); ++at) {
+    if (pattern[at] == ']' && at > first) return at;
+    if (pattern[at] == '\\')
+      ++at;
+    else if (const std::size_t end = pattern.find(":]", at);
+             pattern.substr(at).starts_with("[:") && end != std::string_view::npos)
+      at = end + 1;
   }
+  return std::string_view::npos;
+}
+
+/// With a slash only where it parts two names. Empty if git would match nothing with it.
+std::string with_plain_slashes(std::string_view pattern) {
+  std::string plain;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const std::size_t end =
+        pattern[at] == '[' ? end_of_brackets(pattern, at) : at + (pattern[at] == '\\' ? 1 : 0);
+    if (end >= pattern.size()) return "";
+    const std::string_view piece = pattern.substr(at, end + 1 - at);
+    at = end;
+    if (piece == "\\/" && at + 1 == pattern.size()) return "";
+    // In brackets it matches nothing, but still ties the pattern to its folder.
+    if (piece.starts_with('[') && contains(piece, "/") && !plain.starts_with('/'))
+      plain.insert(0, "/");
+    plain += piece.starts_with('[') ? replaced(piece, '/', "")
+             : piece == "\\/"       ? "/"
+                                    : std::string(piece);
+  }
+  return plain;
+}
+
+std::string as_git_means(std::string_view written) {
+  const std::string pattern = with_plain_slashes(written);
   std::vector<std::string_view> names = split(pattern, '/');
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names[i] == "." || (names[i].empty() && i > 0 && i + 1 < names.size())) return "";

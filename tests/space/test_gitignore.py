@@ -7,7 +7,8 @@ import subprocess
 from tests.space.space_case import SpaceCase
 
 NAMES = ("a", "b", "ab", "A", "a.o", "b.o", "#a", "!a", "a b", "a ", "[a]", "a\\", "é", ".a")
-PARTS = (*NAMES, "*", "**", "***", "?", "a*", "*.o", "*b*", "a**", "[ab]", "[!a]", "[^a]*", "[a-c].o", "[a", "[[:upper:]]",
+# Not "a**/b", which git reads against its own manual.
+PARTS = (*NAMES, "*", "**", "***", "?", "a*", "*.o", "*b*", "*a**", "[ab]", "[!a]", "[^a]*", "[a-c].o", "[a", "[[:upper:]]",
          "\\#a", "\\!a", "a\\ ", "a\\\\", "\\[a]", "??", ".", "")
 
 
