@@ -20,7 +20,7 @@ using Lookup = std::function<Result<ArchivedItem>(const std::string& path)>;
 
 Result<ArchivedItem> file_through_links(std::string path, const Lookup& look_up) {
   for (int links = 0; links <= kMostLinks; ++links) {
-    const Result<ArchivedItem> named = look_up(path);
+    Result<ArchivedItem> named = look_up(path);
     Result<ArchivedItem> found = named;
     std::string link = path;
     while (found.is(ErrorKind::not_found) && !(link = std::string(parent_of(link))).empty())

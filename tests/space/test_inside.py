@@ -47,7 +47,7 @@ class Inside(SpaceCase):
         self.write("data", {"before": noise(MIB // 2), "middle": b"the one", "then": noise(MIB // 2, 1)})
         self.stage("push", "--pack", "data", "drive:shards")
         ranges = []
-        self.drive.before_request = lambda request: ranges.append(request.headers.get("range")) if is_download(request) else None
+        self.drive.before_request = lambda request: ranges.append(request.headers.get("range", "")) if is_download(request) else None
         self.assertEqual(self.output_of("cat", "drive:shards", "middle"), b"the one")
         start, end = map(int, ranges[-1].removeprefix("bytes=").split("-"))
         self.assertEqual((len(ranges), end + 1 - start), (3, 7))  # after the list and the index

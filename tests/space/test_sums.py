@@ -31,8 +31,8 @@ class Sums(SpaceCase):
             checked = subprocess.run([tool, "-c", "--strict"], input=lists.pop(), cwd=self.work / "far/data",
                                      capture_output=True, check=True)
             self.assertEqual(checked.stdout.count(b": OK\n"), len(ODD))
-        for tool in (["sha512sum", "--tag"], ["sha1sum", "-b"], ["md5sum"]):
-            theirs = subprocess.check_output([*tool, *(f"./{name}" for name in ODD)], cwd=self.work / "far/data")
+        for line in (["sha512sum", "--tag"], ["sha1sum", "-b"], ["md5sum"]):
+            theirs = subprocess.check_output([*line, *(f"./{name}" for name in ODD)], cwd=self.work / "far/data")
             for place in ("cluster:data", "shards"):
                 done = self.json_of("verify", "--sums", self.list_as(theirs.decode()), place)
                 self.assertEqual(done["files_unchanged"], len(ODD))
