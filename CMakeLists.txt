@@ -74,6 +74,7 @@ add_subdirectory(places)
 add_subdirectory(cron)
 add_subdirectory(jobs)
 add_subdirectory(exec)
+add_subdirectory(serve)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

@@ -6,6 +6,26 @@
 
 namespace stage {
 
+std::string squeezed(std::string_view bytes) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
+      ZSTD_createCCtx(), ZSTD_freeCCtx);
+  std::string out(ZSTD_compressBound(bytes.size()), '\0');
+  out.resize(
+      ZSTD_compressCCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size(), -1));
+  return out;
+}
+
+std::optional<std::string> expanded(std::string_view bytes, std::size_t limit) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> kContext(
+      ZSTD_createDCtx(), ZSTD_freeDCtx);
+  const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+  if (size > limit) return std::nullopt;
+  std::string out(size, '\0');
+  if (ZSTD_decompressDCtx(kContext.get(), out.data(), size, bytes.data(), bytes.size()) != size)
+    return std::nullopt;
+  return out;
+}
+
 Compressor::Compressor(ByteSink sink)
     : sink_(std::move(sink)),
       context_(ZSTD_createCCtx(), ZSTD_freeCCtx),

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,11 @@ struct ZSTD_DCtx_s;
 namespace stage {
 
 using ByteSink = std::function<Status(std::string_view)>;
+
+/// A small block in one step, at one of zstd's fastest levels.
+std::string squeezed(std::string_view bytes);
+/// Empty if it is damaged, or would be longer than `limit`.
+std::optional<std::string> expanded(std::string_view bytes, std::size_t limit);
 
 /// Writes one zstd frame, with a checksum of its content.
 class Compressor {

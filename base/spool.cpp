@@ -2,15 +2,14 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <queue>
 #include <stdexcept>
 
+#include "base/compression.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/units.hpp"
@@ -31,24 +30,10 @@ Fd nameless_file() {
   return file;
 }
 
-std::string squeezed(std::string_view bytes) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
-      ZSTD_createCCtx(), ZSTD_freeCCtx);
-  std::string out(ZSTD_compressBound(bytes.size()), '\0');
-  // The fastest levels save nearly as much of these rows.
-  out.resize(
-      ZSTD_compressCCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size(), -1));
-  return out;
-}
-
-std::string expanded(std::string_view bytes) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> kContext(
-      ZSTD_createDCtx(), ZSTD_freeDCtx);
-  std::string out(ZSTD_getFrameContentSize(bytes.data(), bytes.size()), '\0');
-  if (ZSTD_decompressDCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size()) !=
-      out.size())
-    throw std::runtime_error("a temporary file is damaged");
-  return out;
+std::string unsqueezed(std::string_view bytes) {
+  auto block = expanded(bytes, kGiB);
+  if (!block) throw std::runtime_error("a temporary file is damaged");
+  return std::move(*block);
 }
 
 std::string_view key_in(std::string_view keyed) { return take_sized(keyed); }
@@ -108,10 +93,11 @@ std::size_t ByteSpool::end_block() {
 std::string ByteSpool::bytes_of(std::size_t block) const {
   if (block == blocks_.size()) return open_block_;
   const Block& kept = blocks_[block];
-  if (kept.size_in_file == 0) return kept.is_compressed ? expanded(kept.in_memory) : kept.in_memory;
+  if (kept.size_in_file == 0)
+    return kept.is_compressed ? unsqueezed(kept.in_memory) : kept.in_memory;
   const auto bytes = read_at(file_.get(), kept.offset, kept.size_in_file);
   if (!bytes) throw std::runtime_error("cannot read a temporary file: " + bytes.error().message);
-  return expanded(*bytes);
+  return unsqueezed(*bytes);
 }
 
 void ByteSorter::add(std::string_view key, std::string_view record) {

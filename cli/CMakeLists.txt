@@ -1,7 +1,7 @@
 stage_library(stage_cli)
 target_compile_definitions(stage_cli PRIVATE STAGE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stage_cli
-  PUBLIC stage_exec stage_jobs stage_places stage_sync stage_cluster stage_cron stage_transports stage_base
+  PUBLIC stage_serve stage_exec stage_jobs stage_places stage_sync stage_cluster stage_cron stage_transports stage_base
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog tomlplusplus::tomlplusplus
           # Only for their versions.
           PkgConfig::libssh PkgConfig::libarchive PkgConfig::xxhash PkgConfig::zstd CURL::libcurl

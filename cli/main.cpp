@@ -5,6 +5,7 @@
 #include "cli/app.hpp"
 #include "cli/exhaustion.hpp"
 #include "cli/signals.hpp"
+#include "serve/server.hpp"
 #include "transports/ssh/ssh_host.hpp"
 
 int main(int argc, char** argv) {
@@ -14,6 +15,8 @@ int main(int argc, char** argv) {
   }
   stage::cli::prepare_for_limits(argc, argv);
   if (const auto code = stage::ssh::run_askpass_helper(argc, argv)) return *code;
+  // A server reads no configuration, and ends at once on a signal.
+  if (stage::serve::is_asked_for(argc, argv)) return stage::serve::run_server();
   const stage::Cancel& interrupted = stage::cli::watch_signals();
   return stage::cli::run_app(argv[0], {argv + 1, argv + argc}, interrupted);
 }

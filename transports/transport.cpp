@@ -40,6 +40,12 @@ Result<std::set<std::string>> Transport::open_for_writing(const Cancel& cancel) 
   return std::set<std::string>(paths.begin() + 1, paths.end());
 }
 
+std::uint64_t Piece::length() const {
+  std::uint64_t bytes = data.size();
+  for (const Borrowed& part : borrowed) bytes += part.length;
+  return bytes;
+}
+
 Error changed_while_read() {
   return {ErrorKind::changed, "it changed while it was read", "rerun when it is not being written"};
 }

@@ -33,6 +33,7 @@ struct Capabilities {
   bool holes = false;          ///< It can write sparse files.
   bool copies = false;         ///< It can copy a whole file (a Base) by itself.
   bool copies_parts = false;   ///< It can also copy single blocks of one.
+  bool borrows = false;        ///< It can give a Summary of a file, and write Borrowed bytes.
   bool keeps_listings =
       false;                  ///< It lists each folder once, and so misses later changes by others.
   bool renames_over = true;   ///< It can do Change::rename_over().
@@ -123,6 +124,26 @@ public:
   virtual void on_listed(JobId job, Result<Listing> listing) = 0;
 };
 
+enum class Wholeness : std::uint8_t;
+
+/// All that is learnt by reading a file, from a place that has read it where it lies.
+struct Summary {
+  struct Wish {
+    std::uint64_t mark = 0;
+    std::optional<Algorithm> algorithm;
+  };
+
+  Entry opened;
+  Digest digest;
+  std::vector<Digest> blocks;     ///< If it has more than one.
+  std::optional<Digest> at_mark;  ///< Of as many bytes as the wish's mark says.
+  std::string sum;                ///< By the wish's algorithm.
+  Wholeness wholeness{};
+  bool is_database = false;
+
+  auto fields() { return std::tie(opened, digest, blocks, at_mark, sum, wholeness, is_database); }
+};
+
 struct ReadRequest {
   JobId job = 0;
   std::string path;
@@ -133,6 +154,10 @@ struct ReadRequest {
   /// If set, exactly this much is read from `resume_at`, and the stamp is not looked at.
   std::optional<std::uint64_t> length;
   bool may_grow = false;  ///< It is taken for a log that is in use, whatever was seen.
+  /// A file on this machine that may have much of the content, which then need not be fetched.
+  std::string similar;
+  /// For a place that borrows: on_summary is to come in place of on_open and the data.
+  std::optional<Summary::Wish> summary;
 };
 
 /// For each job: on_open and its data in order, if the file opens, then on_end.
@@ -143,6 +168,7 @@ public:
   virtual void on_open(JobId job, const Entry& opened, std::uint64_t offset) = 0;
   /// False drops the rest of the file, which ends as `cancelled`.
   virtual bool on_data(JobId job, std::string data) = 0;
+  virtual void on_summary(JobId /*job*/, const Summary& /*summary*/) {}
   /// Success means that the data was one version of the file; `changed`, that it may not be.
   virtual void on_end(JobId job, Status outcome) = 0;
   /// How far reading may run ahead of on_data, for a sink that limits the rate.
@@ -179,6 +205,18 @@ struct WriteTarget {
   [[nodiscard]] std::optional<Stamp> replaced_stamp() const;
 };
 
+/// Bytes that a place takes from a file of its own. If they do not have this digest, the write
+/// fails as `damaged`.
+struct Borrowed {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;  ///< At most kBlockSize.
+  Digest digest;
+  std::uint64_t after = 0;  ///< How much of its piece's data comes before it.
+
+  auto fields() { return std::tie(path, offset, length, digest, after); }
+};
+
 /// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
 struct Piece {
   enum class Then : std::uint8_t { more, publish, discard };
@@ -192,6 +230,10 @@ struct Piece {
   /// Before `data` come this many zeros, and then up to a block of the base from the same offset.
   std::uint64_t hole = 0;
   std::uint64_t kept = 0;
+  std::vector<Borrowed> borrowed;
+
+  /// Of the data, with what is borrowed.
+  [[nodiscard]] std::uint64_t length() const;
 };
 
 /// A path as it was left, and why its time or mode could not be set, if so.

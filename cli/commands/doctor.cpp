@@ -70,6 +70,7 @@ public:
     STAGE_ASSIGN(const auto homes, transport->resolve({"."}, context.interrupted));
     const sftp::SftpTransport::Findings found = transport->findings();
     report_link(found);
+    report_helper(found.helper, host);
     const cluster::Site* site = hosts.site(host);
     STAGE_ASSIGN(
         const cluster::Inquiry inquiry,
@@ -127,6 +128,15 @@ private:
               "stage skips it, but scp and rsync fail; start ~/.bashrc with [[ $- == *i* ]] || "
               "return");
     findings_->add("round trip", Health::ok, fmt::format("{} ms", found.round_trip.count()));
+  }
+
+  void report_helper(const Status& serves, const std::string& host) {
+    if (serves) return findings_->add("server", Health::ok, "the stage that is installed there");
+    const std::string detail = "SFTP alone; " + serves.error().message;
+    if (serves.is(ErrorKind::not_found)) return findings_->add("server", Health::ok, detail);
+    findings_->add("server", Health::warning, detail,
+                   "run stage install " + printable(shell_quoted(host)) +
+                       " again, or with --remove; everything works without it");
   }
 
   void report_quota(const cluster::Inquiry& inquiry) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/own_folders.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "transports/ssh/aliases.hpp"
 #include "transports/ssh/settings.hpp"
@@ -25,7 +27,9 @@ Result<SshKind::Account*> SshKind::account_for(const std::string& host) {
   const std::lock_guard lock(mutex_);
   Account& account = by_identity_[opened->identity()];
   if (!account.transport)
-    account.transport = std::make_unique<sftp::SftpTransport>(std::move(opened), settings.tuning);
+    account.transport = std::make_unique<sftp::SftpTransport>(
+        std::move(opened), settings.tuning,
+        sftp::helper::Notes{join_path(state_folder(), "installed")}, access_.on_detail);
   by_host_[host] = &account;
   return &account;
 }

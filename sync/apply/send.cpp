@@ -29,21 +29,23 @@ public:
 
   CopyJob job(JobId id) override {
     Step& step = *steps_[id];
-    return {.from = source_path(step),
-            .to = destination_path(step),
-            .seen = *step.source,
-            .replaces = Checks::replaceable(step, run_.rules),
-            .mode = step.mode,
-            .writer = step.pair->ledger->writer(),
-            .follow_links = run_.options.filter.reads_through_links(),
-            .durable = run_.options.move || run_.options.durable,
-            .needs_digest = run_.ends.source.digest_of(source_path(step)).has_value(),
-            .resume = std::exchange(step.resume, nullptr),
-            .mtime = run_.rules.time_of_copies,
-            .delta_base = last_try_ ? nullptr : delta_base_for(step),
-            .captured = step.captured,
-            .algorithm =
-                checked_ == nullptr ? std::nullopt : checked_->algorithm_for(shown_path(step))};
+    return {
+        .from = source_path(step),
+        .to = destination_path(step),
+        .seen = *step.source,
+        .replaces = Checks::replaceable(step, run_.rules),
+        .mode = step.mode,
+        .writer = step.pair->ledger->writer(),
+        .follow_links = run_.options.filter.reads_through_links(),
+        .durable = run_.options.move || run_.options.durable,
+        .needs_digest = run_.ends.source.digest_of(source_path(step)).has_value(),
+        .resume = std::exchange(step.resume, nullptr),
+        .mtime = run_.rules.time_of_copies,
+        .delta_base = last_try_ ? nullptr : delta_base_for(step),
+        .captured = step.captured,
+        .algorithm = checked_ == nullptr ? std::nullopt : checked_->algorithm_for(shown_path(step)),
+        .similar = step.destination_is(Kind::file) ? destination_path(step) : "",
+        .is_second_try = last_try_};
   }
 
   // The ledger hears of a replacement before it is made, or a kill right after would make our own

@@ -45,7 +45,9 @@ public:
                 .durable = true,
                 .needs_digest = true,
                 .captured = upload.captured,
-                .mark = upload.size_before()};
+                .mark = upload.size_before(),
+                .similar = upload.predecessor ? run_.store.at(upload.path) : "",
+                .is_second_try = last_try_};
     if (upload.must_wait())
       job.to = run_.store.at(waiting_as_[id] = temporary_beside(upload.path, job.writer));
     if (auto progress = run_.resumable.extract(upload.path)) {

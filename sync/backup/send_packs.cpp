@@ -49,8 +49,8 @@ private:
     sources.reserve(uploads.size());
     for (const std::lock_guard lock(mutex_); Upload & upload : uploads) {
       sources.push_back({Item::from(upload.path, upload.entry),
-                         join_path(run_.request.from.path, upload.path),
-                         upload.entry.unsettled_ms});
+                         join_path(run_.request.from.path, upload.path), upload.entry.unsettled_ms,
+                         upload.size_before(), stays_there_});
       held.push_back(
           &under_way_.emplace(sources.back().item.path, std::move(upload)).first->second);
     }
@@ -65,9 +65,7 @@ private:
             changed_.insert(path);
           }
         },
-        [&](std::size_t index, std::string_view content) {
-          held[index]->note_start(Digest::of(content.substr(0, held[index]->size_before())));
-        }};
+        [&](std::size_t index, std::optional<Digest> start) { held[index]->note_start(start); }};
     return pack_in_order(run_.ends.source, sources,
                          run_.request.options.filter.reads_through_links(), writer_, hooks,
                          run_.ends);
@@ -129,6 +127,7 @@ private:
   BackupRun& run_;
   const std::uint64_t pack_size_;
   const bool last_try_;
+  const bool stays_there_ = !last_try_ && stays_there(run_.ends);
   std::mutex mutex_;
   std::unordered_map<std::string, Upload> under_way_;
   std::set<std::string> changed_;

@@ -35,6 +35,7 @@ struct Copy {
   std::mutex mutex;
   std::optional<ContentHasher> hasher;
   Glimpse glimpse{0};
+  std::optional<Appearance> appearance;  ///< As a summary gave it.
   Content content;
   std::string temporary;
   bool resumable = false;
@@ -119,11 +120,39 @@ public:
     return true;
   }
 
+  void on_summary(JobId id, const Summary& file) override {
+    const auto copy = find(id);
+    const CopyJob& job = copy->job;
+    const std::uint64_t size = file.opened.stamp.size;
+    const std::uint64_t start =
+        job.resume && file.opened.stamp == job.seen.stamp ? job.resume->first.length : 0;
+    on_open(id, file.opened, start);
+    {
+      const std::lock_guard lock(copy->mutex);
+      copy->hasher.reset();
+    }
+    copy->sum.reset();
+    copy->appearance = {file.wholeness, file.is_database};
+    copy->content.digest = file.digest;
+    copy->content.blocks = file.blocks;
+    copy->content.digest_at_mark = file.at_mark;
+    copy->content.sum = file.sum;
+    copy->spared = size - start;
+    for (std::uint64_t at = start; at < size; at += kBlockSize) {
+      Piece piece{.borrowed = {{job.from, at, std::min(kBlockSize, size - at),
+                                file.blocks.empty() ? file.digest : file.blocks[at / kBlockSize]}}};
+      if (size - at <= kBlockSize)
+        copy->last = std::move(piece);
+      else if (!send(id, *copy, std::move(piece), Piece::Then::more))
+        return;
+    }
+  }
+
   void on_end(JobId id, Status outcome) override {
     const auto copy = find(id);
     // A run that is stopping says no more, and the destination keeps what is safe.
     if (outcome.is(ErrorKind::cancelled) && stop_reading_.requested()) return;
-    const auto [wholeness, is_database] = copy->glimpse.appearance();
+    const auto [wholeness, is_database] = copy->appearance.value_or(copy->glimpse.appearance());
     if (outcome && is_database && copy->content.opened.stamp != copy->job.seen.stamp)
       outcome = changed_while_read();
     if (outcome) {
@@ -197,10 +226,13 @@ private:
       auto copy = std::make_shared<Copy>();
       copy->job = client_.job(id);
       if (copy->job.captured) copy->job.seen = copy->job.captured->entry;
-      if (copy->job.resume && !copy->job.captured && take_up_progress(*copy))
+      const bool stays = stays_there_ && !copy->job.is_second_try && !copy->job.delta_base;
+      if (copy->job.resume && !copy->job.captured && !stays && take_up_progress(*copy))
         copy->resume_at = copy->job.resume->first.length;
       ReadRequest request{id, copy->job.from, copy->job.seen, copy->resume_at,
                           copy->job.follow_links};
+      if (destination_.local) request.similar = copy->job.similar;
+      if (stays) request.summary = {copy->job.mark, copy->job.algorithm};
       {
         const std::lock_guard lock(mutex_);
         copies_.emplace(id, copy);
@@ -333,6 +365,7 @@ private:
   CopyClient& client_;
   const Capabilities source_ = ends_.source.capabilities();
   const Capabilities destination_ = ends_.destination.capabilities();
+  const bool stays_there_ = stays_there(ends_);
   Cancel stop_reading_{&ends_.cancel};
   Queue<ReadRequest> requests_{kQueuedRequests};
   Queue<Piece> pieces_{kQueuedBytes};
@@ -348,6 +381,10 @@ private:
 
 std::string resumed_path(std::string_view path, const Partial& partial) {
   return join_path(parent_of(path), partial.temporary);
+}
+
+bool stays_there(const Endpoints& ends) {
+  return &ends.source == &ends.destination && ends.source.capabilities().borrows;
 }
 
 bool sends_changes_only(const Endpoints& ends) {

@@ -44,6 +44,9 @@ struct CopyJob {
   std::shared_ptr<const Captured> captured;
   std::uint64_t mark = 0;              ///< See Content::digest_at_mark.
   std::optional<Algorithm> algorithm;  ///< See Content::sum.
+  std::string similar;                 ///< An older version at the destination.
+  /// A second try reads the file itself, in case it failed for changing after its summary.
+  bool is_second_try = false;
 };
 
 /// Where the progress on a copy to `path` lies.
@@ -83,6 +86,9 @@ struct Endpoints {
   Throttle& throttle;
   const Cancel& cancel;
 };
+
+/// Whether files can be copied where they lie, without coming here.
+bool stays_there(const Endpoints& ends);
 
 /// Whether it pays to send only the blocks of a file that have changed.
 bool sends_changes_only(const Endpoints& ends);

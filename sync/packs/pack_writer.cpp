@@ -45,6 +45,7 @@ void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t
     // With no pack open, this is the padding of one that is being thrown away.
     if (!writer.tar_) return -1;
     writer.size_ += size;
+    if (writer.is_borrowing_) return static_cast<la_ssize_t>(size);
     for (std::string_view bytes(static_cast<const char*>(data), size); !bytes.empty();) {
       const std::string_view part = bytes.substr(0, kPieceSize - writer.buffer_.size());
       writer.buffer_ += part;
@@ -86,11 +87,26 @@ void PackWriter::add_data(std::string_view data) {
   archive_write_data(tar_.get(), data.data(), data.size());
 }
 
+void PackWriter::borrow_data(Borrowed data) {
+  // libarchive has to count the bytes, so it is given stand-ins, which go nowhere.
+  is_borrowing_ = true;
+  add_data(std::string(data.length, '\0'));
+  is_borrowing_ = false;
+  data.after = buffer_.size();
+  borrowed_bytes_ += borrowed_.emplace_back(std::move(data)).length;
+  if (borrowed_bytes_ >= kMiB) push(Piece::Then::more);
+}
+
 void PackWriter::push(Piece::Then then) {
   const std::size_t size = buffer_.size();
   ends_.throttle.admit(size, ends_.cancel);
-  pieces_.push({job_, std::move(unsent_target_), std::exchange(buffer_, {}), then, !is_open()},
-               size + 1);
+  pieces_.push({.job = job_,
+                .target = std::move(unsent_target_),
+                .data = std::exchange(buffer_, {}),
+                .then = then,
+                .last_data = !is_open(),
+                .borrowed = std::exchange(borrowed_, {})},
+               size + std::exchange(borrowed_bytes_, 0) + 1);
   buffer_.reserve(kPieceSize);
 }
 
@@ -142,6 +158,7 @@ void PackWriter::discard() {
   const std::shared_ptr<archive> closing = std::exchange(tar_, nullptr);
   members_.clear();
   buffer_.clear();
+  borrowed_.clear();
   if (!std::exchange(unsent_target_, nullptr)) push(Piece::Then::discard);
 }
 

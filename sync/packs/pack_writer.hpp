@@ -33,6 +33,7 @@ public:
   /// A file's data must follow, and then its digest.
   Status begin_member(const Item& item);
   void add_data(std::string_view data);
+  void borrow_data(Borrowed data);
   void set_digest(Digest digest) { members_.back().digest = digest; }
 
   /// Waits while many earlier packs have yet to land, so hold no lock that `landed` takes.
@@ -65,6 +66,9 @@ private:
   JobId job_ = 0;
   std::unique_ptr<WriteTarget> unsent_target_;
   std::string buffer_;
+  std::vector<Borrowed> borrowed_;
+  std::uint64_t borrowed_bytes_ = 0;
+  bool is_borrowing_ = false;
   std::uint64_t size_ = 0;
   std::vector<Member> members_;
 

@@ -18,6 +18,7 @@ public:
   struct File {
     Entry opened;
     std::string data;
+    std::optional<Summary> summary;  ///< In place of those two.
     std::optional<Status> outcome;
   };
 
@@ -30,6 +31,8 @@ public:
     gathered.empty() ? gathered = std::move(data) : gathered += data;
     return gathered.size() <= 2 * kLargestInMemory;
   }
+
+  void on_summary(JobId job, const Summary& summary) override { file(job).summary = summary; }
 
   void on_end(JobId job, Status outcome) override {
     const std::lock_guard lock(mutex_);
@@ -107,7 +110,9 @@ private:
          ++next_request_) {
       if (!is_read_ahead(sources_[next_request_])) continue;
       ahead_ += sources_[next_request_].item.stamp.size + kFileWeight;
-      requests_.push(request_for(next_request_));
+      ReadRequest request = request_for(next_request_);
+      if (sources_[next_request_].stays_there) request.summary = {sources_[next_request_].mark};
+      requests_.push(std::move(request));
     }
   }
 
@@ -143,21 +148,37 @@ private:
     const auto file = gatherer_.take(index, stop_);
     if (!file) return cancelled_error();
     ahead_ -= sources_[index].item.stamp.size + kFileWeight;
-    Item item = as_opened(index, file->opened);
-    const Appearance appearance = appearance_of(file->data);
-    if (const Status read = first_cause(*file->outcome, refuse_stirred(index, item, appearance));
-        !read) {
+    const Summary summary =
+        file->summary ? *file->summary : summary_of(*file, sources_[index].mark);
+    Item item = as_opened(index, summary.opened);
+    Status read = first_cause(
+        *file->outcome, refuse_stirred(index, item, {summary.wholeness, summary.is_database}));
+    if (read && file->summary && item.stamp.size > kBlockSize) read = changed_while_read();
+    if (!read) {
       hooks_.failed(index, read.error());
       return {};
     }
-    item.wholeness = appearance.wholeness;
-    item.digest = Digest::of(file->data);
-    if (hooks_.see) hooks_.see(index, file->data);
-    if (begin(index, item)) {
+    item.wholeness = summary.wholeness;
+    item.digest = summary.digest;
+    if (hooks_.see_start) hooks_.see_start(index, summary.at_mark);
+    if (!begin(index, item)) return {};
+    if (file->summary) {
+      writer_.borrow_data({sources_[index].from, 0, item.stamp.size, item.digest});
+      ends_.observer.on_spared(item.stamp.size);
+    } else {
       writer_.add_data(file->data);
       ends_.observer.on_bytes(file->data.size());
     }
     return {};
+  }
+
+  static Summary summary_of(const Gatherer::File& file, std::uint64_t mark) {
+    const auto [wholeness, is_database] = appearance_of(file.data);
+    return {.opened = file.opened,
+            .digest = Digest::of(file.data),
+            .at_mark = Digest::of(std::string_view(file.data).substr(0, mark)),
+            .wholeness = wholeness,
+            .is_database = is_database};
   }
 
   Status stream(std::size_t index) {

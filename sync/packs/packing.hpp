@@ -8,6 +8,9 @@ struct PackSource {
   Item item;         ///< As listed.
   std::string from;  ///< Its path in the place that is read.
   std::uint16_t unsettled_ms = 0;
+  std::uint64_t mark = 0;  ///< See PackingHooks::see_start.
+  /// It may be put into the pack where it lies. If it changes meanwhile, the pack is `damaged`.
+  bool stays_there = false;
 };
 
 struct PackingHooks {
@@ -15,8 +18,8 @@ struct PackingHooks {
   /// return false to leave the member out.
   std::function<bool(std::size_t index, const Item& item)> admit;
   std::function<void(std::size_t index, const Error& cause)> failed;
-  /// If set, it is shown each small file before `admit` is.
-  std::function<void(std::size_t index, std::string_view content)> see;
+  /// If set, it is given the digest of each small file up to its mark, before `admit` is called.
+  std::function<void(std::size_t index, std::optional<Digest>)> see_start;
 };
 
 /// Adds `sources` to the writer's packs in their order, reading far ahead. A large file streams

@@ -71,7 +71,7 @@ private:
             if (!record.destination.trusted || !sizes.contains(record.destination.stamp.size))
               return;
             std::string path = join_path(join_path(pair.destination_root, folder), name);
-            if (!passed_over.contains(path)) add({std::move(path), &record});
+            if (!passed_over.contains(path)) add({std::move(path), &records_.emplace_back(record)});
           });
     }
   }
@@ -204,6 +204,7 @@ private:
 
   Run& run_;
   const Endpoints& ends_;
+  std::deque<Record> records_;
   std::deque<Known> known_;
   std::unordered_map<std::string, std::vector<const Known*>> by_looks_;
   std::unordered_map<std::string, std::list<const Known*>> by_content_;

@@ -286,7 +286,7 @@ private:
     adopt(plan_folder({.path = step.path,
                        .source = *source,
                        .destination = *destination,
-                       .records = pair.ledger->folder(step.path),
+                       .records = *pair.ledger->glance(step.path),
                        .our_writers = pair.ledger->writers(),
                        .admits = admits,
                        .shared = descent.shared,

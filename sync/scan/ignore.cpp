@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -99,6 +101,15 @@ bool Pattern::matches(std::string_view path, bool is_folder) const {
   return part == parts_.size();
 }
 
+std::string Pattern::fixed_part() const {
+  const auto is_fixed = [](const std::string& part) {
+    return part.find_first_of("\\*?[") == std::string::npos;
+  };
+  if (parts_.empty() || !is_fixed(parts_.back())) return "";
+  if (!anchored_ || !std::ranges::all_of(parts_, is_fixed)) return parts_.back();
+  return fmt::format("/{}", fmt::join(parts_, "/"));
+}
+
 std::string literal_pattern(std::string_view path) {
   std::string pattern;
   for (const char letter : path) {
@@ -135,7 +146,12 @@ IgnoreRules IgnoreRules::parse_as_git(std::string_view file_text) {
 }
 
 void IgnoreRules::add(const IgnoreRules& other) {
-  rules_.insert(rules_.end(), other.rules_.begin(), other.rules_.end());
+  for (const Rule& rule : other.rules_) add(rule);
+}
+
+void IgnoreRules::add(Rule rule) {
+  by_fixed_part_[rule.pattern.fixed_part()].push_back(rules_.size());
+  rules_.push_back(std::move(rule));
 }
 
 IgnoreRules IgnoreRules::reworded(
@@ -143,7 +159,7 @@ IgnoreRules IgnoreRules::reworded(
   IgnoreRules result;
   for (const Rule& rule : rules_) {
     for (const std::string& text : reword(rule.pattern.text()))
-      result.rules_.push_back({Pattern(text), rule.excludes});
+      result.add({Pattern(text), rule.excludes});
   }
   return result;
 }
@@ -163,19 +179,32 @@ bool IgnoreRules::covers(std::string_view path, bool is_folder) const {
   return false;
 }
 
-const IgnoreRules::Rule* IgnoreRules::rule_for(std::string_view path, bool is_folder) const {
-  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-    if (rule->pattern.matches(path, is_folder)) return &*rule;
+const IgnoreRules::Rule* IgnoreRules::last_for(
+    std::string_view path, const std::function<bool(const Pattern&)>& accepts) const {
+  if (rules_.empty()) return nullptr;
+  std::size_t end = 0;
+  for (const std::string& key :
+       {std::string(), std::string(name_of(path)), '/' + std::string(path)}) {
+    const auto found = by_fixed_part_.find(key);
+    if (found == by_fixed_part_.end()) continue;
+    for (auto next = found->second.rbegin(); next != found->second.rend() && *next >= end; ++next) {
+      if (accepts(rules_[*next].pattern)) end = *next + 1;
+    }
   }
-  return nullptr;
+  return end == 0 ? nullptr : &rules_[end - 1];
+}
+
+const IgnoreRules::Rule* IgnoreRules::rule_for(std::string_view path, bool is_folder) const {
+  return last_for(path, [&](const Pattern& pattern) { return pattern.matches(path, is_folder); });
 }
 
 const IgnoreRules::Rule* IgnoreRules::near_miss_for(std::string_view path, bool is_folder) const {
-  for (const Rule& rule : rules_) {
-    if (!rule.pattern.is_anchored_in_passing()) continue;
-    for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string_view::npos;) {
-      if (rule.pattern.matches(path.substr(slash + 1), is_folder)) return &rule;
-    }
+  for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string_view::npos;) {
+    const std::string_view lower = path.substr(slash + 1);
+    const Rule* rule = last_for(lower, [&](const Pattern& pattern) {
+      return pattern.is_anchored_in_passing() && pattern.matches(lower, is_folder);
+    });
+    if (rule != nullptr) return rule;
   }
   return nullptr;
 }

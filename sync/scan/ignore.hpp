@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace stage {
@@ -22,6 +23,10 @@ public:
            !text_.starts_with("**");
   }
 
+  /// What a path must be to match it, if it has no wildcard, or else what its name must be. The
+  /// first starts with a slash. Empty if neither is fixed.
+  [[nodiscard]] std::string fixed_part() const;
+
 private:
   std::string text_;
   std::vector<std::string> parts_;
@@ -39,8 +44,8 @@ public:
   /// Without the slips that parse() forgives, as a rule that git finds idle must stay so.
   static IgnoreRules parse_as_git(std::string_view file_text);
 
-  void exclude(std::string_view pattern) { rules_.push_back({Pattern(pattern), true}); }
-  void include(std::string_view pattern) { rules_.push_back({Pattern(pattern), false}); }
+  void exclude(std::string_view pattern) { add({Pattern(pattern), true}); }
+  void include(std::string_view pattern) { add({Pattern(pattern), false}); }
 
   /// Adds the rules of `other` after these.
   void add(const IgnoreRules& other);
@@ -66,7 +71,14 @@ public:
   [[nodiscard]] bool covers(std::string_view path, bool is_folder) const;
 
 private:
+  void add(Rule rule);
+  /// The last rule that could match `path` and that `accepts`.
+  [[nodiscard]] const Rule* last_for(std::string_view path,
+                                     const std::function<bool(const Pattern&)>& accepts) const;
+
   std::vector<Rule> rules_;
+  /// Their numbers, by Pattern::fixed_part(), so that a long list of names costs a file nothing.
+  std::unordered_map<std::string, std::vector<std::size_t>> by_fixed_part_;
 };
 
 }  // namespace stage

@@ -14,6 +14,9 @@
 namespace stage {
 namespace {
 
+/// The files of a smaller ledger, and the first of a larger one, stay in memory.
+constexpr std::size_t kRowsAtHand = 20'000;
+
 template <class T>
 void erase_named(ByName<T>& items, std::string_view name) {
   if (const auto found = items.find(name); found != items.end()) items.erase(found);
@@ -41,6 +44,7 @@ Ledger::Ledger(const std::string& state_folder, const std::string& source_end,
 
 Status Ledger::load() {
   Status read = read_stored();
+  shelf_.finish();
   last_run_finished_ = static_cast<bool>(read);
   if (read.is(ErrorKind::not_found)) read = {};
   if (!read) {
@@ -96,7 +100,7 @@ void Ledger::start_writing_to_spare() {
 Status Ledger::read_stored() {
   STAGE_ASSIGN(const Fd file, open_file(stem_ + ".ledger", O_RDONLY));
   TableReader reader(std::string(kKind), kVersion,
-                     [this](const Row& row) { return take_row(row); });
+                     [this](const Row& row) { return take_stored_row(row); });
   for (std::uint64_t offset = 0;; offset += kMiB) {
     STAGE_ASSIGN(const std::string bytes, read_at(file.get(), offset, kMiB));
     STAGE_TRY(reader.add(bytes));
@@ -111,8 +115,9 @@ std::optional<std::string> Ledger::own_path(const Ledger& other, std::string_vie
 }
 
 void Ledger::hear_from(const Ledger& other) {
-  for (const auto& [folder, records] : other.folders_) {
-    for (const auto& [name, record] : records.agreed) {
+  for (const auto& [folder, shelved] : other.folders_) {
+    const auto records = other.shelf_.whole(shelved);
+    for (const auto& [name, record] : records->agreed) {
       const std::string theirs = join_path(folder, name);
       const std::optional<std::string> ours = own_path(other, theirs);
       if (!ours) continue;
@@ -133,7 +138,13 @@ const FolderRecords& Ledger::folder(std::string_view path) const {
   static const FolderRecords kNone;
   const std::lock_guard lock(mutex_);
   const auto found = folders_.find(path);
-  return found == folders_.end() ? kNone : found->second;
+  return found == folders_.end() ? kNone : shelf_.take_down(found->second);
+}
+
+std::shared_ptr<const FolderRecords> Ledger::glance(std::string_view path) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = folders_.find(path);
+  return found == folders_.end() ? std::make_shared<FolderRecords>() : shelf_.whole(found->second);
 }
 
 const Record* Ledger::find(std::string_view path) const {
@@ -145,7 +156,7 @@ std::vector<std::string> Ledger::first_folders(std::size_t most_records) const {
   std::size_t count = 0;
   for (const auto& [path, records] : folders_) {
     count += records.agreed.size();
-    if (count > most_records) break;
+    if (count > most_records || !records.shelved.empty()) break;
     if (!records.agreed.empty()) paths.push_back(path);
   }
   return paths;
@@ -153,21 +164,31 @@ std::vector<std::string> Ledger::first_folders(std::size_t most_records) const {
 
 void Ledger::for_each_file(
     const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const {
-  for (const auto& [folder, records] : folders_) {
-    for (const auto& [name, record] : records.agreed) {
-      if (record.kind == Kind::file && !records.intended.contains(name))
+  for (const auto& [folder, shelved] : folders_) {
+    const auto records = shelf_.whole(shelved);
+    for (const auto& [name, record] : records->agreed) {
+      if (record.kind == Kind::file && !records->intended.contains(name))
         visit(folder, name, record);
     }
   }
 }
 
-FolderRecords& Ledger::folder_of(std::string_view path, bool ours) {
+ShelvedFolder& Ledger::folder_of(std::string_view path, bool ours) {
   Folders& folders = ours ? folders_ : reverse_;
   const std::string_view parent = parent_of(path);
   // A stored ledger is read in order.
   if (!folders.empty() && folders.rbegin()->first == parent) return folders.rbegin()->second;
   const auto found = folders.find(parent);
   return found != folders.end() ? found->second : folders[std::string(parent)];
+}
+
+bool Ledger::take_stored_row(const Row& row) {
+  const auto parsed = ++rows_read_ > kRowsAtHand ? parse_record(row, flipped_) : std::nullopt;
+  // It may drop the folder that is being filled.
+  if (row[0] == "forget") shelf_.finish();
+  if (!parsed || parsed->second.kind != Kind::file) return take_row(row);
+  shelf_.add(folder_of(parsed->first), name_of(parsed->first), parsed->second);
+  return true;
 }
 
 bool Ledger::take_row(const Row& row) {
@@ -208,7 +229,7 @@ std::string Ledger::directed(std::string_view kind, bool ours) const {
 }
 
 void Ledger::drop(std::string_view path) {
-  FolderRecords& records = folder_of(path);
+  FolderRecords& records = shelf_.take_down(folder_of(path));
   erase_named(records.agreed, name_of(path));
   erase_named(records.intended, name_of(path));
   if (path.empty()) return;
@@ -235,7 +256,8 @@ void Ledger::begin_changes() {
 void Ledger::agree(std::string_view path, Record record) {
   const std::string row = format_record(path, record, flipped_);
   const std::lock_guard lock(mutex_);
-  FolderRecords& records = folder_of(path);
+  ShelvedFolder& records = folder_of(path);
+  if (record.kind == Kind::file) shelf_.take_down(records);
   const Record* before = find_named(records.agreed, name_of(path));
   if (before != nullptr && *before == record &&
       !record.source.stamp.refines(before->source.stamp) &&
@@ -321,7 +343,8 @@ Status Ledger::write_stored(const std::string& path) const {
   for (const std::string& writer : writers_) table.add("writer\t" + writer);
   for (const bool ours : {true, false}) {
     for (const auto& [folder, records] : ours ? folders_ : reverse_) {
-      for (const auto& [name, record] : records.agreed) {
+      const auto whole = shelf_.whole(records);
+      for (const auto& [name, record] : whole->agreed) {
         table.add(format_record(join_path(folder, name), record, flipped_));
       }
       for (const auto& [name, record] : records.intended) {

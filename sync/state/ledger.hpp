@@ -4,7 +4,7 @@
 #include <set>
 
 #include "sync/state/journal.hpp"
-#include "sync/state/record.hpp"
+#include "sync/state/shelf.hpp"
 
 namespace stage {
 
@@ -52,11 +52,13 @@ public:
 
   /// Not while another thread makes changes in that folder.
   [[nodiscard]] const FolderRecords& folder(std::string_view path) const;
+  /// The same, for a pass over a whole tree: what it reads from the shelf is not kept.
+  [[nodiscard]] std::shared_ptr<const FolderRecords> glance(std::string_view path) const;
   /// Null if the path has no record. It holds until that record is replaced.
   [[nodiscard]] const Record* find(std::string_view path) const;
   /// The folders that have records, from the top down, until those come to `most_records`.
   [[nodiscard]] std::vector<std::string> first_folders(std::size_t most_records) const;
-  /// Every record of a file, by its folder and name. Not while any changes are made.
+  /// Lends every record of a file, by its folder and name. Not while any changes are made.
   void for_each_file(
       const std::function<void(std::string_view, std::string_view, const Record&)>& visit) const;
 
@@ -84,12 +86,13 @@ public:
   void mark_outdated() const;
 
 private:
-  using Folders = std::map<std::string, FolderRecords, std::less<>>;
+  using Folders = ByName<ShelvedFolder>;
 
   /// Our path for the copy that `other` knows as `theirs`, if it lies at our destination.
   [[nodiscard]] std::optional<std::string> own_path(const Ledger& other,
                                                     std::string_view theirs) const;
-  FolderRecords& folder_of(std::string_view path, bool ours = true);
+  ShelvedFolder& folder_of(std::string_view path, bool ours = true);
+  bool take_stored_row(const Row& row);
   bool take_row(const Row& row);
   bool take_directed_row(const Row& row);
   void drop(std::string_view path);
@@ -107,7 +110,9 @@ private:
   const std::string stem_;
   const std::string writer_;
   mutable std::mutex mutex_;
-  Folders folders_;
+  Shelf shelf_;
+  std::size_t rows_read_ = 0;
+  mutable Folders folders_;
   /// Intents and partials of the other direction, which are only carried along.
   Folders reverse_;
   std::set<std::string, std::less<>> writers_;

@@ -44,6 +44,7 @@ struct Record {
   /// For two files of one name that were found to differ, and never agreed on anything.
   static Record of_strangers() { return {}; }
   bool operator==(const Record&) const = default;
+  auto fields() { return std::tie(kind, digest, source, destination, blocks, moved); }
 };
 
 /// The safe start of a large file that a stopped run left under a temporary name.

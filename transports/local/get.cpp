@@ -1,9 +1,13 @@
 #include "transports/local/get.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "base/files.hpp"
 #include "transports/local/posix.hpp"
+#include "transports/local/slow_disk.hpp"
 #include "transports/read_witness.hpp"
 
 namespace stage::local {
@@ -11,12 +15,20 @@ namespace {
 
 constexpr std::uint64_t kPieceSize = 128 * kKiB;
 
+/// Where the hole at `offset` ends. A last hole is read, which also shows if the file was cut.
+std::uint64_t end_of_hole(int fd, std::uint64_t offset, std::uint64_t size) {
+  const off_t data = ::lseek(fd, static_cast<off_t>(offset), SEEK_DATA);
+  return data >= 0 ? data : errno == ENXIO ? size - 1 : offset;
+}
+
 /// Hands each piece of [from, to) to `take`, which returns false to stop.
 Status read_range(int fd, std::uint64_t from, std::uint64_t to,
-                  const std::function<bool(std::string)>& take) {
-  while (from < to) {
+                  const std::function<bool(std::string)>& take, bool skips_holes = false) {
+  for (std::uint64_t hole_end = 0; from < to;) {
     const std::size_t wanted = std::min(kPieceSize, to - from);
-    STAGE_ASSIGN(std::string data, read_at(fd, from, wanted));
+    if (skips_holes && from >= hole_end) hole_end = end_of_hole(fd, from, to);
+    STAGE_ASSIGN(std::string data,
+                 from + wanted <= hole_end ? std::string(wanted, '\0') : read_at(fd, from, wanted));
     if (data.size() < wanted) return changed_while_read();
     from += wanted;
     if (!take(std::move(data))) return cancelled_error();
@@ -24,7 +36,9 @@ Status read_range(int fd, std::uint64_t from, std::uint64_t to,
   return {};
 }
 
-Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel) {
+}  // namespace
+
+Status get_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel) {
   // Without O_NONBLOCK, a FIFO that took the file's name since the scan would hang us.
   const Fd file(open_noatime(request.path, O_NONBLOCK | (request.follow_links ? 0 : O_NOFOLLOW)));
   STAGE_TRY(checked(file.get()));
@@ -49,10 +63,12 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
   }
   const std::uint64_t start = opened.stamp == request.seen.stamp ? request.resume_at : 0;
   sink.on_open(request.job, opened, start);
-  STAGE_TRY(read_range(file.get(), start, opened.stamp.size, [&](std::string data) {
+  const auto deliver = [&](std::string data) {
     witness.add(data);
     return sink.on_data(request.job, std::move(data)) && !cancel.requested();
-  }));
+  };
+  STAGE_TRY(read_range(file.get(), start, opened.stamp.size, deliver,
+                       opened.sparse && opened.unsettled_ms == 0));
 
   STAGE_ASSIGN(const Entry after, entry_of(file.get()));
   switch (witness.judge(after.stamp)) {
@@ -67,15 +83,13 @@ Status read_file(const ReadRequest& request, ReadSink& sink, const Cancel& cance
   return witness.readings_agree() ? Status{} : changed_while_read();
 }
 
-}  // namespace
-
 Status get_files(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
   const auto work = [&] {
     while (const auto request = files.pop(cancel)) {
-      sink.on_end(request->job, read_file(*request, sink, cancel));
+      sink.on_end(request->job, get_file(*request, sink, cancel));
     }
   };
-  return run_workers(work, cancel);
+  return run_workers(work, cancel, kCallsInFlight);
 }
 
 }  // namespace stage::local

@@ -77,19 +77,36 @@ Relinked& relinked() {
   return files;
 }
 
+bool stamps_for_clients = false;
+
+// Ledgers store these tokens, so the way they are computed must not change.
+Stamp stamp_from(const struct stat& status) {
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  fmt::basic_memory_buffer<char, 64> text;
+  const auto token = [&text] { return Digest::of({text.data(), text.size()}).low; };
+  if (!stamps_for_clients) {
+    fmt::format_to(std::back_inserter(text), FMT_COMPILE("{} {} {}"), status.st_ino,
+                   status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    return {
+        size, {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}, token()};
+  }
+  // What GNU find prints for %i:%C@.
+  fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}:{}.{:09}0"), status.st_ino,
+                 status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  return {size,
+          {static_cast<std::uint32_t>(status.st_mtime)},
+          S_ISREG(status.st_mode) ? Stamp::optional_token(token()) : 0};
+}
+
 }  // namespace
 
+void stamp_as_clients_do() { stamps_for_clients = true; }
+
 Entry entry_from(const struct stat& status) {
-  // Ledgers store this token, so the way it is computed must not change.
-  fmt::basic_memory_buffer<char, 64> token;
-  fmt::format_to(std::back_inserter(token), FMT_COMPILE("{} {} {}"), status.st_ino,
-                 status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   return {.kind = kind_of(status.st_mode),
           .mode = static_cast<std::uint16_t>(status.st_mode & 07777),
           .unsettled_ms = unsettled_ms(status.st_ctim),
-          .stamp = {static_cast<std::uint64_t>(status.st_size),
-                    {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)},
-                    Digest::of({token.data(), token.size()}).low},
+          .stamp = stamp_from(status),
           .atime = status.st_atime,
           .sparse = status.st_blocks * 512 + 4096 <= status.st_size,
           .names = capped_names(status.st_nlink),
@@ -148,6 +165,19 @@ Status add_name(const std::string& file, const std::string& name) {
   STAGE_TRY(checked(::lstat(file.c_str(), &status)));
   relinked().add(status);
   return checked(::linkat(AT_FDCWD, file.c_str(), AT_FDCWD, name.c_str(), 0));
+}
+
+std::optional<Error> set_mode_and_time(int fd, std::uint16_t mode, Time mtime) {
+  // It was mostly created with the right mode, and looking costs no call to a file server.
+  struct stat status {};
+  const bool has_mode = ::fstat(fd, &status) == 0 && (status.st_mode & 07777) == mode;
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {mtime.seconds, mtime.nanos}}};
+  std::optional<Error> refused;
+  for (const Status& set :
+       {has_mode ? Status{} : checked(::fchmod(fd, mode)), checked(::futimens(fd, times.data()))}) {
+    if (!set) refused = set.error();
+  }
+  return refused;
 }
 
 Status publish(const std::string& temporary, const std::string& path,

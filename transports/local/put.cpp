@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <unordered_map>
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "transports/local/posix.hpp"
+#include "transports/local/slow_disk.hpp"
 
 namespace stage::local {
 namespace {
@@ -101,13 +101,7 @@ private:
 
   Result<Outcome> publish() {
     if (target_.base && !sink_.check_copies({job_})[0]) return base_unusable();
-    Outcome outcome;
-    const std::array<timespec, 2> times{
-        {{0, UTIME_OMIT}, {target_.mtime.seconds, target_.mtime.nanos}}};
-    for (const Status& set : {checked(::fchmod(file_.get(), target_.mode)),
-                              checked(::futimens(file_.get(), times.data()))}) {
-      if (!set) outcome.refused = set.error();
-    }
+    Outcome outcome{.refused = set_mode_and_time(file_.get(), target_.mode, target_.mtime)};
     if (target_.durable || target_.resumable) STAGE_TRY(checked(::fsync(file_.get())));
     STAGE_TRY(file_.close());
     STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaced_stamp()));
@@ -164,7 +158,7 @@ Status put_files(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) {
       file->take(*piece);
     }
   };
-  Status status = run_workers(work, cancel);
+  Status status = run_workers(work, cancel, kCallsInFlight);
   for (const auto& [job, file] : unfinished) file->abandon();
   return status;
 }

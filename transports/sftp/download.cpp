@@ -1,6 +1,11 @@
 #include "transports/sftp/download.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
+
+#include "transports/local/posix.hpp"
+#include "transports/sftp/helper/messages.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -67,6 +72,8 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
   if (!entry) return end(entry.error());
   if (entry->kind != Kind::file) return end(no_longer_a_file());
   handles_[0].usable = true;
+  if (pipeline_.extensions().helper && !request_.similar.empty())
+    similar_ = Fd(local::open_noatime(request_.similar, O_NOFOLLOW | O_NONBLOCK));
   opened_ = *entry;
   end_ = witness_.emplace(request_, *entry).to_read_before();
   if (end_ == 0) return start_delivering(*entry);
@@ -114,12 +121,21 @@ std::optional<std::size_t> Download::freest_handle() const {
   return best;
 }
 
+std::string Download::similar_bytes(std::uint64_t offset, std::uint32_t size) const {
+  if (!similar_) return "";
+  auto bytes = read_at(similar_.get(), offset, size);
+  return bytes && bytes->size() == size ? std::move(*bytes) : "";
+}
+
 void Download::read(std::size_t index, std::uint64_t offset, std::uint32_t size) {
+  const auto at_hand = std::make_shared<std::string>(similar_bytes(offset, size));
   pipeline_.add_load(handles_[index].claim.lane, size);
-  const auto answered = [this, index, offset, size](Reply& reply) {
+  const auto answered = [this, index, offset, size, at_hand](Reply& reply) {
     pipeline_.add_load(handles_[index].claim.lane, -std::int64_t{size});
     if (ended_) return;
-    auto data = reply.take_data();
+    auto data = !at_hand->empty() && reply.type() == Type::status && reply.status()
+                    ? std::move(*at_hand)
+                    : reply.take_data();
     if (!data) return end(data.error());
     const auto got = static_cast<std::uint32_t>(data->size());
     if (got == 0 || got > size) return end(malformed_reply());
@@ -127,7 +143,11 @@ void Download::read(std::size_t index, std::uint64_t offset, std::uint32_t size)
     arrived_.emplace(offset, std::move(*data));
     deliver();
   };
-  ask(index, Type::read, answered, handles_[index].id, offset, size);
+  const std::string& handle = handles_[index].id;
+  if (at_hand->empty()) return ask(index, Type::read, answered, handle, offset, size);
+  const Digest digest = Digest::of(*at_hand);
+  ask(index, Type::extended, answered, helper::kReadUnless, handle, offset, size, digest.high,
+      digest.low);
 }
 
 void Download::deliver() {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/files.hpp"
 #include "transports/read_witness.hpp"
 #include "transports/sftp/pipeline.hpp"
 
@@ -32,6 +33,8 @@ private:
   void open_more_lanes();
   [[nodiscard]] std::optional<std::size_t> freest_handle() const;
   void read(std::size_t index, std::uint64_t offset, std::uint32_t size);
+  /// What the similar file has there, if it has all of it.
+  [[nodiscard]] std::string similar_bytes(std::uint64_t offset, std::uint32_t size) const;
   void deliver();
   void judge();
   void end(Status outcome);
@@ -44,6 +47,7 @@ private:
   ReadSink& sink_;
   std::uint64_t& in_flight_;
   const ReadRequest request_;
+  Fd similar_;
   std::vector<Handle> handles_;
   std::optional<Entry> opened_;
   std::optional<ReadWitness> witness_;

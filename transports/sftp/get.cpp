@@ -4,6 +4,8 @@
 #include <list>
 
 #include "transports/sftp/download.hpp"
+#include "transports/sftp/helper/small_reads.hpp"
+#include "transports/sftp/helper/summaries.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -40,7 +42,8 @@ public:
     }
     std::erase_if(downloads_, [](const auto& download) { return download->ended(); });
     // Files are opened a window ahead, so that their reads can start when there is room.
-    while (unrequested < pipeline_.window() && guessed_ < pipeline_.window() &&
+    while (unrequested < pipeline_.window() &&
+           guessed_ + small_.bytes() + summaries_.bytes() < pipeline_.window() &&
            downloads_.size() < kMostDownloads && pipeline_.can_claim()) {
       if (!wrong_guesses_.empty()) {
         unrequested += download(std::move(wrong_guesses_.front()));
@@ -49,20 +52,33 @@ public:
       }
       auto request = files_.try_pop();
       if (!request) break;
-      const std::uint64_t small =
-          request->seen.unsettled_ms > 0
-              ? kSmallFile
-              : std::clamp(pipeline_.window(), kSmallFile, kSmallSettledFile);
-      if (request->seen.stamp.size > small || request->resume_at > 0 || request->length) {
-        unrequested += download(std::move(*request));
-      } else {
-        guess(std::move(*request));
-      }
+      unrequested += start(std::move(*request));
     }
+    small_.send_some(/*is_the_last=*/files_.drained());
+    summaries_.send_some(/*is_the_last=*/files_.drained());
     return files_.drained() && downloads_.empty() && wrong_guesses_.empty();
   }
 
 private:
+  /// Gives the bytes that are yet to be asked for.
+  std::uint64_t start(ReadRequest request) {
+    const bool has_helper = pipeline_.extensions().helper;
+    const std::uint64_t size = request.seen.stamp.size;
+    const std::uint64_t small =
+        request.seen.unsettled_ms > 0 || (has_helper && !request.similar.empty())
+            ? kSmallFile
+            : std::clamp(pipeline_.window(), kSmallFile, kSmallSettledFile);
+    if (has_helper && request.summary)
+      summaries_.add(std::move(request));
+    else if (size > small || request.resume_at > 0 || request.length)
+      return download(std::move(request));
+    else if (has_helper && size <= kSmallFile)
+      small_.add(std::move(request));
+    else
+      guess(std::move(request));
+    return 0;
+  }
+
   std::uint64_t download(ReadRequest request) {
     downloads_.push_back(
         std::make_shared<Download>(pipeline_, sink_, in_flight_, std::move(request)));
@@ -130,6 +146,8 @@ private:
   ReadSink& sink_;
   std::list<std::shared_ptr<Download>> downloads_;
   std::deque<ReadRequest> wrong_guesses_;
+  helper::SmallReads small_{pipeline_, sink_, wrong_guesses_};
+  helper::Summaries summaries_{pipeline_, sink_};
   std::uint64_t in_flight_ = 0;
   std::uint64_t guessed_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "transports/sftp/helper/messages.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -41,12 +42,14 @@ void Lane::take_greeting(std::string_view bytes) {
   const std::size_t length = at == std::string_view::npos ? 0 : read_u32(text.data() + at - 4);
   if (length < kVersion3.size() || text.size() - at < length) {
     if (text.size() <= kMostNoise) return;
-    const Error failure = no_greeting("");
+    const Error failure = no_greeting();
     lock.unlock();
     return end(failure);
   }
-  for (Fields pairs(text.substr(at + 5, length - 5)); !pairs.at_end(); pairs.text()) {
+  for (Fields pairs(text.substr(at + 5, length - 5)); !pairs.at_end();) {
     const std::string_view name = pairs.text();
+    const std::string_view value = pairs.text();
+    if (name == helper::kGreeting) extensions_.helper_version = excerpt(value);
     extensions_.posix_rename |= name == kPosixRename;
     extensions_.hardlink |= name == kHardlink;
     extensions_.fsync |= name == kFsync;
@@ -57,6 +60,7 @@ void Lane::take_greeting(std::string_view bytes) {
     extensions_.mixes_channels |= name == "check-file" || name == "copy-file" || name == "versions";
     extensions_.limits |= name == kLimits;
   }
+  extensions_.helper = extensions_.helper_version == helper::version();
   noise_ = excerpt(text.substr(0, at - 4));
   const std::string rest(text.substr(at + length));
   lock.unlock();
@@ -92,8 +96,9 @@ void Lane::take_packets(std::string_view bytes) {
 
 void Lane::on_end(ChannelEnd how) {
   std::unique_lock lock(mutex_);
+  greeting_ += how.error_output;
   const Error failure = how.link_failure.value_or(
-      state_ == State::greeting ? no_greeting(how.error_output)
+      state_ == State::greeting ? no_greeting()
                                 : Error{ErrorKind::disconnected, "the connection was closed"});
   lock.unlock();
   end(failure);
@@ -109,11 +114,16 @@ void Lane::end(Error failure) {
 
 Error Lane::failure() const {
   const std::lock_guard lock(mutex_);
-  return failure_ ? *failure_ : no_greeting("");
+  return failure_ ? *failure_ : no_greeting();
 }
 
-Error Lane::no_greeting(const std::string& error_output) const {
-  const std::string said = excerpt(greeting_ + error_output);
+std::string Lane::last_words() const {
+  const std::lock_guard lock(mutex_);
+  return excerpt(greeting_);
+}
+
+Error Lane::no_greeting() const {
+  const std::string said = excerpt(greeting_);
   return {ErrorKind::login,
           said.empty() ? "SFTP did not start" : "SFTP did not start, and the host said: " + said,
           "check that `sftp` works there, and that the shell's start-up file (~/.bashrc) neither "

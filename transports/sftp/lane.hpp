@@ -17,6 +17,9 @@ struct Extensions {
   bool statvfs = false;
   bool copy_data = false;
   bool fstatvfs = false;
+  /// Empty unless the server is `stage serve`.
+  std::string helper_version;
+  bool helper = false;  ///< That version is ours.
   /// ProFTPD, known by extensions that OpenSSH lacks, gathers the requests of all channels of a
   /// login in one buffer. A second channel would garble them.
   bool mixes_channels = false;
@@ -41,6 +44,9 @@ public:
   /// Why it was refused or lost; while greeting, why that may be taking so long.
   [[nodiscard]] Error failure() const;
 
+  /// The start of what was printed by a lane that never greeted.
+  [[nodiscard]] std::string last_words() const;
+
   void on_output(std::string_view bytes) override;
   void on_end(ChannelEnd end) override;
   /// Once ready: the start of what was printed before the server spoke.
@@ -50,7 +56,7 @@ private:
   void take_greeting(std::string_view bytes);
   void take_packets(std::string_view bytes);
   void end(Error failure);
-  [[nodiscard]] Error no_greeting(const std::string& error_output) const;
+  [[nodiscard]] Error no_greeting() const;
 
   std::shared_ptr<ReplyRouter> router_;
   std::atomic<State> state_ = State::greeting;

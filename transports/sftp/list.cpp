@@ -5,7 +5,7 @@
 
 #include "base/paths.hpp"
 #include "transports/sftp/find.hpp"
-#include "transports/sftp/pipeline.hpp"
+#include "transports/sftp/helper/list.hpp"
 
 namespace stage::sftp {
 namespace {
@@ -18,8 +18,6 @@ constexpr int kMostFolders = 600;
 /// SFTP lists fewer folders than this in the time that find takes to start.
 constexpr int kFoldersWorthAFind = 400;
 constexpr std::uint64_t kListingWeight = 16 * kKiB;
-constexpr std::size_t kMostNames = 20'000'000;
-constexpr std::size_t kMostNameBytes = kGiB;
 /// While the open folders hold more names than this, each long listing is handed on in parts.
 constexpr std::size_t kMostNamesHeld = 100'000;
 constexpr std::size_t kFewestInAPart = 1000;
@@ -171,8 +169,7 @@ private:
   static Status check_limits(Folder& folder) {
     const std::size_t count = folder.listing.size();
     if (count + folder.names_handed_on > kMostNames || folder.name_bytes > kMostNameBytes)
-      return Error{ErrorKind::failed, "it has more than " + counted(kMostNames, "name") + ", or " +
-                                          format_bytes(kMostNameBytes) + " of them"};
+      return too_many_names();
     if (folder.oddities > kMostOddities) return endless_listing();
     if (count < folder.next_check) return {};
     folder.next_check *= 8;
@@ -279,6 +276,7 @@ private:
 Status list_folders(const std::shared_ptr<Session>& session, Queue<ListRequest>& folders,
                     ListSink& sink, const Cancel& cancel) {
   Pipeline pipeline(session);
+  if (pipeline.extensions().helper) return helper::list_folders(pipeline, folders, sink, cancel);
   Lister lister(pipeline, folders, sink, *session, cancel);
   return pipeline.run(
       folders, [&] { return lister.refill(); }, cancel);

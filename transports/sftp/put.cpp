@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "transports/sftp/helper/small_writes.hpp"
 #include "transports/sftp/publish.hpp"
 
 namespace stage::sftp {
@@ -21,7 +22,7 @@ struct Segment {
   Claim claim;
   std::uint64_t end = 0;
   /// Data that came before the handle, with its offsets.
-  std::vector<std::pair<std::uint64_t, std::string>> waiting;
+  std::vector<std::pair<std::uint64_t, Piece>> waiting;
   std::uint64_t kept = 0;  ///< If not 0, the server is to copy this much from the base instead.
   std::optional<std::string> base_handle;
   std::optional<std::string> handle;
@@ -61,12 +62,13 @@ public:
   bool refill() {
     // Go over the limit if nothing is in flight: no reply would free room, and the open files may
     // be waiting for the next piece.
-    while (pipeline_.idle() ||
-           (buffered_ < pipeline_.write_window() && files_ < kMostFiles && pipeline_.can_claim())) {
+    while (pipeline_.idle() || (buffered_ + small_.bytes() < pipeline_.write_window() &&
+                                files_ < kMostFiles && pipeline_.can_claim())) {
       auto piece = pieces_.try_pop();
       if (!piece) break;
-      take(std::move(*piece));
+      small_.suits(*piece) ? small_.add(std::move(*piece)) : take(std::move(*piece));
     }
+    small_.send_some(/*is_the_last=*/pieces_.drained());
     if (pipeline_.idle() || unchecked_.size() >= kFilesInACheck) check_copies();
     if (!pieces_.drained()) return false;
     stop_unfinished();
@@ -98,10 +100,9 @@ private:
     if (piece.then == Piece::Then::discard) fail(*file, cancelled_error(), Progress::discard);
     if (!file->failure && piece.hole > 0) add_hole(*file, piece.hole);
     if (!file->failure && piece.kept > 0) add_kept(*file, piece.kept);
-    if (!file->failure && (!piece.data.empty() || file->segments_made == 0)) {
-      add_data(*file, std::move(piece.data), piece.last_data);
-    }
     file->complete = piece.then == Piece::Then::publish;
+    if (!file->failure && (piece.length() > 0 || file->segments_made == 0))
+      add_data(*file, std::move(piece));
     advance(file);
   }
 
@@ -140,20 +141,20 @@ private:
     segment.sealed = true;
   }
 
-  void add_data(File& file, std::string data, bool last) {
+  void add_data(File& file, Piece piece) {
     if (file.segments.empty() || file.segments.back().sealed) {
       add_segment(file,
                   std::min(std::max(file.target.size, file.length) - file.length, kBlockSize));
     }
     Segment& segment = file.segments.back();
-    const std::uint64_t before = std::exchange(file.length, file.length + data.size());
+    const std::uint64_t before = std::exchange(file.length, file.length + piece.length());
     segment.end = file.length;
     // The handle can be closed before Piece::Then::publish comes, unless metadata is set through
     // it.
     segment.sealed = !in_one_go_ && (before / kBlockSize != file.length / kBlockSize ||
-                                     (last && file.segments_made > 1));
-    buffered_ += data.size();
-    segment.waiting.emplace_back(before, std::move(data));
+                                     (piece.last_data && file.segments_made > 1));
+    buffered_ += piece.length();
+    segment.waiting.emplace_back(before, std::move(piece));
   }
 
   /// Sends whatever the file's state allows. Every answer leads back here.
@@ -259,13 +260,34 @@ private:
   }
 
   void write_waiting(const FilePtr& file, Segment& segment) {
-    for (const auto& [offset, data] : segment.waiting) {
-      for (std::size_t at = 0; at < data.size(); at += pipeline_.request_size()) {
+    for (auto& [offset, piece] : segment.waiting) {
+      if (!piece.borrowed.empty()) {
+        splice(file, segment, offset, piece);
+        continue;
+      }
+      for (std::size_t at = 0; at < piece.data.size(); at += pipeline_.request_size()) {
         write(file, segment, offset + at,
-              std::string_view(data).substr(at, pipeline_.request_size()));
+              std::string_view(piece.data).substr(at, pipeline_.request_size()));
       }
     }
     segment.waiting.clear();
+  }
+
+  void splice(const FilePtr& file, Segment& segment, std::uint64_t offset, const Piece& piece) {
+    ++segment.unanswered;
+    const auto answered = [this, file, &segment, length = piece.length()](Reply& reply) {
+      buffered_ -= length;
+      const auto answer = helper::answer_in<std::optional<Error>>(reply);
+      if (const auto failure = answer ? answer->message : answer.error()) {
+        segment.sound = false;
+        fail(*file, *failure,
+             failure->kind == ErrorKind::damaged ? Progress::discard : Progress::keep);
+      }
+      if (--segment.unanswered == 0 || file->failure) advance(file);
+    };
+    pipeline_.send(
+        segment.claim.lane, Type::extended, answered, helper::kSplice,
+        helper::pack(helper::Splice{*segment.handle, offset, piece.data, piece.borrowed}));
   }
 
   void write(const FilePtr& file, Segment& segment, std::uint64_t offset, std::string_view data) {
@@ -284,7 +306,7 @@ private:
   }
 
   void drop_waiting(Segment& segment) {
-    for (const auto& [offset, data] : segment.waiting) buffered_ -= data.size();
+    for (const auto& [offset, piece] : segment.waiting) buffered_ -= piece.length();
     segment.sound &= segment.waiting.empty();
     segment.waiting.clear();
   }
@@ -392,6 +414,7 @@ private:
   Queue<Piece>& pieces_;
   WriteSink& sink_;
   const bool in_one_go_ = pipeline_.extensions().of_a_gateway();
+  helper::SmallWrites small_{pipeline_, sink_};
   std::unordered_map<JobId, FilePtr> unfinished_;
   std::vector<FilePtr> unchecked_;
   std::uint64_t buffered_ = 0;

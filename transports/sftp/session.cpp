@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "transports/sftp/helper/messages.hpp"
+
 namespace stage::sftp {
 namespace {
 
@@ -22,15 +24,54 @@ void Session::close() {
   for (OpenLane& open : lanes_) open.channel->end_input();
 }
 
-Status Session::start(const Cancel& cancel) {
-  STAGE_ASSIGN(auto connection, host_.connect(cancel));
+void Session::adopt(std::shared_ptr<Connection> connection) {
   // With the link known to be up, silence is a file system that stalls, as Lustre does.
   patience_ = host_.timeout() * (connection->watches_link() ? 10 : 1);
   connections_.push_back(std::move(connection));
-  add_lanes(open_lanes(*connections_[0], 1), 0);
+}
+
+Status Session::start(bool tries_helper, const Cancel& cancel) {
+  STAGE_ASSIGN(auto connection, host_.connect(cancel));
+  adopt(std::move(connection));
+  if (tries_helper) helper_trial_ = try_helper(cancel);
+  if (lanes_.empty()) add_lanes(open_lanes(*connections_[0], 1, /*to_helper=*/false), 0);
   STAGE_TRY(await_greeting(*lanes_[0].lane, cancel));
   extensions_ = lanes_[0].lane->extensions();
   return {};
+}
+
+Status Session::take_over_from(const Session& plain, const Cancel& cancel) {
+  {
+    const std::lock_guard lock(plain.mutex_);
+    adopt(plain.connections_[0]);
+  }
+  set_limits(plain.limits(), plain.round_trip());
+  STAGE_TRY(try_helper(cancel));
+  extensions_ = lanes_[0].lane->extensions();
+  return {};
+}
+
+Status Session::try_helper(const Cancel& cancel) {
+  auto opened = open_lanes(*connections_[0], 1, /*to_helper=*/true);
+  const Lane& lane = *opened[0].lane;
+  if (!await_greeting(lane, cancel)) {
+    const std::string said = lane.last_words();
+    return Error{ErrorKind::failed,
+                 "it does not start" + (said.empty() ? "" : ", and the host said: " + said)};
+  }
+  const Extensions& offered = lane.extensions();
+  if (offered.helper || offered.helper_version.empty()) {
+    add_lanes(std::move(opened), 0);
+    return offered.helper ? Status{} : Error{ErrorKind::failed, "the host runs no commands"};
+  }
+  // The host may have no second session to give.
+  opened[0].channel->end_input();
+  const auto deadline = Steady::now() + host_.timeout();
+  for (std::vector<Reply> none;
+       lane.state() == Lane::State::ready && Steady::now() < deadline && !cancel.requested();)
+    router_->lane_changes.wait(kCancelPoll, none);
+  return Error{ErrorKind::failed, "it has version " + offered.helper_version +
+                                      ", and this one has " + std::string(helper::version())};
 }
 
 Status Session::await_greeting(const Lane& lane, const Cancel& cancel) const {
@@ -46,13 +87,17 @@ Status Session::await_greeting(const Lane& lane, const Cancel& cancel) const {
   return failure;
 }
 
-std::vector<Session::OpenLane> Session::open_lanes(Connection& connection, int count) {
+std::vector<Session::OpenLane> Session::open_lanes(Connection& connection, int count,
+                                                   bool to_helper) {
+  const ChannelRequest request =
+      to_helper ? ChannelRequest{ChannelRequest::Type::command, helper::command()}
+                : ChannelRequest{ChannelRequest::Type::subsystem, "sftp"};
   std::vector<OpenLane> lanes;
   std::string init;
   append_packet(init, Type::init, 3);
   for (int i = 0; i < count; ++i) {
     auto lane = std::make_shared<Lane>(router_);
-    auto channel = connection.open({ChannelRequest::Type::subsystem, "sftp"}, lane);
+    auto channel = connection.open(request, lane);
     channel->send(init);
     lanes.push_back({std::move(lane), std::move(channel)});
   }
@@ -74,7 +119,9 @@ void Session::widen(std::uint64_t files, std::uint64_t bytes,
     // Those past the server's MaxSessions are refused, and we make do with the rest.
     const bool wants_spare = tuning_.shell && lanes_per_login() > 1;
     if (wants_spare) spare_state_ = Spare::wanted;
-    add_lanes(open_lanes(*connections_[0], lanes_per_login() - (wants_spare ? 0 : 1)), 0);
+    add_lanes(
+        open_lanes(*connections_[0], lanes_per_login() - (wants_spare ? 0 : 1), extensions_.helper),
+        0);
   }
   if (bytes < kBytesWorthLogins || tuning_.connections < 2 || !logins_.empty() ||
       !host_.allows_more_logins())
@@ -93,7 +140,8 @@ void Session::widen(std::uint64_t files, std::uint64_t bytes,
 Status Session::log_in_again(const std::shared_future<Result<View>>& first,
                              const std::vector<std::string>& landmarks) {
   STAGE_ASSIGN(auto connection, host_.connect(closing_));
-  auto lanes = open_lanes(*connection, std::min(lanes_per_login(), kLanesOnExtraLogins));
+  auto lanes =
+      open_lanes(*connection, std::min(lanes_per_login(), kLanesOnExtraLogins), extensions_.helper);
   STAGE_TRY(await_greeting(*lanes[0].lane, closing_));
   if (!first.get()) return first.get().error();
   STAGE_ASSIGN(const View view,
@@ -150,7 +198,9 @@ Status Session::refresh(std::vector<LaneLink>& known) {
     if (spare_state_ == Spare::wanted && open.connection == 0 && &open != lanes_.data()) continue;
     const Lane::State state = open.lane->state();
     if (state == Lane::State::lost) return lose(open.lane->failure());
-    if (state == Lane::State::ready && !std::exchange(open.counted, true)) {
+    // The helper may have been replaced since the first lane started.
+    if (state == Lane::State::ready && open.lane->extensions().helper == extensions_.helper &&
+        !std::exchange(open.counted, true)) {
       ready_.push_back({open.channel.get(), open.connection});
     }
   }

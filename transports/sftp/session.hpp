@@ -27,8 +27,12 @@ public:
   Session(Host& host, Tuning tuning) : may_have_find(tuning.shell), host_(host), tuning_(tuning) {}
   ~Session();
 
-  /// Returns when the first lane is ready.
-  Status start(const Cancel& cancel);
+  /// Returns when the first lane is ready. That is the helper's, if it is to be tried and starts.
+  Status start(bool tries_helper, const Cancel& cancel);
+  /// Starts with the helper on the login of `plain`, or fails.
+  Status take_over_from(const Session& plain, const Cancel& cancel);
+  /// Why the helper does not serve, if it was tried.
+  [[nodiscard]] const Status& helper_trial() const { return helper_trial_; }
 
   /// Opens more lanes and logins in the background, if this much work is worth them. A login is
   /// used only if it shows `landmarks` as the first one does.
@@ -78,7 +82,9 @@ private:
     bool counted = false;
   };
 
-  std::vector<OpenLane> open_lanes(Connection& connection, int count);
+  void adopt(std::shared_ptr<Connection> connection);
+  Status try_helper(const Cancel& cancel);
+  std::vector<OpenLane> open_lanes(Connection& connection, int count, bool to_helper);
   void add_lanes(std::vector<OpenLane> lanes, std::size_t connection);
   Status await_greeting(const Lane& lane, const Cancel& cancel) const;
   void free_a_session();
@@ -90,6 +96,7 @@ private:
   Host& host_;
   const Tuning tuning_;
   Extensions extensions_;
+  Status helper_trial_;
   Millis patience_{};
   std::shared_ptr<ReplyRouter> router_ = std::make_shared<ReplyRouter>();
   Cancel closing_;
@@ -98,7 +105,7 @@ private:
   mutable std::mutex mutex_;
   Limits limits_;
   Millis round_trip_{};
-  std::vector<std::unique_ptr<Connection>> connections_;
+  std::vector<std::shared_ptr<Connection>> connections_;
   std::vector<OpenLane> lanes_;
   std::vector<LaneLink> ready_;
   std::optional<Error> failure_;

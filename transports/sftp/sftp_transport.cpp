@@ -10,6 +10,7 @@
 #include "transports/sftp/checksum.hpp"
 #include "transports/sftp/get.hpp"
 #include "transports/sftp/hard_links.hpp"
+#include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/list.hpp"
 #include "transports/sftp/pipeline.hpp"
 #include "transports/sftp/put.hpp"
@@ -56,8 +57,9 @@ void measure(Pipeline& pipeline, Session& session) {
 
 }  // namespace
 
-SftpTransport::SftpTransport(std::unique_ptr<Host> host, Tuning tuning)
-    : host_(std::move(host)), tuning_(tuning) {}
+SftpTransport::SftpTransport(std::unique_ptr<Host> host, Tuning tuning, helper::Notes notes,
+                             Log log)
+    : host_(std::move(host)), tuning_(tuning), notes_(std::move(notes)), log_(std::move(log)) {}
 
 SftpTransport::~SftpTransport() = default;
 
@@ -65,6 +67,7 @@ Capabilities SftpTransport::capabilities() const {
   Capabilities offered = kCapabilities;
   if (const auto current = session()) {
     offered.copies = offered.copies_parts = current->extensions().copy_data;
+    offered.borrows = current->extensions().helper;
     offered.holes = !current->extensions().of_a_gateway();
   }
   return offered;
@@ -77,10 +80,35 @@ std::shared_ptr<Session> SftpTransport::session() const {
 
 Status SftpTransport::connect(const Cancel& cancel) {
   auto fresh = std::make_shared<Session>(*host_, tuning_);
-  STAGE_TRY(fresh->start(cancel));
+  const auto earlier = session();
+  const bool tries_helper =
+      earlier ? earlier->extensions().helper : may_use_helper_ && notes_.has(identity());
+  STAGE_TRY(fresh->start(tries_helper, cancel));
   const std::lock_guard lock(mutex_);
   session_.swap(fresh);
   return {};
+}
+
+// Only the first run that finds the helper on a host has to change servers.
+void SftpTransport::settle_on_a_server(bool is_installed, const Cancel& cancel) {
+  auto chosen = session();
+  Status helper = chosen->helper_trial();
+  is_installed |= chosen->extensions().helper;
+  if (!is_installed) {
+    helper = Error{ErrorKind::not_found, "stage is not installed there"};
+  } else if (helper && !chosen->extensions().helper) {
+    auto fresh = std::make_shared<Session>(*host_, tuning_);
+    helper = fresh->take_over_from(*chosen, cancel);
+    if (helper) chosen = std::move(fresh);
+  }
+  if (!helper && is_installed) helper = helper.error().within("the stage there is not used");
+  note_helper(is_installed);
+  if (log_)
+    log_(printable(host_->name()) + (helper ? ": served by the stage that is installed there"
+                                            : ": served by SFTP alone; " + helper.error().message));
+  const std::lock_guard lock(mutex_);
+  helper_ = std::move(helper);
+  session_.swap(chosen);
 }
 
 Status SftpTransport::reconnect(const Cancel& cancel) {
@@ -106,6 +134,13 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
   Pipeline pipeline(current);
   // Every run starts with a lookup, so this costs no round trip of its own.
   measure(pipeline, *current);
+  const bool looks_for_helper = may_use_helper_ && !has_looked_for_helper_.exchange(true);
+  bool is_installed = false;
+  if (looks_for_helper) {
+    pipeline.send(
+        0, Type::stat, [&](Reply& reply) { is_installed = static_cast<bool>(reply.entry()); },
+        join_path(helper::kFolder, helper::kProgram));
+  }
   for (const std::string& path : paths) {
     for (const std::string& prefix : path_prefixes(path)) {
       const auto [place, is_new] = asked.try_emplace(prefix);
@@ -119,6 +154,7 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
     }
   }
   STAGE_TRY(pipeline.finish(cancel));
+  if (looks_for_helper) settle_on_a_server(is_installed, cancel);
 
   const auto answer_for = [&asked](const std::string& prefix) -> PrefixAnswer {
     const Answers& answers = asked.at(prefix);
@@ -211,6 +247,8 @@ SftpTransport::Findings SftpTransport::findings() const {
                                        {kCopyData, offered.copy_data},
                                        {kLimits, offered.limits}})
     (is_there ? found.extensions : found.missing_extensions).emplace_back(split(name, '@')[0]);
+  const std::lock_guard lock(mutex_);
+  found.helper = helper_;
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "transports/channel.hpp"
+#include "transports/sftp/helper/notes.hpp"
 #include "transports/transport.hpp"
 
 namespace stage::sftp {
@@ -15,11 +16,20 @@ struct Tuning {
   bool shell = true;  ///< Whether commands may be tried on the host.
 };
 
-/// A host's files, over SFTP protocol 3. It needs no extension and no shell.
+/// A host's files, over SFTP protocol 3. It needs no extension and no shell. If the user has
+/// installed the helper there, that is the server.
 class SftpTransport final : public Transport, public Shell {
 public:
-  SftpTransport(std::unique_ptr<Host> host, Tuning tuning);
+  using Log = std::function<void(const std::string&)>;
+
+  /// `log` hears which server it is.
+  SftpTransport(std::unique_ptr<Host> host, Tuning tuning, helper::Notes notes = {}, Log log = {});
   ~SftpTransport() override;
+
+  /// Before connect(), for a run that replaces or removes the helper.
+  void go_without_helper() { may_use_helper_ = false; }
+  /// Lets the next run start the right server at once.
+  void note_helper(bool is_installed) const { notes_.set(identity(), is_installed); }
 
   /// Logs in, prompting if need be. Call it before anything else.
   Status connect(const Cancel& cancel);
@@ -58,19 +68,26 @@ public:
     std::string noise;
     Millis round_trip;
     std::string needs_a_person;
+    Status helper;  ///< Why it does not serve. `not_found` if it is not installed.
   };
   [[nodiscard]] Findings findings() const;
 
 private:
   [[nodiscard]] std::shared_ptr<Session> session() const;
+  void settle_on_a_server(bool is_installed, const Cancel& cancel);
 
   std::unique_ptr<Host> host_;
   Tuning tuning_;
+  const helper::Notes notes_;
+  const Log log_;
+  bool may_use_helper_ = tuning_.shell;
+  std::atomic<bool> has_looked_for_helper_ = false;
   std::once_flag probed_;
   bool has_sha256sum_ = false;
   std::atomic<bool> may_show_acls_ = true;
   mutable std::mutex mutex_;
   std::shared_ptr<Session> session_;
+  Status helper_ = Error{ErrorKind::not_found, "the configuration allows no commands there"};
   /// The first paths that the run has looked up, by which to know their machine.
   std::vector<std::string> landmarks_;
 };

@@ -8,21 +8,7 @@
 namespace stage::sftp {
 namespace {
 
-constexpr std::uint32_t kHasSize = 0x1;
-constexpr std::uint32_t kHasOwner = 0x2;
-constexpr std::uint32_t kHasMode = 0x4;
-constexpr std::uint32_t kHasTimes = 0x8;
 constexpr std::uint32_t kHasExtensions = 0x80000000;
-
-enum Code : std::uint32_t {
-  kOk = 0,
-  kEndOfFile = 1,
-  kNoSuchFile = 2,
-  kPermissionDenied = 3,
-  kFailure = 4,
-  kBadMessage = 5,
-  kUnsupported = 8,
-};
 
 constexpr std::size_t kLongestHandle = 256;
 /// How far a server's clock may lag ours. A file that is newer than this may still be changing.
@@ -114,6 +100,11 @@ std::optional<Entry> Fields::entry() {
 
 std::uint16_t unsettled_ms_of(Time mtime) {
   return mtime.seconds >= wall_clock().seconds - kClockAllowanceSeconds ? 1020 : 0;
+}
+
+Error too_many_names() {
+  return {ErrorKind::failed, "it has more than " + counted(kMostNames, "name") + ", or " +
+                                 format_bytes(kMostNameBytes) + " of them"};
 }
 
 Error malformed_reply() { return {ErrorKind::failed, "the server's reply is malformed"}; }

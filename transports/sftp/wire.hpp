@@ -50,11 +50,29 @@ constexpr std::string_view kStatvfs = "statvfs@openssh.com";
 constexpr std::string_view kCopyData = "copy-data";
 constexpr std::string_view kLimits = "limits@openssh.com";
 
+constexpr std::uint32_t kHasSize = 0x1;
+constexpr std::uint32_t kHasOwner = 0x2;
+constexpr std::uint32_t kHasMode = 0x4;
+constexpr std::uint32_t kHasTimes = 0x8;
+
+enum Code : std::uint32_t {
+  kOk = 0,
+  kEndOfFile = 1,
+  kNoSuchFile = 2,
+  kPermissionDenied = 3,
+  kFailure = 4,
+  kBadMessage = 5,
+  kUnsupported = 8,
+};
+
 /// Four times what OpenSSH will send. A longer reply is refused unread.
 constexpr std::size_t kLongestPacket = kMiB;
 
 /// No file system has names of more than 255 characters.
 constexpr std::size_t kLongestName = 1024;
+/// Of one folder.
+constexpr std::size_t kMostNames = 20'000'000;
+constexpr std::size_t kMostNameBytes = kGiB;
 
 constexpr Capabilities kCapabilities{
     .whole_seconds = true, .earliest = 0, .latest = 0xFFFFFFFF, .holes = true, .is_a_disk = true};
@@ -128,15 +146,16 @@ public:
 
   /// The error of a request that takes up space. OpenSSH gives no reason for a full disk or quota.
   [[nodiscard]] Error storage_error() const;
-
-private:
+  /// For a reply that is not of the kind that was asked for.
   [[nodiscard]] Error error() const;
 
+private:
   std::string packet_;
 };
 
 std::uint16_t unsettled_ms_of(Time mtime);
 
+Error too_many_names();
 Error malformed_reply();
 Error unasked_reply();
 

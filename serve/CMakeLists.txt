@@ -1,0 +1,2 @@
+stage_library(stage_serve)
+target_link_libraries(stage_serve PUBLIC stage_sync stage_transports stage_base)
