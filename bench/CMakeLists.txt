@@ -10,4 +10,7 @@ target_compile_options(stage-link PRIVATE -O2)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_library(slow-disk MODULE slow_disk.cpp)
   target_compile_features(slow-disk PRIVATE cxx_std_20)
+  # It is loaded into programs that have no sanitizer.
+  target_compile_options(slow-disk PRIVATE -fno-sanitize=all -O2 -fPIC)
+  target_link_options(slow-disk PRIVATE -fno-sanitize=all)
 endif()

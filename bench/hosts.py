@@ -4,6 +4,8 @@ near, near-sftp   no delay; the second allows only SFTP
 far, far-sftp     the same servers, over the link
 far-mfa           over the link; wants a key, then a typed passcode
 behind-jump       near, reached by ProxyJump through far
+far-slow          far, with the slow disk of slow_disk.cpp
+local-slow        no host: this machine, with that disk
 """
 
 from collections.abc import Iterator
@@ -14,6 +16,14 @@ from pathlib import Path
 from bench.link import LinkShape, delayed_ports
 from bench.second_factor import SecondFactor
 from bench.sshd import SFTP_ONLY, private_site
+
+
+LOCAL_SLOW = "local-slow"
+SLOW_DISK = Path(__file__).resolve().parents[1] / "build-bench/libslow-disk.so"
+
+
+def slow_disk_at(folder: Path) -> dict[str, str]:
+    return {"LD_PRELOAD": str(SLOW_DISK), "SLOW_DISK": str(folder)}
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,11 @@ def running_hosts(home: Path, shape: LinkShape) -> Iterator[Hosts]:
         shell = site.start_server()
         sftp = site.start_server(SFTP_ONLY)
         mfa = site.start_server(factor.SERVER_SETTINGS, factor.server_environment())
-        with delayed_ports(shape, [shell, sftp, mfa]) as (far_shell, far_sftp, far_mfa):
+        variables = (f"{name}={value}" for name, value in slow_disk_at(home).items())
+        slow = site.start_server([f"SetEnv {' '.join(variables)}"])
+        with delayed_ports(shape, [shell, sftp, mfa, slow]) as ports:
+            far_shell, far_sftp, far_mfa, far_slow = ports
+            site.add_host("far-slow", far_slow)
             site.add_host("near", shell)
             site.add_host("near-sftp", sftp)
             site.add_host("far", far_shell)

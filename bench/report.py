@@ -46,7 +46,7 @@ def _verdict(row: Row, ratio: float, megabytes: int) -> str:
 
 
 def _line(row: Row, figures: Sequence[str], verdict: str, memory: str) -> str:
-    work = f"`{row.dataset}`, {row.work.title}, `{row.host}`"
+    work = f"`{row.dataset}`, {row.work.title}, `{row.host}`{', installed' * row.installed}"
     goal = "" if row.goal is None else f"{row.goal:g}"
     cells = [work, f"`{PEERS[row.peer].title}`", *figures, goal, verdict, memory]
     return f"| {' | '.join(cells)} |"

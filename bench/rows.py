@@ -39,6 +39,7 @@ class Row:
     goal: float | None = None
     peer: str = "rsync"
     memory_goal_mb: int = MEMORY_GOAL_MB
+    installed: bool = False  # `stage install` has been run for the host.
 
 
 _UPLOAD = Step("push", "dataset", "remote")
@@ -63,6 +64,16 @@ ROWS = (
     Row("images-push-near", "images", PUSH, "near", goal=1),
     Row("images-backup", "images", BACKUP, "far-sftp", 2, memory_goal_mb=BACKUP_MEMORY_GOAL_MB),
     Row("images-restore", "images", RESTORE, "far-sftp", 2, memory_goal_mb=BACKUP_MEMORY_GOAL_MB),
+    Row("images-push-near-installed", "images", PUSH, "near", goal=1.2, installed=True),
+    Row("images-push-installed", "images", PUSH, "far", goal=2.5, installed=True),
+    Row("images-pull-installed", "images", PULL, "far", goal=2.5, installed=True),
+    Row("flat-unchanged-installed", "flat", UNCHANGED, "far-slow", goal=3, installed=True),
+    Row("flat-unchanged-local", "flat", UNCHANGED, "local-slow", goal=3),
+    Row("sample-push-local", "sample", PUSH, "local-slow", goal=5, peer="cp"),
+    Row("checkpoint-push-cat", "checkpoint", PUSH, "near", goal=0.84, peer="cat"),
+    Row("images-push-rclone", "images", PUSH, "far-sftp", peer="rclone"),
+    Row("images-pull-rclone", "images", PULL, "far-sftp", peer="rclone"),
+    Row("checkpoint-push-rclone", "checkpoint", PUSH, "far-sftp", peer="rclone"),
     Row("images-backup-restic", "images", BACKUP, "far-sftp", peer="restic"),
     Row("images-restore-restic", "images", RESTORE, "far-sftp", peer="restic"),
     Row("few-push", "few", PUSH, "far-sftp"),

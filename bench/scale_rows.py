@@ -5,7 +5,8 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -32,6 +33,12 @@ class Lab:
     def time(self, *words: str | Path) -> Sample:
         return time_command([str(self.program), *map(str, words)], client_environment(self.work))
 
+    @contextmanager
+    def installed(self, host: str) -> Iterator[None]:
+        self.time("install", "-F", self.hosts.ssh_config, host)
+        yield
+        self.time("install", "--remove", "-F", self.hosts.ssh_config, host)
+
     def push(self, tool: tools.Tool, host: str, source: Path, copy: str) -> Sample:
         job = tools.Transfer(host, self.hosts.ssh_config, source, self.work / copy)
         return time_command(tool.commands["push"](job), client_environment(self.work))
@@ -49,9 +56,14 @@ def million(lab: Lab) -> None:
         print(f"first push, {tool.title}: {shown(lab.push(tool, 'far', data, copy))}", flush=True)
     require_equal(data, lab.work / "ours", ours.title)
     entrants = ((ours, "ours"), (rsync, "theirs"), (tools.PEERS["rsync-list-first"], "theirs"))
-    runs = [[lab.push(tool, "far", data, copy) for tool, copy in entrants] for _ in range(RUNS)]
-    for (tool, _), samples in zip(entrants, zip(*runs)):
-        print(f"unchanged, {tool.title}: {shown(*samples)}", flush=True)
+    samples: dict[str, list[Sample]] = {}
+    for _ in range(RUNS):
+        for tool, copy in entrants:
+            samples.setdefault(tool.title, []).append(lab.push(tool, "far", data, copy))
+        with lab.installed("far"):
+            samples.setdefault("stage, installed", []).append(lab.push(ours, "far", data, "ours"))
+    for title, runs in samples.items():
+        print(f"unchanged, {title}: {shown(*runs)}", flush=True)
 
 
 def costs_of(lab: Lab, name: str) -> dict[str, Sample]:
@@ -111,8 +123,34 @@ def spared(lab: Lab) -> None:
     print(f"1 MiB changed in 1 GiB: {sent(edited) / GIB:.2%} sent", flush=True)
 
 
+def carried(lab: Lab) -> None:
+    def report(work: str, size: int, *words: str) -> None:
+        before = loopback_bytes()
+        lab.time(*words, "-F", lab.hosts.ssh_config)
+        print(f"{work}: {(loopback_bytes() - before) / size:.2%} carried", flush=True)
+
+    model, images = dataset_in(lab.work, "model"), dataset_in(lab.work, "images")
+    sizes = {data: sum(path.stat().st_size for path in data.rglob("*")) for data in (model, images)}
+    with lab.installed("near"):
+        for data, size in sizes.items():
+            for verb in ("push", "backup"):
+                report(f"{verb} of {data.name} within the host", size, verb, f"near:{data}", f"near:{data}-{verb}")
+        fetches = {verb: (verb, f"near:{model}", f"{model}-here-{verb}") for verb in ("pull", "backup")}
+        for words in fetches.values():
+            lab.time(*words, "-F", lab.hosts.ssh_config)
+        with (model / "weights.pt").open("ab") as file:
+            file.write(os.urandom(MIB))
+        for verb, words in fetches.items():
+            report(f"{verb} of 1 MiB appended to 256 MiB", sizes[model], *words)
+
+
+def loopback_bytes() -> int:
+    """Counts TCP's and SSH's own bytes too."""
+    return int(Path("/sys/class/net/lo/statistics/tx_bytes").read_text())
+
+
 PARTS: dict[str, Callable[[Lab], None]] = {
-    part.__name__: part for part in (million, growth, snapshots, spared)
+    part.__name__: part for part in (million, growth, snapshots, spared, carried)
 }
 
 

@@ -1,10 +1,13 @@
 // Preloaded, this makes the folder $SLOW_DISK answer as a cluster's shared file system does: a call
-// about a name takes a millisecond, and a process has at most eight under way. Data costs nothing.
+// about a name, or one that closes a file or sets its mode or time, takes a millisecond, and a
+// process has at most eight under way. Data costs nothing.
 #include <dlfcn.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <ctime>
 #include <string_view>
@@ -36,6 +39,13 @@ void wait_for_the_server(const char* path) {
 /// Every wrapped call takes at most five words, which are passed on whatever they are.
 using Word = void*;
 using Call = long (*)(Word, Word, Word, Word, Word);
+
+/// Any plain file is taken to lie there.
+const char* path_for(Word descriptor) {
+  struct stat file {};
+  const auto fd = static_cast<int>(reinterpret_cast<std::intptr_t>(descriptor));
+  return ::fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? "." : "";
+}
 
 }  // namespace
 
@@ -69,5 +79,8 @@ SLOW_CALL(unlinkat, b)
 SLOW_CALL(rename, a)
 SLOW_CALL(renameat, b)
 SLOW_CALL(renameat2, b)
+SLOW_CALL(close, path_for(a))
+SLOW_CALL(fchmod, path_for(a))
+SLOW_CALL(futimens, path_for(a))
 SLOW_CALL(link, a)
 SLOW_CALL(linkat, b)

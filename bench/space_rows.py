@@ -9,14 +9,12 @@ from statistics import median
 
 from bench.datasets import dataset_in
 from bench.harness import Failure, run_main, scratch_folder
-from bench.hosts import running_hosts
+from bench.hosts import running_hosts, slow_disk_at
 from bench.link import LinkShape
 from bench.main import BUILT_STAGE
 from bench.scale_rows import RUNS, shown
 from bench.sshd import client_environment
 from bench.timing import Sample, time_command
-
-SLOW_DISK = Path(__file__).resolve().parents[1] / "build-bench/libslow-disk.so"
 
 
 def compare(work: str, commands: Mapping[str, Sequence[str]], samples: Mapping[str, list[Sample]],
@@ -45,7 +43,7 @@ def far_million(stage: str, home: Path) -> None:
 
 def slow_disk(stage: str, home: Path, dataset: str) -> None:
     data, copy = dataset_in(home, dataset), home / "slow"
-    environment = {**client_environment(home), "LD_PRELOAD": str(SLOW_DISK), "SLOW_DISK": str(copy)}
+    environment = {**client_environment(home), **slow_disk_at(copy)}
     for commands in ({"du -s": ["du", "-s"], "stage du": [stage, "du"]},
                      {"rm -r": ["rm", "-r"], "stage rm -r": [stage, "rm", "-r", "--force"]}):
         samples: dict[str, list[Sample]] = {name: [] for name in commands}

@@ -1,11 +1,13 @@
 """How each program spells each kind of step."""
 
 import shlex
+import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.hosts import with_shell
+from bench.hosts import LOCAL_SLOW, with_shell
+from bench.sshd import ADDRESS, USER
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,9 @@ class Transfer:
     ssh_config: Path
     source: Path
     destination: Path
+
+    def on(self, host: str, path: Path | str) -> str:
+        return str(path) if self.host == LOCAL_SLOW else f"{host}:{path}"
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ def stage(binary: Path) -> Tool:
         return [str(binary), verb, "-F", str(job.ssh_config), *places]
 
     def push(job: Transfer) -> list[str]:
-        return command("push", job, str(job.source), f"{job.host}:{job.destination}")
+        return command("push", job, str(job.source), job.on(job.host, job.destination))
 
     def pull(job: Transfer) -> list[str]:
         return command("pull", job, f"{job.host}:{job.source}", str(job.destination))
@@ -41,7 +46,14 @@ def stage(binary: Path) -> Tool:
     def restore(job: Transfer) -> list[str]:
         return command("restore", job, f"{job.host}:{job.source}", str(job.destination))
 
-    return Tool("stage", {"push": push, "pull": pull, "backup": backup, "restore": restore})
+    def install(job: Transfer) -> list[str]:
+        return command("install", job, job.host)
+
+    def uninstall(job: Transfer) -> list[str]:
+        return command("install", job, "--remove", job.host)
+
+    verbs = (push, pull, backup, restore, install, uninstall)
+    return Tool("stage", {verb.__name__: verb for verb in verbs})
 
 
 def _rsync(*flags: str) -> Tool:
@@ -49,7 +61,7 @@ def _rsync(*flags: str) -> Tool:
         return ["rsync", *flags, "-e", shlex.join(["ssh", "-F", str(job.ssh_config)]), *places]
 
     def push(job: Transfer) -> list[str]:
-        return command(job, f"{job.source}/", f"{with_shell(job.host)}:{job.destination}")
+        return command(job, f"{job.source}/", job.on(with_shell(job.host), job.destination))
 
     def pull(job: Transfer) -> list[str]:
         return command(job, f"{with_shell(job.host)}:{job.source}/", str(job.destination))
@@ -62,7 +74,8 @@ def _restic() -> Tool:
     def command(job: Transfer, repository: Path, *words: str) -> list[str]:
         ssh = shlex.join(["ssh", "-F", str(job.ssh_config), job.host, "-s", "sftp"])
         place = f"sftp:{job.host}:{repository}"
-        return ["restic", "--quiet", "--repo", place, "--option", f"sftp.command={ssh}", *words]
+        options = ["--option", f"sftp.command={ssh}", "--option", "sftp.connections=16"]
+        return ["restic", "--quiet", "--compression", "off", "--repo", place, *options, *words]
 
     def init(job: Transfer) -> list[str]:
         return command(job, job.destination, "init")
@@ -78,7 +91,34 @@ def _restic() -> Tool:
     return Tool("restic", commands, {"RESTIC_PASSWORD": "benchmark"})
 
 
+def _rclone() -> Tool:
+    flags = ["--transfers=64", "--checkers=64", "--sftp-concurrency=256", "--no-check-dest"]
+
+    def far(job: Transfer, path: Path) -> str:
+        ssh = subprocess.check_output(["ssh", "-G", "-F", job.ssh_config, job.host], text=True)
+        settings = dict(line.partition(" ")[::2] for line in ssh.splitlines())
+        return (f":sftp,host={ADDRESS},user={USER},port={settings['port']},shell_type=none,"
+                f"key_file={settings['identityfile']}:{path}")
+
+    def command(*places: str) -> list[str]:
+        return ["rclone", "copy", "--quiet", "--config=", *flags, *places]
+
+    return Tool("rclone", {"push": lambda job: command(str(job.source), far(job, job.destination)),
+                           "pull": lambda job: command(far(job, job.source), str(job.destination))})
+
+
+def _cat(job: Transfer) -> list[str]:
+    (file,) = job.source.iterdir()
+    there = f"mkdir {shlex.quote(str(job.destination))} && cat > "
+    ssh = ["ssh", "-F", str(job.ssh_config), "-c", "aes128-gcm@openssh.com", job.host,
+           there + shlex.quote(str(job.destination / file.name))]
+    return ["sh", "-c", f"exec {shlex.join(ssh)} < {shlex.quote(str(file))}"]
+
+
 PEERS = {
+    "rclone": _rclone(),
+    "cat": Tool("ssh cat", {"push": _cat}),
+    "cp": Tool("cp -a", {"push": lambda job: ["cp", "-a", str(job.source), str(job.destination)]}),
     "rsync": _rsync("-a"),
     "rsync-list-first": _rsync("-a", "--no-inc-recursive"),
     "restic": _restic(),

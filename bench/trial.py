@@ -1,11 +1,12 @@
 """One tool does one row's work from a clean start, and its result is checked."""
 
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 from bench.datasets import dataset_in
 from bench.harness import Failure, scratch_folder
-from bench.hosts import Hosts, prompts_per_login
+from bench.hosts import LOCAL_SLOW, Hosts, prompts_per_login, slow_disk_at
 from bench.rows import Folder, Row, Step
 from bench.sshd import client_environment
 from bench.timing import Sample, time_command
@@ -27,6 +28,7 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
             **client_environment(scratch),
             **factor.client_environment(),
             **tool.environment,
+            **(slow_disk_at(hosts.home) if row.host == LOCAL_SLOW else {}),
         }
 
         def take(step: Step) -> Sample:
@@ -42,7 +44,11 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
         needs_init = "init" in tool.commands
         before = [step for step in row.work.before if needs_init or step.verb != "init"]
         steps = (*before, row.work.timed, *row.work.after)
-        samples = [take(step) for step in steps]
+        with ExitStack() as cleanup:
+            if row.installed and "install" in tool.commands:
+                take(Step("install", "dataset", "remote"))
+                cleanup.callback(take, Step("uninstall", "dataset", "remote"))
+            samples = [take(step) for step in steps]
         require_equal(dataset, folders[steps[-1].destination], tool.title)
         return samples[len(before)]
 

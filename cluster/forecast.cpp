@@ -79,7 +79,7 @@ Result<Forecast> forecast_for(const SiteFolder& folder, const GivenRule& given, 
   if (area != nullptr && !area->confirmed && !given.after)
     forecast.notes.emplace_back(
         "this site's rule is unconfirmed, so check it against the site's policy");
-  if (forecast.rule->ctime && !folder.transport.capabilities().local)
+  if (forecast.rule->ctime && !folder.transport.capabilities().shows_ctime)
     forecast.notes.emplace_back("SFTP does not show ctime, so this forecast may over-warn");
   if (forecast.rule->written)
     forecast.notes.emplace_back(

@@ -12,7 +12,6 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/tree_listing.hpp"
-#include "transports/resolution.hpp"
 #include "transports/sftp/helper/messages.hpp"
 
 namespace stage::serve {
@@ -70,18 +69,21 @@ Result<std::vector<InstalledFile>> Installation::upload(const std::string& progr
   const std::string libraries = join_path(parent_of(parent_of(program)), kLibraries);
   for (const auto& library : items_in(libraries))
     sources.emplace(join_path(kLibraries, library.filename().string()), library);
-  std::vector<InstalledFile> files;
   std::set<std::string> folders;
   for (const auto& [name, source] : sources) {
     const std::string path = join_path(fresh_, name);
-    for (const std::string& folder : path_prefixes(std::string(parent_of(path)))) {
-      if (is_within(home_, folder) || !folders.insert(folder).second) continue;
-      Change make = Change::make_folder(folder);
-      make.mode = 0700;
-      // ~/.local is often a link to a larger disk, and a real failure shows in the write.
-      if (const auto made = apply_one(host_, make, cancel_); ends_the_run(made))
-        return made.error();
-    }
+    for (auto above = parent_of(path); !is_within(home_, above); above = parent_of(above))
+      folders.emplace(above);
+  }
+  for (const std::string& folder : folders) {
+    Change make = Change::make_folder(folder);
+    make.mode = 0700;
+    // ~/.local is often a link to a larger disk, and a real failure shows in the write.
+    if (const auto made = apply_one(host_, make, cancel_); ends_the_run(made)) return made.error();
+  }
+  std::vector<InstalledFile> files;
+  for (const auto& [name, source] : sources) {
+    const std::string path = join_path(fresh_, name);
     const auto content = read_file(source, kGiB);
     if (!content) return content.error().within("cannot read " + printable(source));
     host_.expect_work(1, content->size());

@@ -30,6 +30,7 @@ struct Capabilities {
   bool has_trash = false;      ///< Removed files go to a trash, where they still take up room.
   bool reports_quota = false;  ///< It answers quota(), and its errors say which limit was met.
   bool shows_inodes = false;   ///< Stamp::token has the inode, and Entry::sparse is set.
+  bool shows_ctime = false;    ///< Entry::ctime is set.
   bool holes = false;          ///< It can write sparse files.
   bool copies = false;         ///< It can copy a whole file (a Base) by itself.
   bool copies_parts = false;   ///< It can also copy single blocks of one.

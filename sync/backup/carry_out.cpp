@@ -101,8 +101,18 @@ private:
     return {};
   }
 
-  Status mark_unfinished() {
+  /// A run that was suspended while it planned may have lost the lock, and would take another's
+  /// files for strays. Whatever comes later is safe, as no file is replaced unseen.
+  Status begin_writing() {
     STAGE_TRY(ready_.get());
+    auto alone =
+        std::async(std::launch::async, [this] { return run_.writer.lock.confirm(ends_.cancel); });
+    const Status marked = mark_unfinished();
+    STAGE_TRY(alone.get());
+    return marked;
+  }
+
+  Status mark_unfinished() {
     STAGE_ASSIGN(const std::string intents, table_bytes(kIntentsFormat, [this](TableWriter& table) {
                    for (const Item& item : plan_.intents.read()) table.add(format_item(item));
                  }));
@@ -136,7 +146,7 @@ private:
     reserving_ = std::async(std::launch::async, [this] {
       reserve_.hold_room_for(survey_.open_paths.size(), ends_.cancel);
     });
-    run_.marked = std::async(std::launch::async, [this] { return mark_unfinished(); });
+    run_.marked = std::async(std::launch::async, [this] { return begin_writing(); });
     Status sent = send_planned();
     if (sent && !run_.stirred_repositories.empty() && !options_.filter.selection &&
         !options_.only_at_risk)

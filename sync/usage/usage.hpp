@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "sync/lists/remakeable.hpp"
-#include "transports/entry.hpp"
+#include "transports/transport.hpp"
 
 namespace stage {
 

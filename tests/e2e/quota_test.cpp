@@ -168,9 +168,9 @@ TEST_F(Doctor, PassesASoundHost) {
   make_project();
   const Report found = json({"doctor", "cluster"});
   EXPECT_TRUE(exits(0, found));
-  EXPECT_EQ(
-      checks_in(found),
-      "name;route;host key;login;sftp;shell noise;round trip;quota tool;projects;unattended;site;");
+  EXPECT_EQ(checks_in(found),
+            "name;route;host key;login;sftp;shell noise;round trip;server;quota "
+            "tool;projects;unattended;site;");
 }
 
 TEST_F(Doctor, FindsNoiseALostSetgidBitAndASecondFactor) {

@@ -17,6 +17,7 @@
 #include "sync/state/ledger_rows.hpp"
 #include "sync/store/catalog.hpp"
 #include "sync/sums/sum_list.hpp"
+#include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/lane.hpp"
 
 namespace stage::fuzz {
@@ -56,6 +57,29 @@ void sftp_replies(std::string_view bytes) {
     require(entries->size() < bytes.size(), "a count claims no memory");
   if (const auto data = reply.take_data())
     require(data->size() < bytes.size(), "data lies within its packet");
+}
+
+// The fuzzer would seldom get through zstd, so it is given the messages before that.
+void helper_messages(std::string_view bytes) {
+  namespace helper = sftp::helper;
+  const std::string packed = squeezed(bytes);
+  const auto entries = helper::entries_in(packed);
+  require_safe_message(entries);
+  for (const Entry& entry : entries ? *entries : Listing())
+    require(is_plain_name(entry.name) && entry.kind <= Kind::special, "a name stays in its folder");
+  require_safe_message(helper::summaries_in(packed, 1));
+  for (const auto& file : helper::decoded<std::vector<helper::SmallWritten>>(bytes).value_or(
+           std::vector<helper::SmallWritten>())) {
+    const Status written = file.failure ? *file.failure : Status{};
+    require_safe_message(written);
+    require(!ends_the_run(written), "one file's failure does not end the run");
+  }
+  if (const auto writes = helper::decoded<std::vector<helper::SmallWrite>>(bytes))
+    require(writes->size() < bytes.size(), "a count claims no memory");
+  helper::decoded<std::vector<helper::SmallRead>>(bytes);
+  helper::decoded<std::vector<helper::FileToSummarize>>(bytes);
+  helper::decoded<helper::Splice>(bytes);
+  helper::unpack<helper::FolderToList>(bytes);
 }
 
 void manifests(std::string_view bytes) {
@@ -174,7 +198,8 @@ const std::map<std::string, void (*)(std::string_view)>& targets() {
   static const std::map<std::string, void (*)(std::string_view)> kTargets{
       {"sftp", sftp_replies},     {"manifest", manifests},  {"ledger", ledgers},
       {"quota", quota_reports},   {"place", places},        {"ignore", ignore_rules},
-      {"git-index", git_indexes}, {"format", file_formats}, {"sums", sum_lists}};
+      {"git-index", git_indexes}, {"format", file_formats}, {"sums", sum_lists},
+      {"helper", helper_messages}};
   return kTargets;
 }
 

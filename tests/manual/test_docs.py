@@ -223,6 +223,11 @@ class OtherPages(DocsCase):
         self.follow()
         self.assertIn("shard-000001.tar", self.tree("far/projects/def-philg/imagenet"))
 
+    @follows("on-the-host.md")
+    def test_installing_on_the_host(self) -> None:
+        self.assertIn("bin/stage", self.follow())
+        self.assertFalse((self.work / "far/.local").exists())
+
     @follows("room.md")
     def test_freeing_room(self) -> None:
         for folder in ("env", "run41"):

@@ -42,6 +42,35 @@ protected:
   Status loaded_;
 };
 
+TEST_F(Ledgers, ALargeOneKeepsEveryRecordThroughChanges) {
+  const auto path_of = [](int i) {
+    return "d" + std::to_string(i / 100) + "/f" + std::to_string(i);
+  };
+  auto ledger = open();
+  for (int i = 0; i < 30'000; ++i) ledger->agree(path_of(i), sample_record());
+  ASSERT_TRUE(ledger->store());
+
+  ledger = open();
+  EXPECT_EQ(ledger->glance("d99")->agreed.size(), 100U);
+  ledger->agree(path_of(9900), Record::of_moved({}));
+  ledger->agree(path_of(9800), {.kind = Kind::folder});
+  ledger->forget(path_of(9700));
+  ledger->forget("d96");
+  for (const bool finished : {false, true}) {
+    ASSERT_TRUE(ledger->save(finished));
+    ledger = open();
+    int unchanged = 0;
+    ledger->for_each_file([&](std::string_view, std::string_view, const Record& record) {
+      unchanged += record == sample_record() ? 1 : 0;
+    });
+    EXPECT_EQ(unchanged, 30'000 - 103);
+    EXPECT_TRUE(ledger->glance("d99")->agreed.at("f9900").moved);
+    EXPECT_EQ(ledger->find(path_of(9800))->kind, Kind::folder);
+    EXPECT_EQ(ledger->find(path_of(9700)), nullptr);
+    EXPECT_EQ(*ledger->find(path_of(9500)), sample_record());
+  }
+}
+
 TEST_F(Ledgers, Version1Opens) {
   test::write_file(folder_ / (kStem + ".ledger"), fixture("ledger-1.zst"));
   test::write_file(folder_ / (kStem + ".journal"), fixture("journal-1.txt"));

@@ -3,9 +3,11 @@
 #include "base/machine.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "tests/support/sandbox.hpp"
 #include "transports/drive/drive_transport.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/local/local_transport.hpp"
+#include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/sftp_transport.hpp"
 
 namespace stage::test {
@@ -14,6 +16,7 @@ std::vector<Backend> file_systems() {
   return {{"local"},
           {"libssh", SshdOptions{}},
           {"openssh", SshdOptions{}, ssh::Client::openssh},
+          {.name = "installed", .server = SshdOptions{}, .installed = true},
           {"bare_server",
            SshdOptions{.sftp_only = true,
                        .max_sessions = 1,
@@ -45,13 +48,21 @@ void TransportTest::SetUp() {
   }
   const std::string config = GetParam().other ? other_server_.emplace(*GetParam().other).config()
                                               : server_.emplace(*GetParam().server).config();
+  if (GetParam().installed) {
+    const fs::path program = server_->home() / sftp::helper::kFolder / sftp::helper::kProgram;
+    fs::create_directories(program.parent_path());
+    fs::create_symlink(Sandbox::stage_program(), program);
+  }
   auto host = ssh::open_host({server_ ? server_->alias() : "other", config, GetParam().client});
   ASSERT_TRUE(host) << host.error().message;
   auto transport = std::make_unique<sftp::SftpTransport>(std::move(*host), sftp::Tuning{});
   const Status connected = transport->connect(cancel_);
   ASSERT_TRUE(connected) << connected.error().message;
-  transport->expect_work(1000, 0);
   place_ = std::move(transport);
+  if (GetParam().installed) {
+    ASSERT_TRUE(place_->resolve({at("")}, cancel_) && place_->capabilities().borrows);
+  }
+  place_->expect_work(1000, 0);
   ASSERT_TRUE(place_->resolve({at("")}, cancel_));
 }
 

@@ -23,6 +23,7 @@ struct Backend {
   Drive drive = Drive::no;
   Arguments drive_settings;
   std::optional<OtherServer::Make> other;
+  bool installed = false;
 };
 
 std::vector<Backend> file_systems();

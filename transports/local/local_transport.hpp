@@ -15,6 +15,7 @@ public:
   [[nodiscard]] Capabilities capabilities() const override {
     return {.local = true,
             .shows_inodes = true,
+            .shows_ctime = true,
             .holes = true,
             .copies = true,
             .copies_parts = true,

@@ -67,7 +67,7 @@ Capabilities SftpTransport::capabilities() const {
   Capabilities offered = kCapabilities;
   if (const auto current = session()) {
     offered.copies = offered.copies_parts = current->extensions().copy_data;
-    offered.borrows = current->extensions().helper;
+    offered.borrows = offered.shows_ctime = current->extensions().helper;
     offered.holes = !current->extensions().of_a_gateway();
   }
   return offered;

@@ -83,8 +83,10 @@ int look_in(const char* function, int folder, const char* path, void* status, in
 
 int open_file(const char* function, const char* path, int flags, std::va_list more) {
   const int mode = (flags & O_CREAT) != 0 ? va_arg(more, int) : 0;
-  return is_refused(path) ? fail(EINVAL)
-                          : call_real(function, real_path(path).c_str(), flags, mode);
+  if (is_refused(path)) return fail(EINVAL);
+  const int file = call_real(function, real_path(path).c_str(), flags, mode);
+  if (file >= 0 && (flags & O_CREAT) != 0 && is_on_exfat(path)) call_real("fchmod", file, 0777);
+  return file;
 }
 
 }  // namespace

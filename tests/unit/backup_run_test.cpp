@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "sync/backup/backup.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/stage_test.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/tree.hpp"
 #include "tests/support/wait.hpp"
@@ -13,6 +14,10 @@
 
 namespace stage::test {
 namespace {
+
+Resolved resolved(Transport& place, const fs::path& path) {
+  return *(*place.resolve({path}, Cancel()))[0];
+}
 
 /// A backup that takes far longer than any test waits, and writes a snapshot at short intervals.
 class LongRun {
@@ -33,7 +38,7 @@ public:
   }
 
 private:
-  Resolved at(const char* name) { return *(*place_.resolve({folder_ / name}, Cancel()))[0]; }
+  Resolved at(const char* name) { return resolved(place_, folder_ / name); }
 
   fs::path folder_;
   LocalTransport place_;
@@ -78,6 +83,31 @@ TEST(PartialManifest, AStopWhileItIsWrittenIsNotTakenForAnotherRun) {
     }
     backup.expect_it_stops();
   }
+}
+
+TEST(BackupRun, ThatLosesItsLockWhilePlanningReplacesNothing) {
+  const TempDir folder;
+  LocalTransport place;
+  State state{place, folder / "state"};
+  const auto back_up = [&](const std::string& content, const backup::BackupOptions& options) {
+    write_file(folder / "data/result", content);
+    backup::BackupResult result;
+    Observer silent;
+    Cancel stop;
+    return backup::back_up({place, resolved(place, folder / "data"), "data", place,
+                            resolved(place, folder / "backup"), options, state},
+                           result, silent, stop);
+  };
+  ASSERT_TRUE(back_up("first", {}));
+  backup::BackupOptions losing;
+  losing.admit = [&](const auto& /*demand*/) {
+    fs::remove(folder / "backup/.stage/lock");
+    return Status{};
+  };
+  EXPECT_TRUE(back_up("second", losing).is(Reason::locked));
+  EXPECT_TRUE(holds(folder / "backup/result", "first"));
+  EXPECT_TRUE(back_up("second", {}));
+  EXPECT_TRUE(holds(folder / "backup/result", "second"));
 }
 
 }  // namespace
