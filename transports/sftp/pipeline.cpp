@@ -9,6 +9,7 @@ namespace {
 constexpr std::uint64_t kHandleWeight = 4 * kKiB;
 /// Small files stay on one lane for this long, so that they share packets and wake-ups.
 constexpr std::uint64_t kStreakBytes = 384 * kKiB;
+constexpr Millis kShortLink{1};
 constexpr Millis kWindDown{400};
 
 }  // namespace
@@ -58,14 +59,19 @@ std::pair<std::uint64_t, std::uint64_t> Pipeline::busyness(LaneId lane) const {
 
 Claim Pipeline::claim(std::uint64_t bytes) {
   const auto full = [this](LaneId lane) { return uses_[lane].handles >= limits_.open_handles; };
+  // On a short link one lane fills a login, and servers that share a file only contend for it.
+  // So a further lane gets a block only once the earlier ones have a queue.
+  const bool queues = bytes == kBlockSize && session_->round_trip() <= kShortLink;
+  const auto rank = [&](LaneId lane) {
+    const auto [of_login, of_lane] = busyness(lane);
+    return std::tuple(full(lane), of_login, queues ? of_lane / (2 * kBlockSize) : of_lane,
+                      queues ? lane : 0);
+  };
   streak_bytes_ += bytes + kHandleWeight;
   if (streak_bytes_ > kStreakBytes || full(last_claimed_)) {
     streak_bytes_ = bytes;
     for (LaneId lane = 0; lane < lanes_.size(); ++lane) {
-      if (std::pair(full(lane), busyness(lane)) <
-          std::pair(full(last_claimed_), busyness(last_claimed_))) {
-        last_claimed_ = lane;
-      }
+      if (rank(lane) < rank(last_claimed_)) last_claimed_ = lane;
     }
   }
   return claim_on(last_claimed_, bytes);
