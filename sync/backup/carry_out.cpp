@@ -107,7 +107,7 @@ private:
     STAGE_TRY(ready_.get());
     auto alone =
         std::async(std::launch::async, [this] { return run_.writer.lock.confirm(ends_.cancel); });
-    const Status marked = mark_unfinished();
+    Status marked = mark_unfinished();
     STAGE_TRY(alone.get());
     return marked;
   }

@@ -1,12 +1,14 @@
 #include "sync/backup/databases.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/paths.hpp"
 #include "sync/backup/send_plain.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/formats/sqlite.hpp"
 #include "sync/scan/tree_reader.hpp"
+#include "sync/store/plain_files.hpp"
 
 namespace stage::backup {
 namespace {

@@ -4,6 +4,7 @@ import os
 import shutil
 import tarfile
 from pathlib import Path
+from typing import Any
 
 from tests.drive.stage_case import MIB, noise
 from tests.engine.server_case import ServerCase
@@ -18,7 +19,7 @@ class InstalledCase(ServerCase):
         self.report = self.stage("install", "cluster").json
         self.helper = Path(self.report["folder"], "bin/stage")
 
-    def server_of(self, *arguments: str, **more: object) -> str:
+    def server_of(self, *arguments: str, **more: Any) -> str:
         log = (self.stage(*arguments, **more).folder / "log").read_text()
         (line,) = [line for line in log.splitlines() if "served by" in line]
         return line.partition("served by ")[2]
