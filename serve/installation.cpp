@@ -39,22 +39,42 @@ Result<std::optional<std::string>> answer_to(Transport& host, const std::string&
 
 }  // namespace
 
-Installation::Installation(Transport& host, const std::string& home, const Cancel& cancel)
+Result<Installation> Installation::on(Transport& host, Millis patience, const Cancel& cancel) {
+  STAGE_ASSIGN(const auto starts, host.resolve({"."}, cancel));
+  STAGE_TRY(starts[0]);
+  const std::string& start = starts[0]->path;
+  STAGE_ASSIGN(const auto answer, answer_to(host, "pwd -P; cd && pwd -P", patience, cancel));
+  const auto folders = answer ? split(*answer, '\n') : std::vector<std::string_view>();
+  if (folders.size() < 2) return Installation(host, start, true, patience, cancel);
+  return Installation(host, std::string(folders[1]), folders[0] == start && folders[1] == start,
+                      patience, cancel);
+}
+
+Installation::Installation(Transport& host, const std::string& home, bool starts_at_home,
+                           Millis patience, const Cancel& cancel)
     : host_(host),
       home_(home),
       folder_(join_path(home, kFolder)),
       fresh_(folder_ + std::string(kFreshSuffix)),
+      starts_at_home_(starts_at_home),
+      patience_(patience),
       cancel_(cancel) {}
 
-Result<std::vector<InstalledFile>> Installation::install(const std::string& program,
-                                                         Millis patience) {
-  STAGE_ASSIGN(const auto system, answer_to(host_, "uname -sm", patience, cancel_));
+Result<std::vector<InstalledFile>> Installation::install(const std::string& program) {
+  if (host_.shell() == nullptr)
+    return usage_error("the configuration has shell = false for that host",
+                       "remove that line to install stage there");
+  if (!starts_at_home_)
+    return Error{ErrorKind::failed,
+                 "a login there does not start in the home folder, so nothing was installed",
+                 "if ~/.bashrc has a cd, put [[ $- == *i* ]] || return before it"};
+  STAGE_ASSIGN(const auto system, answer_to(host_, "uname -sm", patience_, cancel_));
   if (!system)
     return Error{ErrorKind::failed, "no commands may be run there, so nothing was installed",
                  "stage works over SFTP alone"};
   STAGE_TRY(remove_tree(fresh_));
   auto files = upload(program);
-  if (const Status runs = files ? check_that_it_runs(*system, patience) : files.error(); !runs) {
+  if (const Status runs = files ? check_that_it_runs(*system) : files.error(); !runs) {
     (void)remove_tree(fresh_);
     remove_empty_parents();
     return runs.error();
@@ -100,13 +120,13 @@ Result<std::vector<InstalledFile>> Installation::upload(const std::string& progr
   return files;
 }
 
-Status Installation::check_that_it_runs(const std::string& system, Millis patience) {
+Status Installation::check_that_it_runs(const std::string& system) {
   // The bytes are SFTP's INIT.
   STAGE_ASSIGN(const auto output,
                answer_to(host_,
                          fmt::format(R"(printf '\0\0\0\5\1\0\0\0\3' | ~/{}{}/{} serve 2>&1)",
                                      kFolder, kFreshSuffix, kProgram),
-                         patience, cancel_));
+                         patience_, cancel_));
   const std::string said = output.value_or("");
   std::string greeting;
   sftp::append(greeting, sftp::helper::kGreeting);

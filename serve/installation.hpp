@@ -12,20 +12,22 @@ struct InstalledFile {
 
 class Installation {
 public:
-  /// `home` is the real path of the login directory.
-  Installation(Transport& host, const std::string& home, const Cancel& cancel);
+  static Result<Installation> on(Transport& host, Millis patience, const Cancel& cancel);
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
   /// Copies `program`, with the libraries that lie beside it if it is from a tarball. An earlier
   /// installation is replaced only once this one is known to run.
-  Result<std::vector<InstalledFile>> install(const std::string& program, Millis patience);
+  Result<std::vector<InstalledFile>> install(const std::string& program);
   /// Gives whether there was anything to remove.
   Result<bool> remove();
 
 private:
+  Installation(Transport& host, const std::string& home, bool starts_at_home, Millis patience,
+               const Cancel& cancel);
+
   Result<std::vector<InstalledFile>> upload(const std::string& program);
-  Status check_that_it_runs(const std::string& system, Millis patience);
+  Status check_that_it_runs(const std::string& system);
   Result<bool> remove_tree(const std::string& root);
   void remove_empty_parents();
 
@@ -33,6 +35,8 @@ private:
   const std::string home_;
   const std::string folder_;
   const std::string fresh_;
+  const bool starts_at_home_;  ///< Both SFTP and commands do.
+  const Millis patience_;
   const Cancel& cancel_;
 };
 

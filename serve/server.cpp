@@ -4,7 +4,9 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
+#include <filesystem>
 
 #include "base/machine.hpp"
 #include "serve/contents.hpp"
@@ -127,8 +129,11 @@ bool is_asked_for(int argc, char** argv) {
 }
 
 int run_server() {
-  // A start-up file may have moved elsewhere, and relative paths must lead where SFTP's do.
-  if (::chdir(home_folder().c_str()) != 0) return 1;
+  // Relative paths must lead where SFTP's do, and only some SFTP servers follow such a move.
+  if (std::error_code unknown; !std::filesystem::equivalent(".", home_folder(), unknown)) {
+    std::fputs("a start-up file leaves the home folder\n", stderr);
+    return 1;
+  }
   // A file that is too large then fails by itself.
   std::signal(SIGXFSZ, SIG_IGN);
   local::stamp_as_clients_do();

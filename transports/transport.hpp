@@ -169,6 +169,8 @@ public:
   virtual void on_open(JobId job, const Entry& opened, std::uint64_t offset) = 0;
   /// False drops the rest of the file, which ends as `cancelled`.
   virtual bool on_data(JobId job, std::string data) = 0;
+  /// This much of the data to come is taken from the similar file, and did not cross the link.
+  virtual void on_unfetched(JobId /*job*/, std::uint64_t /*bytes*/) {}
   virtual void on_summary(JobId /*job*/, const Summary& /*summary*/) {}
   /// Success means that the data was one version of the file; `changed`, that it may not be.
   virtual void on_end(JobId job, Status outcome) = 0;

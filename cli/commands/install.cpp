@@ -30,9 +30,11 @@ public:
   /// Gives the path of its program.
   Result<std::string> unpack(const std::string& tarball, const Cancel& cancel) {
     const std::string hint = "give --from a release's tarball, stage-VERSION-linux-MACHINE.tar.gz";
-    if (!exec::name_once_extracted(name_of(tarball)))
-      return usage_error(printable(tarball) + " is not named as a tarball is", hint);
     std::error_code failure;
+    if (!std::filesystem::exists(tarball, failure))
+      return usage_error(printable(tarball) + " does not exist", hint);
+    if (!exec::name_once_extracted(name_of(tarball)))
+      return usage_error(printable(tarball) + " is not a tarball", hint);
     std::string folder = std::filesystem::temp_directory_path(failure) / "stage-XXXXXX";
     if (::mkdtemp(folder.data()) == nullptr)
       return error_from_errno(errno).within("cannot make a temporary folder");
@@ -41,7 +43,7 @@ public:
     Observer silent;
     const Status unpacked =
         exec::extract_archive({tarball, std::string(name_of(tarball))}, writer, silent, cancel);
-    if (!unpacked) return unpacked.error().within("cannot unpack " + printable(tarball));
+    if (!unpacked) return unpacked.error().within(printable(tarball));
     const std::string program = join_path(folder, sftp::helper::kProgram);
     if (!std::filesystem::is_regular_file(program, failure))
       return usage_error(printable(tarball) + " holds no bin/stage", hint);
@@ -88,9 +90,9 @@ public:
     transport->go_without_helper();
     if (const Status connected = transport->connect(context.interrupted); !connected)
       return context.places.with_spelling_hint(connected.error(), host);
-    STAGE_ASSIGN(const auto homes, transport->resolve({"."}, context.interrupted));
-    STAGE_TRY(homes[0]);
-    serve::Installation installation(*transport, homes[0]->path, context.interrupted);
+    const Millis patience = 2 * context.places.access.timeout_or_usual();
+    STAGE_ASSIGN(auto installation,
+                 serve::Installation::on(*transport, patience, context.interrupted));
     folder_ = installation.folder();
     const std::string shown = printable(host + ':' + folder_);
     if (remove_) {
@@ -98,8 +100,7 @@ public:
       context.console.say(removed_ ? "Removed " + shown + "."
                                    : "There is no " + shown + " to remove.");
     } else {
-      STAGE_ASSIGN(files_,
-                   installation.install(program, 2 * context.places.access.timeout_or_usual()));
+      STAGE_ASSIGN(files_, installation.install(program));
       report_files(shown, context.console);
     }
     transport->note_helper(!remove_);

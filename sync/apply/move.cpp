@@ -75,7 +75,9 @@ Status remove_verified_sources(const Endpoints& ends, const Filter& filter, std:
   for (Step& step : run.plan.steps) {
     if (!step.writes() || step.source_is(Kind::folder)) continue;
     run.drop(step, Problem::What::differs,
-             {ErrorKind::changed, "its copy is not the same, so it stays in the source"});
+             {ErrorKind::changed, step.destination
+                                      ? "its copy is not the same, so it stays in the source"
+                                      : "it has no copy, so it stays in the source"});
   }
   const auto files = run.plan.select(
       [](const Step& step) { return step.is(Verdict::in_step) && !step.source_is(Kind::folder); });

@@ -30,6 +30,7 @@ struct Copy {
   std::optional<Sha256> sha256;  ///< To hold against the host's, of what it copies.
   std::optional<Checksum> sum;
   std::uint64_t spared = 0;
+  std::uint64_t unfetched = 0;  ///< Of the data to come, and so free of the rate limit.
   std::uint64_t offset = 0;
 
   std::mutex mutex;
@@ -101,9 +102,19 @@ public:
       copy->encoder.emplace(job.delta_base ? job.delta_base->blocks : std::vector<Digest>(), holes);
   }
 
+  void on_unfetched(JobId id, std::uint64_t bytes) override {
+    const auto copy = find(id);
+    copy->spared += bytes;
+    copy->unfetched += bytes;
+    const std::lock_guard lock(mutex_);
+    unfetched_to_write_ += bytes;
+  }
+
   bool on_data(JobId id, std::string data) override {
     const auto copy = find(id);
-    if (!copy->encoder || !source_.local) ends_.throttle.admit(data.size(), stop_reading_);
+    const std::uint64_t free = std::min<std::uint64_t>(copy->unfetched, data.size());
+    copy->unfetched -= free;
+    if (!copy->encoder || !source_.local) ends_.throttle.admit(data.size() - free, stop_reading_);
     {
       const std::lock_guard lock(copy->mutex);
       if (copy->reported) return false;
@@ -178,7 +189,13 @@ public:
 
   [[nodiscard]] std::uint64_t read_ahead() const override { return ends_.throttle.read_ahead(); }
 
-  void on_written(std::uint64_t bytes) override { ends_.observer.on_bytes(bytes); }
+  void on_written(std::uint64_t bytes) override {
+    std::unique_lock lock(mutex_);
+    const std::uint64_t spared = std::min(unfetched_to_write_, bytes);
+    unfetched_to_write_ -= spared;
+    lock.unlock();
+    ends_.observer.on_bytes(bytes - spared);
+  }
 
   void on_safe(JobId id, std::uint64_t length) override {
     const auto copy = find(id);
@@ -369,6 +386,7 @@ private:
   Cancel stop_reading_{&ends_.cancel};
   Queue<ReadRequest> requests_{kQueuedRequests};
   Queue<Piece> pieces_{kQueuedBytes};
+  std::uint64_t unfetched_to_write_ = 0;
   std::atomic<int> failures_for_space_ = 0;
   std::atomic<bool> full_ = false;
   Error why_full_;

@@ -63,6 +63,19 @@ class Installing(InstalledCase):
         self.assertIn("no commands", self.stage("install", "cluster", code=1).text)
         self.assertEqual(os.listdir(self.work / "far"), [])
 
+    def test_a_start_up_file_that_changes_folder_leaves_it_to_sftp(self) -> None:
+        self.install('ForceCommand cd scratch 2>/dev/null; eval "$SSH_ORIGINAL_COMMAND"')
+        self.write("far", {"who": b"home", "scratch/who": b"scratch"})
+        self.configure("[hosts.cluster]\nshell = false\n")
+        self.assertIn("allows no commands", self.server_of("pull", "cluster:who", "by-sftp"))
+        self.assertIn("shell = false", self.stage("install", "cluster", code=2).text)
+        self.configure("")
+        self.assertIn("SFTP alone", self.server_of("pull", "cluster:who", "by-default"))
+        self.assertEqual((self.work / "by-default").read_text(), (self.work / "by-sftp").read_text())
+        self.assertIn("does not start in the home", self.stage("install", "cluster", code=1).text)
+        self.assertTrue(self.stage("install", "--remove", "cluster").json["removed"])
+        self.assertFalse(self.helper.exists())
+
     def test_sftp_serves_when_it_is_broken_of_another_version_or_gone(self) -> None:
         self.install()
         self.write("data", TREE)
@@ -127,7 +140,9 @@ class Serving(InstalledCase):
         longer = b"x" + LOG[1:] + LOG[:MIB // 8]
         self.write("far/data", {"log": longer})
         for run, copy in zip(runs, ("copy/data/log", "saved/log")):
-            self.assertLess(self.traffic_of(*run), 0.03 * len(LOG), run)
+            # All of it would take five minutes at this rate.
+            self.assertLess(self.traffic_of(*run, "--bwlimit", "100K"), 0.03 * len(LOG), run)
+            self.assertLess(self.last["bytes_sent"], 0.03 * len(LOG), run)
             self.assertTrue((self.work / copy).read_bytes() == longer, run)
 
     def test_a_copy_or_backup_within_the_host_stays_there(self) -> None:

@@ -133,9 +133,9 @@ void Download::read(std::size_t index, std::uint64_t offset, std::uint32_t size)
   const auto answered = [this, index, offset, size, at_hand](Reply& reply) {
     pipeline_.add_load(handles_[index].claim.lane, -std::int64_t{size});
     if (ended_) return;
-    auto data = !at_hand->empty() && reply.type() == Type::status && reply.status()
-                    ? std::move(*at_hand)
-                    : reply.take_data();
+    const bool is_the_same = !at_hand->empty() && reply.type() == Type::status && reply.status();
+    if (is_the_same && reading_ == Reading::delivered) sink_.on_unfetched(request_.job, size);
+    auto data = is_the_same ? std::move(*at_hand) : reply.take_data();
     if (!data) return end(data.error());
     const auto got = static_cast<std::uint32_t>(data->size());
     if (got == 0 || got > size) return end(malformed_reply());

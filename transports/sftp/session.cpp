@@ -62,7 +62,7 @@ Status Session::try_helper(const Cancel& cancel) {
   const Extensions& offered = lane.extensions();
   if (offered.helper || offered.helper_version.empty()) {
     add_lanes(std::move(opened), 0);
-    return offered.helper ? Status{} : Error{ErrorKind::failed, "the host runs no commands"};
+    return offered.helper ? Status{} : Error{ErrorKind::not_found, "the host runs no commands"};
   }
   // The host may have no second session to give.
   opened[0].channel->end_input();

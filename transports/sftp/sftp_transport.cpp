@@ -81,8 +81,8 @@ std::shared_ptr<Session> SftpTransport::session() const {
 Status SftpTransport::connect(const Cancel& cancel) {
   auto fresh = std::make_shared<Session>(*host_, tuning_);
   const auto earlier = session();
-  const bool tries_helper =
-      earlier ? earlier->extensions().helper : may_use_helper_ && notes_.has(identity());
+  const bool tries_helper = earlier ? earlier->extensions().helper
+                                    : tuning_.shell && may_use_helper_ && notes_.has(identity());
   STAGE_TRY(fresh->start(tries_helper, cancel));
   const std::lock_guard lock(mutex_);
   session_.swap(fresh);
@@ -94,7 +94,9 @@ void SftpTransport::settle_on_a_server(bool is_installed, const Cancel& cancel) 
   auto chosen = session();
   Status helper = chosen->helper_trial();
   is_installed |= chosen->extensions().helper;
-  if (!is_installed) {
+  if (!tuning_.shell) {
+    helper = Error{ErrorKind::not_found, "the configuration allows no commands there"};
+  } else if (!is_installed) {
     helper = Error{ErrorKind::not_found, "stage is not installed there"};
   } else if (helper && !chosen->extensions().helper) {
     auto fresh = std::make_shared<Session>(*host_, tuning_);
@@ -102,7 +104,7 @@ void SftpTransport::settle_on_a_server(bool is_installed, const Cancel& cancel) 
     if (helper) chosen = std::move(fresh);
   }
   if (!helper && is_installed) helper = helper.error().within("the stage there is not used");
-  note_helper(is_installed);
+  if (tuning_.shell) note_helper(is_installed);
   if (log_)
     log_(printable(host_->name()) + (helper ? ": served by the stage that is installed there"
                                             : ": served by SFTP alone; " + helper.error().message));
@@ -136,7 +138,7 @@ Result<std::vector<Result<Resolved>>> SftpTransport::resolve(const std::vector<s
   measure(pipeline, *current);
   const bool looks_for_helper = may_use_helper_ && !has_looked_for_helper_.exchange(true);
   bool is_installed = false;
-  if (looks_for_helper) {
+  if (looks_for_helper && tuning_.shell) {
     pipeline.send(
         0, Type::stat, [&](Reply& reply) { is_installed = static_cast<bool>(reply.entry()); },
         join_path(helper::kFolder, helper::kProgram));

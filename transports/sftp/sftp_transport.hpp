@@ -80,14 +80,14 @@ private:
   Tuning tuning_;
   const helper::Notes notes_;
   const Log log_;
-  bool may_use_helper_ = tuning_.shell;
+  bool may_use_helper_ = true;
   std::atomic<bool> has_looked_for_helper_ = false;
   std::once_flag probed_;
   bool has_sha256sum_ = false;
   std::atomic<bool> may_show_acls_ = true;
   mutable std::mutex mutex_;
   std::shared_ptr<Session> session_;
-  Status helper_ = Error{ErrorKind::not_found, "the configuration allows no commands there"};
+  Status helper_;
   /// The first paths that the run has looked up, by which to know their machine.
   std::vector<std::string> landmarks_;
 };
