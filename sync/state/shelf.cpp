@@ -1,22 +1,37 @@
 #include "sync/state/shelf.hpp"
 
 #include "base/records.hpp"
+#include "base/units.hpp"
 
 namespace stage {
 
 void Shelf::add(ShelvedFolder& folder, std::string_view name, const Record& record) {
-  if (&folder != filling_) finish();
-  filling_ = &folder;
+  if (batch_.empty() || batch_.back().first != &folder) batch_.emplace_back(&folder, "");
   encoded_.clear();
   append_sized(encoded_, name);
   encoding::put(encoded_, record);
-  spool_.add(encoded_);
+  append_sized(batch_.back().second, encoded_);
+  if ((batch_bytes_ += encoded_.size()) >= kMiB) hand_over();
+}
+
+void Shelf::hand_over() {
+  if (putting_away_.valid()) putting_away_.get();
+  batch_bytes_ = 0;
+  putting_away_ = std::async(std::launch::async,
+                             [this, batch = std::exchange(batch_, {})] { put_away(batch); });
 }
 
 void Shelf::finish() {
-  if (filling_ == nullptr) return;
-  const std::size_t end = spool_.end_block();
-  std::exchange(filling_, nullptr)->shelved.emplace_back(std::exchange(first_block_, end), end);
+  if (putting_away_.valid()) putting_away_.get();
+  put_away(std::exchange(batch_, {}));
+}
+
+void Shelf::put_away(const Batch& batch) {
+  for (const auto& [folder, records] : batch) {
+    for (std::string_view rest = records; !rest.empty();) spool_.add(take_sized(rest));
+    const std::size_t end = spool_.end_block();
+    folder->shelved.emplace_back(std::exchange(next_block_, end), end);
+  }
 }
 
 FolderRecords& Shelf::take_down(ShelvedFolder& folder) const {

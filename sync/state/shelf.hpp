@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "base/spool.hpp"
 #include "sync/state/record.hpp"
 
@@ -24,10 +26,19 @@ public:
   [[nodiscard]] std::shared_ptr<const FolderRecords> whole(const ShelvedFolder& folder) const;
 
 private:
+  /// Runs of encoded records, each with its folder.
+  using Batch = std::vector<std::pair<ShelvedFolder*, std::string>>;
+
+  void hand_over();
+  void put_away(const Batch& batch);
+
   ByteSpool spool_;
-  ShelvedFolder* filling_ = nullptr;
-  std::size_t first_block_ = 0;
+  std::size_t next_block_ = 0;
+  Batch batch_;
+  std::size_t batch_bytes_ = 0;
   std::string encoded_;
+  /// Compressing a batch takes about as long as reading the next.
+  std::future<void> putting_away_;
 };
 
 }  // namespace stage
