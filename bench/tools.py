@@ -95,7 +95,7 @@ def _rclone() -> Tool:
     flags = ["--transfers=64", "--checkers=64", "--sftp-concurrency=256", "--no-check-dest"]
 
     def far(job: Transfer, path: Path) -> str:
-        ssh = subprocess.check_output(["ssh", "-G", "-F", job.ssh_config, job.host], text=True)
+        ssh = subprocess.check_output(["ssh", "-GT", "-F", job.ssh_config, job.host], text=True)
         settings = dict(line.partition(" ")[::2] for line in ssh.splitlines())
         return (f":sftp,host={ADDRESS},user={USER},port={settings['port']},shell_type=none,"
                 f"key_file={settings['identityfile']}:{path}")
