@@ -67,6 +67,7 @@ function(stage_library name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(age)
 add_subdirectory(transports)
 add_subdirectory(sync)
 add_subdirectory(cluster)

@@ -53,7 +53,7 @@ endif()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 if(unit_sources)
   add_executable(stage_unit_tests ${unit_sources})
-  target_link_libraries(stage_unit_tests PRIVATE stage_cli stage_sync stage_transports stage_base
+  target_link_libraries(stage_unit_tests PRIVATE stage_age stage_cli stage_sync stage_transports stage_base
                         stage_test_support GTest::gmock rapidcheck)
   target_compile_options(stage_unit_tests PRIVATE -O0)
   gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

@@ -1,5 +1,5 @@
 add_library(stage_fuzz_targets OBJECT targets.cpp)
-target_link_libraries(stage_fuzz_targets PUBLIC stage_cli)
+target_link_libraries(stage_fuzz_targets PUBLIC stage_age stage_cli)
 
 add_executable(stage_fuzz_replay replay.cpp)
 target_link_libraries(stage_fuzz_replay PRIVATE stage_fuzz_targets)

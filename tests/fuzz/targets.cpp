@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "age/payload.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/syntax/times.hpp"
@@ -192,14 +193,25 @@ void sum_lists(std::string_view bytes) {
   require_safe_message(match_paths(*list, files));
 }
 
+void age_files(std::string_view bytes) {
+  static const std::vector kKeys{*age::Identity::from(age::Secret(std::string(32, 'k')))};
+  if (const auto header = age::parse_header(bytes))
+    require(bytes.starts_with(header->text()), "a header has one spelling");
+  const auto plain = age::decrypted(bytes, kKeys);
+  require_safe_message(plain);
+  require(!plain || *plain == "text\n", "only what was written opens");
+  require_safe_message(age::identities_in(bytes));
+  require_safe_message(age::Recipient::parse(bytes));
+}
+
 }  // namespace
 
 const std::map<std::string, void (*)(std::string_view)>& targets() {
   static const std::map<std::string, void (*)(std::string_view)> kTargets{
-      {"sftp", sftp_replies},     {"manifest", manifests},  {"ledger", ledgers},
-      {"quota", quota_reports},   {"place", places},        {"ignore", ignore_rules},
-      {"git-index", git_indexes}, {"format", file_formats}, {"sums", sum_lists},
-      {"helper", helper_messages}};
+      {"sftp", sftp_replies},      {"manifest", manifests},  {"ledger", ledgers},
+      {"quota", quota_reports},    {"place", places},        {"ignore", ignore_rules},
+      {"git-index", git_indexes},  {"format", file_formats}, {"sums", sum_lists},
+      {"helper", helper_messages}, {"age", age_files}};
   return kTargets;
 }
 

@@ -1,0 +1,2 @@
+stage_library(stage_age)
+target_link_libraries(stage_age PUBLIC stage_base PRIVATE OpenSSL::Crypto)
