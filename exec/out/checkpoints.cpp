@@ -57,7 +57,37 @@ void describe(const std::string& path, const std::vector<backup::Version>& files
   checkpoint.changed_at = Steady::now();
 }
 
+std::vector<backup::Item> files_of(const std::string& root, const std::string& path, Kind kind) {
+  namespace fs = std::filesystem;
+  std::vector<backup::Item> files;
+  const auto add = [&](const std::string& full) {
+    if (kind == Kind::folder && is_a_log(full)) return;
+    if (const auto entry = local::entry_at(AT_FDCWD, full); entry && entry->kind != Kind::folder)
+      files.push_back(backup::Item::from(path_below(root, full), *entry));
+  };
+  if (kind == Kind::file) {
+    add(join_path(root, path));
+    return files;
+  }
+  std::error_code failure;
+  for (fs::recursive_directory_iterator next(join_path(root, path), failure);
+       next != fs::recursive_directory_iterator(); next.increment(failure))
+    add(next->path());
+  std::ranges::sort(files, {}, &backup::Item::path);
+  return files;
+}
+
+Digest state_of(const std::vector<backup::Item>& files) {
+  std::string stamps;
+  for (const backup::Item& file : files) stamps += file.path + '\0' + format_stamp(file.stamp);
+  return Digest::of(stamps);
+}
+
 }  // namespace
+
+bool is_unchanged(const std::string& root, const std::string& path, const Checkpoint& checkpoint) {
+  return state_of(files_of(root, path, checkpoint.kind)) == checkpoint.state;
+}
 
 std::string Checkpoint::flaw() const {
   if (is_open) return "is open for writing";
@@ -73,26 +103,6 @@ ByName<std::vector<std::string>> in_series(const Checkpoints& checkpoints) {
       return checkpoints.at(path).recency;
     });
   return all;
-}
-
-std::vector<backup::Item> CheckpointWatch::files_of(const std::string& path, Kind kind) const {
-  namespace fs = std::filesystem;
-  std::vector<backup::Item> files;
-  const auto add = [&](const std::string& full) {
-    if (kind == Kind::folder && is_a_log(full)) return;
-    if (const auto entry = local::entry_at(AT_FDCWD, full); entry && entry->kind != Kind::folder)
-      files.push_back(backup::Item::from(path_below(root_, full), *entry));
-  };
-  if (kind == Kind::file) {
-    add(join_path(root_, path));
-    return files;
-  }
-  std::error_code failure;
-  for (fs::recursive_directory_iterator next(join_path(root_, path), failure);
-       next != fs::recursive_directory_iterator(); next.increment(failure))
-    add(next->path());
-  std::ranges::sort(files, {}, &backup::Item::path);
-  return files;
 }
 
 Status CheckpointWatch::examine(const ByName<std::vector<backup::Item>>& changed, Checkpoints& all,
@@ -162,11 +172,9 @@ Result<std::shared_ptr<const Checkpoints>> CheckpointWatch::look(Writers writers
   const auto now = std::make_shared<Checkpoints>();
   ByName<std::vector<backup::Item>> changed;
   for (const auto& [path, kind] : finder_.find()) {
-    std::vector<backup::Item> files = files_of(path, kind);
+    std::vector<backup::Item> files = files_of(root_, path, kind);
     if (kind == Kind::file && files.empty()) continue;
-    std::string stamps;
-    for (const backup::Item& file : files) stamps += file.path + '\0' + format_stamp(file.stamp);
-    Checkpoint& checkpoint = (*now)[path] = {.kind = kind, .state = Digest::of(stamps)};
+    Checkpoint& checkpoint = (*now)[path] = {.kind = kind, .state = state_of(files)};
     const Checkpoint* before = find_named(*last_, path);
     if (before != nullptr && before->state == checkpoint.state) {
       checkpoint = *before;

@@ -34,6 +34,9 @@ struct Checkpoint {
 
 using Checkpoints = ByName<Checkpoint>;
 
+/// Whether the checkpoint at `path` below `root` has the same files as when it was seen.
+bool is_unchanged(const std::string& root, const std::string& path, const Checkpoint& checkpoint);
+
 /// The paths of each series, oldest first.
 ByName<std::vector<std::string>> in_series(const Checkpoints& checkpoints);
 
@@ -48,7 +51,6 @@ public:
   Result<std::shared_ptr<const Checkpoints>> look(Writers writers, const Cancel& cancel);
 
 private:
-  [[nodiscard]] std::vector<backup::Item> files_of(const std::string& path, Kind kind) const;
   /// Fills in the checkpoints that have these files.
   Status examine(const ByName<std::vector<backup::Item>>& changed, Checkpoints& all,
                  const Cancel& cancel) const;

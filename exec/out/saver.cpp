@@ -117,15 +117,28 @@ Status Saver::save_checkpoints(const Checkpoints& seen, const Cancel& cancel) {
     return found == nullptr ? is_anchored(path)
                             : is_being_written(path, *found, seen, options.fates);
   };
+  // One that the job began to remove before it was listed gives no problem, and is not saved whole.
+  std::set<std::string> listed_whole;
+  const auto note_those_unchanged = [&] {
+    for (const std::string& path : paths) {
+      if (is_unchanged(output_.folder(), path, seen.at(path))) listed_whole.insert(path);
+    }
+  };
+  options.admit = [&, admit = options.admit](const auto& demand) {
+    note_those_unchanged();
+    return admit ? admit(demand) : Status{};
+  };
   Findings findings(log_);
   STAGE_TRY(save(options, findings, cancel));
+  note_those_unchanged();
   const std::lock_guard lock(mutex_);
   for (const std::string& path : paths) {
     const auto is_about_it = [&path](const Problem& problem) {
       return is_within(problem.path, path) && problem.what != Problem::What::outside &&
              problem.what != Problem::What::skipped;
     };
-    if (std::ranges::any_of(findings.problems, is_about_it)) continue;
+    if (!listed_whole.contains(path) || std::ranges::any_of(findings.problems, is_about_it))
+      continue;
     anchors_[seen.at(path).series] = {path, seen.at(path).state};
     if (findings.written.files > 0) has_made_progress_ = true;
   }

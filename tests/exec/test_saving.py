@@ -119,6 +119,26 @@ class Resuming(ExecCase):
 
 
 class Saving(ExecCase):
+    def test_a_checkpoint_that_is_being_removed_does_not_replace_the_last_whole_one(self) -> None:
+        place = ("--out", "drive:runs/1")
+        self.said("exec", *place, "--", *TRAINER, "1", "0")
+        job, out = self.start_job(*place)
+
+        # A save asks for the backup after it has chosen a checkpoint, and before it lists that.
+        def begin_to_remove(_: object) -> None:
+            for last_part in out.glob("*/state.json"):
+                last_part.with_name("model.pt").unlink(missing_ok=True)
+
+        for step in (2, 3):
+            save(out, step, kept=1)
+            self.drive.before_request = begin_to_remove
+            wait_until(lambda: not any(out.glob("*/model.pt")), "a save")
+            time.sleep(0.5)
+        job.terminate()
+        job.wait()
+        self.said("restore", "--at", "now", place[1], "back")
+        self.assertTrue(any(map(is_sound, checkpoints_in(self.work / "back").values())))
+
     def test_a_checkpoint_is_saved_once_it_is_whole_and_not_before(self) -> None:
         job, out = self.start_job()
         (out / "epoch_1.pt").write_bytes(WHOLE[:50])
