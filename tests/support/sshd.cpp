@@ -94,7 +94,9 @@ void Sshd::write_server_config() const {
        // The default, a post-quantum exchange, is most of the cost of a test.
        << "KexAlgorithms curve25519-sha256\n"
        << "MaxSessions " << options_.max_sessions << "\nSubsystem sftp " << sftp << "\n"
-       << authentication_for(options_.login) << "SetEnv";
+       << authentication_for(options_.login)
+       // A sanitized `stage serve` would refuse to start after the preloaded account library.
+       << "SetEnv ASAN_OPTIONS=verify_asan_link_order=0";
   for (const auto& [name, value] : account_environment(home())) text << ' ' << name << '=' << value;
   if (options_.sftp_only) text << "\nForceCommand " << sftp;
   write_file(folder_ / "sshd_config", text.str() + "\n");

@@ -62,6 +62,10 @@ struct Reads final : ReadSink {
     return true;
   }
   void on_end(JobId job, Status outcome) override { file(job).outcome = outcome; }
+  /// The window grows with the round trip, which a busy machine makes long.
+  [[nodiscard]] std::uint64_t read_ahead() const override {
+    return on_first_data ? 8 * kMiB : ReadSink::read_ahead();
+  }
   File& file(JobId job) {
     const std::lock_guard lock(mutex);
     return files[job];
