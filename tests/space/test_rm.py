@@ -112,10 +112,10 @@ class OnlyWhatIsSaved(SpaceCase):
                 run.process.kill()
                 raise Hangup
 
+        # It stays, as the killed run's last requests may still be on their way.
         self.drive.before_request = kill_at_the_third
         run = self.start("rm", "-r", "--saved-in", "saved", "drive:data")
         run.finish(-9)
-        self.drive.before_request = lambda _: None
         self.assertEqual(self.json_of("backup", "drive:data", "saved")["gone"], [])
         self.stage("restore", "saved", "back")
         self.assertEqual(self.tree("back"), self.browser.tree("data"))
