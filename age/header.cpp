@@ -42,6 +42,8 @@ std::optional<Stanza> take_stanza(std::string_view words, std::string_view& text
 
 }  // namespace
 
+bool looks_encrypted(std::string_view start) { return start.starts_with(kFirstLine); }
+
 std::string Header::signed_text() const {
   std::string text(kFirstLine);
   for (const Stanza& stanza : stanzas) {

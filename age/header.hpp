@@ -7,6 +7,8 @@
 // The text at the start of an age file: https://c2sp.org/age
 namespace stage::age {
 
+bool looks_encrypted(std::string_view start);
+
 /// The file's key, wrapped for one reader. The first word is its type.
 struct Stanza {
   std::vector<std::string> words;

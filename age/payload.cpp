@@ -16,10 +16,6 @@ std::uint64_t last_chunk_of(std::uint64_t plain_size) {
   return plain_size == 0 ? 0 : (plain_size - 1) / kChunkSize;
 }
 
-std::uint64_t sealed_size(std::uint64_t plain_size) {
-  return plain_size + kTagSize * (last_chunk_of(plain_size) + 1);
-}
-
 Cipher::Nonce nonce_of(std::uint64_t chunk, bool is_last) {
   Cipher::Nonce nonce{};
   nonce.back() = is_last ? 1 : 0;
@@ -36,10 +32,12 @@ Error cut_short() { return {ErrorKind::damaged, "it is cut short"}; }
 
 }  // namespace
 
+std::uint64_t sealed_size(std::uint64_t plain_size) {
+  return plain_size + kTagSize * (last_chunk_of(plain_size) + 1);
+}
+
 Encryptor::Encryptor(std::string start, Cipher cipher)
-    : unsent_start_(std::move(start)),
-      start_size_(unsent_start_.size()),
-      cipher_(std::move(cipher)) {}
+    : start_(std::move(start)), cipher_(std::move(cipher)) {}
 
 Result<Encryptor> Encryptor::to(const Readers& readers) {
   const Secret file_key(secure_random(kFileKeySize));
@@ -51,14 +49,14 @@ Result<Encryptor> Encryptor::to(const Readers& readers) {
 }
 
 std::uint64_t Encryptor::stored_size(std::uint64_t plain_size) const {
-  return start_size_ + sealed_size(plain_size);
+  return start_.size() + sealed_size(plain_size);
 }
 
 Result<std::string> Encryptor::add(std::string_view plain, bool is_the_end) {
   // A failure ends the file too, as it would have a gap.
   if (std::exchange(has_ended_, true))
     return Error{ErrorKind::failed, "an encrypted file cannot be added to"};
-  std::string out = std::exchange(unsent_start_, "");
+  std::string out = std::exchange(has_begun_, true) ? "" : start_;
   out.reserve(out.size() + sealed_size(held_back_.size() + plain.size()));
   while (held_back_.size() + plain.size() > kChunkSize) {
     const std::string_view part = plain.substr(0, kChunkSize - held_back_.size());

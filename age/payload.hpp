@@ -7,6 +7,9 @@ namespace stage::age {
 
 constexpr std::uint64_t kChunkSize = std::uint64_t{64} * 1024;
 
+/// What the chunks take, after the header and the nonce.
+std::uint64_t sealed_size(std::uint64_t plain_size);
+
 /// Whom a file is for, and what opens one.
 using Readers = std::variant<std::span<const Recipient>, Passphrase>;
 using Opener = std::variant<std::span<const Identity>, Passphrase>;
@@ -17,6 +20,8 @@ class Encryptor {
 public:
   static Result<Encryptor> to(const Readers& readers);
 
+  /// Its header and nonce.
+  [[nodiscard]] const std::string& start() const { return start_; }
   [[nodiscard]] std::uint64_t stored_size(std::uint64_t plain_size) const;
 
   /// Gives the next bytes of the file. Up to a chunk is held back until it is known to be the last.
@@ -25,8 +30,8 @@ public:
 private:
   Encryptor(std::string start, Cipher cipher);
 
-  std::string unsent_start_;
-  std::uint64_t start_size_;
+  std::string start_;
+  bool has_begun_ = false;
   Cipher cipher_;
   std::string held_back_;
   std::uint64_t chunks_ = 0;

@@ -6,13 +6,40 @@
 
 namespace stage {
 
-std::string squeezed(std::string_view bytes) {
+namespace {
+
+std::string at_level(int level, std::string_view bytes) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kContext(
       ZSTD_createCCtx(), ZSTD_freeCCtx);
   std::string out(ZSTD_compressBound(bytes.size()), '\0');
   out.resize(
-      ZSTD_compressCCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size(), -1));
+      ZSTD_compressCCtx(kContext.get(), out.data(), out.size(), bytes.data(), bytes.size(), level));
   return out;
+}
+
+}  // namespace
+
+std::string squeezed(std::string_view bytes) { return at_level(-1, bytes); }
+
+double likely_gain(std::string_view bytes) {
+  constexpr std::size_t kSlices = 8;
+  constexpr std::size_t kSliceSize = 2048;
+  const std::size_t step = std::max(kSliceSize, bytes.size() / kSlices);
+  std::string sample;
+  for (std::size_t at = 0; at < bytes.size(); at += step) sample += bytes.substr(at, kSliceSize);
+  return 1 - static_cast<double>(at_level(1, sample).size()) /
+                 static_cast<double>(std::max<std::size_t>(sample.size(), 1));
+}
+
+std::string framed(std::string_view bytes) {
+  constexpr double kLeastGain = 0.04;
+  return at_level(likely_gain(bytes) < kLeastGain ? ZSTD_minCLevel() : ZSTD_CLEVEL_DEFAULT, bytes);
+}
+
+std::optional<FrameSizes> first_frame_in(std::string_view bytes) {
+  const std::size_t stored = ZSTD_findFrameCompressedSize(bytes.data(), bytes.size());
+  if (ZSTD_isError(stored) != 0) return std::nullopt;
+  return FrameSizes{stored, ZSTD_getFrameContentSize(bytes.data(), bytes.size())};
 }
 
 std::optional<std::string> expanded(std::string_view bytes, std::size_t limit) {

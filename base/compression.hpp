@@ -17,6 +17,17 @@ using ByteSink = std::function<Status(std::string_view)>;
 
 /// A small block in one step, at one of zstd's fastest levels.
 std::string squeezed(std::string_view bytes);
+/// The same to be kept: at zstd's usual level if a sample shows a gain, and else hardly at all.
+std::string framed(std::string_view bytes);
+/// The share of its size that compression saves, judged by a sample.
+double likely_gain(std::string_view bytes);
+
+struct FrameSizes {
+  std::size_t stored = 0;
+  std::size_t plain = 0;
+};
+/// Of the frame that `bytes` start with. Empty unless it is all there.
+std::optional<FrameSizes> first_frame_in(std::string_view bytes);
 /// Empty if it is damaged, or would be longer than `limit`.
 std::optional<std::string> expanded(std::string_view bytes, std::size_t limit);
 

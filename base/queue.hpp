@@ -29,13 +29,13 @@ public:
   bool push(T item, std::size_t weight = 1) {
     std::unique_lock lock(mutex_);
     if (weight_ >= capacity_) room_.wait(lock, [&] { return closed_ || weight_ <= capacity_ / 2; });
-    if (closed_) return false;
-    items_.push_back({std::move(item), weight});
-    weight_ += weight;
-    if (items_.size() == 1 && on_ready_) on_ready_();
-    lock.unlock();
-    ready_.notify_one();
-    return true;
+    return insert(items_.end(), {std::move(item), weight}, lock);
+  }
+
+  /// Ahead of all others. It never waits, so the consumer itself may call it.
+  bool push_first(T item) {
+    std::unique_lock lock(mutex_);
+    return insert(items_.begin(), {std::move(item), 0}, lock);
   }
 
   /// Ends the stream. What is queued can still be taken.
@@ -79,6 +79,17 @@ private:
     T item;
     std::size_t weight;
   };
+
+  bool insert(typename std::deque<Weighed>::iterator place, Weighed next,
+              std::unique_lock<std::mutex>& lock) {
+    if (closed_) return false;
+    weight_ += next.weight;
+    items_.insert(place, std::move(next));
+    if (items_.size() == 1 && on_ready_) on_ready_();
+    lock.unlock();
+    ready_.notify_one();
+    return true;
+  }
 
   std::optional<T> take() {
     if (items_.empty()) return std::nullopt;

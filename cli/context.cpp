@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <filesystem>
 
 #include "base/files.hpp"
@@ -10,6 +11,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "places/shell_syntax.hpp"
+#include "transports/ssh/prompts.hpp"
 #include "transports/ssh/settings.hpp"
 
 namespace stage::cli {
@@ -28,6 +30,17 @@ Status check_overrides(const ssh::Overrides& ssh) {
   if (ssh.jump && !std::ranges::all_of(split(*ssh.jump, ','), ssh::is_safe_destination))
     return usage_error("-J takes [user@]host[:port], not " + printable(*ssh.jump));
   return {};
+}
+
+/// Empty without a terminal.
+backup::Keyring::Ask passphrase_prompt(Context& context) {
+  if (!open_file("/dev/tty", O_RDWR)) return {};
+  return [&context](const std::string& prompt) {
+    context.console.hold_status(true);
+    auto typed = ssh::ask_terminal(prompt, ssh::Echo::off, context.interrupted);
+    context.console.hold_status(false);
+    return typed.is(ErrorKind::login) ? usage_error("no passphrase was typed") : std::move(typed);
+  };
 }
 
 }  // namespace
@@ -49,6 +62,7 @@ std::vector<Flag> CommonFlags::flags() {
       {"-i,--identity", "FILE", "the key to log in with, as for ssh", &ssh.identities},
       {"-J,--jump", "HOST", "a jump host, as for ssh", &ssh.jump},
       {"-o,--ssh-option", "OPTION", "a line of SSH configuration, as for ssh", &ssh.options},
+      {"--key", "FILE", "the key of an encrypted backup", &key},
       {"--config", "FILE", "instead of ~/.config/stage/config.toml", &config},
       {"--ssh", "CLIENT", "auto, libssh or openssh", &client, {"auto", "libssh", "openssh"}},
       {"-z,--compress", "", "compress SSH traffic, for text on a slow link", &compress},
@@ -77,6 +91,9 @@ Status Context::prepare() {
   access.askpass_helper = own_path();
   access.on_detail = [this](const std::string& text) { console.detail(text); };
   access.on_note = [this](const std::string& text) { console.note(text); };
+  access.keyring = std::make_shared<backup::Keyring>(join_path(credentials_folder(), "backups"),
+                                                     passphrase_prompt(*this));
+  if (flags.key) STAGE_TRY(access.keyring->read_given(ssh::expand_home(*flags.key)));
   if (flags.client) {
     STAGE_ASSIGN(access.client, parse_client(*flags.client));
   }
@@ -97,6 +114,8 @@ Status Context::prepare() {
   return {};
 }
 
-State Context::state() { return {local, join_path(state_folder(), "ledgers")}; }
+State Context::state() {
+  return {local, join_path(state_folder(), "ledgers"), places.access.keyring};
+}
 
 }  // namespace stage::cli

@@ -20,6 +20,7 @@ struct CommonFlags {
   std::optional<std::string> config;
   std::optional<std::string> client;
   std::optional<std::string> timeout;
+  std::optional<std::string> key;
 
   std::vector<Flag> flags();
 };

@@ -4,6 +4,7 @@
 
 #include "cluster/sites.hpp"
 #include "places/config.hpp"
+#include "sync/keys/keyring.hpp"
 #include "transports/drive/credentials.hpp"
 
 namespace stage {
@@ -20,6 +21,7 @@ struct Access {
   std::optional<Millis> timeout;
   bool compress = false;
   drive::Leave drive;
+  std::shared_ptr<backup::Keyring> keyring;
   std::string askpass_helper;  ///< See ssh::HostOptions.
   /// Hears how each login is made.
   Listener on_detail = [](const std::string& /*text*/) {};

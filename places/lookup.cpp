@@ -22,8 +22,14 @@ Result<Resolved> look_up(Transport& transport, const Place& place, Presence pres
   return checked_lookup(std::move(found[0]), &transport, place, presence, places);
 }
 
+backup::BackupFolder OpenFolder::as_backup() const {
+  backup::BackupFolder backup(*transport, root, place.shown(), keyring);
+  backup.place.insist_on_given_key();
+  return backup;
+}
+
 Result<OpenFolder> open_folder(const std::string& text, Presence presence, Places& places) {
-  OpenFolder folder;
+  OpenFolder folder{.keyring = places.access.keyring};
   STAGE_ASSIGN(folder.place,
                presence == Presence::required ? read_source(text) : read_destination(text));
   folder.place = folder.place.without_trailing_slash();
@@ -39,9 +45,9 @@ Result<std::vector<Container>> OpenPath::containers(Observer& observer,
   if (container) return std::vector{*container};
   std::vector<Container> all;
   if (root.entry->kind == Kind::folder) {
-    STAGE_ASSIGN(all, containers_below(*transport, root.path, observer, cancel));
+    STAGE_ASSIGN(all, containers_below(*transport, root.path, keyring, observer, cancel));
   }
-  for (Container& found : all) found.shown = place_of(found).shown();
+  for (Container& found : all) found.show_as(place_of(found).shown());
   if (all.empty()) return usage_error(place.shown() + " holds no backup and no shards");
   return all;
 }
@@ -69,18 +75,19 @@ Error OpenPath::has_no_history(const std::string& flag) const {
 
 Result<OpenPath> open_path(const std::string& text, const std::string& inner, Places& places,
                            Look look) {
-  OpenPath path;
+  OpenPath path{{.keyring = places.access.keyring}};
   STAGE_ASSIGN(path.place, read_source(text));
   path.place = path.place.without_trailing_slash();
   STAGE_ASSIGN(path.transport, places.open(path.place));
   STAGE_ASSIGN(path.root, look_up(*path.transport, path.place, Presence::optional, places));
-  STAGE_ASSIGN(path.container, container_at(*path.transport, path.root, look, places.cancel));
+  STAGE_ASSIGN(path.container,
+               container_at(*path.transport, path.root, look, path.keyring, places.cancel));
   if (!path.container) {
     if (!inner.empty()) return open_path(path.place.inside(inner).text(), "", places, look);
     STAGE_TRY(checked_lookup(path.root, path.transport, path.place, Presence::required, places));
     return path;
   }
-  path.container->shown = path.place_of(*path.container).shown();
+  path.container->show_as(path.place_of(*path.container).shown());
   path.container->part = tidy_path(join_path(path.container->part, "./" + inner));
   return path;
 }

@@ -21,7 +21,10 @@ struct OpenFolder {
   Transport* transport = nullptr;
   Resolved root;
 
-  [[nodiscard]] backup::BackupFolder as_backup() const { return {*transport, root, place.shown()}; }
+  std::shared_ptr<backup::Keyring> keyring;
+
+  /// As the one backup that the command is about.
+  [[nodiscard]] backup::BackupFolder as_backup() const;
   /// Going by their paths alone.
   [[nodiscard]] bool lies_below(const OpenFolder& other) const {
     return root.path != other.root.path && is_within(root.path, other.root.path);

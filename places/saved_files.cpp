@@ -17,7 +17,7 @@ Status add_backups_in(const std::string& text, const OpenFolder& folder, Places&
   STAGE_ASSIGN(const auto backups, top.backups(observer, places.cancel));
   for (const Container& backup : backups) {
     STAGE_ASSIGN(const std::string stands_for,
-                 all.files.add(*top.transport, backup, *folder.transport, folder.root.path,
+                 all.files.add(backup, *folder.transport, folder.root.path,
                                /*must_be_its_source=*/!top.container, observer, places.cancel));
     if (!stands_for.empty()) all.places[stands_for] = top.place_of(backup).inside(backup.part);
   }

@@ -1,5 +1,5 @@
 stage_library(stage_sync)
-target_link_libraries(stage_sync PUBLIC stage_base stage_transports PRIVATE PkgConfig::libarchive)
+target_link_libraries(stage_sync PUBLIC stage_base stage_age stage_transports PRIVATE PkgConfig::libarchive)
 
 file(GLOB lists CONFIGURE_DEPENDS lists/*.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})

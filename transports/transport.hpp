@@ -172,6 +172,8 @@ public:
   /// This much of the data to come is taken from the similar file, and did not cross the link.
   virtual void on_unfetched(JobId /*job*/, std::uint64_t /*bytes*/) {}
   virtual void on_summary(JobId /*job*/, const Summary& /*summary*/) {}
+  /// This much is damaged, and comes in place of data. False ends the file, as `damaged`.
+  virtual bool on_lost(JobId /*job*/, std::uint64_t /*bytes*/) { return false; }
   /// Success means that the data was one version of the file; `changed`, that it may not be.
   virtual void on_end(JobId job, Status outcome) = 0;
   /// How far reading may run ahead of on_data, for a sink that limits the rate.
@@ -288,6 +290,8 @@ public:
   [[nodiscard]] virtual std::string narrow_login() const { return {}; }
   [[nodiscard]] virtual Address address() const { return {}; }
   [[nodiscard]] virtual Capabilities capabilities() const = 0;
+  /// The one that does the work, if this only stands in front of it.
+  [[nodiscard]] virtual const Transport& beneath() const { return *this; }
 
   /// One answer for each path. A path that does not exist resolves, without an entry.
   virtual Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,

@@ -43,6 +43,8 @@ public:
          &keep_rotated_},
         {"--tag", "NAME", "make a snapshot that prune keeps, and that restore --at NAME gives",
          &tag_},
+        {"--encrypt", "", "begin an encrypted backup, with --key or a passphrase",
+         &options_.encrypt},
         {"--checksum", "", "read every file, whatever its size and time say", &options_.checksum}};
     flags.push_back({"--expiring", "PERIOD",
                      "save only what the purge will take within PERIOD, as 14d", &expiring_});
@@ -60,7 +62,9 @@ public:
                          {"stage backup --keep-versions 3 results narval:backups/results",
                           "for a checkpoint that changes every night"},
                          {"stage backup --tag submitted results narval:backups/results",
-                          "a state that you will want again"}},
+                          "a state that you will want again"},
+                         {"stage backup --encrypt --key key.txt results drive:Backups/results",
+                          "once; later runs need no key"}},
             .as_job = {.copies = true, .backs_up = true}};
   }
 
@@ -103,13 +107,15 @@ public:
     };
     const backup::Acquaintance acquaintance(context.state().folder, *to.transport, to.root);
     const backup::KnownBackup known = acquaintance.known().value_or(backup::KnownBackup());
+    const backup::BackupFolder backup = to.as_backup();
     const Status status = [&] {
       Report report(context.console, tally_, options_.dry_run);
       return backup::back_up(
-          {*from.transport, from.root, host_of(source_) + ':' + from.root.path, *to.transport,
+          {*from.transport, from.root, host_of(source_) + ':' + from.root.path, backup.place,
            to.root, options_, context.state(), reach, nullptr, known.standing.holdings},
           result_, report, context.interrupted);
     }();
+    is_encrypted_ = backup.place.is_encrypted();
     if (result_.standing)
       acquaintance.remember({.place = to.place.for_the_record(),
                              .source_account = from.transport->identity(),
@@ -122,7 +128,10 @@ public:
     return tally_.exit_code();
   }
 
-  void describe(Json& document) const override { summary().describe(document); }
+  void describe(Json& document) const override {
+    summary().describe(document);
+    document.flag("encrypted", is_encrypted_);
+  }
 
 private:
   [[nodiscard]] BackupSummary summary() const {
@@ -226,6 +235,7 @@ private:
   Place destination_;
   Tally tally_;
   backup::BackupResult result_;
+  bool is_encrypted_ = false;
 };
 
 }  // namespace

@@ -105,8 +105,7 @@ private:
       return usage_error(top.place.shown() + " is in a backup",
                          "leave out --backup and --by owner");
     Report report(context.console, tally_, false);
-    STAGE_ASSIGN(BackupUsage room,
-                 measure_backup(*top.transport, *top.container, report, context.interrupted));
+    STAGE_ASSIGN(BackupUsage room, measure_backup(*top.container, report, context.interrupted));
     advice_ = advice_for_backup(room, top.place_of(*top.container));
     usage_ = std::move(room.usage);
     columns_ = {{Share::live, "Live", "live", true},

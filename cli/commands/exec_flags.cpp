@@ -27,7 +27,8 @@ Result<std::int64_t> parse_interval(const std::string& text, const std::string& 
 }
 
 Result<backup::BackupOptions> options_of(const ExecFlags& flags, Context& context) {
-  backup::BackupOptions options{.removals_are_meant = true};
+  backup::BackupOptions options{
+      .encrypt = flags.encrypt, .compresses_versions = false, .removals_are_meant = true};
   options.retention.is_for_exec = true;
   STAGE_ASSIGN(options.retention.rotated,
                parse_count(flags.keep_rotated.value_or(kUsualRotated), "--keep-rotated"));
@@ -73,6 +74,7 @@ std::vector<Flag> ExecFlags::flags() {
       {"--in", "PLACE", "a folder, file, set of shards, tar or zip to bring to $STAGE_IN", &in},
       {"--out", "BACKUP", "where $STAGE_OUT is saved, and what it starts from", &out},
       {"--dir", "DIR", "use this folder on shared storage as $STAGE_OUT", &dir},
+      {"--encrypt", "", "begin --out as an encrypted backup, with --key", &encrypt},
       {"--every", "PERIOD", usually("the longest time between saves", kUsualEvery), &every},
       {"--requeue", "", "go on in a new allocation when the time limit is met", &requeue},
       {"--ahead", "PERIOD", "how long before the time limit to act (2m, or more if saves are slow)",

@@ -15,6 +15,7 @@ struct ExecFlags {
   std::optional<std::string> every;
   std::optional<std::string> ahead;
   bool requeue = false;
+  bool encrypt = false;
   std::optional<std::string> keep_rotated;
   std::optional<std::string> keep_versions;
   std::optional<std::string> keep_last;

@@ -62,8 +62,9 @@ public:
                  open_folder(operands[0], Presence::required, context.places));
     {
       Report report(context.console, tally_, dry_run_);
-      STAGE_TRY(backup::prune({backup.as_backup(), retention, dry_run_, rate, permanent_}, result_,
-                              report, context.interrupted));
+      STAGE_TRY(backup::prune(
+          {backup.as_backup(), retention, dry_run_, rate, permanent_, /*compresses_versions=*/true},
+          result_, report, context.interrupted));
     }
     const backup::Acquaintance acquaintance(context.state().folder, *backup.transport, backup.root);
     if (!dry_run_ && !result_.has_a_standing_loss) acquaintance.note_loss(false);
@@ -79,6 +80,10 @@ public:
                     nonzero_counts(
                         {{result_.snapshots_kept, "kept"}, {result_.packs_rewritten, "repacked"}})),
         Colour::green);
+    if (result_.bytes_behind_the_key > 0)
+      context.console.say(
+          fmt::format("With the backup key in --key, rewriting half-dead packs would free {} more.",
+                      format_bytes(result_.bytes_behind_the_key)));
     if (!retention.thins() && !rotated_ && forget_.empty() && !forget_gone_ && untag_.empty() &&
         retire_.empty() && !meant_)
       context.console.say("Every snapshot stays unless a flag such as --keep-last 7 thins them.");

@@ -114,9 +114,8 @@ private:
     Report report(context.console, tally_, dry_run_);
     for (const auto& [place, names] : named) {
       SavedRemovalResult result;
-      const Status outcome =
-          remove_saved({*place, names, *backup.transport, *backup.container, dry_run_, rate},
-                       result, report, context.interrupted);
+      const Status outcome = remove_saved({*place, names, *backup.container, dry_run_, rate},
+                                          result, report, context.interrupted);
       retired_ += result.files_retired;
       if (result.snapshot) snapshot_ = result.snapshot;
       if (result.standing)

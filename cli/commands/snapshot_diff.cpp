@@ -43,8 +43,7 @@ Result<ExitCode> SnapshotDiff::run(const std::string& operand, Context& context)
   STAGE_TRY(top);
   {
     Report report(context.console, tally_, false);
-    STAGE_ASSIGN(changes_, changes_between(*top->transport, *top->container, from, to, report,
-                                           context.interrupted));
+    STAGE_ASSIGN(changes_, changes_between(*top->container, from, to, report, context.interrupted));
   }
   print(context.console);
   return changes_.differences.empty() ? tally_.exit_code() : ExitCode::incomplete;

@@ -110,8 +110,7 @@ private:
         backups_.add({.place = place, .standing = standing_of(reading.store)});
         return Status{};
       };
-      Status read =
-          read_backup(container.as_backup(*top.transport), {}, report, context.interrupted, add);
+      Status read = read_backup(container.as_backup(), {}, report, context.interrupted, add);
       if (ends_the_run(read)) return read;
       if (!read) report.on_problem({Problem::What::failed, place, read.error()});
     }

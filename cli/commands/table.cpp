@@ -10,6 +10,7 @@
 #include "cli/commands/expiring.hpp"
 #include "cli/commands/find.hpp"
 #include "cli/commands/install.hpp"
+#include "cli/commands/key.hpp"
 #include "cli/commands/login.hpp"
 #include "cli/commands/logout.hpp"
 #include "cli/commands/ls.hpp"
@@ -32,11 +33,11 @@ namespace stage::cli {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
-       {make_push,      make_pull,    make_diff,  make_verify,   make_sums,   make_ls,
-        make_cat,       make_find,    make_du,    make_rm,       make_backup, make_restore,
-        make_snapshots, make_check,   make_prune, make_exec,     make_quota,  make_expiring,
-        make_doctor,    make_install, make_serve, make_schedule, make_run,    make_status,
-        make_login,     make_logout})
+       {make_push,      make_pull,   make_diff,    make_verify, make_sums,     make_ls,
+        make_cat,       make_find,   make_du,      make_rm,     make_backup,   make_restore,
+        make_snapshots, make_check,  make_prune,   make_key,    make_exec,     make_quota,
+        make_expiring,  make_doctor, make_install, make_serve,  make_schedule, make_run,
+        make_status,    make_login,  make_logout})
     commands.push_back(make());
   return commands;
 }

@@ -18,7 +18,7 @@ Result<JobLine> JobLine::parse(const std::vector<std::string>& words) {
   JobLine line;
   const auto for_gdrive = gdrive::recognise("stage", words);
   STAGE_TRY(for_gdrive ? line.read_gdrive_line(*for_gdrive) : line.read_own_line(words));
-  for (const char* flag : {"--files-from", "--exclude-from", "--from", "--sums"}) {
+  for (const char* flag : {"--files-from", "--exclude-from", "--from", "--sums", "--key"}) {
     if (line.value(flag) == "-")
       return usage_error("a job has no standard input", "name a file for " + std::string(flag));
   }

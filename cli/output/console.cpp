@@ -159,9 +159,14 @@ std::size_t Console::room_for_results() {
   return ::isatty(STDOUT_FILENO) == 1 ? columns_of(STDOUT_FILENO) - 1 : std::string::npos;
 }
 
+void Console::hold_status(bool is_held) {
+  status_held_ = is_held;
+  status("");
+}
+
 void Console::status(const std::string& line) {
   const std::lock_guard lock(mutex_);
-  if (line.empty() && !status_shown_) return;
+  if (line.empty() ? !status_shown_ : status_held_.load()) return;
   status_shown_ = !line.empty();
   std::fputs(('\r' + line + "\033[K").c_str(), stderr);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -70,6 +71,8 @@ public:
   [[nodiscard]] static std::size_t room_for_results();
   /// Replaces the line at the foot of the terminal. Empty removes it.
   void status(const std::string& line);
+  /// Keeps that line away, while the user is asked something.
+  void hold_status(bool is_held);
 
 private:
   void print(std::FILE* stream, const std::string& lead, Colour colour, const std::string& rest);
@@ -82,6 +85,7 @@ private:
   LogFile log_;
   std::mutex mutex_;
   bool status_shown_ = false;
+  std::atomic<bool> status_held_ = false;
   bool hides_progress_ = false;
 };
 

@@ -62,7 +62,7 @@ std::string long_name_of(const Flag& flag) { return std::string(split(flag.names
 bool is_a_setting(const std::string& long_name) {
   return is_among(long_name,
                   "--ssh-config --port --identity --jump --ssh-option --config --ssh "
-                  "--compress --timeout --own-files-only");
+                  "--compress --timeout --own-files-only --key");
 }
 
 std::vector<std::string> values_of(const Flag& flag) {

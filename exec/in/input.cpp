@@ -53,8 +53,9 @@ public:
          items = items_](const std::string& folder) -> Result<InputSum> {
           TreeWriter writer(join_path(folder, input.name()));
           for (auto next = items.read(); next.front() != nullptr;)
-            STAGE_TRY(fetch_items(input.place, input.root.path, next.take(backup::kPathsAtOnce),
-                                  writer, progress, cancel));
+            STAGE_TRY(fetch_items(
+                input.container ? input.container->reader(input.place) : input.place,
+                input.root.path, next.take(backup::kPathsAtOnce), writer, progress, cancel));
           return writer.finish();
         }};
   }
@@ -74,6 +75,7 @@ private:
     if (!input_.container) return list_plain_folder();
     STAGE_ASSIGN(const auto items,
                  list_contents(input_.place, *input_.container, {}, findings_, cancel_));
+    STAGE_TRY(input_.container->require_content("to bring it in", cancel_));
     for (const ArchivedItem& next : items.read()) add(next);
     return {};
   }

@@ -8,6 +8,7 @@
 #include "base/local_time.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/backup/encryption.hpp"
 #include "sync/backup/misplaced.hpp"
 #include "sync/reconnect.hpp"
 
@@ -93,6 +94,8 @@ Status Output::take_lock(const Cancel& cancel) {
   const Ticker interruptions(kCancelPoll,
                              [&] { cancel.requested() ? held->lost.request() : void(); });
   Resolved root = run.to;
+  if (run.options.encrypt) STAGE_TRY(begin_encrypted(run, held->lock, root, *held, cancel));
+  STAGE_TRY(unlock_to_write(run, root, *held, cancel));
   if (!root.entry) STAGE_TRY(make_backup_folder(run, held->lock, root, cancel));
   STAGE_TRY(held->lock.acquire(root));
   lock_ = std::move(held);

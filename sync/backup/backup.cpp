@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "sync/backup/acquaintance.hpp"
 #include "sync/backup/carry_out.hpp"
+#include "sync/backup/encryption.hpp"
 #include "sync/backup/hidden_names.hpp"
 #include "sync/backup/misplaced.hpp"
 #include "sync/backup/preview.hpp"
@@ -96,7 +97,8 @@ private:
     ends_.observer.on_phase(Phase::scanning, 0, 0);
     Cancel stop(&ends_.cancel);
     auto scanning = std::async(std::launch::async, [&] { return scan_source(stop); });
-    auto view = options_.dry_run || options_.checksum || !store_.root.entry
+    const bool may_be_idle = request_.to.entry && !options_.encrypt;
+    auto view = options_.dry_run || options_.checksum || !may_be_idle
                     ? std::unique_ptr<Transport>()
                     : store_.place.quick_view(store_.root.path, ends_.cancel);
     Status read = ends_the_run(view) ? view.error() : Status{};
@@ -119,7 +121,8 @@ private:
   /// A quick view may miss files, and is read without the lock. So it is good for one conclusion
   /// only: that the run has nothing to do.
   Result<bool> glance_at(Transport& view) {
-    Store store{view, store_.root};
+    Vault seen_in_view = store_.place.through(view);
+    Store store{seen_in_view, store_.root};
     STAGE_TRY(store.load(Depth::newest_snapshot, ends_.cancel));
     STAGE_ASSIGN(const Tree plain, store.scan_plain(ends_.observer, ends_.cancel));
     const PlanRules rules = rules_for(store);
@@ -128,6 +131,7 @@ private:
     Identities unread;
     const BackupPlan plan = plan_backup(survey, unread, rules);
     if (!has_nothing_to_do(store, plain, plan, options_)) return false;
+    if (store.place.is_encrypted()) STAGE_TRY(unlock());
     STAGE_ASSIGN(const auto earlier_source, find_earlier_source(store, request_, ends_.cancel));
     if (earlier_source) return false;
     report_all_but_uploads(survey, plan);
@@ -138,8 +142,16 @@ private:
     return true;
   }
 
+  Status unlock() const {
+    STAGE_TRY(unlock_to_write(request_, store_.root, ends_.observer, ends_.cancel));
+    return refuse_own_names(request_);
+  }
+
   Status read_backup() {
-    STAGE_TRY(refuse_misplaced(request_, ends_.cancel));
+    auto placed =
+        std::async(std::launch::async, [this] { return refuse_misplaced(request_, ends_.cancel); });
+    const Status unlocked = unlock();
+    STAGE_TRY(first_cause(placed.get(), unlocked));
     if (options_.dry_run) return read_contents();
     FolderLock& lock = run_.writer.lock;
     const bool is_new = !store_.root.entry;
@@ -224,7 +236,8 @@ Status prune_after_the_run(const BackupRequest& request, const Resolved& root, F
     void on_bytes(std::uint64_t /*count*/) override {}
   } quiet(observer);
   PruneResult pruned;
-  Status outcome = prune({.backup = {request.destination, root, printable(root.path)},
+  const auto vault = std::make_shared<Vault>(request.destination);
+  Status outcome = prune({.backup = {vault, root},
                           .retention = request.options.retention,
                           .bytes_per_second = request.options.bytes_per_second,
                           .held_lock = &lock},
@@ -262,6 +275,8 @@ Status back_up(const BackupRequest& request, BackupResult& result, Observer& obs
                          : own_lock.emplace(request.destination, kLock, observer, stop);
   Throttle throttle(request.options.bytes_per_second);
   Resolved root = request.to;
+  if (request.options.encrypt)
+    STAGE_TRY(lock.explain(begin_encrypted(request, lock, root, observer, stop)));
   Sorter<PackedFolder> packed_folders;
   Status outcome = with_reconnects({&request.source, &request.destination}, observer, stop, [&] {
     Store store{request.destination, root};

@@ -22,6 +22,8 @@ struct BackupOptions {
   std::string tag;
   bool checksum = false;  ///< No stamp is trusted.
   bool dry_run = false;
+  bool encrypt = false;             ///< A new backup is to be encrypted.
+  bool compresses_versions = true;  ///< See compress_versions().
   std::uint64_t bytes_per_second = 0;
   /// A refusal is only a note, as a backup sends what fits.
   Admission admit;
@@ -41,7 +43,7 @@ struct BackupRequest {
   Transport& source;
   Resolved from;  ///< A folder.
   std::string source_name;
-  Transport& destination;
+  Vault& destination;
   Resolved to;
   const BackupOptions& options;
   State state;

@@ -38,7 +38,8 @@ private:
     note_ended_damage(facts, step);
     const std::string database = database_for(facts);
     if (!database.empty()) {
-      const PlannedDatabase fresh{survey_.databases.at(database), mode_of_copy(facts, rules_)};
+      const PlannedDatabase fresh{survey_.databases.at(database), mode_for(facts, false),
+                                  facts.is_hidden};
       plan_.databases.try_emplace(database, fresh).first->second.add(facts, step);
     } else if (step.gone) {
       plan_.changes.add_gone(*step.gone);
@@ -47,7 +48,7 @@ private:
     }
 
     const bool is_packed = database.empty() && step.send == PathPlan::Send::packable &&
-                           !loose_.contains(parent_of(facts.path));
+                           (facts.is_hidden || !loose_.contains(parent_of(facts.path)));
     std::optional<Displacement> predecessor;
     if (step.copy == PathPlan::Copy::remove_folder) {
       plan_.folders_to_remove.push_back(facts.path);
@@ -63,6 +64,10 @@ private:
       if (database.empty()) take_update(facts, step.update);
       if (!facts.source_is(Kind::folder)) describe_update(facts, step.update);
     }
+  }
+
+  [[nodiscard]] std::uint16_t mode_for(const PathFacts& facts, bool is_packed) const {
+    return is_packed || facts.is_hidden ? mode_of_pack(facts, rules_) : mode_of_copy(facts, rules_);
   }
 
   /// Empty unless it is a file, and is a database with side files or one of those.
@@ -131,7 +136,7 @@ private:
     Upload upload{facts.path,
                   file,
                   std::move(facts.history),
-                  is_packed ? mode_of_pack(facts, rules_) : mode_of_copy(facts, rules_),
+                  mode_for(facts, is_packed),
                   facts.source_digest,
                   facts.source_wholeness,
                   facts.is_hidden};

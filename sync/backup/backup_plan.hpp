@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sync/backup/identify.hpp"
+#include "sync/packs/lone_packs.hpp"
 #include "sync/store/displace.hpp"
 
 namespace stage::backup {
@@ -32,7 +33,7 @@ struct Upload {
   }
 };
 
-/// One that goes under its own name or, if it is hidden, to versions.
+/// One that goes under its own name or, if it is hidden, into a pack of its own.
 struct PlainUpload : Upload {
   /// The version that has its name until it has landed.
   std::optional<Displacement> predecessor;
@@ -41,18 +42,20 @@ struct PlainUpload : Upload {
   auto fields() { return std::tuple_cat(Upload::fields(), std::tie(predecessor, database)); }
 };
 
-/// An upload that has landed under a temporary name.
+/// An upload that has landed under a temporary name, or in a pack that no row names yet.
 struct Arrival {
   PlainUpload upload;
   Item item;
   std::string temporary;  ///< Below the backup's root.
   Entry entry;
+  std::optional<LonePack> pack;
 };
 
 /// The changes to a database and its side files, which are recorded all together or not at all.
 struct PlannedDatabase {
   Entry listed;
   std::uint16_t mode = 0;  ///< Of its copies.
+  bool is_hidden = false;
   /// By path. Each is empty until it has landed.
   ByName<std::optional<Arrival>> uploads;
   ByName<Update> updates;

@@ -37,10 +37,10 @@ void BackupRun::report_unreadable(const std::string& path, const Error& cause) {
 }
 
 bool BackupRun::leave_to_databases(const Upload& upload) {
-  if (upload.is_hidden ||
-      !is_a_database(ends.source, join_path(request.from.path, upload.path), ends.cancel))
+  if (!is_a_database(ends.source, join_path(request.from.path, upload.path), ends.cancel))
     return false;
-  plan.databases[upload.path] = {upload.entry, upload.mode, {{upload.path, std::nullopt}}};
+  plan.databases[upload.path] = {
+      upload.entry, upload.mode, upload.is_hidden, {{upload.path, std::nullopt}}};
   return true;
 }
 

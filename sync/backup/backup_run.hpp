@@ -3,6 +3,7 @@
 #include <future>
 
 #include "sync/backup/backup_plan.hpp"
+#include "sync/backup/begun_packs.hpp"
 #include "sync/backup/earlier_source.hpp"
 
 // What the stages of one backup share.
@@ -29,6 +30,7 @@ struct BackupRun {
 
   /// By path: the progress of a stopped run, with its temporary file as listed.
   std::map<std::string, std::shared_ptr<const std::pair<Partial, Entry>>> resumable;
+  ByName<BegunPack> begun_packs;  ///< Likewise, of hidden files.
   ByName<Error> unmade_folders;
   std::uint32_t packs_opened = 0;
 

@@ -14,8 +14,10 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/store/commit.hpp"
 #include "sync/store/garbage.hpp"
+#include "sync/store/key_files.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/store/strays.hpp"
+#include "sync/upkeep/compress_versions.hpp"
 
 namespace stage::backup {
 namespace {
@@ -43,6 +45,8 @@ public:
 
   Status carry_out(const Tree& plain) {
     STAGE_TRY(clear_litter(plain));
+    STAGE_ASSIGN(run_.begun_packs,
+                 take_up_begun_packs(store_, plan_, run_.request.state, ends_.cancel));
     STAGE_TRY(narrow(survey_.folders_to_narrow));
     const Status sent = plan_.has_work() ? send(plain) : Status{};
     if (lost_the_link(sent)) return sent.error();
@@ -61,10 +65,23 @@ public:
     // Only now, as a new mode changes the stamp by which a file is known while it gives way.
     STAGE_TRY(narrow(survey_.files_to_narrow));
     run_.result.needs_a_prune = foresee_prune(store_, options_).has_value();
-    return drops_versions() ? run_.writer.remove(safe_garbage_in(store_), ends_.cancel) : Status{};
+    if (drops_versions()) STAGE_TRY(run_.writer.remove(safe_garbage_in(store_), ends_.cancel));
+    return compress_what_was_replaced();
   }
 
 private:
+  /// That reads and sends them, so a run that has spared the link leaves it to a prune.
+  Status compress_what_was_replaced() const {
+    if (!options_.compresses_versions || plan_.changes.changed == 0 || run_.out_of_space ||
+        stays_there(ends_) || sends_changes_only(ends_) || has_a_damaged_snapshot(store_))
+      return {};
+    const auto was_just_replaced = [this](const Version& version) {
+      return version.last + 1 == run_.rules->moment.snapshot;
+    };
+    STAGE_TRY(compress_versions(run_.writer, was_just_replaced, ends_));
+    return {};
+  }
+
   [[nodiscard]] bool drops_versions() const {
     return options_.keep_versions || run_.may_leave_garbage;
   }
@@ -116,7 +133,7 @@ private:
     STAGE_ASSIGN(const std::string intents, table_bytes(kIntentsFormat, [this](TableWriter& table) {
                    for (const Item& item : plan_.intents.read()) table.add(format_item(item));
                  }));
-    const std::string path = unfinished_path(run_.rules->moment.snapshot);
+    const std::string path = store_.table(unfinished_path(run_.rules->moment.snapshot));
     // That run left nothing, or we would have the next number.
     if (store_.inventory.unfinished.contains(run_.rules->moment.snapshot))
       STAGE_TRY(remove_own_files(store_.place, {store_.at(path)}, ends_.cancel));
@@ -269,8 +286,8 @@ bool has_nothing_to_do(const Store& store, const Tree& plain, const BackupPlan& 
          options.tag.empty() && is_newest_complete(store) && !needs_commit(store) &&
          store.losses.empty() && inventory.unfinished.empty() && !inventory.copying_after &&
          inventory.litter.empty() && plain.temporaries.empty() &&
-         std::ranges::all_of(inventory.packs, has_its_index) &&
-         inventory.manifests.size() == store.catalog.layers.size() &&
+         (std::ranges::all_of(inventory.packs, has_its_index) || !store.place.reads_content()) &&
+         has_all_key_files(store) && inventory.manifests.size() == store.catalog.layers.size() &&
          !foresee_prune(store, options) &&
          (!options.keep_versions ||
           (surplus_in(store.catalog, options).versions == 0 && safe_garbage_in(store).empty()));

@@ -91,14 +91,19 @@ private:
   /// Forgets all that was planned or has landed, but for the path `kept`.
   Status discard(PlannedDatabase& database, const std::string& kept) const {
     std::vector<std::string> litter;
+    std::vector<std::string> packed;
     for (const auto& [path, arrival] : database.uploads) {
-      if (arrival && path != kept) litter.push_back(store_.at(arrival->temporary));
+      if (!arrival || path == kept) continue;
+      if (!arrival->pack) litter.push_back(store_.at(arrival->temporary));
+      for (const auto& [file, entry] : arrival->pack.value_or(LonePack()).files)
+        packed.push_back(file);
     }
     const auto goes = [&kept](const auto& change) { return change.first != kept; };
     std::erase_if(database.uploads, goes);
     std::erase_if(database.updates, goes);
     database.gone.clear();
     database.old_parts.clear();
+    STAGE_TRY(remove_unnamed_packs(store_, packed, cancel_));
     return remove_own_files(store_.place, litter, cancel_);
   }
 
@@ -107,19 +112,25 @@ private:
       const std::set<std::string>& databases) const {
     ByName<PathFacts> members;
     if (databases.empty()) return members;
-    std::map<std::string, std::string> in_order;
+    std::map<std::string, std::pair<std::string, std::string>> in_order;
     for (const std::string& database : databases) {
-      in_order[tree_order_key(database)] = database;
+      in_order[tree_order_key(database)] = {database, database};
       for (const std::string_view suffix : sqlite::kPartSuffixes)
-        in_order[tree_order_key(database).append(suffix)] = database + std::string(suffix);
+        in_order[tree_order_key(database).append(suffix)] = {database + std::string(suffix),
+                                                             database};
     }
     TreeReader source(run_.source);
     Cursor<History> histories = store_.catalog.histories();
     std::vector<PathFacts*> asked;
     std::vector<Change> looks;
-    for (const auto& [key, path] : in_order) {
+    for (const auto& [key, member] : in_order) {
+      const auto& [path, database] = member;
       if (!source.entry_at(path) && !source.confirms_absent(path, false)) continue;
-      asked.push_back(&(members[path] = {.path = path, .history = take_history(histories, path)}));
+      PathFacts& facts = members[path] = {.path = path, .history = take_history(histories, path)};
+      facts.is_hidden = databases_.at(database).is_hidden;
+      // Even to ask would tell the store a name.
+      if (facts.is_hidden) continue;
+      asked.push_back(&facts);
       looks.push_back(Change::inspect(store_.at(path)));
     }
     const auto seen = [&](std::size_t index, const Result<Outcome>& copy) {
@@ -158,11 +169,12 @@ private:
       Sending& upload = uploads.emplace_back(
           Sending{{{facts.path, *facts.source, facts.history, database.mode}}, *file});
       upload.database = path;
+      upload.is_hidden = database.is_hidden;
       if (step.copy == PathPlan::Copy::aside) in_the_way.add({facts.path, *facts.copy});
       if (step.copy == PathPlan::Copy::to_versions)
         upload.predecessor = {facts.path, *facts.copy, facts.copy_digest};
     }
-    STAGE_TRY(make_folders_above(path));
+    if (!database.is_hidden) STAGE_TRY(make_folders_above(path));
     STAGE_TRY(displace(run_.writer, in_the_way, cancel_));
     std::ranges::sort(uploads, {}, [](const Sending& upload) { return upload.entry.stamp.size; });
     STAGE_TRY(send_together(run_, std::move(uploads)));

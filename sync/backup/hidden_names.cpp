@@ -60,7 +60,6 @@ Status hide_unfit_names(Survey& survey, const Tree& plain, const Store& store,
       facts.is_hidden = true;
       last_hidden = facts.path;
     }
-    if (facts.is_hidden) survey.databases.erase(facts.path);
     survey.open_paths.add(facts);
   }
   return {};

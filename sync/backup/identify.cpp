@@ -52,7 +52,7 @@ private:
     const bool keeps_its_size = !is_new && facts.history.back().stamp.size == stamp.size;
     // Over the network, reading a large file to see whether it changed costs as much as sending it.
     const bool is_cheap = rules_.source.local || stamp.size < kSmallFile;
-    return facts.is_hidden || may_be_a_copy(facts) || may_be_emptied(facts) ||
+    return may_be_a_copy(facts) || may_be_emptied(facts) ||
            (keeps_its_size && (is_cheap || rules_.options.checksum || rules_.must_know_changes)) ||
            survey_.vanishing.contains(looks_of(stamp)) ||
            ((rules_.source.local || (is_new && !store_.place.capabilities().local)) &&

@@ -28,7 +28,8 @@ Status refuse_swapped_places(const BackupRequest& request, const Cancel& cancel)
 /// A backup may have been there before the one around it, which then leaves it alone.
 Result<bool> is_part_of(const std::string& outer, const BackupRequest& request,
                         const Cancel& cancel) {
-  Store store{request.destination, {outer}};
+  Vault vault = request.destination.beside(outer);
+  Store store{vault, {outer}};
   STAGE_TRY(store.load(Depth::newest_snapshot, cancel));
   Cursor<History> histories = store.catalog.histories();
   return !take_history(histories, path_below(outer, request.to.path)).empty() ||

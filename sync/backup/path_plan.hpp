@@ -26,7 +26,7 @@ struct PathFacts {
   bool name_is_private = false;
   /// The source has a file or link in place of a folder above it.
   bool is_below_a_file = false;
-  /// It cannot have its own name in the backup, so its content goes into a pack or to versions.
+  /// It cannot have its own name in the backup, so its content goes into a pack.
   bool is_hidden = false;
   /// When the nearest folder above it in the source last changed.
   std::int64_t folder_time = 0;

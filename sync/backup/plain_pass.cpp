@@ -7,10 +7,10 @@
 namespace stage::backup {
 namespace {
 
-class PlainPass final : public CopyClient {
+class PlainPass final : public UploadPass {
 public:
   PlainPass(BackupRun& run, std::vector<Sending*> uploads, bool last_try)
-      : run_(run), uploads_(std::move(uploads)), last_try_(last_try) {
+      : UploadPass(run, std::move(uploads), last_try) {
     if (last_try) return;
     run.ledger.for_each_file([this](std::string_view, std::string_view, const Record& record) {
       if (record.digest) blocks_by_digest_.emplace(*record.digest, record.blocks);
@@ -36,18 +36,9 @@ public:
   CopyJob job(JobId id) override {
     const Sending& upload = *uploads_[id];
     const std::lock_guard lock(mutex_);
-    CopyJob job{.from = join_path(run_.request.from.path, upload.path),
-                .to = destination_of(upload),
-                .seen = upload.entry,
-                .mode = upload.mode,
-                .writer = run_.writer.style().writer,
-                .follow_links = run_.request.options.filter.reads_through_links(),
-                .durable = true,
-                .needs_digest = true,
-                .captured = upload.captured,
-                .mark = upload.size_before(),
-                .similar = upload.predecessor ? run_.store.at(upload.path) : "",
-                .is_second_try = last_try_};
+    CopyJob job = job_for(upload);
+    job.to = run_.store.at(upload.path);
+    if (upload.predecessor) job.similar = job.to;
     if (upload.must_wait())
       job.to = run_.store.at(waiting_as_[id] = temporary_beside(upload.path, job.writer));
     if (auto progress = run_.resumable.extract(upload.path)) {
@@ -58,27 +49,18 @@ public:
     return job;
   }
 
-  Status before_publishing(JobId id, const Content& content) override {
-    const Sending& upload = *uploads_[id];
-    return !upload.is_hidden || upload.digest == content.digest ? Status{} : changed_while_read();
-  }
+  Status before_publishing(JobId /*id*/, const Content& /*content*/) override { return {}; }
 
   void on_partial(JobId id, const std::optional<Partial>& partial) override {
     run_.ledger.set_partial(uploads_[id]->path, partial);
     const std::lock_guard lock(mutex_);
     progress_.erase(id);
-    if (partial) progress_[id] = resumed_path(destination_of(*uploads_[id]), *partial);
+    if (partial) progress_[id] = resumed_path(run_.store.at(uploads_[id]->path), *partial);
   }
 
   void on_published(JobId id, const Content& content, const Outcome& outcome) override {
     Sending& upload = *uploads_[id];
-    Item item = Item::from(upload.path, content.opened);
-    item.mode = upload.entry.mode;
-    item.trusted = content.stamp_trusted;
-    item.digest = *content.digest;
-    item.wholeness = content.wholeness == Wholeness::unknown && upload.digest == item.digest
-                         ? upload.wholeness
-                         : content.wholeness;
+    const Item item = item_of(upload, content);
     const std::lock_guard lock(mutex_);
     upload.done = true;
     upload.note_start(content.digest_at_mark);
@@ -91,26 +73,7 @@ public:
       run_.plan.databases.at(upload.database).uploads.at(upload.path) = std::move(arrival);
       return;
     }
-    if (!upload.is_hidden) return run_.landed(upload, item, Stored::under_its_name(outcome.entry));
-    run_.store.inventory.versions.add(item.digest, outcome.entry);
-    run_.landed(upload, item, {Stored::In::versions});
-  }
-
-  void on_read_failed(JobId id, const Error& error) override {
-    Sending& upload = *uploads_[id];
-    upload.done = !upload.database.empty() || last_try_ || error.kind != ErrorKind::changed;
-    // A database gets another try, of its own kind.
-    if (upload.done && upload.database.empty()) run_.report_unreadable(upload.path, error);
-  }
-
-  void on_write_failed(JobId id, const Error& error) override {
-    if (error.kind == ErrorKind::no_space) {
-      run_.note_no_space(error);
-      fitted_ = false;
-    } else if (last_try_ || (!uploads_[id]->is_hidden && error.kind != ErrorKind::damaged)) {
-      uploads_[id]->done = true;
-      run_.fail(*uploads_[id], error.within("cannot write the backup"));
-    }
+    run_.landed(upload, item, Stored::under_its_name(outcome.entry));
   }
 
 private:
@@ -145,24 +108,15 @@ private:
     return base ? std::make_shared<DeltaBase>(DeltaBase{*base, old->blocks}) : nullptr;
   }
 
-  [[nodiscard]] std::string destination_of(const Sending& upload) const {
-    return run_.store.at(upload.is_hidden ? version_path(*upload.digest) : upload.path);
-  }
-
-  BackupRun& run_;
-  const std::vector<Sending*> uploads_;
-  const bool last_try_;
-  std::mutex mutex_;
   std::map<JobId, std::string> progress_;
   std::map<Digest, std::vector<Digest>> blocks_by_digest_;
-  std::atomic<bool> fitted_ = true;
   std::map<JobId, std::string> waiting_as_;
   Swapper swapper_{run_};
 };
 
 }  // namespace
 
-Result<bool> try_sending(BackupRun& run, std::vector<Sending*> uploads, bool last_try) {
+Result<bool> send_under_own_names(BackupRun& run, std::vector<Sending*> uploads, bool last_try) {
   return uploads.empty() ? true : PlainPass(run, std::move(uploads), last_try).send();
 }
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "sync/backup/swap.hpp"
+#include "sync/backup/upload_pass.hpp"
 
 namespace stage::backup {
 
-/// Tries each once, and says whether all fitted. Before the last try, one that changes while it is
-/// read is left for the next.
-Result<bool> try_sending(BackupRun& run, std::vector<Sending*> uploads, bool last_try);
+/// An UploadPass for files that get their own names. Says whether all fitted.
+Result<bool> send_under_own_names(BackupRun& run, std::vector<Sending*> uploads, bool last_try);
 
 }  // namespace stage::backup

@@ -71,6 +71,12 @@ private:
                          run_.ends);
   }
 
+  [[nodiscard]] FileStyle style() const {
+    FileStyle its = run_.writer.style();
+    its.form.is_compressed = !stays_there_;
+    return its;
+  }
+
   Upload take_back(const std::string& path) {
     const std::lock_guard lock(mutex_);
     return std::move(under_way_.extract(path).mapped());
@@ -96,7 +102,9 @@ private:
     return true;
   }
 
-  void landed(PackId pack, const std::vector<Member>& members, const Status& outcome) {
+  void landed(const Pack& written, const Status& outcome) {
+    const PackId pack = PackId::parse(written.name).value_or(PackId());
+    const std::vector<Member>& members = written.members;
     if (!run_.marked.get()) return;
     if (outcome.is(ErrorKind::no_space)) {
       run_.note_no_space(outcome.error());
@@ -109,6 +117,7 @@ private:
         run_.fail(take_back(member.path), outcome.error().within("cannot write its pack"));
       return;
     }
+    run_.store.place.learn(pack, written.shape);
     std::map<std::string_view, std::uint64_t> folders;
     for (const Member& member : members) {
       const Upload upload = take_back(member.path);
@@ -133,12 +142,8 @@ private:
   std::set<std::string> changed_;
   std::uint16_t open_mode_ = 0;
   std::atomic<bool> fitted_ = true;
-  PackWriter writer_{
-      run_.ends, run_.writer.style(),
-      [this](const std::string& stem, const std::vector<Member>& members, const Status& outcome) {
-        landed(PackId::parse(name_of(stem)).value_or(PackId()), members, outcome);
-      },
-      [this] { return run_.marked.get(); }};
+  PackWriter writer_{run_.ends, style(), std::bind_front(&PackPass::landed, this),
+                     [this] { return run_.marked.get(); }};
 };
 
 }  // namespace

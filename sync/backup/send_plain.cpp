@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "sync/backup/lone_pass.hpp"
 #include "sync/backup/plain_pass.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/store/plain_files.hpp"
@@ -28,14 +29,9 @@ Status make_plain_folders(BackupRun& run) {
 Status prepare(BackupRun& run, std::vector<Sending>& batch) {
   std::map<Digest, std::uint64_t> bound_for_versions;
   for (Sending& upload : batch) {
-    if (const Error* cause = run.why_no_folder_for(upload.path)) {
+    if (const Error* cause = upload.is_hidden ? nullptr : run.why_no_folder_for(upload.path)) {
       run.fail(upload, cause->within("cannot make its folder in the backup"));
       upload.done = true;
-    } else if (upload.is_hidden && !upload.digest) {
-      run.fail(upload, {ErrorKind::failed, "it could not be read, or changed meanwhile", "rerun"});
-      upload.done = true;
-    } else if (upload.is_hidden) {
-      bound_for_versions.emplace(*upload.digest, upload.entry.stamp.size);
     } else if (upload.predecessor) {
       bound_for_versions.emplace(*upload.predecessor->digest, upload.predecessor->entry.stamp.size);
       if (const Version* live = live_version(upload.history); live != nullptr && live->is_cut())
@@ -45,21 +41,22 @@ Status prepare(BackupRun& run, std::vector<Sending>& batch) {
   return clear_spoiled_versions(run.writer, bound_for_versions, run.ends.cancel);
 }
 
-/// Hidden files whose content has arrived meanwhile are done on the way.
-std::vector<Sending*> left_to_send(BackupRun& run, std::vector<Sending>& batch) {
+std::vector<Sending*> left_to_send(std::vector<Sending>& batch) {
   std::vector<Sending*> left;
   for (Sending& upload : batch) {
-    if (!upload.done && upload.is_hidden &&
-        is_in_versions(run.store, *upload.digest, upload.entry.stamp.size)) {
-      Item item = Item::from(upload.path, upload.entry);
-      item.digest = *upload.digest;
-      item.wholeness = upload.wholeness;
-      run.landed(upload, item, {Stored::In::versions});
-      upload.done = true;
-    }
     if (!upload.done) left.push_back(&upload);
   }
   return left;
+}
+
+/// Says whether all fitted.
+Result<bool> try_sending(BackupRun& run, std::vector<Sending*> uploads, bool last_try) {
+  const auto named = std::ranges::stable_partition(uploads, &Sending::is_hidden);
+  STAGE_ASSIGN(const bool hidden_fit,
+               send_in_lone_packs(run, {uploads.begin(), named.begin()}, last_try));
+  STAGE_ASSIGN(const bool named_fit,
+               send_under_own_names(run, {named.begin(), named.end()}, last_try));
+  return hidden_fit && named_fit;
 }
 
 /// Files that are written side by side can all fail where one would fit, so these go in turn.
@@ -85,7 +82,7 @@ Result<bool> send_batch(BackupRun& run, std::vector<Sending>& batch) {
       if (last_try && !upload.done && upload.database.empty())
         upload.done = run.leave_to_databases(upload);
     }
-    const std::vector<Sending*> uploads = left_to_send(run, batch);
+    const std::vector<Sending*> uploads = left_to_send(batch);
     if (uploads.empty()) break;
     if (last_try && !run.ends.cancel.sleep_until(Steady::now() + kRest)) return cancelled_error();
     // The small ones land before a large one can take their room.
@@ -94,7 +91,7 @@ Result<bool> send_batch(BackupRun& run, std::vector<Sending>& batch) {
     for (std::vector<Sending*> group :
          {std::vector(uploads.begin(), large), std::vector(large, uploads.end())}) {
       STAGE_ASSIGN(const bool fitted, try_sending(run, std::move(group), last_try));
-      if (!fitted) return send_what_fits(run, left_to_send(run, batch));
+      if (!fitted) return send_what_fits(run, left_to_send(batch));
     }
   }
   return true;
@@ -105,7 +102,7 @@ Result<bool> send_batch(BackupRun& run, std::vector<Sending>& batch) {
 Result<bool> send_together(BackupRun& run, std::vector<Sending> batch) {
   STAGE_ASSIGN(const bool fits, send_batch(run, batch));
   run.out_of_space |= !fits;
-  for (const Sending* upload : left_to_send(run, batch)) run.unfitted.add(upload->path);
+  for (const Sending* upload : left_to_send(batch)) run.unfitted.add(upload->path);
   return fits;
 }
 

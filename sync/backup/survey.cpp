@@ -56,7 +56,7 @@ private:
         facts.is_an_unread_folder = !found->examined && found->entry.kind == Kind::folder;
         if (found->examined) facts.source = std::move(found->entry);
       }
-      facts.is_hidden = is_hidden(facts.path);
+      facts.is_hidden = is_encrypted_ || is_hidden(facts.path);
       facts.copy = copies_.entry_at(facts.path);
       facts.history = take_history(histories_, facts.path);
       const Version* live = live_version(facts.history);
@@ -132,7 +132,7 @@ private:
     while (!name_starts_.empty() && !facts.path.starts_with(name_starts_.back().first))
       name_starts_.pop_back();
     const auto database = sqlite::database_of(facts.path);
-    if (database && (facts.source_is(Kind::file) || facts.vanishes()) && !facts.is_hidden) {
+    if (database && (facts.source_is(Kind::file) || facts.vanishes())) {
       for (const auto& file : name_starts_) {
         if (file.first == *database) survey_.databases.insert(file);
       }
@@ -205,8 +205,7 @@ private:
   void narrow_pack(PackId id, std::uint16_t widest) {
     const auto pack = store_.inventory.packs.find(id);
     if (pack == store_.inventory.packs.end() || !narrowed_packs_.emplace(id, widest).second) return;
-    narrow_file(id.tar_path(), pack->second.tar, widest);
-    if (pack->second.index) narrow_file(id.index_path(), *pack->second.index, widest);
+    for (const auto& [path, file] : pack->second.files()) narrow_file(path, file, widest);
   }
 
   const std::string& from_;
@@ -214,6 +213,7 @@ private:
   const Store& store_;
   const Endpoints& ends_;
   const bool modes_protect_ = store_.place.capabilities().modes_protect;
+  const bool is_encrypted_ = store_.place.is_encrypted();
   TreeReader source_;
   TreeReader copies_;
   Cursor<History> histories_ = store_.catalog.histories();

@@ -7,7 +7,7 @@ namespace stage::backup {
 namespace {
 
 bool must_stand_back(const Arrival& arrival) {
-  const auto& [upload, item, temporary, entry] = arrival;
+  const auto& [upload, item, temporary, entry, pack] = arrival;
   return upload.predecessor && outranks_cut(upload.history, upload.predecessor->digest) &&
          wholeness_after(upload.history, item.stamp.size, item.wholeness) == Wholeness::cut;
 }
@@ -65,8 +65,10 @@ private:
     std::vector<std::size_t> named;
     std::vector<Change> renames;
     for (std::size_t i = 0; i < arrivals_.size(); ++i) {
-      const auto& [upload, item, temporary, entry] = arrivals_[i];
-      if (const Error* old_stays = find_named(staying_, upload.path)) {
+      const auto& [upload, item, temporary, entry, pack] = arrivals_[i];
+      if (pack) {
+        places_[i] = take_in(store_, *pack);
+      } else if (const Error* old_stays = find_named(staying_, upload.path)) {
         run_.fail(upload, cannot_make_way(*old_stays));
       } else if (const Error* new_stays = find_named(staying_, temporary)) {
         run_.fail(upload, new_stays->within("cannot write the backup"));

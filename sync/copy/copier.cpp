@@ -402,7 +402,8 @@ std::string resumed_path(std::string_view path, const Partial& partial) {
 }
 
 bool stays_there(const Endpoints& ends) {
-  return &ends.source == &ends.destination && ends.source.capabilities().borrows;
+  return &ends.source.beneath() == &ends.destination.beneath() &&
+         ends.destination.capabilities().borrows;
 }
 
 bool sends_changes_only(const Endpoints& ends) {

@@ -64,7 +64,7 @@ Result<bool> Withdrawals::explains(const Version& gone) {
   if (!concerns_git_) return false;
   if (name_of(gone.path) == git::kShallow && explains_shallow(gone)) return true;
   if (const auto object = git::object_file_at(gone.path))
-    return lives(object->repository) ? explains_object(*object) : false;
+    return lives(object->repository) ? explains_object(*object, gone) : false;
   const auto part =
       git::part_at(gone.path, [this](const std::string& path) { return is_there(path); });
   if (!part) return gone.is_file() ? explains_reflog(gone) : false;
@@ -88,9 +88,17 @@ Result<std::string> Withdrawals::read_now(const std::string& path) const {
       read_whole(sides_.place, join_path(sides_.root, path), git::kLargestRead, sides_.cancel));
 }
 
+bool Withdrawals::is_sealed(const std::string& path) const {
+  const Shift* file = find_named(git_files_, path);
+  return !sides_.store.place.reads_content() && file != nullptr && file->before &&
+         (!file->now || file->now->digest != file->before->digest);
+}
+
 Result<std::string> Withdrawals::read_before(const std::string& path) const {
   const Shift* file = find_named(git_files_, path);
   if (file == nullptr || !file->before || !file->before->has_content()) return std::string();
+  if (is_sealed(path)) return std::string();
+  if (!sides_.store.place.reads_content()) return read_now(path);
   return or_nothing(read_stored(sides_.store.place,
                                 archived(sides_.store, *file->before, file->before->body().digest),
                                 git::kLargestRead, sides_.cancel));
@@ -113,6 +121,8 @@ Result<bool> Withdrawals::explains_ref(const Version& gone, std::string_view rep
   STAGE_ASSIGN(const Refs* refs, refs_of(repository));
   const std::string* before = find_named(refs->packed_before, name);
   const std::string* now = find_named(refs->packed_now, name);
+  if (now != nullptr && is_sealed(join_path(repository, git::kPackedRefs)))
+    return Digest::of(*now) == gone.digest || rules_.was_young(gone);
   // Git takes the entry away with the ref, or brings it up to date. It never leaves an older one.
   if (now != nullptr)
     return Digest::of(*now) == gone.digest || before == nullptr || *before != *now;
@@ -151,6 +161,7 @@ Status Withdrawals::read_packs_of(std::string_view repository) {
        file != git_files_.end() && file->first.starts_with(folder); ++file) {
     const auto object = git::object_file_at(file->first);
     if (!object || !file->first.ends_with(".pack") || !file->second.now) continue;
+    if (file->second.is_new()) with_new_packs_.emplace(repository);
     STAGE_ASSIGN(const std::string index, read_now(std::string(object->pack) + ".idx"));
     for (const std::string_view id : git::objects_in(object->pack, index))
       objects_.insert(object_key(repository, id));
@@ -159,7 +170,7 @@ Status Withdrawals::read_packs_of(std::string_view repository) {
 }
 
 /// Only what the repository still holds elsewhere was withdrawn, whatever its age.
-Result<bool> Withdrawals::explains_object(const git::ObjectFile& gone) {
+Result<bool> Withdrawals::explains_object(const git::ObjectFile& gone, const Version& file) {
   STAGE_TRY(read_packs_of(gone.repository));
   const auto is_held = [&](std::string_view id) {
     return objects_.contains(object_key(gone.repository, id));
@@ -167,6 +178,9 @@ Result<bool> Withdrawals::explains_object(const git::ObjectFile& gone) {
   if (gone.pack.empty()) return is_held(gone.id);
   const std::string pack(gone.pack);
   if (is_there(pack + ".pack") || is_there(pack + ".idx")) return false;
+  // With no way to see what it held, a new pack in its place has to do.
+  if (is_sealed(pack + ".idx"))
+    return with_new_packs_.contains(gone.repository) && rules_.was_young(file);
   if (!repacked_.contains(pack)) {
     STAGE_ASSIGN(const std::string index, read_before(pack + ".idx"));
     const std::vector<std::string_view> ids = git::objects_in(pack, index);

@@ -43,7 +43,9 @@ private:
   Result<bool> explains_reflog(const Version& gone);
   [[nodiscard]] bool explains_shallow(const Version& gone) const;
   Status read_packs_of(std::string_view repository);
-  Result<bool> explains_object(const git::ObjectFile& gone);
+  Result<bool> explains_object(const git::ObjectFile& gone, const Version& file);
+  /// What it was can be read only from the backup, and this run has only the job key.
+  [[nodiscard]] bool is_sealed(const std::string& path) const;
 
   const FateRules& rules_;
   const Sides& sides_;
@@ -54,6 +56,7 @@ private:
   ByName<Shift> git_files_;
   ByName<Refs> refs_;
   std::set<std::string, std::less<>> with_packs_read_;
+  std::set<std::string, std::less<>> with_new_packs_;
   /// The objects that are there now, each after its repository's path.
   HashSet objects_;
   ByName<bool> repacked_;

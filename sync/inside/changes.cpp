@@ -22,8 +22,7 @@ bool are_alike(const std::optional<Version>& a, const std::optional<Version>& b)
 
 }  // namespace
 
-Result<Changes> changes_between(Transport& place, const Container& backup,
-                                const std::optional<backup::When>& from,
+Result<Changes> changes_between(const Container& backup, const std::optional<backup::When>& from,
                                 const std::optional<backup::When>& to, Observer& observer,
                                 const Cancel& cancel) {
   Changes changes;
@@ -56,7 +55,7 @@ Result<Changes> changes_between(Transport& place, const Container& backup,
     }
     return has_the_part ? Status{} : backup.lacks(backup.part);
   };
-  STAGE_TRY(backup::read_backup(backup.as_backup(place), {backup::Depth::all_snapshots}, observer,
+  STAGE_TRY(backup::read_backup(backup.as_backup(), {backup::Depth::all_snapshots}, observer,
                                 cancel, compare));
   return changes;
 }

@@ -21,8 +21,7 @@ struct Changes {
 
 /// Of the backup's part. `to` is the newest unless given, and `from` the one before `to`. A new
 /// time alone is no difference.
-Result<Changes> changes_between(Transport& place, const Container& backup,
-                                const std::optional<backup::When>& from,
+Result<Changes> changes_between(const Container& backup, const std::optional<backup::When>& from,
                                 const std::optional<backup::When>& to, Observer& observer,
                                 const Cancel& cancel);
 

@@ -18,12 +18,19 @@ bool lists_shards(const Listing& listing) {
   });
 }
 
-Container container_of(Container::Form form, const std::string& root, const std::string& path) {
-  return {form, root, path_below(root, path), printable(root)};
+Container shards_at(const std::string& root, const std::string& path) {
+  return {Container::Form::shards, root, path_below(root, path), printable(root)};
+}
+
+Container backup_at(Transport& place, const std::string& root, const std::string& path,
+                    const std::shared_ptr<backup::Keyring>& keyring) {
+  return {Container::Form::backup, root, path_below(root, path), printable(root),
+          std::make_shared<backup::Vault>(place, root, printable(root), keyring)};
 }
 
 struct ContainerFinder {
   Transport& place;
+  const std::shared_ptr<backup::Keyring>& keyring;
   Observer& observer;
   const Cancel& cancel;
   Walk walk{place, nullptr, /*follow_links=*/false, observer};
@@ -42,8 +49,8 @@ struct ContainerFinder {
   Status visit(const std::string& folder, const Listing& listing) {
     STAGE_ASSIGN(const bool is_a_backup, lists_a_backup(place, folder, listing, cancel));
     if (is_a_backup || lists_shards(listing)) {
-      found.push_back(container_of(is_a_backup ? Container::Form::backup : Container::Form::shards,
-                                   folder, folder));
+      found.push_back(is_a_backup ? backup_at(place, folder, folder, keyring)
+                                  : shards_at(folder, folder));
       return {};
     }
     for (const Entry& entry : listing) {
@@ -55,19 +62,25 @@ struct ContainerFinder {
 
 }  // namespace
 
+void Container::show_as(std::string name) {
+  if (vault) vault->show_as(name);
+  shown = std::move(name);
+}
+
 Error Container::lacks(std::string_view path) const {
   return {ErrorKind::not_found, shown + " has no " + printable(path),
           "stage find looks for a name at any depth, and among what was lost or retired"};
 }
 
 Result<std::optional<Container>> container_at(Transport& place, const Resolved& path, Look look,
+                                              const std::shared_ptr<backup::Keyring>& keyring,
                                               const Cancel& cancel) {
   const bool is_folder = path.entry && path.entry->kind == Kind::folder;
   std::set<std::string> folders = folders_above(path);
   if (is_folder) folders.insert(path.path);
   STAGE_ASSIGN(const std::set<std::string> backups, backups_among(place, folders, cancel));
   if (!backups.empty()) {
-    const Container found = container_of(Container::Form::backup, *backups.rbegin(), path.path);
+    const Container found = backup_at(place, *backups.rbegin(), path.path, keyring);
     if (path.entry && is_within(found.part, backup::kOwnFolder)) return {std::nullopt};
     return {found};
   }
@@ -75,13 +88,14 @@ Result<std::optional<Container>> container_at(Transport& place, const Resolved& 
   const std::string& nearest = is_folder ? path.path : path.ancestor;
   STAGE_ASSIGN(const auto listing, list_folder(place, nearest, cancel));
   if (!listing || !lists_shards(*listing)) return {std::nullopt};
-  return {container_of(Container::Form::shards, nearest, path.path)};
+  return {shards_at(nearest, path.path)};
 }
 
 Result<std::vector<Container>> containers_below(Transport& place, const std::string& folder,
+                                                const std::shared_ptr<backup::Keyring>& keyring,
                                                 Observer& observer, const Cancel& cancel) {
   observer.on_phase(Phase::scanning, 0, 0);
-  ContainerFinder finder{place, observer, cancel};
+  ContainerFinder finder{place, keyring, observer, cancel};
   finder.look_in(folder);
   STAGE_TRY(finder.walk.run(cancel));
   std::ranges::sort(finder.found, {}, &Container::root);

@@ -46,7 +46,7 @@ Result<Spool<ArchivedItem>> list_backup(Transport& place, const Container& conta
     return {};
   };
   const auto depth = at ? backup::Depth::all_snapshots : backup::Depth::newest_snapshot;
-  STAGE_TRY(backup::read_backup(container.as_backup(place), {depth}, observer, cancel, choose));
+  STAGE_TRY(backup::read_backup(container.as_backup(), {depth}, observer, cancel, choose));
   return items;
 }
 

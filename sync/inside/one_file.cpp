@@ -96,7 +96,7 @@ private:
   Status read(const Lookup& look_up) {
     STAGE_ASSIGN(const ArchivedItem file, file_through_links(container_.part, look_up));
     STAGE_TRY(reader_.on_found(file.item));
-    backup::Archive archive(place_, container_.root);
+    backup::Archive archive(container_.reader(place_), container_.root);
     const std::string path = archive.add(file);
     std::string held;
     const auto take = [&](std::string data) {
@@ -142,9 +142,11 @@ Status read_contained(Transport& place, const Container& container,
     STAGE_TRY(require_the_present(container, at));
     return file.read_from_shards();
   }
+  container.vault->insist_on_given_key();
   return backup::read_backup(
-      container.as_backup(place), {backup::Depth::all_snapshots}, observer, cancel,
-      [&](const backup::Reading& reading) { return file.read_from_backup(reading, at); });
+      container.as_backup(),
+      {.depth = backup::Depth::all_snapshots, .reads_content_for = "to read a file"}, observer,
+      cancel, [&](const backup::Reading& reading) { return file.read_from_backup(reading, at); });
 }
 
 }  // namespace stage

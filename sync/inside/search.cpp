@@ -31,8 +31,8 @@ Result<Spool<Match>> search(Transport& place, const Container& container,
                             const Cancel& cancel) {
   Spool<Match> matches;
   if (container.is_a_backup()) {
-    STAGE_TRY(backup::read_backup(container.as_backup(place), {backup::Depth::all_snapshots},
-                                  observer, cancel, [&](const backup::Reading& reading) {
+    STAGE_TRY(backup::read_backup(container.as_backup(), {backup::Depth::all_snapshots}, observer,
+                                  cancel, [&](const backup::Reading& reading) {
                                     matches = search_catalog(reading.store, container.part, globs);
                                     return Status{};
                                   }));

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 #include <unordered_map>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/packs/shape.hpp"
 
 namespace stage::backup {
 namespace {
@@ -15,6 +17,8 @@ constexpr std::size_t kQueuedReads = 32;
 /// Neighbours in a pack share one ranged read, if no more than this lies unused between them.
 constexpr std::uint64_t kLargestGap = 32 * kKiB;
 constexpr std::uint64_t kLongestSharedRead = 2 * kMiB;
+/// In a compressed pack, each read takes whole frames, and so some that others take too.
+constexpr std::uint64_t kLongestReadOfFrames = 16 * kMiB;
 
 struct Part {
   JobId job;
@@ -31,7 +35,8 @@ struct RangedRead {
   std::size_t current = 0;
   std::uint64_t position = 0;
   std::optional<Hasher> hasher;
-  bool dropped = false;  ///< The current part, by its reader.
+  bool dropped = false;   ///< The current part, by its reader.
+  bool is_holed = false;  ///< Some of the current part was lost.
 };
 
 class ArchiveReader final : public ReadSink {
@@ -53,8 +58,17 @@ public:
   void on_open(JobId /*job*/, const Entry& /*opened*/, std::uint64_t /*offset*/) override {}
 
   bool on_data(JobId job, std::string data) override {
-    RangedRead& read = find(job);
-    const std::uint64_t start = std::exchange(read.position, read.position + data.size());
+    const std::uint64_t size = data.size();
+    return take(find(job), size, std::move(data));
+  }
+
+  bool on_lost(JobId job, std::uint64_t bytes) override {
+    take(find(job), bytes, std::nullopt);
+    return find(job).current < find(job).parts.size() - (find(job).is_holed ? 1 : 0);
+  }
+
+  bool take(RangedRead& read, std::uint64_t size, std::optional<std::string> data) {
+    const std::uint64_t start = std::exchange(read.position, read.position + size);
     while (read.current < read.parts.size() && read.parts[read.current].begin() < read.position) {
       const Part& part = read.parts[read.current];
       const std::uint64_t from = std::max(start, part.begin());
@@ -63,13 +77,17 @@ public:
         read.hasher.emplace();
         sink_.on_open(part.job, Archive::entry_for(part.archived->item), part.skipped);
       }
-      std::string bytes =
-          to - from == data.size() ? std::exchange(data, {}) : data.substr(from - start, to - from);
-      read.hasher->add(bytes);
-      read.dropped = read.dropped || !sink_.on_data(part.job, std::move(bytes));
+      read.is_holed |= !data;
+      if (!read.is_holed) {
+        std::string bytes =
+            to - from == size ? std::exchange(*data, {}) : data->substr(from - start, to - from);
+        read.hasher->add(bytes);
+        read.dropped = read.dropped || !sink_.on_data(part.job, std::move(bytes));
+      }
       if (to < part.end()) return !read.dropped || read.parts.size() > 1;
       // The whole of a resumed file is for the copier to check, which has its start.
-      const bool sound = part.skipped > 0 || read.hasher->digest() == part.archived->item.digest;
+      const bool sound = !std::exchange(read.is_holed, false) &&
+                         (part.skipped > 0 || read.hasher->digest() == part.archived->item.digest);
       sink_.on_end(part.job, std::exchange(read.dropped, false) ? cancelled_error()
                              : sound                            ? Status{}
                                                                 : bad_copy(part, "is damaged"));
@@ -82,7 +100,9 @@ public:
     RangedRead& read = find(job);
     for (; read.current < read.parts.size(); ++read.current) {
       const Part& part = read.parts[read.current];
-      if (outcome.is(ErrorKind::not_found) || outcome.is(ErrorKind::changed)) {
+      if (outcome.is(ErrorKind::damaged)) {
+        sink_.on_end(part.job, bad_copy(part, "is damaged"));
+      } else if (outcome.is(ErrorKind::not_found) || outcome.is(ErrorKind::changed)) {
         sink_.on_end(part.job,
                      bad_copy(part, outcome.is(ErrorKind::changed) ? "is damaged: it is cut short"
                                                                    : "is missing"));
@@ -97,10 +117,17 @@ public:
   [[nodiscard]] std::uint64_t read_ahead() const override { return sink_.read_ahead(); }
 
 private:
+  /// A request that is just behind may be for the same frame.
+  static std::optional<ReadRequest> next_of(Queue<ReadRequest>& files) {
+    if (auto request = files.try_pop(); request || files.drained()) return request;
+    std::this_thread::sleep_for(1ms);
+    return files.try_pop();
+  }
+
   void feed(ReadRequest first, Queue<ReadRequest>& files) {
     std::vector<Part> parts;
     for (std::optional request = std::move(first); request;
-         request = parts.size() < kBatchSize ? files.try_pop() : std::nullopt) {
+         request = parts.size() < kBatchSize ? next_of(files) : std::nullopt) {
       if (auto part = part_for(*request)) parts.push_back(std::move(*part));
     }
     const auto place_of = [](const Part& part) {
@@ -134,9 +161,11 @@ private:
 
   static bool joins(const RangedRead& read, const Part& part) {
     const Part& last = read.parts.back();
+    const bool has_frames = is_a_compressed_pack(part.location.path);
     return part.location.path == last.location.path && part.begin() >= last.end() &&
-           part.begin() - last.end() <= kLargestGap &&
-           part.end() - read.parts.front().begin() <= kLongestSharedRead;
+           part.begin() - last.end() <= (has_frames ? kSharedFrameSize : kLargestGap) &&
+           part.end() - read.parts.front().begin() <=
+               (has_frames ? kLongestReadOfFrames : kLongestSharedRead);
   }
 
   void send(RangedRead read) {

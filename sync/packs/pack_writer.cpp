@@ -1,15 +1,14 @@
 #include "sync/packs/pack_writer.hpp"
 
 #include <archive.h>
-#include <archive_entry.h>
 
-#include "base/text.hpp"
+#include "base/paths.hpp"
 #include "sync/copy/whole_files.hpp"
 
 namespace stage::backup {
 namespace {
 
-constexpr std::size_t kPieceSize = 128 * kKiB;
+constexpr std::size_t kPieceSize = kSharedFrameSize;
 /// Each has a thread and a list of members until it has landed.
 constexpr std::size_t kMostPublishing = 16;
 
@@ -36,49 +35,28 @@ void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t
   stem_ = std::move(stem);
   ++job_;
   size_ = 0;
-  unsent_target_ = std::make_unique<WriteTarget>(style_.target(stem_ + std::string(kTarSuffix)));
+  unsent_target_ = std::make_unique<WriteTarget>(style_.target(stem_ + style_.form.tar_suffix()));
   unsent_target_->size = likely_size;
   mode_ = unsent_target_->mode &= widest_mode;
 
-  const auto write = [](archive*, void* self, const void* data, std::size_t size) -> la_ssize_t {
-    auto& writer = *static_cast<PackWriter*>(self);
+  if (style_.form.is_compressed)
+    encoder_.emplace(PartEncoder::start(style_.form, kSharedFrameSize));
+  tar_ = open_tar([this](std::string_view bytes) {
     // With no pack open, this is the padding of one that is being thrown away.
-    if (!writer.tar_) return -1;
-    writer.size_ += size;
-    if (writer.is_borrowing_) return static_cast<la_ssize_t>(size);
-    for (std::string_view bytes(static_cast<const char*>(data), size); !bytes.empty();) {
-      const std::string_view part = bytes.substr(0, kPieceSize - writer.buffer_.size());
-      writer.buffer_ += part;
+    if (!tar_) return false;
+    size_ += bytes.size();
+    while (!is_borrowing_ && !bytes.empty()) {
+      const std::string_view part = bytes.substr(0, kPieceSize - buffer_.size());
+      buffer_ += part;
       bytes.remove_prefix(part.size());
-      if (writer.buffer_.size() == kPieceSize) writer.push(Piece::Then::more);
+      if (buffer_.size() == kPieceSize) push(Piece::Then::more);
     }
-    return static_cast<la_ssize_t>(size);
-  };
-  tar_ = std::shared_ptr<archive>(archive_write_new(), archive_write_free);
-  // GNU's format takes any bytes as a name, at any length, without a word about character sets.
-  archive_write_set_format_gnutar(tar_.get());
-  archive_write_set_bytes_per_block(tar_.get(), 0);
-  archive_write_open(tar_.get(), this, nullptr, write, nullptr);
+    return true;
+  });
 }
 
 Status PackWriter::begin_member(const Item& item) {
-  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
-                                                                            archive_entry_free);
-  archive_entry_copy_pathname(entry.get(), item.path.c_str());
-  archive_entry_set_filetype(entry.get(), item.is_file()            ? AE_IFREG
-                                          : item.kind == Kind::link ? AE_IFLNK
-                                                                    : AE_IFDIR);
-  archive_entry_set_perm(entry.get(), item.mode);
-  archive_entry_set_size(entry.get(), static_cast<la_int64_t>(item.stamp.size));
-  // The header has room for 1970 to 2242. The index has the true time.
-  archive_entry_set_mtime(entry.get(),
-                          std::clamp<std::int64_t>(item.stamp.mtime.seconds, 0, 077777777777), 0);
-  if (item.kind == Kind::link) archive_entry_copy_symlink(entry.get(), item.target.c_str());
-  if (archive_write_header(tar_.get(), entry.get()) < ARCHIVE_WARN) {
-    const char* cause = archive_error_string(tar_.get());
-    return Error{ErrorKind::failed,
-                 "tar cannot hold it: " + printable(cause == nullptr ? "" : cause)};
-  }
+  STAGE_TRY(write_tar_header(*tar_, item));
   members_.push_back({item, size_});
   return {};
 }
@@ -98,6 +76,11 @@ void PackWriter::borrow_data(Borrowed data) {
 }
 
 void PackWriter::push(Piece::Then then) {
+  if (encoder_ && then == Piece::Then::more) {
+    auto stored = *encoder_ ? (*encoder_)->add(buffer_, !is_open()) : encoder_->error();
+    buffer_ = stored ? std::move(*stored) : "";
+    if (!stored) encoder_.emplace(stored.error());
+  }
   const std::size_t size = buffer_.size();
   ends_.throttle.admit(size, ends_.cancel);
   pieces_.push({.job = job_,
@@ -115,10 +98,13 @@ void PackWriter::seal() {
   tar_.reset();
   push(Piece::Then::more);
   make_room_to_publish();
-  publishing_.push_back(
-      std::async(std::launch::async,
-                 [this, job = job_, stem = stem_, mode = mode_,
-                  members = std::exchange(members_, {})] { publish(job, stem, mode, members); }));
+  Pack pack{
+      .name = std::string(name_of(stem_)), .members = std::exchange(members_, {}), .mode = mode_};
+  const Status encoded = !encoder_ || *encoder_ ? Status{} : encoder_->error();
+  if (encoder_ && encoded)
+    pack.shape = std::make_shared<PackShape>(PackShape{{(*encoder_)->part()}});
+  publishing_.push_back(std::async(std::launch::async, &PackWriter::publish, this, job_, stem_,
+                                   std::move(pack), encoded));
 }
 
 void PackWriter::make_room_to_publish() {
@@ -130,13 +116,12 @@ void PackWriter::make_room_to_publish() {
   publishing_.pop_front();
 }
 
-void PackWriter::publish(JobId job, const std::string& stem, std::uint16_t mode,
-                         const std::vector<Member>& members) {
-  Status indexed = may_publish_ ? may_publish_() : Status{};
+void PackWriter::publish(JobId job, const std::string& stem, const Pack& pack, Status encoded) {
+  Status indexed = encoded && may_publish_ ? may_publish_() : std::move(encoded);
   if (!indexed) stopped_ = true;
-  if (indexed)
-    indexed = write_index(ends_.destination, stem, members,
-                          {style_.writer, mode, style_.index_version}, ends_.cancel);
+  FileStyle style = style_;
+  style.mode = pack.mode;
+  if (indexed) indexed = write_index(ends_.destination, stem, pack, style, ends_.cancel);
   pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});
 
   std::unique_lock lock(mutex_);
@@ -148,9 +133,9 @@ void PackWriter::publish(JobId job, const std::string& stem, std::uint16_t mode,
   if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;
   // After a lost link the tar may have landed after all, and the next run will see.
   if (indexed && !outcome && !ends_the_run(outcome)) {
-    (void)remove_own_files(ends_.destination, {stem + std::string(kIndexSuffix)}, ends_.cancel);
+    (void)remove_own_files(ends_.destination, {stem + style_.form.index_suffix()}, ends_.cancel);
   }
-  if (!ends_the_run(outcome)) landed_(stem, members, outcome);
+  if (!ends_the_run(outcome)) landed_(pack, outcome);
 }
 
 void PackWriter::discard() {

@@ -5,8 +5,7 @@
 
 #include "sync/copy/copier.hpp"
 #include "sync/packs/packs.hpp"
-
-struct archive;
+#include "sync/packs/tar_writing.hpp"
 
 namespace stage::backup {
 
@@ -14,9 +13,8 @@ namespace stage::backup {
 /// touching the local disk. Each one's index is published before it.
 class PackWriter final : private WriteSink {
 public:
-  /// Called from another thread, with its stem and members, when a sealed pack has landed or
-  /// failed.
-  using Landed = std::function<void(const std::string&, const std::vector<Member>&, const Status&)>;
+  /// Called from another thread, when a sealed pack has landed or failed.
+  using Landed = std::function<void(const Pack&, const Status&)>;
 
   /// Nothing is published before `may_publish` has succeeded.
   PackWriter(const Endpoints& ends, FileStyle style, Landed landed,
@@ -33,6 +31,7 @@ public:
   /// A file's data must follow, and then its digest.
   Status begin_member(const Item& item);
   void add_data(std::string_view data);
+  /// Only into a plain tar.
   void borrow_data(Borrowed data);
   void set_digest(Digest digest) { members_.back().digest = digest; }
 
@@ -47,8 +46,7 @@ public:
 private:
   void push(Piece::Then then);
   void make_room_to_publish();
-  void publish(JobId job, const std::string& stem, std::uint16_t mode,
-               const std::vector<Member>& members);
+  void publish(JobId job, const std::string& stem, const Pack& pack, Status encoded);
   void on_written(std::uint64_t /*bytes*/) override {}
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
   void on_done(JobId job, Result<Outcome> outcome) override;
@@ -66,6 +64,8 @@ private:
   JobId job_ = 0;
   std::unique_ptr<WriteTarget> unsent_target_;
   std::string buffer_;
+  /// Empty for a plain tar.
+  std::optional<Result<PartEncoder>> encoder_;
   std::vector<Borrowed> borrowed_;
   std::uint64_t borrowed_bytes_ = 0;
   bool is_borrowing_ = false;

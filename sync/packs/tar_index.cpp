@@ -98,7 +98,7 @@ Result<bool> index_from_tar(Transport& place, const std::string& folder, Pack& p
       const std::size_t size = data.size();
       return size == 0 || bytes.push(std::move(data), size);
     };
-    const std::string tar = join_path(folder, pack.name) += kTarSuffix;
+    const std::string tar = join_path(folder, pack.tar_name);
     Status status = read_through(place, {.path = tar, .follow_links = true}, pass_on, cancel);
     bytes.close();
     return status;
@@ -109,7 +109,9 @@ Result<bool> index_from_tar(Transport& place, const std::string& folder, Pack& p
   // Closing the queue before the tar's end cancels the read, which is no failure.
   const Status read = reading.get();
   if (cancel.requested()) return cancelled_error();
-  if (!read && !read.is(ErrorKind::cancelled)) return read.error();
+  // What lies before a damaged frame or a cut counts.
+  const bool broke_off = pack.shape && (read.is(ErrorKind::damaged) || read.is(ErrorKind::changed));
+  if (!read && !read.is(ErrorKind::cancelled) && !broke_off) return read.error();
   pack.members = std::move(members);
   return understood;
 }

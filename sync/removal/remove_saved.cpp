@@ -41,6 +41,8 @@ private:
     observer_.on_phase(Phase::scanning, 0, 0);
     STAGE_ASSIGN(auto root, store_.place.resolve({request_.backup.root}, stop_));
     STAGE_ASSIGN(store_.root, std::move(root[0]));
+    STAGE_TRY(store_.place.unlock(stop_));
+    STAGE_TRY(store_.place.require_content("to confirm that files are saved", stop_));
     writer_.emplace(store_, lock_, observer_);
     // So that no prune takes what has been confirmed.
     if (!request_.dry_run) STAGE_TRY(lock_.acquire(store_.root));
@@ -167,9 +169,9 @@ private:
   Observer& observer_;
   Cancel stop_;
   Throttle throttle_{request_.bytes_per_second};
-  const Endpoints ends_{request_.place, request_.backup_place, observer_, throttle_, stop_};
-  backup::Store store_{request_.backup_place};
-  FolderLock lock_{request_.backup_place, backup::kLock, observer_, stop_};
+  const Endpoints ends_{request_.place, *request_.backup.vault, observer_, throttle_, stop_};
+  backup::Store store_{*request_.backup.vault};
+  FolderLock lock_{store_.place, backup::kLock, observer_, stop_};
   std::optional<backup::StoreWriter> writer_;
   Remover remover_{request_.place, request_.dry_run, observer_, stop_};
   std::set<std::string> open_;

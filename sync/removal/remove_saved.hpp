@@ -9,7 +9,6 @@ namespace stage {
 struct SavedRemoval {
   Transport& place;
   std::vector<Doomed> named;
-  Transport& backup_place;
   Container backup;
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;

@@ -110,7 +110,8 @@ Status restore(RestoreRequest request, RestoreResult& result, Observer& observer
       .depth = choice.at || choice.gone_since ? Depth::all_snapshots : Depth::newest_snapshot,
       .destination = &request.destination,
       .reads_everything =
-          !request.to.entry && choice.globs.empty() && options.mode == SyncOptions::Mode::apply};
+          !request.to.entry && choice.globs.empty() && options.mode == SyncOptions::Mode::apply,
+      .reads_content_for = "a restore"};
   bool is_first_try = true;
   return read_backup(request.backup, how, observer, cancel, [&](const Reading& reading) -> Status {
     if (!std::exchange(is_first_try, false)) {

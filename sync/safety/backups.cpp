@@ -12,7 +12,8 @@ namespace {
 /// A folder in a backup shows only the files that lie under their own names.
 Status name_what_is_packed(const SyncRequest& request, const std::string& root, Observer& observer,
                            const Cancel& cancel) {
-  backup::Store store{request.source, {root}};
+  backup::Vault vault(request.source, root, printable(root), nullptr);
+  backup::Store store{vault, {root}};
   if (const Status loaded = store.load(backup::Depth::newest_snapshot, cancel); !loaded)
     return ends_the_run(loaded) ? loaded : Status{};
   for (const Mapping& mapping : request.mappings) {

@@ -18,6 +18,8 @@ bool is_own_name(std::string_view path) {
   };
   return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
          name == kShardList || name == kShardsUnfinished || name.ends_with(backup::kIndexSuffix) ||
+         name.ends_with(std::string(backup::kIndexSuffix) += backup::kAgeSuffix) ||
+         path.ends_with(backup::kRecipe) || path.ends_with(backup::kSecondLabel) ||
          is_mark(backup::kUnfinished) || is_mark(backup::kCopying) || is_mark(backup::kVisited) ||
          parent_of(path).ends_with(backup::kDamaged);
 }
@@ -143,6 +145,14 @@ std::optional<Evidence> Checks::superseded_manifest(const backup::Store& store,
   if (layers.empty() || serial >= layers.back().serial || layers.back().bases.contains(serial))
     return std::nullopt;
   return Evidence(store.at(path), std::nullopt);
+}
+
+std::optional<Evidence> Checks::unnamed_pack(const backup::Store& store, std::string path) {
+  const auto pack = backup::PackId::of_file(path);
+  if (!pack || parent_of(path) != store.at(backup::kPacks) || store.place.shape_of(*pack) ||
+      store.inventory.packs.contains(*pack))
+    return std::nullopt;
+  return Evidence(std::move(path), std::nullopt);
 }
 
 Result<std::vector<Evidence>> Checks::unneeded(const backup::StoreWriter& writer,

@@ -68,6 +68,9 @@ public:
   /// A later manifest has been written, which does not build on the one at `path`.
   static std::optional<Evidence> superseded_manifest(const backup::Store& store,
                                                      std::uint32_t serial, std::string_view path);
+  /// A file of a compressed pack that the caller, which has the lock, wrote or found unfinished. No
+  /// row can name it, as the store has not been told its shape.
+  static std::optional<Evidence> unnamed_pack(const backup::Store& store, std::string path);
   /// Files that the catalog does not need, provided that no other run has written to the backup or
   /// taken its lock.
   static Result<std::vector<Evidence>> unneeded(const backup::StoreWriter& writer,

@@ -42,8 +42,7 @@ Status ShardFolder::tidy(const std::set<std::string, std::less<>>& our_writers) 
   if (!litter.empty()) STAGE_TRY(mark_unfinished());
   STAGE_TRY(remove_own_files(place_, litter, cancel_));
   for (const Shard* shard : rebuilt) {
-    STAGE_TRY(
-        write_index(place_, at(shard->pack.name), shard->pack.members, target_.style, cancel_));
+    STAGE_TRY(write_index(place_, at(shard->pack.name), shard->pack, target_.style, cancel_));
   }
   for (const Shard& old : set_.superseded) {
     if (const auto tar = Checks::superseded(old, set_.shards.at(old.id.number)))

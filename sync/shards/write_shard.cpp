@@ -85,8 +85,8 @@ private:
     std::vector<Member> members;
     backup::PackWriter writer(
         target_.ends, target_.style,
-        [&](const std::string&, const std::vector<Member>& its_members, const Status& outcome) {
-          members = its_members;
+        [&](const backup::Pack& pack, const Status& outcome) {
+          members = pack.members;
           landed = outcome;
         },
         target_.may_publish);

@@ -6,10 +6,16 @@
 
 namespace stage {
 
+namespace backup {
+class Keyring;
+}  // namespace backup
+
 /// Where ledgers and their locks live: a folder on this machine.
 struct State {
   Transport& files;
   std::string folder;
+  /// For the encrypted backups that a run comes upon.
+  std::shared_ptr<backup::Keyring> keyring;
 };
 
 /// Looks after a run's ledgers. Trouble with them, such as a full home folder, is a note and stops

@@ -64,6 +64,12 @@ std::string describe(const std::optional<Holder>& holder) {
   return fmt::format("another run (process {} on {})", holder->pid, printable(holder->host));
 }
 
+/// One that cannot be decrypted names nobody.
+Result<std::string> read_lock(Transport& place, const std::string& path, const Cancel& cancel) {
+  auto content = read_whole(place, path, kLargestLock, cancel);
+  return content.is(ErrorKind::damaged) ? std::string() : std::move(content);
+}
+
 Error held_by(const std::optional<Holder>& holder, const std::string& what) {
   return {ErrorKind::guard, describe(holder) + " holds the lock on " + what,
           "wait for it to finish, or end it", Reason::locked};
@@ -161,7 +167,7 @@ Status Locks::acquire(const std::string& path, const Cancel& cancel, std::string
     // On a full disk the write fails before it can meet a lock that is there.
     const auto found = apply_one(place_, Change::inspect(path), cancel);
     if (found.is(ErrorKind::not_found) && made.is(ErrorKind::no_space)) return made.error();
-    const auto content = read_whole(place_, path, kLargestLock, cancel);
+    const auto content = read_lock(place_, path, cancel);
     if (found.is(ErrorKind::not_found) || content.is(ErrorKind::not_found)) continue;
     STAGE_TRY(found);
     STAGE_TRY(content);
@@ -186,7 +192,7 @@ Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
   for (Millis watched{0}; watched < patience;) {
     const auto start = Steady::now();
     if (!cancel.sleep_until(start + pause)) return cancelled_error();
-    const auto now = read_whole(place_, path, kLargestLock, cancel);
+    const auto now = read_lock(place_, path, cancel);
     if (now.is(ErrorKind::not_found)) return {};
     STAGE_TRY(now);
     // A holder that has no room to rewrite its lock sets its time instead.
@@ -199,7 +205,7 @@ Status Locks::wait_until_stale(const std::string& path, const Stamp& stamp,
 }
 
 Result<bool> Locks::is_ours(const std::string& path, const Cancel& cancel) {
-  const auto content = read_whole(place_, path, kLargestLock, cancel);
+  const auto content = read_lock(place_, path, cancel);
   if (content.is(ErrorKind::not_found)) return false;
   STAGE_TRY(content);
   return content->starts_with(holder_);

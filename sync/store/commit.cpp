@@ -31,9 +31,10 @@ Manifest merged_from(const Store& store, std::size_t first) {
   return manifest;
 }
 
-Result<Spool<std::string>> bytes_of(const Manifest& manifest) {
+Result<Spool<std::string>> bytes_of(const Manifest& manifest, const Vault& vault) {
   Spool<std::string> bytes;
-  STAGE_TRY(manifest.write([&bytes](std::string_view more) {
+  const auto shape_of = [&vault](PackId pack) { return vault.shape_of(pack); };
+  STAGE_TRY(manifest.write(shape_of, [&bytes](std::string_view more) {
     bytes.add(std::string(more));
     return Status{};
   }));
@@ -61,9 +62,9 @@ Result<Outcome> write_copy(const StoreWriter& writer, const std::string& path,
 Status publish(const StoreWriter& writer, const Manifest& manifest, bool with_spare,
                const Cancel& cancel) {
   const auto confirm = [&] { return writer.lock.confirm(cancel); };
-  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(manifest));
-  const std::string path = manifest_path(manifest.serial);
-  const std::string spare_path = manifest_path(manifest.serial, kSpares);
+  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(manifest, writer.store.place));
+  const std::string path = writer.store.table(manifest_path(manifest.serial));
+  const std::string spare_path = writer.store.table(manifest_path(manifest.serial, kSpares));
   std::promise<Status> first_outcome;
   const auto first_is_there = [outcome = first_outcome.get_future().share()] {
     return outcome.get();
@@ -95,6 +96,8 @@ Status commit_from(const StoreWriter& writer, std::size_t first, bool with_spare
   STAGE_TRY(publish(writer, manifest, with_spare, cancel));
   for (auto& layers = store.catalog.layers; layers.size() > first; layers.pop_back())
     store.weak_manifests.erase(layers.back().serial);
+  // If that cannot be noted, only a rollback of this one run would pass unseen.
+  if (store.place.is_encrypted()) (void)store.place.set_pin(manifest.annals.lineage);
   store.catalog.layers.push_back(std::move(manifest));
   store.is_version_1 = false;
   store.losses.clear();
@@ -141,9 +144,10 @@ Status commit(const StoreWriter& writer, const Cancel& cancel) {
 Status add_missing_spare(const StoreWriter& writer, const Cancel& cancel) {
   const Manifest& newest = writer.store.catalog.layers.back();
   if (!writer.store.weak_manifests.contains(newest.serial)) return {};
-  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(newest));
+  STAGE_ASSIGN(const Spool<std::string> bytes, bytes_of(newest, writer.store.place));
   const auto written = write_copy(
-      writer, manifest_path(newest.serial, kSpares), bytes, [] { return Status{}; }, cancel);
+      writer, writer.store.table(manifest_path(newest.serial, kSpares)), bytes,
+      [] { return Status{}; }, cancel);
   return ends_the_run(written) ? written.error() : Status{};
 }
 

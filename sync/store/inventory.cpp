@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
+#include "sync/keys/ways_in.hpp"
 #include "sync/packs/packs.hpp"
 #include "sync/scan/walk.hpp"
 
@@ -19,6 +20,10 @@ std::optional<std::uint32_t> first_number_in(std::string_view name) {
   return parse_integer<std::uint32_t>(name.substr(0, name.find_first_not_of(kDigits)));
 }
 
+std::string_view unsealed(std::string_view path) {
+  return path.substr(0, path.size() - (path.ends_with(kAgeSuffix) ? kAgeSuffix.size() : 0));
+}
+
 /// Files under names that we never give are someone else's, and are left out.
 class Stocktaker {
 public:
@@ -26,6 +31,8 @@ public:
     const std::string path = join_path(folder, entry.name);
     if (writer_of_temporary(entry.name)) {
       stock_.litter.push_back(path);
+    } else if (path == kRecipe || path == kSecondLabel || way_at(path)) {
+      stock_.key_files.emplace(path, std::move(entry));
     } else if (folder == kOwnFolder) {
       take_mark_or_folder(path, std::move(entry));
     } else if (folder == kPacks) {
@@ -34,19 +41,21 @@ public:
       take_manifest(path, std::move(entry));
     } else if (const auto digest = Digest::parse(entry.name); digest && folder == kVersions) {
       stock_.versions.add(*digest, entry);
-    } else if (digest) {
+    } else if (digest && folder == kDamaged) {
       stock_.damage_notes.insert(path);
     }
   }
 
   Inventory finish() && {
-    for (auto& [id, index] : indexes_) {
-      if (const auto pack = stock_.packs.find(id); pack != stock_.packs.end()) {
-        pack->second.index = std::move(index);
-      } else {
-        stock_.litter.push_back(id.index_path());
+    for (auto& [id, pack] : packs_) {
+      if (!pack.tar.name.empty()) {
+        stock_.packs.emplace(id, std::move(pack));
+        continue;
       }
+      if (pack.index) stock_.litter.push_back(join_path(kPacks, pack.index->name));
+      if (!pack.parts.empty()) stock_.unfinished_packs[id].parts = std::move(pack.parts);
     }
+    stock_.looks_encrypted |= !stock_.key_files.empty() || stock_.folders.contains(kKeys);
     return std::move(stock_);
   }
 
@@ -55,7 +64,7 @@ private:
     const std::uint32_t number = first_number_in(entry.name).value_or(0);
     if (entry.kind == Kind::folder) {
       stock_.folders.emplace(path, std::move(entry));
-    } else if (path == unfinished_path(number) || path == kUnfinished) {
+    } else if (unsealed(path) == unfinished_path(number) || path == kUnfinished) {
       stock_.unfinished.emplace(number, path);
     } else if (path == fmt::format("{}{}", kCopying, number)) {
       stock_.copying_after = number;
@@ -65,27 +74,33 @@ private:
   }
 
   void take_pack_file(const std::string& path, Entry entry) {
-    const auto id = PackId::parse(entry.name.substr(0, entry.name.find('.')));
-    if (!id || entry.kind != Kind::file) return;
-    if (path == id->index_path()) {
-      indexes_.emplace(*id, std::move(entry));
-    } else if (path == id->tar_path()) {
-      stock_.packs[*id].tar = std::move(entry);
+    const auto id = PackId::of_file(path);
+    if (!id || entry.kind != Kind::file || !path.starts_with(id->stem())) return;
+    const std::string_view suffix = unsealed(path).substr(id->stem().size());
+    const auto part = part_number_in(suffix);
+    if (suffix == kIndexSuffix) {
+      packs_[*id].index = std::move(entry);
+    } else if (suffix == kTarSuffix || suffix == kCompressedTarSuffix) {
+      packs_[*id].tar = std::move(entry);
+    } else if (part && suffix == PackForm().part_suffix(*part)) {
+      packs_[*id].parts[*part] = std::move(entry);
     }
   }
 
   // Version 1 had revisions, as in 000042r1.zst.
   void take_manifest(const std::string& path, Entry entry) {
     const std::uint32_t serial = first_number_in(entry.name).value_or(0);
-    const std::string_view stem = std::string_view(entry.name).substr(0, entry.name.size() - 4);
-    if (serial != 0 && entry.name.ends_with(".zst") &&
-        stem.starts_with(fmt::format("{:06}", serial)) &&
-        stem.find_first_not_of("0123456789r") == std::string_view::npos)
-      stock_.manifests[serial].emplace(path, std::move(entry));
+    const std::string_view name = name_of(unsealed(path));
+    const std::string_view stem = name.substr(0, name.size() - 4);
+    if (serial == 0 || !name.ends_with(".zst") || !stem.starts_with(fmt::format("{:06}", serial)) ||
+        stem.find_first_not_of("0123456789r") != std::string_view::npos)
+      return;
+    stock_.looks_encrypted |= path.ends_with(kAgeSuffix);
+    stock_.manifests[serial].emplace(path, std::move(entry));
   }
 
   Inventory stock_;
-  std::map<PackId, Entry> indexes_;
+  std::map<PackId, StoredPack> packs_;
 };
 
 }  // namespace
@@ -126,12 +141,45 @@ const std::deque<LooseVersions::File>& LooseVersions::all() const {
   return sorted_;
 }
 
+ByName<Entry> StoredPack::files() const {
+  ByName<Entry> all;
+  if (!tar.name.empty()) all.emplace(join_path(kPacks, tar.name), tar);
+  if (index) all.emplace(join_path(kPacks, index->name), *index);
+  for (const auto& [number, part] : parts) all.emplace(join_path(kPacks, part.name), part);
+  return all;
+}
+
+std::uint64_t StoredPack::size() const {
+  std::uint64_t bytes = tar.stamp.size;
+  for (const auto& [number, part] : parts) bytes += part.stamp.size;
+  return bytes;
+}
+
+std::uint64_t StoredPack::sound_length(const PackShape* shape) const {
+  if (shape == nullptr) return tar.altered || is_a_compressed_pack(tar.name) ? 0 : tar.stamp.size;
+  std::uint64_t length = 0;
+  for (std::size_t number = 1; number <= shape->parts.size(); ++number) {
+    const PackPart& part = shape->parts[number - 1];
+    const bool is_last = number == shape->parts.size() && !tar.name.empty();
+    if (!is_last && !parts.contains(number)) break;
+    const Entry& file = is_last ? tar : parts.at(number);
+    // The age command opens no file of another length.
+    if (file.altered || (!part.start.empty() && file.stamp.size != part.stored_size())) break;
+    if (file.stamp.size < part.stored_size()) {
+      const auto cut = std::ranges::upper_bound(part.frame_ends, file.stamp.size);
+      return length + (cut - part.frame_ends.begin()) * std::uint64_t{part.frame_size};
+    }
+    length += part.plain_size;
+  }
+  return length;
+}
+
 Result<Inventory> Inventory::take(Transport& place, const std::string& root, const Cancel& cancel) {
   Stocktaker taker;
   Observer silent;
   Walk walk(place, nullptr, false, silent);
   for (const std::string_view folder :
-       {kOwnFolder, kManifests, kSpares, kVersions, kPacks, kDamaged}) {
+       {kOwnFolder, kManifests, kSpares, kVersions, kPacks, kDamaged, kKeys}) {
     const auto take_all = [&taker, folder](Listing names) {
       for (Entry& entry : names) taker.take(folder, std::move(entry));
       return Status{};

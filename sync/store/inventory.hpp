@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "sync/packs/shape.hpp"
 #include "sync/state/record.hpp"
 #include "sync/store/layout.hpp"
 #include "sync/store/visits.hpp"
@@ -38,8 +39,18 @@ private:
 };
 
 struct StoredPack {
+  /// Its last part, which is written after all else.
   Entry tar;
   std::optional<Entry> index;
+  /// Any others, by their numbers.
+  std::map<std::size_t, Entry> parts;
+
+  /// By their paths.
+  [[nodiscard]] ByName<Entry> files() const;
+  /// Without the index.
+  [[nodiscard]] std::uint64_t size() const;
+  /// How much of its tar these files hold, going by their sizes. `shape` is null for a plain tar.
+  [[nodiscard]] std::uint64_t sound_length(const PackShape* shape) const;
 };
 
 /// The names in a backup's own folder, as listed at one moment. Paths are below its root.
@@ -49,6 +60,8 @@ struct Inventory {
   /// By their serial numbers, the files of manifests, spares included.
   std::map<std::uint32_t, ByName<Entry>> manifests;
   std::map<PackId, StoredPack> packs;
+  /// Those that lack their last part.
+  std::map<PackId, StoredPack> unfinished_packs;
   LooseVersions versions;
   std::set<std::string, std::less<>> damage_notes;
   /// The marks of runs that are under way or were stopped, by their snapshots' numbers.
@@ -56,6 +69,9 @@ struct Inventory {
   /// A push is making this a newer copy. Until it ends, no manifest after this one counts.
   std::optional<std::uint32_t> copying_after;
   std::set<Visit> visits;
+  /// An encrypted backup's label and ways in.
+  ByName<Entry> key_files;
+  bool looks_encrypted = false;
   /// Our temporary files, and indexes without a tar.
   std::vector<std::string> litter;
 

@@ -25,15 +25,15 @@ std::optional<PackId> PackId::parse(std::string_view name) {
   return PackId{*snapshot, *index, *salt};
 }
 
+std::optional<PackId> PackId::of_file(std::string_view path) {
+  return parse(split(name_of(path), '.')[0]);
+}
+
 std::string PackId::name() const {
   return fmt::format(FMT_COMPILE("{:06}-{:05}-{:08x}"), snapshot, index, salt);
 }
 
 std::string PackId::stem() const { return join_path(kPacks, name()); }
-
-std::string PackId::tar_path() const { return stem() += kTarSuffix; }
-
-std::string PackId::index_path() const { return stem() += kIndexSuffix; }
 
 std::string manifest_path(std::uint32_t serial, std::string_view folder) {
   return fmt::format("{}/{:06}.zst", folder, serial);

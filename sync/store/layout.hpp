@@ -18,6 +18,10 @@ constexpr std::string_view kPacks = ".stage/packs";
 constexpr std::string_view kDamaged = ".stage/damaged";
 constexpr std::string_view kAside = ".stage/aside";
 constexpr std::string_view kLock = ".stage/lock";
+// Only an encrypted backup has these three.
+constexpr std::string_view kKeys = ".stage/keys";
+constexpr std::string_view kRecipe = ".stage/ENCRYPTED.txt";
+constexpr std::string_view kSecondLabel = ".stage/snapshots/4000000000.zst";
 /// What the names of three kinds of mark start with.
 constexpr std::string_view kVisited = ".stage/last-";
 constexpr std::string_view kUnfinished = ".stage/unfinished";
@@ -30,16 +34,17 @@ struct PackId {
 
   static PackId fresh(std::uint32_t snapshot, std::uint32_t index);
   static std::optional<PackId> parse(std::string_view name);
+  /// From the path of any of its files.
+  static std::optional<PackId> of_file(std::string_view path);
   [[nodiscard]] std::string name() const;
   /// Without a suffix.
   [[nodiscard]] std::string stem() const;
-  [[nodiscard]] std::string tar_path() const;
-  [[nodiscard]] std::string index_path() const;
   auto operator<=>(const PackId&) const = default;
 };
 
-std::string manifest_path(std::uint32_t serial, std::string_view folder = kManifests);
 std::string version_path(Digest digest);
+// These two as a plain backup has them. See Store::table().
+std::string manifest_path(std::uint32_t serial, std::string_view folder = kManifests);
 std::string unfinished_path(std::uint32_t snapshot);
 /// Of the note that says that the copy of `digest` at `path` was found wrong.
 std::string damage_note_path(std::string_view path, Digest digest);

@@ -10,9 +10,8 @@ using CopyState = StoredCopy::State;
 CopyState state_in_pack(const Store& store, const Body& body) {
   const auto pack = store.inventory.packs.find(body.stored.pack);
   if (pack == store.inventory.packs.end()) return CopyState::missing;
-  const Entry& tar = pack->second.tar;
-  const bool reaches = body.stored.offset + body.size <= tar.stamp.size;
-  return reaches && !tar.altered ? CopyState::there : CopyState::damaged;
+  const std::uint64_t length = pack->second.sound_length(store.place.shape_of(pack->first).get());
+  return body.stored.offset + body.size <= length ? CopyState::there : CopyState::damaged;
 }
 
 std::uint32_t short_hash_of(std::string_view path) {
@@ -21,14 +20,16 @@ std::uint32_t short_hash_of(std::string_view path) {
 
 }  // namespace
 
-Location StoredCopy::location(const Version& version) const {
+Location StoredCopy::location(const Store& store, const Version& version) const {
   const Body body = version.body();
-  if (in == Stored::In::pack) return {body.stored.pack.tar_path(), body.stored.offset};
+  if (in == Stored::In::pack) return {store.tar_path(body.stored.pack), body.stored.offset};
   return {in == Stored::In::own_name ? version.path : version_path(body.digest)};
 }
 
-std::string StoredCopy::damage_note(const Version& version) const {
-  return damage_note_path(location(version).path, version.body().digest);
+// In an encrypted backup a note is of a whole pack, as its name would confirm a guess at a digest.
+std::string StoredCopy::damage_note(const Store& store, const Version& version) const {
+  return damage_note_path(location(store, version).path,
+                          store.place.is_encrypted() ? Digest() : version.body().digest);
 }
 
 std::vector<StoredCopy> locate(const Store& store, const Version& version,
@@ -42,13 +43,14 @@ std::vector<StoredCopy> locate(const Store& store, const Version& version,
   }
   if (body.stored.in == Stored::In::pack)
     copies.push_back({Stored::In::pack, state_in_pack(store, body)});
-  if (under_its_name == body.digest) copies.push_back({Stored::In::own_name, CopyState::there});
+  if (under_its_name == body.digest && !store.place.is_encrypted())
+    copies.push_back({Stored::In::own_name, CopyState::there});
   if (copies.empty()) copies.push_back({body.stored.in, CopyState::missing});
 
   const auto& notes = store.inventory.damage_notes;
   for (StoredCopy& copy : copies) {
     if (copy.state == CopyState::there && !notes.empty() &&
-        notes.contains(copy.damage_note(version)))
+        notes.contains(copy.damage_note(store, version)))
       copy.state = CopyState::doubted;
   }
   if (copies.size() > 1) std::ranges::stable_sort(copies, {}, &StoredCopy::state);
@@ -70,7 +72,7 @@ ArchivedItem archived(const Store& store, const Version& version,
                       std::optional<Digest> under_its_name) {
   ArchivedItem item{version};
   for (const StoredCopy& copy : locate(store, version, under_its_name)) {
-    const Location location = copy.location(version);
+    const Location location = copy.location(store, version);
     item.locations.push_back({store.at(location.path), location.offset});
   }
   return item;

@@ -19,9 +19,9 @@ struct StoredCopy {
   State state;
 
   /// Below the backup's root.
-  [[nodiscard]] Location location(const Version& version) const;
+  [[nodiscard]] Location location(const Store& store, const Version& version) const;
   /// Of the note that a check leaves if it finds this copy wrong.
-  [[nodiscard]] std::string damage_note(const Version& version) const;
+  [[nodiscard]] std::string damage_note(const Store& store, const Version& version) const;
 };
 
 /// Its copies, the best first. A version that was not dropped has at least one, if a missing one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/records.hpp"
+#include "sync/packs/shape.hpp"
 #include "sync/packs/stored_tables.hpp"
 #include "sync/store/snapshot.hpp"
 
@@ -10,6 +11,8 @@ constexpr TableFormat kManifestFormat{"stage-snapshot", 2};
 
 /// By their serial numbers, the random ids of manifests.
 using Lineage = std::map<std::uint32_t, std::uint64_t>;
+
+using PackShapes = std::map<PackId, std::shared_ptr<const PackShape>>;
 
 /// What manifests say of the backup as a whole.
 struct Annals {
@@ -30,10 +33,13 @@ struct Manifest {
   Annals annals;
   /// In the order of their keys, each once.
   Spool<Version> versions;
+  /// As read, those of the compressed packs that its rows name.
+  PackShapes shapes;
 
   /// For TableReader. It refuses versions that are out of order.
   std::function<bool(const Row&)> row_taker();
-  Status write(const ByteSink& sink) const;
+  Status write(const std::function<std::shared_ptr<const PackShape>(PackId)>& shape_of,
+               const ByteSink& sink) const;
   [[nodiscard]] std::uint64_t row_count() const {
     return versions.size() + annals.snapshots.size() + annals.lineage.size();
   }

@@ -29,6 +29,8 @@ Status load_to_read(Store& store, const BackupFolder& backup, const ReadingOptio
                     const Endpoints& ends) {
   STAGE_TRY(store.load(options.depth, ends.cancel));
   STAGE_TRY(require_backup(store, backup.shown));
+  if (!options.reads_content_for.empty())
+    STAGE_TRY(store.place.require_content(options.reads_content_for, ends.cancel));
   if (options.is_strict) {
     for (const auto& [serial, flaw] : std::exchange(store.flaws, {}))
       ends.observer.on_problem(flaw);
@@ -43,7 +45,7 @@ Status read_backup(const BackupFolder& backup, const ReadingOptions& options, Ob
                    const Cancel& cancel, const std::function<Status(const Reading&)>& use) {
   Transport& destination = options.destination == nullptr ? backup.place : *options.destination;
   std::vector<Transport*> places{&backup.place};
-  if (&destination != &backup.place) places.push_back(&destination);
+  if (&destination.beneath() != &backup.place.beneath()) places.push_back(&destination);
   Throttle throttle(options.bytes_per_second);
   return with_reconnects(places, observer, cancel, [&]() -> Status {
     observer.on_phase(Phase::scanning, 0, 0);

@@ -6,9 +6,18 @@ namespace stage::backup {
 
 /// A backup that is to be read.
 struct BackupFolder {
-  Transport& place;
+  BackupFolder(std::shared_ptr<Vault> its_vault, Resolved its_root)
+      : vault(std::move(its_vault)), root(std::move(its_root)) {}
+  BackupFolder(Transport& its_place, const Resolved& its_root, std::string its_name,
+               std::shared_ptr<Keyring> keyring)
+      : BackupFolder(std::make_shared<Vault>(its_place, its_root.path, std::move(its_name),
+                                             std::move(keyring)),
+                     its_root) {}
+
+  std::shared_ptr<Vault> vault;
   Resolved root;
-  std::string shown;  ///< What to call it in a message.
+  Vault& place = *vault;
+  std::string shown = place.shown();  ///< What to call it in a message.
 };
 
 /// A loaded store, strays included.
@@ -31,6 +40,8 @@ struct ReadingOptions {
   bool reads_everything = false;
   /// A manifest that has lost one of its two files is a problem, and not just a note.
   bool is_strict = false;
+  /// If content is to be read, what for. See Vault::require_content().
+  std::string_view reads_content_for;
 };
 
 /// Loads the backup, says which manifests are lost or damaged, and calls `use`. It does so again

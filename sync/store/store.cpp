@@ -6,6 +6,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/keys/unlock.hpp"
 #include "sync/scan/walk.hpp"
 #include "sync/store/traces.hpp"
 #include "sync/store/version1.hpp"
@@ -36,8 +37,9 @@ public:
       const auto& [serial, files] = *next;
       if (serial > inventory.copying_after.value_or(serial)) continue;
       std::vector<ManifestFile> head{{serial}};
-      if (!has_revisions(files)) STAGE_TRY(read_files(head, kManifests));
-      if (has_revisions(files) || head[0].version == 1) {
+      const bool is_old = !store_.place.is_encrypted() && has_revisions(files);
+      if (!is_old) STAGE_TRY(read_files(head, kManifests));
+      if (is_old || (head[0].version == 1 && !store_.place.is_encrypted())) {
         store_.is_version_1 = true;
         return read_version_1(store_, serial, depth_, cancel_);
       }
@@ -63,7 +65,8 @@ private:
   Status fall_back_on_spares(std::vector<ManifestFile>& files) {
     for (ManifestFile& file : files) {
       if (file.outcome) continue;
-      Problem problem = unusable_manifest(manifest_path(file.serial), file.outcome.error());
+      Problem problem =
+          unusable_manifest(store_.table(manifest_path(file.serial)), file.outcome.error());
       std::vector<ManifestFile> spare{{file.serial, file.id}};
       STAGE_TRY(read_files(spare, kSpares));
       file = std::move(spare[0]);
@@ -80,7 +83,7 @@ private:
   Status read_files(std::vector<ManifestFile>& files, std::string_view folder) {
     std::vector<TableFile> tables;
     for (ManifestFile& file : files) {
-      const std::string path = manifest_path(file.serial, folder);
+      const std::string path = store_.table(manifest_path(file.serial, folder));
       const auto listed = store_.inventory.manifests.find(file.serial);
       const Entry* entry =
           listed == store_.inventory.manifests.end() ? nullptr : find_named(listed->second, path);
@@ -95,6 +98,9 @@ private:
         return read.error().within("cannot read " + printable(tables[i].path));
       files[i].version = tables[i].version;
       files[i].outcome = read ? identify(files[i]) : read;
+      for (const auto& [pack, shape] : std::exchange(files[i].manifest.shapes, {})) {
+        if (files[i].outcome) store_.place.learn(pack, shape);
+      }
     }
     return {};
   }
@@ -130,11 +136,26 @@ Status notice_a_lost_run(Store& store, const Cancel& cancel) {
   return {};
 }
 
+/// Whoever holds the store can put an earlier state back, with every MAC right.
+Status refuse_a_rollback(const Store& store, const std::optional<Pin>& seen) {
+  if (!store.place.is_encrypted()) return {};
+  const Lineage lineage = store.catalog.annals().lineage;
+  const std::uint32_t newest = lineage.empty() ? 0 : lineage.rbegin()->first;
+  const bool is_known = seen && seen->backup_id == store.place.keys()->job.id;
+  if (is_known && (newest < seen->serial || (lineage.contains(seen->serial) &&
+                                             lineage.at(seen->serial) != seen->manifest_id)))
+    return not_as_pinned(
+        fmt::format("{} was rolled back or damaged: it lacks {} as this machine has seen it",
+                    store.place.shown(), store.table(manifest_path(seen->serial))));
+  if (newest > (is_known ? seen->serial : 0)) (void)store.place.set_pin(lineage);
+  return {};
+}
+
 std::set<std::uint32_t> weak_manifests_of(const Store& store) {
   std::set<std::uint32_t> weak;
   for (const Manifest& layer : store.catalog.layers) {
     const auto files = store.inventory.manifests.find(layer.serial);
-    const std::string spare = manifest_path(layer.serial, kSpares);
+    const std::string spare = store.table(manifest_path(layer.serial, kSpares));
     const bool has_spare = files != store.inventory.manifests.end() &&
                            files->second.contains(spare) &&
                            !store.inventory.damage_notes.contains(damage_note_path(spare, {}));
@@ -153,17 +174,22 @@ Status Store::load(Depth depth, const Cancel& cancel) {
     flaws.clear();
     losses.clear();
     is_version_1 = false;
+    // First, as another run of this machine may get further meanwhile.
+    STAGE_ASSIGN(const std::optional<Pin> seen, place.pin());
     STAGE_ASSIGN(inventory, Inventory::take(place, root.path, cancel));
+    STAGE_TRY(place.unlock(inventory.looks_encrypted, cancel));
+    if (place.is_encrypted()) inventory.versions = {};
     std::uint64_t packed_bytes = 0;
-    for (const auto& [id, pack] : inventory.packs) packed_bytes += pack.tar.stamp.size;
+    for (const auto& [id, pack] : inventory.packs) packed_bytes += pack.size();
     if (reads_everything) place.expect_work(kFilesInATree, packed_bytes);
     STAGE_TRY(ChainReader(*this, depth, cancel).read());
     STAGE_TRY(notice_a_lost_run(*this, cancel));
     weak_manifests = weak_manifests_of(*this);
-    if ((flaws.empty() && losses.empty()) || loads == kMostLoads) return {};
+    Status outcome = refuse_a_rollback(*this, seen);
+    if ((outcome && flaws.empty() && losses.empty()) || loads == kMostLoads) return outcome;
     // A reader has no lock, so what it misses may just have been superseded.
     STAGE_ASSIGN(const bool moved_on, has_moved_on(cancel));
-    if (!moved_on) return {};
+    if (!moved_on) return outcome;
   }
 }
 
@@ -173,6 +199,14 @@ Result<bool> Store::has_moved_on(const Cancel& cancel) const {
 }
 
 std::string Store::at(std::string_view path) const { return join_path(root.path, path); }
+
+std::string Store::table(std::string path) const {
+  return place.is_encrypted() ? std::move(path += kAgeSuffix) : std::move(path);
+}
+
+std::string Store::tar_path(PackId pack) const {
+  return pack.stem() + (place.shape_of(pack) ? place.pack_form() : PackForm()).tar_suffix();
+}
 
 std::uint32_t Store::newest_snapshot() const {
   std::uint32_t newest = 0;
@@ -194,7 +228,7 @@ Result<Tree> Store::scan_plain(Observer& observer, const Cancel& cancel) const {
     filter.flags.exclude("/" + std::string(kOwnFolder));
     return filter;
   }();
-  return scan_tree(place, root, kWithoutOurs, observer, cancel);
+  return place.is_encrypted() ? Tree() : scan_tree(place, root, kWithoutOurs, observer, cancel);
 }
 
 Status require_backup(const Store& store, const std::string& shown) {

@@ -4,6 +4,7 @@
 #include "sync/scan/tree.hpp"
 #include "sync/store/catalog.hpp"
 #include "sync/store/inventory.hpp"
+#include "sync/vault/vault.hpp"
 
 namespace stage::backup {
 
@@ -12,7 +13,7 @@ enum class Depth { newest_snapshot, all_snapshots };
 
 /// A backup, as read at one moment.
 struct Store {
-  Transport& place;
+  Vault& place;
   Resolved root;
   /// All of the packs are about to be read, so more logins should start early.
   bool reads_everything = false;
@@ -27,12 +28,17 @@ struct Store {
   /// The manifests that are in use, and have only one sound file.
   std::set<std::uint32_t> weak_manifests;
 
-  /// Reads the manifests. What a stopped run has sent is for take_up_strays().
+  /// Reads the manifests. What a stopped run has sent is for take_up_strays(). Fails as `guard` if
+  /// the backup is encrypted, and lacks a manifest that this machine has seen.
   Status load(Depth depth, const Cancel& cancel);
   /// Whether a writer has been at work since the inventory was taken.
   [[nodiscard]] Result<bool> has_moved_on(const Cancel& cancel) const;
 
   [[nodiscard]] std::string at(std::string_view path) const;
+  /// What the manifest, index or mark at `path` is called in this backup.
+  [[nodiscard]] std::string table(std::string path) const;
+  /// Below the root. It reads as a plain tar.
+  [[nodiscard]] std::string tar_path(PackId pack) const;
   [[nodiscard]] Snapshots snapshots() const { return catalog.annals().snapshots; }
   /// 0 if there is none.
   [[nodiscard]] std::uint32_t newest_snapshot() const;

@@ -9,6 +9,7 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/safety/checks.hpp"
+#include "sync/store/key_files.hpp"
 #include "sync/store/members.hpp"
 
 namespace stage::backup {
@@ -34,6 +35,14 @@ std::optional<std::uint16_t> narrowed(std::uint16_t mode, std::uint16_t widest) 
   return narrow == mode ? std::nullopt : std::optional(narrow);
 }
 
+FileStyle style_of(const Store& store) {
+  const auto keys = store.place.keys();
+  // A pack holds files of every mode, so outside a project it is for its owner alone.
+  return {keys ? keys->job.writer() : writer_id(store.root.path),
+          static_cast<std::uint16_t>(is_in_a_project(store.root) ? 0660 : 0600),
+          kMarkedIndexVersion, store.place.pack_form()};
+}
+
 Status refuse_unfinished_copy(const Store& store) {
   if (!store.inventory.copying_after) return {};
   return Error{
@@ -48,14 +57,11 @@ StoreWriter::StoreWriter(Store& its_store, FolderLock& its_lock, Observer& its_o
       lock(its_lock),
       observer(its_observer),
       removes_for_good_(removes_for_good),
-      shared_(is_in_a_project(store.root)),
-      // A pack holds files of every mode, so outside a project it is for its owner alone.
-      style_{writer_id(store.root.path), static_cast<std::uint16_t>(shared_ ? 0660 : 0600),
-             kMarkedIndexVersion} {}
+      shared_(is_in_a_project(store.root)) {}
 
 // Once private, always private: a manifest keeps the names that the source no longer has.
 WriteTarget StoreWriter::target_for_names(std::string_view path) const {
-  WriteTarget target = style_.target(store.at(path));
+  WriteTarget target = style().target(store.at(path));
   const auto& manifests = store.inventory.manifests;
   if (names_are_private_ ||
       (!manifests.empty() && (manifests.rbegin()->second.begin()->second.mode & 0040) == 0))
@@ -114,7 +120,8 @@ Status StoreWriter::make_folders(
 Status StoreWriter::make_own_folders(const Cancel& cancel) const {
   const std::uint16_t mode = shared_ ? 0770 : 0700;
   std::vector<NewFolder> missing;
-  for (const std::string_view folder : {kManifests, kSpares, kVersions, kPacks}) {
+  for (const std::string_view folder :
+       {kManifests, kSpares, kPacks, store.place.is_encrypted() ? kKeys : kVersions}) {
     if (!store.inventory.folders.contains(folder)) missing.push_back({std::string(folder), mode});
   }
   Status made;
@@ -141,13 +148,17 @@ Status StoreWriter::tidy(const Cancel& cancel) const {
   std::vector<std::string> litter;
   for (const std::string& path : store.inventory.litter) litter.push_back(store.at(path));
   STAGE_TRY(remove_own_files(store.place, litter, cancel));
+  STAGE_TRY(mend_key_files(store, observer, cancel));
   const auto lacks_its_index = [this](PackId id) { return !store.inventory.packs.at(id).index; };
   const auto mend = [&](PackId id, const Pack& pack) -> Status {
-    observer.on_note(id.index_path() + " was lost, and is written again from its pack");
-    FileStyle style = style_;
-    style.mode &= pack.mode | 0600;
-    const Status written =
-        write_index(store.place, store.at(id.stem()), pack.members, style, cancel);
+    if (pack.is_unread) return {};
+    FileStyle narrow = style();
+    narrow.mode &= pack.mode | 0600;
+    const std::string name_of_index = id.name() + narrow.form.index_suffix();
+    observer.on_note(join_path(kPacks, name_of_index) +
+                     " was lost, and is written again from its pack");
+    const Status written = write_index(store.place, store.at(id.stem()), pack, narrow, cancel);
+    if (written) store.inventory.packs.at(id).index = {name_of_index};
     return ends_the_run(written) ? written : Status{};
   };
   return for_each_pack(store, lacks_its_index, mend, cancel);
@@ -155,7 +166,8 @@ Status StoreWriter::tidy(const Cancel& cancel) const {
 
 Status StoreWriter::confirm_alone(const Cancel& cancel) const {
   const std::uint32_t next = store.inventory.next_serial();
-  const auto found = apply_one(store.place, Change::inspect(store.at(manifest_path(next))), cancel);
+  const auto found =
+      apply_one(store.place, Change::inspect(store.at(store.table(manifest_path(next)))), cancel);
   if (!found.is(ErrorKind::not_found)) return found ? lock_lost() : found.error();
   return lock.confirm(cancel);
 }

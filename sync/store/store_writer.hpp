@@ -13,6 +13,9 @@ struct NewFolder {
   auto fields() { return std::tie(path, mode); }
 };
 
+/// How the files in a backup's own folder are written.
+FileStyle style_of(const Store& store);
+
 /// A store, with the right to change it. Paths are below its root.
 class StoreWriter {
 public:
@@ -23,7 +26,7 @@ public:
   /// Whether the backup lies in a project's folder.
   [[nodiscard]] bool is_shared() const { return shared_; }
   /// For a pack, which may be narrower still.
-  [[nodiscard]] const FileStyle& style() const { return style_; }
+  [[nodiscard]] FileStyle style() const { return style_of(store); }
   /// For a file that has names from all over the source.
   [[nodiscard]] WriteTarget target_for_names(std::string_view path) const;
   /// The source has names that the project's group cannot see, so the manifests are closed to it.
@@ -35,7 +38,7 @@ public:
                       const Cancel& cancel) const;
   /// Also closes those that are open to too many.
   Status make_own_folders(const Cancel& cancel) const;
-  /// Removes temporary files, and writes the indexes that packs have lost.
+  /// Removes temporary files, and writes the indexes and key files that were lost.
   Status tidy(const Cancel& cancel) const;
 
   /// Fails as `guard` if the lock is no longer ours, or another run has written a manifest.
@@ -50,7 +53,6 @@ public:
 private:
   bool removes_for_good_;
   bool shared_;
-  FileStyle style_;
   bool names_are_private_ = false;
 };
 

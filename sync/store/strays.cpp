@@ -69,7 +69,7 @@ private:
     };
     const auto take = [this](PackId id, const Pack& pack) {
       for (const Member& member : pack.members) {
-        if (pack.reaches(member))
+        if (pack.reaches(member) && (!pack.is_tied || !runs_.contains(id.snapshot)))
           add({member, id.snapshot, Version::kStillLive, Stored::packed(id, member.offset)});
       }
       return Status{};
@@ -80,11 +80,12 @@ private:
   /// A mark that is damaged, or has just gone, vouches for nothing.
   Result<Spool<Item>> read_intents(std::uint32_t number) const {
     Spool<Item> intents;
-    std::vector<TableFile> mark{{store_.at(unfinished_path(number)), {}, [&](const Row& row) {
-                                   const auto item = parse_item(row);
-                                   if (item) intents.add(*item);
-                                   return item.has_value();
-                                 }}};
+    std::vector<TableFile> mark{
+        {store_.at(store_.table(unfinished_path(number))), {}, [&](const Row& row) {
+           const auto item = parse_item(row);
+           if (item) intents.add(*item);
+           return item.has_value();
+         }}};
     STAGE_TRY(read_tables(store_.place, kIntentsFormat, mark, ends_.cancel));
     const Status& read = mark[0].outcome;
     if (read.is(ErrorKind::damaged) || read.is(ErrorKind::not_found)) return Spool<Item>();

@@ -49,8 +49,7 @@ bool Visit::counts_for(const Store& store) const {
 Visit note_visit(const Store& store, Visit::Of of, const Cancel& cancel) {
   const Visit visit{of, wall_clock().seconds, folder_of(store)};
   if (store.is_version_1) return visit;
-  const FileStyle style{writer_id(store.root.path),
-                        static_cast<std::uint16_t>(is_in_a_project(store.root) ? 0660 : 0600)};
+  const FileStyle style = style_of(store);
   if (!write_whole(store.place, style.target(store.at(visit.path())), "stage-last\t1\n", cancel))
     return visit;
   std::vector<std::string> earlier;

@@ -14,7 +14,8 @@ class Summer {
 public:
   Summer(const SummedFiles& files, Throttle& throttle, Observer& observer, const Cancel& cancel)
       : files_(files),
-        archive_(files.place, files.root.path),
+        archive_(files.container ? files.container->reader(files.place) : files.place,
+                 files.root.path),
         throttle_(throttle),
         observer_(observer),
         cancel_(cancel) {}
@@ -90,6 +91,7 @@ Result<Spool<ArchivedItem>> SummedFiles::list(Observer& observer, const Cancel& 
   Spool<ArchivedItem> files;
   if (container) {
     STAGE_ASSIGN(const auto items, list_contents(place, *container, at, observer, cancel));
+    STAGE_TRY(container->require_content("to take sums", cancel));
     for (const ArchivedItem& next : items.read()) {
       if (next.item.kind != Kind::folder && !excluded.covers(next.item.path, false))
         files.add(next);

@@ -1,9 +1,12 @@
 #include "sync/upkeep/check.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "sync/copy/whole_files.hpp"
 #include "sync/relayed_observer.hpp"
+#include "sync/store/key_files.hpp"
+#include "sync/store/members.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/upkeep/read_copies.hpp"
 
@@ -25,6 +28,8 @@ public:
       result_ = {};
       report_snapshots(observer);
       STAGE_TRY(read_spares(observer));
+      STAGE_TRY(check_key_files(store_, observer, ends_.cancel));
+      if (request_.read_data && store_.place.is_encrypted()) STAGE_TRY(read_all_indexes(observer));
     }
     STAGE_ASSIGN(const Tree plain, store_.scan_plain(ends_.observer, ends_.cancel));
     const auto is_wanted = [this](const History& history) {
@@ -56,8 +61,34 @@ private:
           "some data is in no snapshot yet; restore finds it, and the next backup records it");
     for (const auto& [id, pack] : store_.inventory.packs) {
       if (!pack.index)
-        observer.on_note(id.index_path() + " is lost; the next backup writes it again");
+        observer.on_note(index_of(id) + " is lost; " + next_backup() + " writes it again");
     }
+  }
+
+  [[nodiscard]] std::string index_of(PackId pack) const {
+    return store_.table(pack.stem() += kIndexSuffix);
+  }
+
+  [[nodiscard]] const char* next_backup() const {
+    return store_.place.is_encrypted() ? "a backup with the backup key" : "the next backup";
+  }
+
+  /// A changed one may be the only sign that someone has been at the store.
+  Status read_all_indexes(Observer& observer) const {
+    std::vector<std::string> changed;
+    const auto has_one = [this](PackId id) {
+      return store_.inventory.packs.at(id).index.has_value();
+    };
+    const auto look = [&](PackId id, const Pack& pack) {
+      if (!pack.bad_index || pack.bad_index->kind != ErrorKind::damaged) return Status{};
+      observer.on_problem({Problem::What::damaged, index_of(id),
+                           pack.bad_index->with_hint(fmt::format(
+                               "it is removed, and {} writes it again", next_backup()))});
+      changed.push_back(store_.at(index_of(id)));
+      return Status{};
+    };
+    STAGE_TRY(for_each_pack(store_, has_one, look, ends_.cancel));
+    return remove_own_files(store_.place, changed, ends_.cancel);
   }
 
   Status read_spares(Observer& observer) {
@@ -65,7 +96,7 @@ private:
     std::vector<std::string> paths;
     for (const Manifest& layer : store_.catalog.layers) {
       if (layer.serial == 0) continue;
-      paths.push_back(manifest_path(layer.serial, kSpares));
+      paths.push_back(store_.table(manifest_path(layer.serial, kSpares)));
       spares.push_back({store_.at(paths.back()), {}, [](const Row&) { return true; }});
     }
     STAGE_TRY(read_tables(store_.place, kManifestFormat, spares, ends_.cancel));
@@ -109,8 +140,12 @@ private:
           best == StoredCopy::State::damaged || (path.copy && version == versions.rbegin());
       ends_.observer.on_problem(
           {is_damaged ? Problem::What::damaged : Problem::What::missing, version->path,
-           about_damaged(*version, is_damaged ? "its stored copy is damaged"
-                                              : "its stored copy is missing")});
+           about_damaged(*version,
+                         fmt::format("its stored copy{} is {}",
+                                     copies[0].in == Stored::In::pack
+                                         ? " in " + copies[0].location(store_, *version).path
+                                         : "",
+                                     is_damaged ? "damaged" : "missing"))});
     }
   }
 
@@ -118,9 +153,9 @@ private:
   void queue_for_reading(const Version& version, const StoredCopy& copy, StoredCopy::State best) {
     const bool is_doubted = copy.state == StoredCopy::State::doubted;
     if (!is_doubted && (copy.state != StoredCopy::State::there || !request_.read_data)) return;
-    CopyToRead read = CopyToRead::of(version, copy);
+    CopyToRead read = CopyToRead::of(store_, version, copy);
     read.may_be_wrong = is_doubted && best == StoredCopy::State::there;
-    if (is_doubted) idle_notes_.erase(copy.damage_note(version));
+    if (is_doubted) idle_notes_.erase(read.note);
     bytes_ += version.stamp.size;
     to_read_.add(number_key(turns_.turn_of(read.key)) + read.key, read);
   }

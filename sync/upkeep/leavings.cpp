@@ -97,7 +97,7 @@ Result<Leavings> find_leavings(const Store& store, const Retained& retained,
     const auto is_erased = [&retained](const Member& member) {
       return has_erased_name(retained, member);
     };
-    if (std::ranges::any_of(pack.members, is_erased)) leavings.packs.insert(id);
+    if (pack.is_unread || std::ranges::any_of(pack.members, is_erased)) leavings.packs.insert(id);
     return Status{};
   };
   STAGE_TRY(for_each_pack(store, is_unsure, look_in, ends.cancel));

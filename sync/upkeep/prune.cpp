@@ -11,6 +11,7 @@
 #include "sync/store/commit.hpp"
 #include "sync/store/garbage.hpp"
 #include "sync/store/strays.hpp"
+#include "sync/upkeep/compress_versions.hpp"
 #include "sync/upkeep/leavings.hpp"
 #include "sync/upkeep/repack.hpp"
 
@@ -64,6 +65,12 @@ public:
       STAGE_TRY(tidy_up(store_.place, {Change::remove_folder(store_.at(folder))}, cancel_));
     STAGE_TRY(repack(
         writer_, packs_to_rewrite(), [this](PackId pack) { count_rewritten(pack); }, ends_));
+    if (request_.compresses_versions) {
+      STAGE_ASSIGN(const std::uint64_t freed,
+                   compress_versions(
+                       writer_, [](const Version&) { return true; }, ends_));
+      result_.bytes_freed += freed;
+    }
     result_.standing = standing_of(store_);
     return store_.catalog.layers.empty() ? Status{} : add_missing_spare(writer_, cancel_);
   }
@@ -145,7 +152,9 @@ private:
       store_.catalog.add(retained_.kept, retained_.annals);
     }
     garbage_ = garbage_in(store_);
-    return {};
+    const auto is_needed = [this](PackId id) { return garbage_.needed_of_packs.contains(id); };
+    if (std::ranges::none_of(leavings_.packs, is_needed)) return {};
+    return store_.place.require_content("to erase that from a pack with other files", cancel_);
   }
 
   void add_manifests_to_garbage(
@@ -188,7 +197,8 @@ private:
 
   [[nodiscard]] std::uint64_t dead_bytes_in(PackId pack) const {
     constexpr std::uint64_t kEndOfATar = 1024;
-    const std::uint64_t size = store_.inventory.packs.at(pack).tar.stamp.size;
+    const auto shape = store_.place.shape_of(pack);
+    const std::uint64_t size = shape ? shape->plain_size() : store_.inventory.packs.at(pack).size();
     return size - std::min(size, garbage_.needed_of_packs.at(pack) + kEndOfATar);
   }
 
@@ -201,12 +211,23 @@ private:
            (!pack->second.tar.altered && dead_bytes_in(id) > needed)))
         packs.insert(id);
     }
-    return packs;
+    if (store_.place.reads_content()) return packs;
+    for (const PackId pack : packs) result_.bytes_behind_the_key += freed_by_rewriting(pack);
+    return {};
+  }
+
+  /// If what is dead has shrunk as much as the rest.
+  [[nodiscard]] std::uint64_t freed_by_rewriting(PackId pack) const {
+    const auto shape = store_.place.shape_of(pack);
+    if (!shape) return dead_bytes_in(pack);
+    return static_cast<std::uint64_t>(static_cast<double>(dead_bytes_in(pack)) /
+                                      static_cast<double>(shape->plain_size()) *
+                                      static_cast<double>(store_.inventory.packs.at(pack).size()));
   }
 
   void count_rewritten(PackId pack) const {
     ++result_.packs_rewritten;
-    result_.bytes_freed += dead_bytes_in(pack);
+    result_.bytes_freed += freed_by_rewriting(pack);
   }
 
   const PruneRequest& request_;
@@ -225,7 +246,7 @@ private:
 
 Status prune(const PruneRequest& request, PruneResult& result, Observer& observer,
              const Cancel& cancel) {
-  Transport& place = request.backup.place;
+  Vault& place = request.backup.place;
   Cancel stop(&cancel);
   std::optional<FolderLock> own_lock;
   FolderLock& lock = request.held_lock != nullptr ? *request.held_lock
@@ -239,6 +260,7 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
     const Store unread{place, request.backup.root};
     if (apply_one(place, Change::inspect(unread.at(kOwnFolder)), stop).is(ErrorKind::not_found))
       return require_backup(unread, request.backup.shown);
+    STAGE_TRY(place.unlock(stop));
     {
       Pruner first(request, lock, result, ends);
       Status outcome = first.prune(/*locks_first=*/true);

@@ -12,7 +12,8 @@ struct PruneRequest {
   Retention retention;
   bool dry_run = false;
   std::uint64_t bytes_per_second = 0;
-  bool permanent = false;  ///< Nothing goes to a trash.
+  bool permanent = false;            ///< Nothing goes to a trash.
+  bool compresses_versions = false;  ///< See compress_versions().
   /// The backup's lock, if the caller holds it.
   FolderLock* held_lock = nullptr;
 };
@@ -22,6 +23,8 @@ struct PruneResult {
   std::uint64_t snapshots_removed = 0;
   std::uint64_t versions_removed = 0;
   std::uint64_t packs_rewritten = 0;
+  /// What rewriting packs would free, had there been the backup key.
+  std::uint64_t bytes_behind_the_key = 0;
   std::uint64_t bytes_freed = 0;
   std::uint64_t files_retired = 0;
   bool has_a_standing_loss = false;

@@ -8,6 +8,8 @@
 #include "sync/copy/whole_files.hpp"
 #include "sync/packs/packs.hpp"
 #include "sync/store/plain_files.hpp"
+#include "sync/store/store_writer.hpp"
+#include "sync/upkeep/sealed_packs.hpp"
 
 namespace stage::backup {
 namespace {
@@ -29,21 +31,51 @@ public:
         status = read(next.take(kPathsAtOnce));
     }
     const Cancel unstoppable;
-    return first_cause(status, record(unstoppable));
+    STAGE_TRY(first_cause(status, record(unstoppable)));
+    // Only now, as a note may be of several copies.
+    std::vector<std::string> ended;
+    for (const auto& [note, stands] : notes_) {
+      if (!stands) ended.push_back(store_.at(note));
+    }
+    return remove_own_files(store_.place, ended, ends_.cancel);
   }
 
 private:
   Status read(std::vector<CopyToRead> copies) {
-    Archive archive(store_.place, store_.root.path);
-    archive.keep_order();
-    std::vector<ReadRequest> requests;
-    for (const CopyToRead& copy : copies) {
-      const Location location{store_.at(copy.location.path), copy.location.offset};
-      requests.push_back({requests.size(), archive.add_copy(copy.version, location)});
-    }
     batch_ = std::move(copies);
     is_read_.assign(batch_.size(), false);
     first_unread_ = 0;
+    return store_.place.reads_content() ? read_content() : read_sealed();
+  }
+
+  Status read_sealed() {
+    std::map<PackId, std::vector<JobId>> members;
+    std::vector<PackId> unread;
+    for (JobId job = 0; job < batch_.size(); ++job) {
+      const PackId pack = batch_[job].version.stored.pack;
+      if (verdicts_.contains(pack)) {
+        on_end(job, verdicts_.at(pack));
+        continue;
+      }
+      if (members[pack].empty()) unread.push_back(pack);
+      members[pack].push_back(job);
+    }
+    const auto judged = [&](PackId pack, const Status& verdict) {
+      verdicts_[pack] = verdict;
+      for (const JobId job : members.at(pack)) on_end(job, verdict);
+    };
+    return check_sealed_packs(store_, unread, {std::bind_front(&CopyReader::count, this), judged},
+                              ends_);
+  }
+
+  Status read_content() {
+    Archive archive(store_.place, store_.root.path);
+    archive.keep_order();
+    std::vector<ReadRequest> requests;
+    for (const CopyToRead& copy : batch_) {
+      const Location location{store_.at(copy.location.path), copy.location.offset};
+      requests.push_back({requests.size(), archive.add_copy(copy.version, location)});
+    }
     Queue<ReadRequest> queue(std::move(requests));
     return archive.get(queue, *this, ends_.cancel);
   }
@@ -51,11 +83,15 @@ private:
   void on_open(JobId /*job*/, const Entry& /*opened*/, std::uint64_t /*offset*/) override {}
 
   bool on_data(JobId /*job*/, std::string data) override {
-    ends_.throttle.admit(data.size(), ends_.cancel);
-    ends_.observer.on_bytes(data.size());
-    const std::lock_guard lock(mutex_);
-    bytes_read_ += data.size();
+    count(data.size());
     return true;
+  }
+
+  void count(std::uint64_t bytes) {
+    ends_.throttle.admit(bytes, ends_.cancel);
+    ends_.observer.on_bytes(bytes);
+    const std::lock_guard lock(mutex_);
+    bytes_read_ += bytes;
   }
 
   void on_end(JobId job, Status outcome) override {
@@ -70,9 +106,10 @@ private:
       ends_.observer.on_problem({Problem::What::damaged, copy.version.path, cause});
     }
     const std::lock_guard lock(mutex_);
-    if (copy.is_doubted ? static_cast<bool>(outcome) : outcome.is(ErrorKind::damaged)) {
-      const std::string note = damage_note_path(copy.location.path, copy.version.digest);
-      (outcome ? ended_notes_ : new_notes_).push_back(store_.at(note));
+    if (copy.is_doubted) {
+      notes_[copy.note] |= !outcome;
+    } else if (outcome.is(ErrorKind::damaged) && notes_.emplace(copy.note, true).second) {
+      new_notes_.push_back(store_.at(copy.note));
     }
     is_read_[job] = true;
     for (; first_unread_ < batch_.size() && is_read_[first_unread_]; ++first_unread_) {
@@ -86,11 +123,9 @@ private:
   Status record(const Cancel& cancel) {
     std::unique_lock lock(mutex_);
     const auto fresh = new_notes_;
-    const auto ended = std::exchange(ended_notes_, {});
     const auto turns = turns_ == nullptr ? std::nullopt : std::optional(*turns_);
     lock.unlock();
     STAGE_TRY(note_damage(store_, fresh, ends_.observer, cancel));
-    STAGE_TRY(remove_own_files(store_.place, ended, cancel));
     if (const Status saved = turns ? turns->save() : Status{}; !saved)
       ends_.observer.on_note(
           "a check that is stopped will start over, as its progress cannot be recorded: " +
@@ -109,19 +144,22 @@ private:
   std::vector<bool> is_read_;
   std::size_t first_unread_ = 0;
   std::vector<std::string> new_notes_;
-  std::vector<std::string> ended_notes_;
+  /// Whether each that was met is still true.
+  std::map<std::string, bool> notes_;
+  std::map<PackId, Status> verdicts_;
 };
 
 }  // namespace
 
-CopyToRead CopyToRead::of(const Version& version, const StoredCopy& copy) {
+CopyToRead CopyToRead::of(const Store& store, const Version& version, const StoredCopy& copy) {
   const auto& [in, pack, offset, copy_time] = version.stored;
   // A loose file keeps its key when it moves to versions.
   const std::string key =
       copy.in == Stored::In::pack
           ? number_key(pack.snapshot, std::uint64_t{pack.index} << 32 | pack.salt, offset)
           : number_key(version.first, version.digest.high, 0);
-  return {to_hex(key), version, copy.location(version), copy.state == StoredCopy::State::doubted};
+  return {to_hex(key), version, copy.location(store, version), copy.damage_note(store, version),
+          copy.state == StoredCopy::State::doubted};
 }
 
 Error about_damaged(const Version& version, const std::string& what) {
@@ -138,7 +176,7 @@ Status read_copies(const Store& store, const Spool<CopyToRead>& copies, CheckTur
 Status note_damage(const Store& store, const std::vector<std::string>& notes, Observer& observer,
                    const Cancel& cancel) {
   if (notes.empty()) return {};
-  const FileStyle style{writer_id(store.root.path), 0600};
+  const FileStyle style{style_of(store).writer, 0600};
   std::vector<Piece> pieces;
   pieces.reserve(notes.size());
   for (const std::string& path : notes)

@@ -9,12 +9,13 @@ struct CopyToRead {
   std::string key;  ///< For CheckTurns.
   Version version;
   Location location;
+  std::string note;  ///< See StoredCopy::damage_note().
   bool is_doubted = false;
   /// It is known to be damaged, and has been replaced by a sound one.
   bool may_be_wrong = false;
 
-  static CopyToRead of(const Version& version, const StoredCopy& copy);
-  auto fields() { return std::tie(key, version, location, is_doubted, may_be_wrong); }
+  static CopyToRead of(const Store& store, const Version& version, const StoredCopy& copy);
+  auto fields() { return std::tie(key, version, location, note, is_doubted, may_be_wrong); }
 };
 
 /// What to say of a version that has no sound copy.

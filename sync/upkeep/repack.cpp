@@ -36,7 +36,7 @@ public:
       }
       if (ends_the_run(written)) return written;
       if (!written)
-        ends_.observer.on_problem({Problem::What::failed, pack.tar_path(),
+        ends_.observer.on_problem({Problem::What::failed, store_.tar_path(pack),
                                    written.error().within("it was kept as it is")});
       if (uncommitted_bytes_ >= kMostBytesUncommitted) STAGE_TRY(retire());
     }
@@ -53,7 +53,7 @@ private:
     for (const Version& row : rows) {
       if (member_at.emplace(row.stored.offset, sources.size()).second)
         sources.push_back(
-            {row, archive.add_copy(row, {store_.at(old.tar_path()), row.stored.offset})});
+            {row, archive.add_copy(row, {store_.at(store_.tar_path(old)), row.stored.offset})});
     }
     const Entry& tar = store_.inventory.packs.at(old).tar;
     STAGE_ASSIGN(const std::vector<Member> members, write_pack(archive, sources, fresh, tar));
@@ -62,18 +62,17 @@ private:
       moved_.add(row.key(), row);
     }
     retired_.push_back(old);
-    uncommitted_bytes_ += tar.stamp.size;
+    uncommitted_bytes_ += store_.inventory.packs.at(old).size();
     return {};
   }
 
   Result<std::vector<Member>> write_pack(Archive& archive, const std::vector<PackSource>& sources,
                                          PackId id, const Entry& old_tar) const {
     Result<std::vector<Member>> landed = cancelled_error();
-    PackWriter pack(
-        ends_, writer_.style(),
-        [&landed](const std::string&, const std::vector<Member>& members, const Status& outcome) {
-          landed = outcome ? Result<std::vector<Member>>(members) : outcome.error();
-        });
+    PackWriter pack(ends_, writer_.style(), [&](const Pack& written, const Status& outcome) {
+      if (outcome) store_.place.learn(id, written.shape);
+      landed = outcome ? Result<std::vector<Member>>(written.members) : outcome.error();
+    });
     pack.open(store_.at(id.stem()), old_tar.stamp.size / 2, old_tar.mode | 0600);
     Status read;
     const PackingHooks hooks{
@@ -100,8 +99,7 @@ private:
     STAGE_TRY(commit(writer_, ends_.cancel));
     Spool<std::string> files;
     for (const PackId old : std::exchange(retired_, {})) {
-      files.add(old.tar_path());
-      files.add(old.index_path());
+      for (const auto& [path, file] : store_.inventory.packs.at(old).files()) files.add(path);
       done_(old);
     }
     uncommitted_bytes_ = 0;

@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/keys/label.hpp"
+#include "sync/keys/ways_in.hpp"
 #include "sync/plain_copy.hpp"
 #include "sync/plan/run.hpp"
 #include "sync/reconnect.hpp"
@@ -53,9 +55,15 @@ Result<Resolved> resolved(Transport& place, const std::string& path, const Cance
 
 class CopyRound {
 public:
-  CopyRound(const SyncRequest& request, const SecondCopy& folders, FolderLock& lock,
-            Observer& observer, const Cancel& cancel)
-      : request_(request), folders_(folders), lock_(lock), observer_(observer), cancel_(cancel) {}
+  CopyRound(const SyncRequest& request, const SecondCopy& folders, Vault& original, Vault& copy,
+            FolderLock& lock, Observer& observer, const Cancel& cancel)
+      : request_(request),
+        folders_(folders),
+        lock_(lock),
+        observer_(observer),
+        cancel_(cancel),
+        original_{original},
+        copy_{copy} {}
 
   /// False if the original has been written to meanwhile, so that the copy may lack some of it.
   Result<bool> run() {
@@ -102,12 +110,28 @@ private:
                    "run a backup to it first"};
     lineage_ = original_.catalog.annals().lineage;
     STAGE_TRY(refuse_a_folder_of_other_files());
+    STAGE_TRY(unlock_the_copy());
     if (request_.options.mode == SyncOptions::Mode::apply) {
       STAGE_TRY(lock_.make_folders(copy_.root, mode_of_root()));
       STAGE_TRY(lock_.acquire(copy_.root));
     }
     STAGE_TRY(copy_.load(Depth::newest_snapshot, cancel_));
-    if (is_an_earlier_copy()) return {};
+    return is_an_earlier_copy() ? Status{} : no_earlier_copy();
+  }
+
+  Status unlock_the_copy() const {
+    const auto keys = original_.place.keys();
+    if (!keys) {
+      STAGE_TRY(copy_.place.unlock(cancel_));
+      return copy_.place.is_encrypted() ? no_earlier_copy() : Status{};
+    }
+    STAGE_ASSIGN(const auto label, Label::read(request_.destination, copy_.root.path, cancel_));
+    if (label && !label->fits(keys->job)) return no_earlier_copy();
+    copy_.place.adopt(*keys);
+    return {};
+  }
+
+  [[nodiscard]] Error no_earlier_copy() const {
     return Error{ErrorKind::guard,
                  fmt::format("{} is a backup, but not an earlier copy of {}",
                              printable(folders_.to), printable(folders_.from)),
@@ -168,8 +192,8 @@ private:
   /// original is being written by a run that has no manifest yet, or is damaged.
   void hold_back_replacements(Run& run) const {
     for (Step& step : run.plan.steps) {
-      const bool is_redone =
-          step.path.starts_with(kUnfinished) || step.path.ends_with(kIndexSuffix);
+      const bool is_redone = step.path.starts_with(kUnfinished) ||
+                             contains(step.path, kIndexSuffix) || way_at(step.path);
       if (!step.is(Verdict::replace) || step.comparison.same == true ||
           (is_hidden(step.path) && is_redone))
         continue;
@@ -253,6 +277,7 @@ private:
       const auto removed = apply_one(copy_.place, Change::remove(*file), cancel_);
       if (!removed.is(ErrorKind::not_found)) STAGE_TRY(removed);
     }
+    if (copy_.place.is_encrypted()) (void)copy_.place.set_pin(lineage_);
     if (!request_.options.rules.deletes()) return {};
     STAGE_TRY(copy_.load(Depth::newest_snapshot, cancel_));
     if (may_hold_strays(copy_)) return {};
@@ -269,8 +294,8 @@ private:
   FolderLock& lock_;
   FailureWatch observer_;
   const Cancel& cancel_;
-  Store original_{request_.source};
-  Store copy_{request_.destination};
+  Store original_;
+  Store copy_;
   Lineage lineage_;
 };
 
@@ -295,11 +320,14 @@ Status make_second_copy(const SyncRequest& request, const SecondCopy& folders, O
   if (request.options.admits_first && request.options.mode == SyncOptions::Mode::apply)
     STAGE_TRY(ask_for_admission(request, folders, cancel));
   Cancel stop(&cancel);
-  FolderLock lock(request.destination, kLock, observer, stop);
+  Vault original(request.source, folders.from, printable(folders.from), request.state.keyring);
+  Vault copy(request.destination, folders.to, printable(folders.to), request.state.keyring);
+  FolderLock lock(copy, kLock, observer, stop);
   return lock.explain(
       with_reconnects({&request.source, &request.destination}, observer, stop, [&]() -> Status {
         for (int round = 0; round < kMostRounds; ++round) {
-          STAGE_ASSIGN(const bool is_done, CopyRound(request, folders, lock, observer, stop).run());
+          STAGE_ASSIGN(const bool is_done,
+                       CopyRound(request, folders, original, copy, lock, observer, stop).run());
           if (is_done) return {};
         }
         return Error{

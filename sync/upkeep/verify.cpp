@@ -1,6 +1,7 @@
 #include "sync/upkeep/verify.hpp"
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 #include "sync/plain_copy.hpp"
 #include "sync/safety/backups.hpp"
 #include "sync/store/locate.hpp"
@@ -71,8 +72,10 @@ Status verify(const SyncRequest& request, Observer& observer, const Cancel& canc
       continue;
     }
     const Resolved& root = from ? *from : *to;
-    STAGE_TRY(read_backup({from ? request.source : request.destination, root, root.path}, {},
-                          observer, cancel, [&](const Reading& reading) {
+    const BackupFolder backup(from ? request.source : request.destination, root,
+                              printable(root.path), request.state.keyring);
+    STAGE_TRY(read_backup(backup, {.reads_content_for = "to verify it"}, observer, cancel,
+                          [&](const Reading& reading) {
                             return verify_with(reading.store, request, mapping, from.has_value(),
                                                reading.ends.observer, cancel);
                           }));

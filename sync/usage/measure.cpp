@@ -89,7 +89,7 @@ BackupUsage measure_store(const backup::Store& store, const std::string& part) {
   const auto takes_room = [&](const backup::History& history, const Version& version) {
     if (!version.is_file() || version.is_a_start()) return false;
     const auto copies = locate(store, version, expected_under_its_name(history));
-    const backup::Location place = copies[0].location(version);
+    const backup::Location place = copies[0].location(store, version);
     return copies[0].state != backup::StoredCopy::State::missing &&
            counted.insert(Digest::of(place.path + number_key(place.offset)).low).second;
   };
@@ -113,10 +113,9 @@ BackupUsage measure_store(const backup::Store& store, const std::string& part) {
 
 }  // namespace
 
-Result<std::string> SavedFiles::add(Transport& backup_place, const Container& backup,
-                                    const Transport& place, const std::string& root,
-                                    bool must_be_its_source, Observer& observer,
-                                    const Cancel& cancel) {
+Result<std::string> SavedFiles::add(const Container& backup, const Transport& place,
+                                    const std::string& root, bool must_be_its_source,
+                                    Observer& observer, const Cancel& cancel) {
   std::string stands_for;
   const auto take = [&](const backup::Reading& reading) {
     const Alignment alignment = align(reading.store, backup.part, place, root);
@@ -132,7 +131,7 @@ Result<std::string> SavedFiles::add(Transport& backup_place, const Container& ba
     }
     return Status{};
   };
-  STAGE_TRY(read_backup(backup.as_backup(backup_place), {}, observer, cancel, take));
+  STAGE_TRY(read_backup(backup.as_backup(), {}, observer, cancel, take));
   return stands_for;
 }
 
@@ -155,10 +154,10 @@ Result<Usage> measure_folder(const FolderToMeasure& folder, Observer& observer,
   return std::move(meter.usage);
 }
 
-Result<BackupUsage> measure_backup(Transport& place, const Container& backup, Observer& observer,
+Result<BackupUsage> measure_backup(const Container& backup, Observer& observer,
                                    const Cancel& cancel) {
   BackupUsage room;
-  STAGE_TRY(read_backup(backup.as_backup(place), {backup::Depth::all_snapshots}, observer, cancel,
+  STAGE_TRY(read_backup(backup.as_backup(), {backup::Depth::all_snapshots}, observer, cancel,
                         [&](const backup::Reading& reading) {
                           room = measure_store(reading.store, backup.part);
                           return Status{};

@@ -11,9 +11,8 @@ class SavedFiles {
 public:
   /// Adds what that backup has of `root`, and gives the real path that it stands for. Empty if
   /// `must_be_its_source` and it is of another folder.
-  Result<std::string> add(Transport& backup_place, const Container& backup, const Transport& place,
-                          const std::string& root, bool must_be_its_source, Observer& observer,
-                          const Cancel& cancel);
+  Result<std::string> add(const Container& backup, const Transport& place, const std::string& root,
+                          bool must_be_its_source, Observer& observer, const Cancel& cancel);
   bool has(std::string_view real_path, const Entry& file);
 
 private:
@@ -38,7 +37,7 @@ struct BackupUsage {
   /// What no version needs, and any prune frees.
   std::uint64_t unneeded_bytes = 0;
 };
-Result<BackupUsage> measure_backup(Transport& place, const Container& backup, Observer& observer,
+Result<BackupUsage> measure_backup(const Container& backup, Observer& observer,
                                    const Cancel& cancel);
 
 }  // namespace stage

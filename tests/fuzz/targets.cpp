@@ -95,7 +95,10 @@ void manifests(std::string_view bytes) {
   }
   const auto bytes_of = [](const backup::Manifest& written) {
     std::string all;
-    (void)written.write([&all](std::string_view more) {
+    const auto shape_of = [&written](backup::PackId pack) {
+      return written.shapes.contains(pack) ? written.shapes.at(pack) : nullptr;
+    };
+    (void)written.write(shape_of, [&all](std::string_view more) {
       all += more;
       return Status{};
     });

@@ -81,8 +81,8 @@ private:
     const Work restore = [this](const Cancel& cancel) {
       backup::RestoreResult result;
       return backup::restore(
-          {{far_, at(far_, "/backup"), "backup"}, near_, at(near_, "/data"), {}, {}, state_},
-          result, *this, cancel);
+          {backup_at(far_, With::backup_key), near_, at(near_, "/data"), {}, {}, state_}, result,
+          *this, cancel);
     };
     world_.near["/data"].mtime = World::true_time();
     run_well(restore);

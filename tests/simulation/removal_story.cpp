@@ -1,4 +1,5 @@
 #include "sync/removal/remove_saved.hpp"
+#include "sync/store/locate.hpp"
 #include "tests/simulation/story.hpp"
 
 namespace stage::simulation {
@@ -46,11 +47,16 @@ private:
   }
 
   void rot_in_the_backup(const std::string& name) {
-    const std::string content = *world_.near.at("/data/" + name).content;
-    for (const auto& [path, file] : world_.far) {
-      for (std::size_t at = 0; (at = file.content->find(content, at)) != std::string::npos;)
-        rot(world_.far, path, at);
-    }
+    const backup::BackupFolder backup = backup_at(far_, With::job_key);
+    backup::Store store{backup.place, backup.root};
+    require(static_cast<bool>(store.load(backup::Depth::all_snapshots, Cancel())), "it loads");
+    Cursor<backup::History> histories = store.catalog.histories();
+    const backup::Version saved = take_history(histories, name).back();
+    const auto [path, offset] = archived(store, saved, saved.digest).locations.at(0);
+    const auto shape = store.place.shape_of(saved.stored.pack);
+    // Past the start of the frame that has it, so that the frame is lost.
+    rot(world_.far, path,
+        shape ? shape->parts[0].start.size() + shape->parts[0].frame_ends[0] - 1 : offset);
   }
 
   Work removing() {
@@ -58,8 +64,8 @@ private:
       SavedRemovalResult result;
       return remove_saved({near_,
                            {{"/data", "", *at(near_, "/data").entry}},
-                           far_,
-                           {Container::Form::backup, "/backup", "", "backup"}},
+                           {Container::Form::backup, "/backup", "", "backup",
+                            backup_at(far_, With::backup_key).vault}},
                           result, *this, cancel);
     };
   }

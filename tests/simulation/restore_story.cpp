@@ -59,13 +59,9 @@ private:
 
   const Work restore_ = [this](const Cancel& cancel) {
     backup::RestoreResult result;
-    return backup::restore({{far_, at(far_, "/backup"), "backup"},
-                            near_,
-                            at(near_, "/data"),
-                            {.all = true},
-                            {},
-                            state_},
-                           result, *this, cancel);
+    return backup::restore(
+        {backup_at(far_, With::backup_key), near_, at(near_, "/data"), {.all = true}, {}, state_},
+        result, *this, cancel);
   };
   const Contents saved_{{"db", "SQLite format 3"},
                         {"db-wal", "\x37\x7f\x06\x82" + noise(20)},

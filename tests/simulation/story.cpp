@@ -95,22 +95,38 @@ Work Story::copying(FakePlace& source, const std::string& from, FakePlace& desti
   };
 }
 
+backup::BackupFolder Story::backup_at(FakePlace& place, With key, const std::string& path) const {
+  const auto keyring = std::make_shared<backup::Keyring>(world_.state_folder);
+  if (key == With::backup_key && encrypts())
+    keyring->give({"key", {*age::Identity::from(age::Secret(std::string(age::kKeySize, 'k')))}});
+  return {place, at(place, path), "backup", keyring};
+}
+
 Work Story::backing_up(backup::Retention retention) {
-  const backup::BackupOptions options{
-      .packing = world_.seed % 2 == 0 ? backup::Packing::always : backup::Packing::never,
+  const bool packs = world_.seed % 2 == 0 || encrypts();
+  const backup::BackupOptions usual{
+      .packing = packs ? backup::Packing::always : backup::Packing::never,
       .retention = std::move(retention)};
-  return [this, options](const Cancel& cancel) {
+  return [this, usual](const Cancel& cancel) {
+    backup::BackupOptions options = usual;
+    options.encrypt = encrypts() && !world_.far.contains(join_path("/backup", backup::kRecipe)) &&
+                      !world_.far.contains(join_path("/backup", backup::kSecondLabel));
+    const auto to = backup_at(far_, options.encrypt ? With::backup_key : With::job_key);
     backup::BackupResult result;
-    return backup::back_up({near_, at(near_, "/data"), host_name() + ":/data", far_,
-                            at(far_, "/backup"), options, state_},
-                           result, *this, cancel);
+    return backup::back_up(
+        {near_, at(near_, "/data"), host_name() + ":/data", to.place, to.root, options, state_},
+        result, *this, cancel);
   };
 }
 
 Work Story::pruning(backup::Retention retention) {
   return [this, retention = std::move(retention)](const Cancel& cancel) {
     backup::PruneResult result;
-    return backup::prune({{far_, at(far_, "/backup"), "backup"}, retention}, result, *this, cancel);
+    const With key =
+        retention.forget.empty() && world_.seed % 2 == 1 ? With::job_key : With::backup_key;
+    return backup::prune(
+        {.backup = backup_at(far_, key), .retention = retention, .compresses_versions = true},
+        result, *this, cancel);
   };
 }
 
@@ -118,8 +134,8 @@ Work Story::restoring(const backup::Choice& choice, const std::string& from) {
   return [=, this](const Cancel& cancel) {
     backup::RestoreResult result;
     return backup::restore(
-        {{far_, at(far_, from), "backup"}, near_, at(near_, "/back"), choice, {}, state_}, result,
-        *this, cancel);
+        {backup_at(far_, With::backup_key, from), near_, at(near_, "/back"), choice, {}, state_},
+        result, *this, cancel);
   };
 }
 
@@ -152,8 +168,10 @@ bool Story::is_restored(const Contents& wanted, Contents found, const Contents& 
 void Story::require_sound(const std::string& path) {
   const Status status = run([&](const Cancel& cancel) {
     backup::CheckResult result;
-    return backup::check({{far_, at(far_, path), "backup"}, true, 0, world_.state_folder}, result,
-                         *this, cancel);
+    return backup::check(
+        {backup_at(far_, world_.seed % 2 == 0 ? With::job_key : With::backup_key, path), true, 0,
+         world_.state_folder},
+        result, *this, cancel);
   });
   require(status && problems_.empty(),
           fmt::format("a backup passes its check, but: {} {}", status ? "" : status.error().message,

@@ -26,6 +26,9 @@ Contents contents_of(const Disk& disk, const std::string& root);
 void remove_tree(Disk& disk, const std::string& root);
 Resolved at(FakePlace& place, const std::string& path);
 
+/// From this seed on, backups are encrypted, and are written with the job key alone.
+constexpr std::uint64_t kFirstEncryptingSeed = 1000;
+
 /// What the stories share: a world, data that changes, and a run that meets each fault at each
 /// step.
 class Story : public Observer {
@@ -43,6 +46,10 @@ protected:
 
   Work copying(FakePlace& source, const std::string& from, FakePlace& destination,
                const std::string& to, SyncOptions options);
+  [[nodiscard]] bool encrypts() const { return world_.seed >= kFirstEncryptingSeed; }
+  enum class With { job_key, backup_key };
+  [[nodiscard]] backup::BackupFolder backup_at(FakePlace& place, With key,
+                                               const std::string& path = "/backup") const;
   /// From the near "/data" to the far "/backup". Every other seed packs.
   Work backing_up(backup::Retention retention = {});
   Work pruning(backup::Retention retention);
@@ -73,7 +80,8 @@ protected:
   FakePlace near_{world_, "near"};
   FakePlace far_{world_, "far"};
   LocalTransport local_;
-  const State state_{local_, world_.state_folder};
+  const State state_{local_, world_.state_folder,
+                     std::make_shared<backup::Keyring>(world_.state_folder)};
   std::mutex mutex_;
   std::set<std::string> problems_;
   std::string moment_ = "no fault";

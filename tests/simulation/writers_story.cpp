@@ -22,7 +22,8 @@ public:
       bool lost_its_lock = false;
       world_.meanwhile = [&] {
         lost_its_lock = world_.far.contains("/backup/.stage/lock") &&
-                        !world_.far.contains("/backup/" + backup::manifest_path(2));
+                        !world_.far.contains("/backup/" + backup::manifest_path(2) +
+                                             (encrypts() ? ".age" : ""));
         it_prunes ? prune_from_elsewhere() : back_up_from_elsewhere();
       };
       at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
@@ -71,9 +72,9 @@ private:
   void prune_from_elsewhere(std::vector<std::string> forget = {}) {
     Observer silent;
     backup::PruneResult result;
-    intruded_ = backup::prune({{other_far_, at(other_far_, "/backup"), "backup"},
-                               {.last = 1, .forget = std::move(forget)}},
-                              result, silent, Cancel());
+    intruded_ = backup::prune(
+        {backup_at(other_far_, With::backup_key), {.last = 1, .forget = std::move(forget)}}, result,
+        silent, Cancel());
     has_saved_all_ = false;
   }
 
@@ -81,11 +82,12 @@ private:
     Observer silent;
     const backup::BackupOptions options;
     backup::BackupResult result;
+    const backup::BackupFolder to = backup_at(other_far_, With::job_key);
     intruded_ = backup::back_up({other_near_,
                                  at(other_near_, "/data"),
                                  "data",
-                                 other_far_,
-                                 at(other_far_, "/backup"),
+                                 to.place,
+                                 to.root,
                                  options,
                                  {local_, world_.state_folder + "/elsewhere"}},
                                 result, silent, Cancel());

@@ -45,7 +45,8 @@ protected:
 
   LocalTransport place_;
   BackupOptions options_;
-  Store store_{place_};
+  Vault vault_{place_, "", "backup", nullptr};
+  Store store_{vault_};
   PathFacts facts_{"model"};
   std::uint32_t snapshots_ = 0;
 };

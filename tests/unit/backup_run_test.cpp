@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "sync/backup/backup.hpp"
+#include "sync/store/reading.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/stage_test.hpp"
 #include "tests/support/temp_dir.hpp"
@@ -48,7 +49,8 @@ private:
   Cancel stop_;
   backup::BackupResult result_;
   std::future<Status> running_ = std::async(std::launch::async, [this] {
-    return backup::back_up({place_, at("data"), "data", place_, at("backup"), slowly_, state_},
+    const backup::BackupFolder to(place_, at("backup"), "backup", nullptr);
+    return backup::back_up({place_, at("data"), "data", to.place, to.root, slowly_, state_},
                            result_, silent_, stop_);
   });
 };
@@ -94,9 +96,10 @@ TEST(BackupRun, ThatLosesItsLockWhilePlanningReplacesNothing) {
     backup::BackupResult result;
     Observer silent;
     Cancel stop;
-    return backup::back_up({place, resolved(place, folder / "data"), "data", place,
-                            resolved(place, folder / "backup"), options, state},
-                           result, silent, stop);
+    const backup::BackupFolder to(place, resolved(place, folder / "backup"), "backup", nullptr);
+    return backup::back_up(
+        {place, resolved(place, folder / "data"), "data", to.place, to.root, options, state},
+        result, silent, stop);
   };
   ASSERT_TRUE(back_up("first", {}));
   backup::BackupOptions losing;

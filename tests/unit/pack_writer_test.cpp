@@ -20,10 +20,7 @@ TEST(PackWriter, KeepsFewPacksUnderWayWhenTheyLandSlowly) {
   std::atomic<int> landed = 0;
   const auto opens_at = Steady::now() + 500ms;
   PackWriter writer(
-      ends, {"0123abcd"},
-      [&](const std::string&, const std::vector<Member>&, const Status& outcome) {
-        landed += outcome ? 1 : 0;
-      },
+      ends, {"0123abcd"}, [&](const Pack&, const Status& outcome) { landed += outcome ? 1 : 0; },
       [&] {
         std::this_thread::sleep_until(opens_at);
         return Status{};

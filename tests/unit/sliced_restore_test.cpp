@@ -19,7 +19,8 @@ protected:
     set_mode(folder_ / "data/sealed", 0555);
     const backup::BackupOptions options;
     backup::BackupResult result;
-    EXPECT_TRUE(backup::back_up({place_, at("data"), "data", place_, at("backup"), options, state_},
+    const backup::BackupFolder to(place_, at("backup"), "backup", nullptr);
+    EXPECT_TRUE(backup::back_up({place_, at("data"), "data", to.place, to.root, options, state_},
                                 result, *this, Cancel()));
   }
 
@@ -36,9 +37,14 @@ protected:
     SyncOptions options;
     options.markers.exclude("_SUCCESS");
     backup::RestoreResult result;
-    EXPECT_TRUE(backup::restore(
-        {{place_, at("backup"), "backup"}, place_, at(name), {}, options, state_, slice_size},
-        result, *this, Cancel()));
+    EXPECT_TRUE(backup::restore({{place_, at("backup"), "backup", nullptr},
+                                 place_,
+                                 at(name),
+                                 {},
+                                 options,
+                                 state_,
+                                 slice_size},
+                                result, *this, Cancel()));
     return effects_;
   }
 

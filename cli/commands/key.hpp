@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/syntax/command.hpp"
+
+namespace stage::cli {
+
+std::unique_ptr<Command> make_key();
+
+}  // namespace stage::cli
