@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "age/encodings.hpp"
+#include "base/base64.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "age/encodings.hpp"
+#include "base/base64.hpp"
 #include "base/text.hpp"
 
 namespace stage::age {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "age/encodings.hpp"
+#include "age/bech32.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 

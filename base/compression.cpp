@@ -23,7 +23,7 @@ std::string squeezed(std::string_view bytes) { return at_level(-1, bytes); }
 
 double likely_gain(std::string_view bytes) {
   constexpr std::size_t kSlices = 8;
-  constexpr std::size_t kSliceSize = 2048;
+  constexpr std::size_t kSliceSize = 1024;
   const std::size_t step = std::max(kSliceSize, bytes.size() / kSlices);
   std::string sample;
   for (std::size_t at = 0; at < bytes.size(); at += step) sample += bytes.substr(at, kSliceSize);

@@ -35,6 +35,16 @@ Status write_all(int fd, std::string_view bytes) {
   return {};
 }
 
+Status write_at(int fd, std::uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::pwrite(fd, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    STAGE_TRY(checked(written));
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  return {};
+}
+
 Result<std::string> read_at(int fd, std::uint64_t offset, std::size_t size) {
   std::string bytes(size, '\0');
   std::size_t filled = 0;

@@ -37,6 +37,7 @@ Status checked(long returned);
 Result<Fd> open_file(const std::string& path, int flags, unsigned mode = 0600);
 Status write_all(int fd, std::string_view bytes);
 
+Status write_at(int fd, std::uint64_t offset, std::string_view bytes);
 /// Shorter than `size` only at the end of the file.
 Result<std::string> read_at(int fd, std::uint64_t offset, std::size_t size);
 

@@ -3,17 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/compression.hpp"
 #include "base/files.hpp"
 #include "sync/copy/delta_encoder.hpp"
 #include "transports/local/posix.hpp"
 
 namespace stage::serve {
 namespace {
-
-Status write_at(int fd, std::uint64_t offset, std::string_view data) {
-  STAGE_TRY(checked(::lseek(fd, static_cast<off_t>(offset), SEEK_SET)));
-  return write_all(fd, data);
-}
 
 /// Gives whether its file is sparse.
 Result<bool> append_borrowed(std::string& out, const Borrowed& part) {
@@ -36,7 +32,31 @@ Status fill_and_publish(Fd written, const sftp::helper::SmallWrite& file, std::s
   return local::publish(file.temporary, file.path, file.replaces);
 }
 
+Status write_frames(const Compression& work, std::vector<std::uint64_t>& frame_ends) {
+  STAGE_ASSIGN(const Fd from, open_file(work.from, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+  STAGE_ASSIGN(const Entry original, local::entry_of(from.get()));
+  STAGE_ASSIGN(Fd to, open_file(work.to, O_WRONLY | O_CREAT | O_EXCL));
+  const std::size_t frame_size = std::clamp<std::size_t>(work.frame_size, 1, kBlockSize);
+  for (std::uint64_t at = 0, written = 0; at < original.stamp.size; at += frame_size) {
+    STAGE_ASSIGN(const std::string plain, read_at(from.get(), at, frame_size));
+    const std::string frame = framed(plain);
+    STAGE_TRY(write_all(to.get(), frame));
+    frame_ends.push_back(written += frame.size());
+  }
+  // A disk that has no modes refuses, and that is no fault.
+  (void)::fchmod(to.get(), original.mode);
+  STAGE_TRY(checked(::fsync(to.get())));
+  return to.close();
+}
+
 }  // namespace
+
+sftp::helper::Compressed compress(const Compression& work) {
+  sftp::helper::Compressed result;
+  if (const Status written = write_frames(work, result.frame_ends); !written)
+    return {written.error()};
+  return result;
+}
 
 Status write_spliced(int fd, std::uint64_t offset, std::string_view data,
                      const std::vector<Borrowed>& borrowed) {

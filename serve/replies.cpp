@@ -43,6 +43,15 @@ void Replies::send_errno(RequestId id, int number) {
   send_code(id, code_for(number), number == 0 ? "" : error_from_errno(number).message);
 }
 
+void Replies::send_status(RequestId id, const Status& outcome) {
+  if (outcome) return send_code(id, sftp::kOk);
+  send_code(id,
+            outcome.is(ErrorKind::not_found) ? sftp::kNoSuchFile
+            : outcome.is(ErrorKind::denied)  ? sftp::kPermissionDenied
+                                             : sftp::kFailure,
+            outcome.error().message);
+}
+
 void Replies::flush() {
   const std::lock_guard lock(mutex_);
   write();

@@ -24,6 +24,7 @@ public:
   void send_code(RequestId id, sftp::Code code, std::string_view text = "");
   /// With the code that OpenSSH gives for this errno. 0 is success.
   void send_errno(RequestId id, int number);
+  void send_status(RequestId id, const Status& outcome);
   template <class T>
   void send_message(RequestId id, const T& message, std::string_view content = "") {
     send(sftp::Type::extended_reply, id, sftp::helper::pack(message), content);

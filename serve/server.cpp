@@ -56,6 +56,7 @@ private:
     if (name == helper::kWriteFiles) return unpacked(id, in, &Server::write_files);
     if (name == helper::kReadFiles) return unpacked(id, in, &Server::read_files);
     if (name == helper::kSplice) return unpacked(id, in, &Server::splice);
+    if (name == helper::kCompress) return unpacked(id, in, &Server::compress_file);
     if (name == helper::kList) return unpacked(id, in, &Server::list);
     if (name == helper::kSummarize) return unpacked(id, in, &Server::summarize);
     if (name == helper::kMore) return streams_.ask_for_more(id, in.u32());
@@ -104,6 +105,10 @@ private:
     const Status written =
         write_spliced(standard_.file_of(write.handle), write.offset, write.data, write.borrowed);
     replies_.send_message(id, written ? std::nullopt : std::optional(written.error()));
+  }
+
+  void compress_file(RequestId id, const Compression& work, std::string_view /*content*/) {
+    replies_.send_message(id, compress(work));
   }
 
   void list(RequestId id, const helper::FolderToList& folder, std::string_view /*content*/) {

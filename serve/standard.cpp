@@ -24,17 +24,6 @@ constexpr std::uint64_t kLongestRead = 256 * kKiB;
 constexpr std::uint32_t kNamesInAReply = 100;
 constexpr rlim_t kOwnDescriptors = 32;
 
-/// 0, or the errno.
-int write_fully(int fd, std::uint64_t offset, std::string_view data) {
-  while (!data.empty()) {
-    const ssize_t written = ::pwrite(fd, data.data(), data.size(), static_cast<off_t>(offset));
-    if (written < 0) return errno;
-    data.remove_prefix(written);
-    offset += written;
-  }
-  return 0;
-}
-
 }  // namespace
 
 StandardRequests::StandardRequests(Replies& replies) : replies_(replies) {
@@ -80,7 +69,8 @@ void StandardRequests::answer(Type type, RequestId id, sftp::Fields& in) {
     }
     case Type::rename: {
       const Status renamed = local::publish(name, std::string(in.text()), std::nullopt);
-      return replies_.send_errno(id, renamed ? 0 : renamed.is(ErrorKind::changed) ? EEXIST : errno);
+      return replies_.send_status(
+          id, renamed.is(ErrorKind::changed) ? error_from_errno(EEXIST) : renamed);
     }
     default: return replies_.send_errno(id, ENOSYS);
   }
@@ -152,7 +142,7 @@ void StandardRequests::write(RequestId id, sftp::Fields& in) {
   const int file = file_of(in.text());
   const std::uint64_t offset = in.u64();
   const std::string_view data = in.text();
-  replies_.send_errno(id, in.ok() ? write_fully(file, offset, data) : EINVAL);
+  replies_.send_status(id, in.ok() ? write_at(file, offset, data) : error_from_errno(EINVAL));
 }
 
 void StandardRequests::copy_data(RequestId id, sftp::Fields& in) {
@@ -168,8 +158,8 @@ void StandardRequests::copy_data(RequestId id, sftp::Fields& in) {
         read_at(from, from_offset + done, length == 0 ? kMiB : std::min(kMiB, length - done));
     if (!data) return replies_.send_code(id, sftp::kFailure, data.error().message);
     if (data->empty()) return replies_.send_code(id, length == 0 ? sftp::kOk : sftp::kEndOfFile);
-    if (const int failure = write_fully(to, to_offset + done, *data))
-      return replies_.send_errno(id, failure);
+    if (const Status written = write_at(to, to_offset + done, *data); !written)
+      return replies_.send_status(id, written);
     done += data->size();
   }
   report(id, 0);

@@ -36,6 +36,10 @@ public:
   [[nodiscard]] std::shared_ptr<Checksum> start_checksum() const override {
     return next_.start_checksum();
   }
+  Result<std::vector<std::uint64_t>> compress(const Compression& work,
+                                              const Cancel& cancel) override {
+    return next_.compress(work, cancel);
+  }
   bool can_checksum(const Cancel& cancel) override { return next_.can_checksum(cancel); }
   Status checksum(const std::vector<std::string>& paths, Algorithm algorithm,
                   const ChecksumSink& sink, const Cancel& cancel) override {

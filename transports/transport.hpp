@@ -222,6 +222,15 @@ struct Borrowed {
   auto fields() { return std::tie(path, offset, length, digest, after); }
 };
 
+/// A new file that is to hold another one's bytes as zstd frames, and to have its mode.
+struct Compression {
+  std::string from;
+  std::string to;
+  std::uint32_t frame_size = 0;  ///< Before compression.
+
+  auto fields() { return std::tie(from, to, frame_size); }
+};
+
 /// Part of a file on its way to put(). A job's pieces come in order; jobs may interleave.
 struct Piece {
   enum class Then : std::uint8_t { more, publish, discard };
@@ -312,6 +321,12 @@ public:
   /// For a place that checks each whole file against a checksum of its own choosing. Resuming a
   /// write there needs one: see WriteTarget::checksum_so_far. Null elsewhere.
   [[nodiscard]] virtual std::shared_ptr<Checksum> start_checksum() const { return nullptr; }
+
+  /// For a place that borrows. It flushes the new file, and gives where each of its frames ends.
+  virtual Result<std::vector<std::uint64_t>> compress(const Compression& /*work*/,
+                                                      const Cancel& /*cancel*/) {
+    return Error{ErrorKind::failed, "it cannot compress files"};
+  }
 
   /// Whether checksum() can hash files where they lie.
   virtual bool can_checksum(const Cancel& /*cancel*/) { return false; }

@@ -73,7 +73,7 @@ private:
 
   [[nodiscard]] FileStyle style() const {
     FileStyle its = run_.writer.style();
-    its.form.is_compressed = !stays_there_;
+    its.form.is_compressed_there = stays_there_;
     return its;
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "age/encodings.hpp"
+#include "age/bech32.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 

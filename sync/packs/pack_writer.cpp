@@ -3,12 +3,13 @@
 #include <archive.h>
 
 #include "base/paths.hpp"
+#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 
 namespace stage::backup {
 namespace {
 
-constexpr std::size_t kPieceSize = kSharedFrameSize;
+constexpr std::size_t kPieceSize = 128 * kKiB;
 /// Each has a thread and a list of members until it has landed.
 constexpr std::size_t kMostPublishing = 16;
 
@@ -35,12 +36,16 @@ void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t
   stem_ = std::move(stem);
   ++job_;
   size_ = 0;
-  unsent_target_ = std::make_unique<WriteTarget>(style_.target(stem_ + style_.form.tar_suffix()));
+  const PackForm& form = style_.form;
+  written_as_ =
+      form.is_compressed_there ? temporary_beside(stem_, style_.writer) : stem_ + form.tar_suffix();
+  unsent_target_ = std::make_unique<WriteTarget>(style_.target(written_as_));
+  unsent_target_->durable = !form.is_compressed_there;
   unsent_target_->size = likely_size;
   mode_ = unsent_target_->mode &= widest_mode;
 
-  if (style_.form.is_compressed)
-    encoder_.emplace(PartEncoder::start(style_.form, kSharedFrameSize));
+  if (form.is_compressed && !form.is_compressed_there)
+    encoder_.emplace(PartEncoder::start(form, kSharedFrameSize));
   tar_ = open_tar([this](std::string_view bytes) {
     // With no pack open, this is the padding of one that is being thrown away.
     if (!tar_) return false;
@@ -98,13 +103,15 @@ void PackWriter::seal() {
   tar_.reset();
   push(Piece::Then::more);
   make_room_to_publish();
-  Pack pack{
-      .name = std::string(name_of(stem_)), .members = std::exchange(members_, {}), .mode = mode_};
+  Pack pack{.name = std::string(name_of(stem_)),
+            .size = size_,
+            .members = std::exchange(members_, {}),
+            .mode = mode_};
   const Status encoded = !encoder_ || *encoder_ ? Status{} : encoder_->error();
   if (encoder_ && encoded)
     pack.shape = std::make_shared<PackShape>(PackShape{{(*encoder_)->part()}});
-  publishing_.push_back(std::async(std::launch::async, &PackWriter::publish, this, job_, stem_,
-                                   std::move(pack), encoded));
+  publishing_.push_back(std::async(std::launch::async, &PackWriter::publish, this,
+                                   Sealed{job_, stem_, written_as_, std::move(pack), encoded}));
 }
 
 void PackWriter::make_room_to_publish() {
@@ -116,26 +123,55 @@ void PackWriter::make_room_to_publish() {
   publishing_.pop_front();
 }
 
-void PackWriter::publish(JobId job, const std::string& stem, const Pack& pack, Status encoded) {
-  Status indexed = encoded && may_publish_ ? may_publish_() : std::move(encoded);
-  if (!indexed) stopped_ = true;
+Status PackWriter::write_index_of(const Sealed& sealed) const {
   FileStyle style = style_;
-  style.mode = pack.mode;
-  if (indexed) indexed = write_index(ends_.destination, stem, pack, style, ends_.cancel);
-  pieces_.push({job, nullptr, {}, indexed ? Piece::Then::publish : Piece::Then::discard});
+  style.mode = sealed.pack.mode;
+  return write_index(ends_.destination, sealed.stem, sealed.pack, style, ends_.cancel);
+}
 
+Status PackWriter::land(JobId job, const Status& allowed) {
+  pieces_.push({job, nullptr, {}, allowed ? Piece::Then::publish : Piece::Then::discard});
   std::unique_lock lock(mutex_);
   done_.wait(lock, [&] { return put_ended_ || outcomes_.contains(job); });
   const auto answer = outcomes_.extract(job);
-  const Status outcome = first_cause(answer ? answer.mapped() : cancelled_error(), indexed);
-  if (ends_the_run(indexed)) run_failure_ = indexed;
-  lock.unlock();
-  if (outcome.is(ErrorKind::no_space) || ends_the_run(indexed)) stopped_ = true;
+  return first_cause(answer ? answer.mapped() : cancelled_error(), allowed);
+}
+
+Status PackWriter::compress_there(Sealed& sealed) {
+  Transport& place = ends_.destination;
+  const Compression work{sealed.written_as, temporary_beside(sealed.stem, style_.writer),
+                         kSharedFrameSize};
+  const auto compress = [&]() -> Status {
+    STAGE_ASSIGN(auto frame_ends, place.compress(work, ends_.cancel));
+    const PackShape told{{{sealed.pack.size, kSharedFrameSize, std::move(frame_ends)}}};
+    auto shape = PackShape::parse(std::array{std::string_view(told.fields())});
+    if (!shape) return Error{ErrorKind::damaged, "its tar was cut short", "rerun"};
+    sealed.pack.shape = std::make_shared<PackShape>(std::move(*shape));
+    STAGE_TRY(write_index_of(sealed));
+    STAGE_TRY(apply_one(place, Change::rename(work.to, sealed.stem + style_.form.tar_suffix()),
+                        ends_.cancel));
+    return {};
+  };
+  Status outcome = compress();
+  (void)remove_own_files(place, {work.from, work.to}, ends_.cancel);
+  return outcome;
+}
+
+void PackWriter::publish(Sealed sealed) {
+  Status allowed = sealed.encoded && may_publish_ ? may_publish_() : sealed.encoded;
+  if (!allowed) stopped_ = true;
+  const bool is_later = style_.form.is_compressed_there;
+  if (allowed && !is_later) allowed = write_index_of(sealed);
+  Status outcome = land(sealed.job, allowed);
+  if (outcome && is_later) outcome = allowed = compress_there(sealed);
+  if (const std::lock_guard lock(mutex_); ends_the_run(allowed)) run_failure_ = allowed;
+  if (outcome.is(ErrorKind::no_space) || ends_the_run(allowed)) stopped_ = true;
   // After a lost link the tar may have landed after all, and the next run will see.
-  if (indexed && !outcome && !ends_the_run(outcome)) {
-    (void)remove_own_files(ends_.destination, {stem + style_.form.index_suffix()}, ends_.cancel);
-  }
-  if (!ends_the_run(outcome)) landed_(pack, outcome);
+  if (ends_the_run(outcome)) return;
+  if (!outcome && (allowed || is_later))
+    (void)remove_own_files(ends_.destination, {sealed.stem + style_.form.index_suffix()},
+                           ends_.cancel);
+  landed_(sealed.pack, outcome);
 }
 
 void PackWriter::discard() {

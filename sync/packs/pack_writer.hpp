@@ -31,7 +31,7 @@ public:
   /// A file's data must follow, and then its digest.
   Status begin_member(const Item& item);
   void add_data(std::string_view data);
-  /// Only into a plain tar.
+  /// Not into a pack that is compressed here.
   void borrow_data(Borrowed data);
   void set_digest(Digest digest) { members_.back().digest = digest; }
 
@@ -46,7 +46,18 @@ public:
 private:
   void push(Piece::Then then);
   void make_room_to_publish();
-  void publish(JobId job, const std::string& stem, const Pack& pack, Status encoded);
+  /// A sealed pack. Its tar is written under `written_as`.
+  struct Sealed {
+    JobId job;
+    std::string stem;
+    std::string written_as;
+    Pack pack;
+    Status encoded;
+  };
+  void publish(Sealed sealed);
+  Status land(JobId job, const Status& allowed);
+  Status write_index_of(const Sealed& sealed) const;
+  Status compress_there(Sealed& sealed);
   void on_written(std::uint64_t /*bytes*/) override {}
   void on_safe(JobId /*job*/, std::uint64_t /*length*/) override {}
   void on_done(JobId job, Result<Outcome> outcome) override;
@@ -60,6 +71,7 @@ private:
 
   std::shared_ptr<archive> tar_;
   std::string stem_;
+  std::string written_as_;
   std::uint16_t mode_ = 0;
   JobId job_ = 0;
   std::unique_ptr<WriteTarget> unsent_target_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "age/encodings.hpp"
+#include "base/base64.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -22,7 +22,7 @@ std::optional<PackPart> parse_part(std::string_view field) {
     part.frame_ends.push_back(part.start_of_frame(part.frame_ends.size()) + size);
   }
   if (words.size() == 5) {
-    part.start = age::from_base64(words[3]).value_or("");
+    part.start = from_base64(words[3]).value_or("");
     part.sha256 = words[4];
     if (part.start.empty()) return std::nullopt;
   }
@@ -80,7 +80,7 @@ std::string PackShape::fields() const {
     for (std::size_t frame = 0; frame < part.frame_ends.size(); ++frame)
       (text += frame == 0 ? ':' : ',') +=
           std::to_string(part.frame_ends[frame] - part.start_of_frame(frame));
-    if (!part.start.empty()) text += fmt::format(":{}:{}", age::to_base64(part.start), part.sha256);
+    if (!part.start.empty()) text += fmt::format(":{}:{}", to_base64(part.start), part.sha256);
   }
   return text;
 }

@@ -15,7 +15,7 @@ constexpr std::string_view kIndexSuffix = ".index.zst";
 constexpr std::string_view kAgeSuffix = ".age";
 
 /// To read one small file costs this much of its pack.
-constexpr std::uint32_t kSharedFrameSize = 256 * kKiB;
+constexpr std::uint32_t kSharedFrameSize = 64 * kKiB;
 /// Bounds what a crafted pack can make a reader hold.
 constexpr std::uint32_t kLargestFrame = 16 * kMiB;
 
@@ -23,6 +23,8 @@ constexpr std::uint32_t kLargestFrame = 16 * kMiB;
 struct PackForm {
   bool is_compressed = false;
   std::optional<age::Recipient> recipient;
+  /// Its members never come here, so the place compresses it once the tar is whole.
+  bool is_compressed_there = false;
 
   /// Of the last part, which is most often the only one.
   [[nodiscard]] std::string tar_suffix() const;

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "age/chunk_reader.hpp"
+
 namespace stage::backup {
 namespace {
 
@@ -14,11 +16,27 @@ struct Span {
   std::uint64_t part_offset = 0;  ///< In the tar.
   std::size_t next_frame = 0;
   std::size_t end_frame = 0;
-  std::optional<age::Decryptor> decryptor;
-  /// What has come, from `offset` in the part's file.
-  std::string fetched;
+  std::optional<age::ChunkReader> chunks;
+  /// The frames that have come, from `offset` in the part, and those stretches that did not open.
+  std::string frames;
   std::uint64_t offset = 0;
+  std::vector<age::Range> lost;
   std::optional<Status> outcome;
+
+  void add(std::string_view stored) {
+    if (!chunks) return static_cast<void>(frames += stored);
+    chunks->add(stored);
+    while (const auto chunk = chunks->next()) {
+      if (!chunk->plain) lost.push_back(chunk->range);
+      chunk->plain ? frames.append(*chunk->plain) : frames.append(chunk->range.length, '\0');
+    }
+  }
+
+  [[nodiscard]] bool has_lost(std::uint64_t begin, std::uint64_t end) const {
+    return std::ranges::any_of(lost, [=](age::Range range) {
+      return range.offset < end && begin < range.offset + range.length;
+    });
+  }
 };
 
 class PackReading final : public ReadSink, public std::enable_shared_from_this<PackReading> {
@@ -49,7 +67,7 @@ public:
   bool on_data(JobId span, std::string data) override {
     const std::lock_guard lock(mutex_);
     if (has_ended_) return false;
-    spans_[span - spans_done_].fetched += data;
+    spans_[span - spans_done_].add(data);
     advance();
     return !has_ended_ || delivered_to_ == end_;
   }
@@ -66,18 +84,6 @@ private:
     return pack_.shape->parts[span.part];
   }
 
-  /// What the part's file has of these frames. With the first comes the header, to be compared.
-  [[nodiscard]] age::Range stored_range(const Span& span, std::size_t first,
-                                        std::size_t end) const {
-    const PackPart& part = part_of(span);
-    const age::Range frames{part.start_of_frame(first),
-                            part.start_of_frame(end) - part.start_of_frame(first)};
-    if (!span.decryptor) return frames;
-    const age::Range chunks = *span.decryptor->stored_range(frames);
-    return chunks.offset == part.start.size() ? age::Range{0, chunks.offset + chunks.length}
-                                              : chunks;
-  }
-
   Result<ReadRequest> add_span() {
     Span span;
     while (span.part_offset + part_of(span).plain_size <= requested_to_)
@@ -90,17 +96,19 @@ private:
     span.next_frame = from / part.frame_size;
     span.end_frame = (to - 1) / part.frame_size + 1;
     requested_to_ = span.part_offset + std::min(span.end_frame * part.frame_size, part.plain_size);
+    span.offset = part.start_of_frame(span.next_frame);
+    age::Range stored{span.offset, part.start_of_frame(span.end_frame) - span.offset};
     if (pack_.key) {
-      STAGE_ASSIGN(span.decryptor, age::Decryptor::open(part.start, part.stored_size(),
-                                                        std::span(pack_.key.get(), 1)));
+      STAGE_ASSIGN(span.chunks, age::ChunkReader::open(part.start, part.stored_size(),
+                                                       std::span(pack_.key.get(), 1), stored));
+      span.offset = span.chunks->position();
+      stored = span.chunks->stored_range();
     }
-    const auto [offset, length] = stored_range(span, span.next_frame, span.end_frame);
-    span.offset = offset;
     spans_.push_back(std::move(span));
     return ReadRequest{.job = spans_done_ + spans_.size() - 1,
                        .path = pack_.path_of_part(spans_.back().part),
-                       .resume_at = offset,
-                       .length = length};
+                       .resume_at = stored.offset,
+                       .length = stored.length};
   }
 
   void request_next() {
@@ -129,35 +137,27 @@ private:
   }
 
   void deliver_frames(Span& span) {
-    std::uint64_t needed_from = span.offset;
-    for (; !has_ended_ && span.next_frame < span.end_frame; ++span.next_frame) {
-      const auto [offset, length] = stored_range(span, span.next_frame, span.next_frame + 1);
-      needed_from = offset;
-      if (offset + length > span.offset + span.fetched.size()) break;
-      deliver(span, std::string_view(span.fetched).substr(offset - span.offset, length));
-    }
-    span.fetched.erase(0, needed_from - std::exchange(span.offset, needed_from));
-  }
-
-  /// Empty if it is damaged.
-  [[nodiscard]] std::optional<std::string> open_frame(Span& span, std::string_view stored) const {
     const PackPart& part = part_of(span);
-    if (!span.decryptor) return expanded(stored, part.frame_size);
-    if (stored.starts_with(part.start)) stored.remove_prefix(part.start.size());
-    const std::uint64_t start = part.start_of_frame(span.next_frame);
-    const auto frame =
-        span.decryptor->read({start, part.frame_ends[span.next_frame] - start}, stored);
-    return frame ? expanded(*frame, part.frame_size) : std::nullopt;
+    std::uint64_t used = 0;
+    for (; !has_ended_ && span.next_frame < span.end_frame; ++span.next_frame) {
+      const std::uint64_t begin = part.start_of_frame(span.next_frame);
+      const std::uint64_t end = part.frame_ends[span.next_frame];
+      if (end > span.offset + span.frames.size()) break;
+      used = end - span.offset;
+      const auto frame = std::string_view(span.frames).substr(begin - span.offset, end - begin);
+      deliver(span, span.has_lost(begin, end) ? std::nullopt : expanded(frame, part.frame_size));
+    }
+    span.frames.erase(0, used);
+    span.offset += used;
   }
 
-  void deliver(Span& span, std::string_view stored) {
+  void deliver(const Span& span, std::optional<std::string> plain) {
     const PackPart& part = part_of(span);
     const std::uint64_t in_part = span.next_frame * part.frame_size;
     const std::uint64_t size = std::min<std::uint64_t>(part.frame_size, part.plain_size - in_part);
     const std::uint64_t skipped = delivered_to_ - (span.part_offset + in_part);
     const std::uint64_t wanted = std::min(size - skipped, end_ - delivered_to_);
     delivered_to_ += wanted;
-    std::optional<std::string> plain = open_frame(span, stored);
     if (!plain || plain->size() != size) {
       if (!sink_.on_lost(job_, wanted)) end(Error{ErrorKind::damaged, "its pack is damaged"});
       return;

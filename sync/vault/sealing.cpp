@@ -3,7 +3,7 @@
 #include <future>
 #include <unordered_map>
 
-#include "age/payload.hpp"
+#include "age/chunk_reader.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
@@ -80,8 +80,7 @@ public:
   }
 
   bool on_data(JobId job, std::string data) override {
-    fetched_ += data;
-    status_ = open_chunks(job);
+    status_ = open_chunks(job, data);
     return static_cast<bool>(status_);
   }
 
@@ -89,33 +88,25 @@ public:
     if (!status_ || !outcome) return sink_.on_end(job, status_ ? outcome : status_);
     const auto mac = mac_frame(key_, name_, content_);
     if (!mac) return sink_.on_end(job, mac.error());
-    const bool is_ours =
-        decryptor_ && opened_to_ == decryptor_->plain_size() && age::are_the_same(*mac, held_back_);
+    const bool is_ours = chunks_ && chunks_->is_done() && age::are_the_same(*mac, held_back_);
     sink_.on_end(job, is_ours ? Status{}
                               : Error{ErrorKind::damaged,
                                       "it is not what this backup wrote under that name"});
   }
 
 private:
-  Status open_chunks(JobId job) {
-    if (!decryptor_) {
-      if (fetched_.size() < std::min(stored_size_, age::Decryptor::kLongestStart)) return {};
-      auto opened = age::Decryptor::open(fetched_, stored_size_, std::span(&key_.catalogue, 1));
+  Status open_chunks(JobId job, std::string_view data) {
+    if (!chunks_) {
+      data = start_ += data;
+      if (start_.size() < std::min(stored_size_, age::Decryptor::kLongestStart)) return {};
+      auto opened = age::ChunkReader::open(start_, stored_size_, std::span(&key_.catalogue, 1));
       if (!opened) return Error{ErrorKind::damaged, opened.error().message};
-      decryptor_.emplace(std::move(*opened));
+      chunks_.emplace(std::move(*opened));
     }
-    while (opened_to_ < decryptor_->plain_size()) {
-      const age::Range chunk{opened_to_,
-                             std::min(age::kChunkSize, decryptor_->plain_size() - opened_to_)};
-      STAGE_ASSIGN(const age::Range stored, decryptor_->stored_range(chunk));
-      if (stored.offset + stored.length > dropped_ + fetched_.size()) break;
-      STAGE_ASSIGN(const std::string plain,
-                   decryptor_->read(chunk, std::string_view(fetched_).substr(
-                                               stored.offset - dropped_, stored.length)));
-      fetched_.erase(0, stored.offset + stored.length - dropped_);
-      dropped_ = stored.offset + stored.length;
-      opened_to_ += plain.size();
-      if (!pass_on(job, plain)) return cancelled_error();
+    chunks_->add(data);
+    while (const auto chunk = chunks_->next()) {
+      STAGE_TRY(chunk->plain);
+      if (!pass_on(job, *chunk->plain)) return cancelled_error();
     }
     return {};
   }
@@ -133,10 +124,8 @@ private:
   const std::string name_;
   ReadSink& sink_;
   std::uint64_t stored_size_ = 0;
-  std::string fetched_;
-  std::uint64_t dropped_ = 0;
-  std::optional<age::Decryptor> decryptor_;
-  std::uint64_t opened_to_ = 0;
+  std::string start_;
+  std::optional<age::ChunkReader> chunks_;
   /// What may be the MAC.
   std::string held_back_;
   Sha256 content_;

@@ -74,8 +74,8 @@ class Backups(BackupCase):
 
     def test_changed_pack_is_reported_and_mended(self) -> None:
         self.backup("--pack", "always")
-        [pack] = [item for path, item in self.browser.walk(FOLDER) if path.endswith(".tar")]
-        self.browser.write(pack, self.browser.read(pack).replace(b"alpha", b"ALPHA"), True)
+        [pack] = [item for path, item in self.browser.walk(FOLDER) if path.endswith(".tar.zst")]
+        self.browser.write(pack, self.browser.read(pack)[::-1], True)
         self.assertIn(("damaged", "a.txt"), self.stage("check", PLACE, code=1).problems)
         self.backup("--pack", "always")
         self.assert_restores(FILES)

@@ -8,7 +8,7 @@ class BackupCopies : public BackupTest {
 protected:
   void SetUp() override {
     make_files(data(), {"model.pt", "small/a", "small/b"});
-    write_file(data(".stageignore"), "*.tar\n");
+    write_file(data(".stageignore"), "*.tar*\n");
     night();
   }
 
@@ -56,7 +56,7 @@ TEST_F(BackupCopies, DamageInTheOriginalDoesNotReachItsCopyButAClosedModeDoes) {
   set_mode(data(), 0700);
   night();
   corrupt(stored("model.pt"));
-  fs::resize_file(files_ending(stored(".stage/packs"), ".tar").at(0), 100);
+  fs::resize_file(files_ending(stored(".stage/packs"), ".tar.zst").at(0), 100);
   EXPECT_EQ(json({"push", "backup", "copy"}).problems("damaged").size(), 2U);
   expect_a_copy("copy");
   EXPECT_TRUE(json({"snapshots", "copy"}).has("snapshots/1/id"));
@@ -70,7 +70,7 @@ TEST_F(BackupCopies, AFolderOfBackupsIsPushedAndMovedWhole) {
     write_file(data("model.pt"), content);
     ASSERT_TRUE(
         exits(0, stage({"backup", "--pack", "always", "--plain", "*.pt", "data", "all/one"})));
-    ASSERT_TRUE(exits(0, stage({"push", "--exclude", "*.tar", "all", "copy"})));
+    ASSERT_TRUE(exits(0, stage({"push", "--exclude", "*.tar*", "all", "copy"})));
     expect_a_copy("copy/one");
   }
   ASSERT_TRUE(exits(0, stage({"push", "--move", "all", "moved"})));
@@ -79,6 +79,9 @@ TEST_F(BackupCopies, AFolderOfBackupsIsPushedAndMovedWhole) {
 }
 
 TEST_F(BackupCopies, VerifySeesAndReadsPackedFiles) {
+  const std::string noise = random_bytes(8 * kib);
+  write_file(data("small/b"), noise);
+  ASSERT_TRUE(exits(0, backup({"--pack", "always"})));
   for (const auto& [one, other] : {std::pair{"data", "backup"},
                                    {"backup", "data"},
                                    {"data/small", "backup/small"},
@@ -86,7 +89,7 @@ TEST_F(BackupCopies, VerifySeesAndReadsPackedFiles) {
     EXPECT_TRUE(exits(0, stage({"verify", one, other}))) << one;
   write_file(data("small/a"), "SMALL/A");
   write_file(data("new"), "new");
-  corrupt(files_ending(stored(".stage/packs"), ".tar").at(0), 3 * 512);
+  corrupt_in_pack(files_ending(stored(".stage/packs"), ".tar.zst").back(), noise);
   const Report report = json({"verify", "data", "backup"});
   EXPECT_EQ(report.problems("differs"), Names{"small/a"});
   EXPECT_EQ(report.problems("missing"), Names{"new"});

@@ -32,7 +32,8 @@ TEST_F(BackupFormat, ABackupOpensWithoutStage) {
   make_files(data(), {"ckpt/last.pt", "small/a", "small/b"});
   ASSERT_TRUE(exits(0, backup({"--pack", "always", "--plain", "*.pt"})));
   EXPECT_TRUE(same_tree(data("ckpt"), stored("ckpt")));
-  run_or_throw(program({"tar", "-xf", files_ending(stored(".stage/packs"), ".tar").at(0)}));
+  run_or_throw(
+      program({"tar", "--zstd", "-xf", files_ending(stored(".stage/packs"), ".tar.zst").at(0)}));
   EXPECT_TRUE(same_tree(data("small"), local("small")));
   const std::string manifest =
       run_or_throw(program({"zstdcat", stored(".stage/snapshots/000001.zst")}));
@@ -64,13 +65,14 @@ TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
 }
 
 TEST_F(BackupFormat, TheShellLinesTakeTheRepairedCopy) {
-  write_file(data("a"), "the content");
+  const std::string content = random_bytes(8 * kib);
+  write_file(data("a"), content);
   ASSERT_TRUE(exits(0, backup({"--pack", "always"})));
   for (const std::string how : {"always", "never"}) {
-    corrupt(files_ending(stored(".stage/packs"), ".tar").back(), 512);
+    corrupt_in_pack(files_ending(stored(".stage/packs"), ".tar.zst").back(), content);
     ASSERT_TRUE(exits(1, check_backup({"--read-data"})));
     ASSERT_TRUE(exits(0, backup({"--pack", how})));
-    EXPECT_EQ(recovered("a"), "the content");
+    EXPECT_TRUE(recovered("a") == content);
     EXPECT_FALSE(mentions(stage({"check", "backup"}).err, "no snapshot yet"));
   }
 }

@@ -14,14 +14,15 @@ class DamagedBackup : public BackupTest {
 protected:
   void SetUp() override {
     make_files(data(), {"plain.pt", "replaced.pt", "small/sound"});
-    write_file(data("small/packed"), "a packed file's content");
+    write_file(data("small/packed"), packed_);
     first_ = contents_of(data());
     ASSERT_TRUE(exits(0, backup({"--pack", "always", "--plain", "*.pt"})));
     write_file(data("replaced.pt"), "the second version");
     ASSERT_TRUE(exits(0, backup()));
   }
 
-  fs::path pack() const { return files_ending(stored(".stage/packs"), ".tar").at(0); }
+  fs::path pack() const { return files_ending(stored(".stage/packs"), ".tar.zst").at(0); }
+  const std::string packed_ = random_bytes(8 * kib);
 
   void expect_all_but(const std::string& path, Contents expected, Arguments flags = {}) const {
     const Report report = restore(std::move(flags));
@@ -59,7 +60,7 @@ TEST_F(DamagedBackup, APlainFileIsNamedAndRepaired) {
 }
 
 TEST_F(DamagedBackup, APackedFileIsNamedAndRepaired) {
-  corrupt(pack(), static_cast<std::int64_t>(read_file(pack()).find("a packed file's")));
+  corrupt_in_pack(pack(), packed_);
   expect_all_but("small/packed", contents_of(data()));
   expect_repair();
 }
@@ -87,13 +88,13 @@ TEST_F(DamagedBackup, ALostIndexIsRebuiltFromItsPack) {
 }
 
 TEST_F(DamagedBackup, ANoteOfDamageEndsWithTheDamageAndCostsNoData) {
-  const auto offset = static_cast<std::int64_t>(read_file(pack()).find("a packed file's"));
+  const auto offset = static_cast<std::int64_t>(read_file(pack()).find(packed_.substr(100, 16)));
   corrupt(pack(), offset);
   ASSERT_TRUE(exits(1, check_backup({"--read-data"})));
   EXPECT_TRUE(exits(1, check_backup()));
   corrupt(pack(), offset);
   EXPECT_EQ(prune({"--forget", "sound"}).number("packs_rewritten"), 1);
-  EXPECT_EQ(restored({"packed"}), (Contents{{"small/packed", "a packed file's content"}}));
+  EXPECT_EQ(restored({"packed"}), (Contents{{"small/packed", packed_}}));
   EXPECT_TRUE(exits(0, check_backup()));
   EXPECT_EQ(files_in(stored(".stage/damaged")), Names{});
 }

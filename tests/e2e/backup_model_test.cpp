@@ -11,6 +11,7 @@ namespace {
 class BackupModel : public BackupTest, public testing::WithParamInterface<std::tuple<bool, int>> {
 protected:
   BackupModel() {
+    if (seed() >= first_encrypting_seed) encrypt();
     if (std::get<0>(GetParam())) {
       keep_backup_on_drive(seed());
     } else {
@@ -102,6 +103,9 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModel, model_seeds(false, 3));
 INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModel, model_seeds(true, 1));
+INSTANTIATE_TEST_SUITE_P(Encrypted, BackupModel, model_seeds(false, 2, first_encrypting_seed));
+INSTANTIATE_TEST_SUITE_P(EncryptedOnDrive, BackupModel,
+                         model_seeds(true, 1, first_encrypting_seed));
 
 TEST_P(BackupModel, GivesBackAllThatItMust) {
   std::cout << "Seed " << seed() << "\n";

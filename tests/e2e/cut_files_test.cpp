@@ -7,6 +7,7 @@ namespace {
 class Cut : public JobTest, public testing::WithParamInterface<std::string> {
 protected:
   Cut() {
+    if (GetParam() == "encrypted") encrypt();
     if (GetParam() == "on_a_server") keep_backup_on_server();
     if (GetParam() == "on_drive") keep_backup_on_drive(1, /*with_faults=*/false);
   }
@@ -22,7 +23,8 @@ protected:
   const std::string whole_ = checkpoint(random_bytes(300 * kib));
 };
 
-INSTANTIATE_TEST_SUITE_P(Kept, Cut, testing::Values("here", "packed", "on_a_server", "on_drive"),
+INSTANTIATE_TEST_SUITE_P(Kept, Cut,
+                         testing::Values("here", "packed", "on_a_server", "on_drive", "encrypted"),
                          [](const auto& kept) { return kept.param; });
 
 TEST_P(Cut, IsSavedAndNamedButDisplacesNoWholeOne) {

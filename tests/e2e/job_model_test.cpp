@@ -20,6 +20,7 @@ class BackupModelOfAJob : public JobTest,
                           public testing::WithParamInterface<std::tuple<bool, int>> {
 protected:
   BackupModelOfAJob() {
+    if (std::get<1>(GetParam()) >= first_encrypting_seed) encrypt();
     if (std::get<0>(GetParam())) {
       keep_backup_on_drive(std::get<1>(GetParam()), /*with_faults=*/false);
     } else {
@@ -81,6 +82,8 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModelOfAJob, model_seeds(false, 2));
 INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModelOfAJob, model_seeds(true, 1));
+INSTANTIATE_TEST_SUITE_P(Encrypted, BackupModelOfAJob,
+                         model_seeds(false, 1, first_encrypting_seed));
 
 TEST_P(BackupModelOfAJob, ARestoreGivesWhatWasLostAndAllOfItWorks) {
   for (int night = 0; night < 4 && !HasFailure(); ++night) {

@@ -25,7 +25,7 @@ protected:
   Names open_to_the_group() const {
     const std::string script =
         R"(cd "$0"; find . -type d ! -perm -g+x -prune -o -type f -perm -g+r ! -name '*.zst' )"
-        R"(\( -name '*.tar' -exec tar -tf {} \; -o -printf '%P\n' \) | grep -v /$ | LC_ALL=C sort)";
+        R"(\( -name '*.tar*' -exec tar -tf {} \; -o -printf '%P\n' \) | grep -v /$ | LC_ALL=C sort)";
     return lines_of(run_or_throw(program({"sh", "-c", script, destination()})));
   }
 };

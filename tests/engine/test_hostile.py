@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.drive.stage_case import FILES, MIB
+from tests.drive.stage_case import FILES, MIB, noise
 from tests.engine.server_case import ServerCase
 
 
@@ -98,7 +98,9 @@ class TamperedBackup(ServerCase):
         self.restore(1)
 
     def test_a_pack_with_other_content(self) -> None:
-        [pack] = self.work.glob("saved/.stage/packs/*.tar")
-        pack.chmod(0o644)
-        pack.write_bytes(pack.read_bytes().replace(b"alpha", b"omega"))
+        self.write("data", {"a.txt": (content := noise(8000))})
+        self.stage("backup", "--pack", "always", "data", "saved")
+        pack = max(self.work.glob("saved/.stage/packs/*.tar.zst"))
+        self.assertIn(content[100:200], pack.read_bytes())
+        pack.write_bytes(pack.read_bytes().replace(content[100:200], noise(100, 1)))
         self.assertIn("damaged", self.restore(1))

@@ -13,6 +13,8 @@ public:
     make_data(world_.near);
     run_well(backing_up());
     change_data(world_.near);
+    // So that it does not share a pack with the files that are to go.
+    write(world_.near, "/data/sub/model", noise(kWorthCopying + 200));
     run_well(backing_up());
     World::let_time_pass();
     write(world_.near, "/data/sub/unsaved", noise(10));
@@ -54,9 +56,10 @@ private:
     const backup::Version saved = take_history(histories, name).back();
     const auto [path, offset] = archived(store, saved, saved.digest).locations.at(0);
     const auto shape = store.place.shape_of(saved.stored.pack);
-    // Past the start of the frame that has it, so that the frame is lost.
+    // In a compressed pack, the frame that has its middle is lost.
+    const std::size_t frame = (offset + saved.stamp.size / 2) / backup::kSharedFrameSize;
     rot(world_.far, path,
-        shape ? shape->parts[0].start.size() + shape->parts[0].frame_ends[0] - 1 : offset);
+        shape ? shape->parts[0].start.size() + shape->parts[0].start_of_frame(frame) : offset);
   }
 
   Work removing() {

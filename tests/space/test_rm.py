@@ -2,7 +2,7 @@
 
 import os
 
-from tests.drive.stage_case import FILES
+from tests.drive.stage_case import FILES, noise
 from tests.drive.standin import Hangup, Request
 from tests.space.space_case import SpaceCase
 
@@ -83,12 +83,12 @@ class OnlyWhatIsSaved(SpaceCase):
         self.take_what_is_saved("cluster:scratch", "saved")
 
     def test_a_damaged_copy_is_no_copy(self) -> None:
-        for packing, where in (("never", "a.txt"), ("always", ".stage/packs/*.tar")):
-            self.write("data", FILES)
+        for packing, where in (("never", "a.txt"), ("always", ".stage/packs/*.tar.zst")):
+            self.write("data", FILES | {"a.txt": (content := noise(8000))})
             self.stage("backup", "--pack", packing, "data", packing)
-            self.rot(str(next((self.work / packing).glob(where))), b"alpha")
+            self.rot(str(next((self.work / packing).glob(where))), content[100:200])
             self.assertIn("is damaged", self.stage("rm", "-r", "--saved-in", packing, "data", code=1).text)
-            self.assertEqual(self.tree("data"), {"a.txt": b"alpha\n"})
+            self.assertEqual(self.tree("data"), {"a.txt": content})
 
     def test_open_files_and_parts_of_unsaved_wholes_stay(self) -> None:
         files = {"log": b"1", "code/.git/HEAD": b"1", "study.db": b"1"}

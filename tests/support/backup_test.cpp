@@ -1,5 +1,6 @@
 #include "tests/support/backup_test.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 namespace stage::test {
@@ -21,12 +22,23 @@ void corrupt(const fs::path& file, std::int64_t offset) {
   fs::last_write_time(file, time);
 }
 
+void corrupt_in_pack(const fs::path& pack, const std::string& content) {
+  const std::size_t start = read_file(pack).find(content.substr(content.size() / 2, 16));
+  ASSERT_NE(start, std::string::npos);
+  corrupt(pack, static_cast<std::int64_t>(start));
+}
+
 std::vector<fs::path> files_ending(const fs::path& folder, const std::string& suffix) {
   std::vector<fs::path> paths;
   for (const std::string& name : files_in(folder)) {
     if (name.ends_with(suffix)) paths.push_back(folder / name);
   }
   return paths;
+}
+
+void BackupTest::encrypt() {
+  run_or_throw(program({"age-keygen", "-o", "key.txt"}));
+  key_flags_ = {"--key", "key.txt"};
 }
 
 Sshd& BackupTest::keep_backup_on_server(SshdOptions options) {
@@ -64,6 +76,10 @@ Names BackupTest::stored_temporaries() const {
 }
 
 Arguments BackupTest::backup_command(Arguments flags) const {
+  if (!key_flags_.empty()) {
+    std::ranges::replace(flags, std::string("never"), std::string("auto"));
+    if (files_in(kept_keys()).empty()) flags.insert(flags.end(), {"--encrypt", "--key", "key.txt"});
+  }
   flags.insert(flags.begin(), {"backup", source_, place_});
   return flags;
 }
@@ -80,11 +96,13 @@ Report BackupTest::check_backup(Arguments flags) const {
 
 Report BackupTest::restore(Arguments flags) const {
   remove_tree(local("out"));
+  flags.insert(flags.begin(), key_flags_.begin(), key_flags_.end());
   flags.insert(flags.begin(), {"restore", folder_, "out"});
   return json(std::move(flags));
 }
 
 Report BackupTest::restore_in_place(Arguments flags) const {
+  flags.insert(flags.begin(), key_flags_.begin(), key_flags_.end());
   flags.insert(flags.begin(), {"restore", folder_, source_});
   return json(std::move(flags));
 }

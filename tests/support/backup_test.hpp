@@ -14,17 +14,32 @@ void corrupt(const fs::path& file, std::int64_t offset = 0);
 /// The sorted full paths of the files below `folder` whose names end so.
 std::vector<fs::path> files_ending(const fs::path& folder, const std::string& suffix);
 
+/// Changes one byte of the pack where it holds `content`, which must be random to lie there as it
+/// is.
+void corrupt_in_pack(const fs::path& pack, const std::string& content);
+
+/// From this seed on, a model's backup is encrypted.
+constexpr int first_encrypting_seed = 1000;
+
 /// For more: STAGE_TEST_SEEDS=200 stage_e2e_tests --gtest_filter='*BackupModel*'
-inline auto model_seeds(bool on_drive, int usual_count) {
+inline auto model_seeds(bool on_drive, int usual_count, int first = 0) {
   const char* count = std::getenv("STAGE_TEST_SEEDS");
-  return testing::Combine(testing::Values(on_drive),
-                          testing::Range(0, count != nullptr ? std::stoi(count) : usual_count));
+  return testing::Combine(
+      testing::Values(on_drive),
+      testing::Range(first, first + (count != nullptr ? std::stoi(count) : usual_count)));
 }
 
 /// Backs up "data" into "backup". Both are local, unless a test moves the backup to a server.
 class BackupTest : public StageTest {
 protected:
-  BackupTest() { fs::create_directory(data()); }
+  BackupTest() {
+    fs::create_directory(data());
+    if (std::getenv("TRY_ENCRYPTED")) encrypt();
+  }
+
+  /// The first backup will begin an encrypted one with "key.txt". Only restores get that too.
+  void encrypt();
+  fs::path kept_keys() const { return config_file().parent_path() / "credentials/backups"; }
 
   /// Starts "cluster" and keeps the backup there. It is still read through the file system.
   Sshd& keep_backup_on_server(SshdOptions options = {});
@@ -64,6 +79,7 @@ private:
   fs::path folder_ = local("backup");
   std::string place_ = "backup";
   std::string source_ = "data";
+  Arguments key_flags_;
   Sshd* server_ = nullptr;
   std::optional<FakeDrive> drive_;
 };

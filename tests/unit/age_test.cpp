@@ -1,8 +1,8 @@
 // The age format, against the real age command and against damage.
 #include <gmock/gmock.h>
 
-#include "age/encodings.hpp"
 #include "age/payload.hpp"
+#include "base/base64.hpp"
 #include "base/text.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
@@ -107,7 +107,7 @@ TEST_F(Age, AHeaderCannotClaimEndlessWorkOrAKeyThatAllKnow) {
   mixed.stanzas.back().words = {"unknown"};
   EXPECT_EQ(refusal_in(age::file_key_in(mixed, keys_)), "its header was changed");
   const std::string zero(age::kKeySize, '\0');
-  mixed.stanzas[0].words[1] = age::to_base64(zero);
+  mixed.stanzas[0].words[1] = to_base64(zero);
   EXPECT_THAT(refusal_in(age::file_key_in(mixed, keys_)), HasSubstr("not safe"));
   EXPECT_FALSE(age::encrypted("", std::vector{age::Recipient{zero}}));
   EXPECT_FALSE(age::encrypted("", std::vector<age::Recipient>()));

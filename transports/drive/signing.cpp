@@ -8,6 +8,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "base/base64.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"
 
@@ -16,12 +17,10 @@ namespace {
 
 unsigned char* bytes_of(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-std::string base64_url(std::string bytes) {
-  std::string text(bytes.size() / 3 * 4 + 5, '\0');
-  text.resize(EVP_EncodeBlock(bytes_of(text), bytes_of(bytes), static_cast<int>(bytes.size())));
+std::string base64_url(std::string_view bytes) {
+  std::string text = to_base64(bytes);
   std::replace(text.begin(), text.end(), '+', '-');
   std::replace(text.begin(), text.end(), '/', '_');
-  std::erase(text, '=');
   return text;
 }
 

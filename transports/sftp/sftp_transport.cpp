@@ -10,6 +10,7 @@
 #include "transports/sftp/checksum.hpp"
 #include "transports/sftp/get.hpp"
 #include "transports/sftp/hard_links.hpp"
+#include "transports/sftp/helper/framing.hpp"
 #include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/list.hpp"
 #include "transports/sftp/pipeline.hpp"
@@ -224,6 +225,11 @@ std::vector<std::uint16_t> SftpTransport::acl_masks(const std::vector<std::strin
   auto masks = may_show_acls_ ? read_acl_masks(*current, paths, cancel) : std::nullopt;
   if (!masks && !current->lost()) may_show_acls_ = false;
   return masks ? std::move(*masks) : Transport::acl_masks(paths, cancel);
+}
+
+Result<std::vector<std::uint64_t>> SftpTransport::compress(const Compression& work,
+                                                           const Cancel& cancel) {
+  return helper::compress_there(session(), work, cancel);
 }
 
 Result<Space> SftpTransport::space(const std::string& path, const Cancel& cancel) {

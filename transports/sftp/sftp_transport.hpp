@@ -57,6 +57,8 @@ public:
   Status reconnect(const Cancel& cancel) override;
 
   Shell* shell() override { return tuning_.shell ? this : nullptr; }
+  Result<std::vector<std::uint64_t>> compress(const Compression& work,
+                                              const Cancel& cancel) override;
   Result<Space> space(const std::string& path, const Cancel& cancel) override;
   Result<std::string> run(const std::string& script, bool as_login, Millis patience,
                           const Cancel& cancel) override;

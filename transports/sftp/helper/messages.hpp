@@ -24,6 +24,8 @@ constexpr std::string_view kReadFiles = "read-files@stage";
 constexpr std::string_view kReadUnless = "read-unless@stage";
 /// Takes a Splice. Gives an optional Error.
 constexpr std::string_view kSplice = "splice@stage";
+/// Takes a Compression. Gives a Compressed.
+constexpr std::string_view kCompress = "compress@stage";
 /// Takes a FolderToList. Gives a stream of ListParts.
 constexpr std::string_view kList = "list@stage";
 /// Takes FilesToSummarize. Gives a stream whose parts together are the encoded Summarized.
@@ -74,6 +76,13 @@ struct Splice {
   std::vector<Borrowed> borrowed;
 
   auto fields() { return std::tie(handle, offset, data, borrowed); }
+};
+
+struct Compressed {
+  std::optional<Error> failure;
+  std::vector<std::uint64_t> frame_ends;
+
+  auto fields() { return std::tie(failure, frame_ends); }
 };
 
 struct FolderToList {
