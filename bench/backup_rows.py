@@ -15,13 +15,12 @@ from bench.harness import Failure, run_main, scratch_folder
 from bench.main import BUILT_STAGE
 from bench.sshd import client_environment
 from bench.timing import time_command
+from bench.tools import RESTIC_BACKUP, RESTIC_FLAGS
 
 FILES_IN_A_FOLDER = 200
 FILES_COMPARED = 20_000
 # Small enough to lie in the inode, so that twenty million take a few gigabytes.
 LARGEST_FILE = 60
-RESTIC_BACKUP = ("backup", "--no-scan", "--read-concurrency", "4", ".")
-RESTIC_FLAGS = ("--quiet", "--compression", "off", "--pack-size", "64")
 
 
 @dataclass(frozen=True)

@@ -46,14 +46,14 @@ def select_rows(patterns: Sequence[str]) -> list[Row]:
     return [row for row in ROWS if any(fnmatchcase(row.name, pattern) for pattern in patterns)]
 
 
-def measure(row: Row, stage: tools.Tool, hosts: Hosts, repeat: int) -> str:
+def measure(row: Row, stage: tools.Tool, rival: tools.Tool, hosts: Hosts, repeat: int) -> str:
     """The row's line of the table. The tools take turns, so that drift touches both alike."""
     peer: list[Sample] = []
     ours: list[Sample] = []
     for _ in range(repeat):
         ours.append(run_trial(row, stage, hosts))
-        peer.append(run_trial(row, tools.PEERS[row.peer], hosts))
-    return report.measured_line(row, peer, ours)
+        peer.append(run_trial(row, rival, hosts))
+    return report.measured_line(row, rival.title, peer, ours)
 
 
 def main() -> int:
@@ -63,7 +63,7 @@ def main() -> int:
         parser.error("--repeat and --mbit must be positive, and --rtt not negative")
     if options.list:
         for row in ROWS:
-            print(f"{row.name:22} {row.host:12} {f'goal {row.goal:g}' if row.goal else 'no goal'}")
+            print(f"{row.name:36} {row.host:12} {f'goal {row.goal:g}' if row.goal else 'no goal'}")
         return 0
 
     rows = select_rows(options.rows)
@@ -73,18 +73,21 @@ def main() -> int:
     binary = shutil.which(options.stage)
     if binary is None:
         raise Failure(f"{options.stage} is not a program")
-    stage = tools.stage(Path(binary).absolute())
+    program = Path(binary).absolute()
+    stage = tools.stage(program)
     shape = LinkShape(options.rtt, options.mbit)
 
     status = 0
     with scratch_folder(options.scratch) as home, running_hosts(home, shape) as hosts:
         print(report.heading(shape, options.repeat), flush=True)
+        encrypting = tools.encrypting_stage(program, home / "key.txt")
         for row in rows:
+            ours, rival = encrypting if row.encrypted else stage, tools.PEERS.get(row.peer, stage)
             try:
-                line = measure(row, stage, hosts, options.repeat)
+                line = measure(row, ours, rival, hosts, options.repeat)
             except Failure as failure:
                 print(f"{row.name}: {failure}", file=sys.stderr)
-                line, status = report.failed_line(row), 1
+                line, status = report.failed_line(row, rival.title), 1
             print(line, flush=True)
     return status
 

@@ -8,7 +8,6 @@ from statistics import median
 from bench.link import LinkShape
 from bench.rows import BACKUP_MEMORY_GOAL_MB, MEMORY_GOAL_MB, Row
 from bench.timing import Sample
-from bench.tools import PEERS
 
 
 def heading(shape: LinkShape, repeat: int) -> str:
@@ -23,18 +22,18 @@ def heading(shape: LinkShape, repeat: int) -> str:
     )
 
 
-def measured_line(row: Row, peer: Sequence[Sample], ours: Sequence[Sample]) -> str:
+def measured_line(row: Row, title: str, peer: Sequence[Sample], ours: Sequence[Sample]) -> str:
     peer_seconds = median(sample.seconds for sample in peer)
     our_seconds = median(sample.seconds for sample in ours)
     # Rounded down, so that a miss never reads as the goal.
     ratio = math.floor(100 * peer_seconds / our_seconds) / 100
     megabytes = max(sample.peak_bytes for sample in ours) // 10**6
     figures = [f"{figure:.2f}" for figure in (peer_seconds, our_seconds, ratio)]
-    return _line(row, figures, _verdict(row, ratio, megabytes), str(megabytes))
+    return _line(row, title, figures, _verdict(row, ratio, megabytes), str(megabytes))
 
 
-def failed_line(row: Row) -> str:
-    return _line(row, ["", "", ""], "failed", "")
+def failed_line(row: Row, title: str) -> str:
+    return _line(row, title, ["", "", ""], "failed", "")
 
 
 def _verdict(row: Row, ratio: float, megabytes: int) -> str:
@@ -45,8 +44,9 @@ def _verdict(row: Row, ratio: float, megabytes: int) -> str:
     return f"no ({missed})" if missed else "yes"
 
 
-def _line(row: Row, figures: Sequence[str], verdict: str, memory: str) -> str:
+def _line(row: Row, title: str, figures: Sequence[str], verdict: str, memory: str) -> str:
     work = f"`{row.dataset}`, {row.work.title}, `{row.host}`{', installed' * row.installed}"
+    work += ", encrypted" * row.encrypted
     goal = "" if row.goal is None else f"{row.goal:g}"
-    cells = [work, f"`{PEERS[row.peer].title}`", *figures, goal, verdict, memory]
+    cells = [work, f"`{title}`", *figures, goal, verdict, memory]
     return f"| {' | '.join(cells)} |"

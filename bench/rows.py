@@ -37,9 +37,10 @@ class Row:
     host: str
     # How many times as fast as the peer. A row without a goal runs only when asked for.
     goal: float | None = None
-    peer: str = "rsync"
+    peer: str = "rsync"  # One of tools.PEERS, or `stage`.
     memory_goal_mb: int = MEMORY_GOAL_MB
     installed: bool = False  # `stage install` has been run for the host.
+    encrypted: bool = False
 
 
 _UPLOAD = Step("push", "dataset", "remote")
@@ -74,8 +75,10 @@ ROWS = (
     Row("few-push-rclone", "few", PUSH, "far-sftp", peer="rclone"),
     Row("sample-pull-rclone", "sample", PULL, "far-sftp", peer="rclone"),
     Row("checkpoint-push-rclone", "checkpoint", PUSH, "far-sftp", peer="rclone"),
-    Row("images-backup-restic", "images", BACKUP, "far-sftp", peer="restic"),
-    Row("images-restore-restic", "images", RESTORE, "far-sftp", peer="restic"),
+    *(Row(f"{dataset}-{work.title}-encrypted-{peer}", dataset, work, "far-sftp", goal, peer,
+          BACKUP_MEMORY_GOAL_MB, encrypted=True)
+      for peer, goal in (("stage", 0.87), ("restic", 1))
+      for dataset in ("images", "checkpoint") for work in (BACKUP, RESTORE)),
     Row("few-push", "few", PUSH, "far-sftp"),
     Row("few-pull", "few", PULL, "far-sftp"),
     Row("few-unchanged", "few", UNCHANGED, "far-sftp"),

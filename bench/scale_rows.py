@@ -1,4 +1,4 @@
-"""A million files beside rsync, the cost of each file as they grow, and the bytes spared."""
+"""A million files beside rsync, the cost of each file as they grow, and bytes sent and stored."""
 
 import argparse
 import json
@@ -144,13 +144,33 @@ def carried(lab: Lab) -> None:
             report(f"{verb} of 1 MiB appended to 256 MiB", sizes[model], *words)
 
 
+def room(lab: Lab) -> None:
+    """restic has its default flags here, with which it compresses."""
+    headers = Path("/usr/include")
+
+    def size_of(folder: Path) -> int:
+        return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+
+    for words in (["init"], ["backup", str(headers)]):
+        time_command(["restic", "--quiet", "--repo", str(lab.work / "restic"), *words],
+                     {**client_environment(lab.work), **tools.PEERS["restic"].environment})
+    theirs = size_of(lab.work / "restic")
+    print(f"{headers}: {size_of(headers) / 10**6:.1f} MB; restic: {theirs / 10**6:.1f} MB")
+    subprocess.run(["age-keygen", "-o", lab.work / "key.txt"], check=True, capture_output=True)
+    for name, flags in {"default": [], "packed": ["--pack", "always"],
+                        "encrypted": ["--encrypt", "--key", str(lab.work / "key.txt")]}.items():
+        lab.time("backup", *flags, headers, lab.work / name)
+        ours = size_of(lab.work / name)
+        print(f"{name}: {ours / 10**6:.1f} MB, {ours / theirs:.2f} times restic's", flush=True)
+
+
 def loopback_bytes() -> int:
     """Counts TCP's and SSH's own bytes too."""
     return int(Path("/sys/class/net/lo/statistics/tx_bytes").read_text())
 
 
 PARTS: dict[str, Callable[[Lab], None]] = {
-    part.__name__: part for part in (million, growth, snapshots, spared, carried)
+    part.__name__: part for part in (million, growth, snapshots, spared, carried, room)
 }
 
 

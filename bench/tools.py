@@ -9,6 +9,10 @@ from pathlib import Path
 from bench.hosts import LOCAL_SLOW, with_shell
 from bench.sshd import ADDRESS, USER
 
+RESTIC_FLAGS = ("--quiet", "--compression", "off", "--pack-size", "64")
+# Given a full path, restic would restore the dataset's parents too.
+RESTIC_BACKUP = ("backup", "--no-scan", "--read-concurrency", "4", ".")
+
 
 @dataclass(frozen=True)
 class Transfer:
@@ -56,6 +60,15 @@ def stage(binary: Path) -> Tool:
     return Tool("stage", {verb.__name__: verb for verb in verbs})
 
 
+def encrypting_stage(binary: Path, key: Path) -> Tool:
+    subprocess.run(["age-keygen", "-o", key], check=True, capture_output=True)
+    plain = stage(binary).commands
+    return Tool("stage --encrypt", {
+        "backup": lambda job: [*plain["backup"](job), "--encrypt", "--key", str(key)],
+        "restore": lambda job: [*plain["restore"](job), "--key", str(key)],
+    })
+
+
 def _rsync(*flags: str) -> Tool:
     def command(job: Transfer, *places: str) -> list[str]:
         return ["rsync", *flags, "-e", shlex.join(["ssh", "-F", str(job.ssh_config)]), *places]
@@ -75,14 +88,13 @@ def _restic() -> Tool:
         ssh = shlex.join(["ssh", "-F", str(job.ssh_config), job.host, "-s", "sftp"])
         place = f"sftp:{job.host}:{repository}"
         options = ["--option", f"sftp.command={ssh}", "--option", "sftp.connections=16"]
-        return ["restic", "--quiet", "--compression", "off", "--repo", place, *options, *words]
+        return ["restic", *RESTIC_FLAGS, "--repo", place, *options, *words]
 
     def init(job: Transfer) -> list[str]:
         return command(job, job.destination, "init")
 
     def backup(job: Transfer) -> list[str]:
-        # Given a full path, restic would restore the dataset's parents too.
-        return ["env", f"--chdir={job.source}", *command(job, job.destination, "backup", ".")]
+        return ["env", f"--chdir={job.source}", *command(job, job.destination, *RESTIC_BACKUP)]
 
     def restore(job: Transfer) -> list[str]:
         return command(job, job.source, "restore", "latest", "--target", str(job.destination))

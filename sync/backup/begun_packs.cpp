@@ -20,24 +20,30 @@ std::string progress_path(const State& state, PackId pack) {
 /// Empty unless the parts that the note names are there as they were written.
 std::optional<BegunPack> read_progress(const Store& store, const State& state, PackId id) {
   const auto text = read_file(progress_path(state, id), 128 * kMiB);
-  const auto lines = split(text ? std::string_view(*text) : "", '\n');
-  if (lines.size() != 4 || !check_heading(split(lines[0], '\t'), kProgressKind, 1))
-    return std::nullopt;
-  auto partial = parse_partial(split(lines[1], '\t'));
-  auto shape = PackShape::parse(split(lines[2], '\t'));
+  auto begun = text ? parse_progress(*text) : std::nullopt;
+  if (!begun) return std::nullopt;
+  LonePack& pack = begun->pack;
   const StoredPack& files = store.inventory.unfinished_packs.at(id);
-  if (!partial || !shape || files.sound_length(&*shape) != shape->plain_size()) return std::nullopt;
-  BegunPack begun{
-      {.stem = store.at(id.stem()), .member = {{partial->first}}, .shape = std::move(*shape)},
-      partial->second};
+  if (files.sound_length(&pack.shape) != pack.shape.plain_size()) return std::nullopt;
+  pack.stem = store.at(id.stem());
   for (const auto& [number, part] : files.parts) {
-    if (number <= begun.pack.shape.parts.size())
-      begun.pack.files.emplace(store.at(join_path(kPacks, part.name)), part);
+    if (number <= pack.shape.parts.size())
+      pack.files.emplace(store.at(join_path(kPacks, part.name)), part);
   }
   return begun;
 }
 
 }  // namespace
+
+std::optional<BegunPack> parse_progress(std::string_view note) {
+  const auto lines = split(note, '\n');
+  if (lines.size() != 4 || !check_heading(split(lines[0], '\t'), kProgressKind, 1))
+    return std::nullopt;
+  const auto partial = parse_partial(split(lines[1], '\t'));
+  auto shape = PackShape::parse(split(lines[2], '\t'));
+  if (!partial || !shape) return std::nullopt;
+  return BegunPack{{.member = {{partial->first}}, .shape = std::move(*shape)}, partial->second};
+}
 
 void note_progress(const State& state, const BegunPack& begun) {
   (void)replace_private_file(progress_path(state, id_of(begun.pack)),

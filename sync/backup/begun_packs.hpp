@@ -12,6 +12,8 @@ struct BegunPack {
   Partial partial;
 };
 
+/// What a note says: all but where the parts lie.
+std::optional<BegunPack> parse_progress(std::string_view note);
 void note_progress(const State& state, const BegunPack& begun);
 void forget_progress(const State& state, PackId pack);
 

@@ -19,10 +19,11 @@ void record_as_if_sent(BackupRun& run, const Upload& upload) {
 }
 
 /// What is retired and what is dropped depend on which of the new files are whole.
-Status record_probed(BackupRun& run, std::vector<PlainUpload> uploads) {
+template <class AnUpload>
+Status record_probed(BackupRun& run, std::vector<AnUpload> uploads) {
   std::vector<Probe> probes;
   probes.reserve(uploads.size());
-  for (const PlainUpload& upload : uploads)
+  for (const Upload& upload : uploads)
     probes.push_back({join_path(run.request.from.path, upload.path), upload.entry.stamp.size});
   STAGE_ASSIGN(const auto found, probe_wholeness(run.ends.source, probes, run.ends.cancel));
   for (std::size_t i = 0; i < uploads.size(); ++i) {
@@ -34,7 +35,8 @@ Status record_probed(BackupRun& run, std::vector<PlainUpload> uploads) {
 
 Status add_to_catalog(BackupRun& run) {
   for (const Uploads& uploads : run.plan.uploads) {
-    for (const Upload& upload : uploads.packed.read()) record_as_if_sent(run, upload);
+    for (Cursor<Upload> next = uploads.packed.read(); next.front() != nullptr;)
+      STAGE_TRY(record_probed(run, next.take(kPathsAtOnce)));
     for (Cursor<PlainUpload> next = uploads.plain.read(); next.front() != nullptr;)
       STAGE_TRY(record_probed(run, next.take(kPathsAtOnce)));
   }

@@ -254,14 +254,15 @@ class StageCase(unittest.TestCase):
             self.drive.api.answer(request, lambda _user: None)
 
     def kill_at(self, when: Callable[[Request], bool], *arguments: str) -> None:
-        """Kills a run at a request, which goes unanswered, once its journal has an offset."""
+        """Kills a run at a request, which goes unanswered, once it has noted an offset."""
         def hold(_request: Request) -> None:
             wait_until(lambda: run.process.returncode is not None, "the kill")
             raise Hangup
 
         def noted() -> bool:
-            return any(re.search(rb"\tpartial\t.*\t[1-9]\d{6,}\t", path.read_bytes())
-                       for path in self.state.rglob("*journal*") if path.is_file())
+            return any(self.state.rglob("*.progress")) or any(
+                re.search(rb"\tpartial\t.*\t[1-9]\d{6,}\t", path.read_bytes())
+                for path in self.state.rglob("*journal*") if path.is_file())
 
         held = self.once(when, hold)
         run = self.start(*arguments)

@@ -287,6 +287,7 @@ protected:
   void kill_at_each_step(const Arguments& arguments, std::int64_t kept,
                          const SftpFaults& faults = {}) {
     run_or_throw(program({"cp", "-a", stored(), "start"}));
+    const Contents pins = contents_of(kept_keys());
     Contents newest = trees_[2];
     newest["purged.pt"] = "purged.pt";
     int steps = 1;
@@ -305,16 +306,39 @@ protected:
       if (HasFailure()) return;
       remove_tree(stored());
       run_or_throw(program({"cp", "-a", "start", remote("backup")}));
+      for (const auto& [name, text] : pins) write_file(kept_keys() / name, text);
+      // A machine that only reads it by its path has pinned that too.
+      for (const std::string& name : files_in(kept_keys())) {
+        if (!pins.contains(name)) fs::remove(kept_keys() / name);
+      }
     }
     EXPECT_GT(steps, 8);
   }
 
-  const Arguments packing_ = {"--pack", "always", "--plain", "*.pt"};
+  Arguments packing_ = {"--pack", "always", "--plain", "*.pt"};
   std::map<std::int64_t, Contents> trees_;
 };
 
 TEST_F(KilledAtEachStep, BackupLeavesEveryEarlierSnapshotRestorable) {
   kill_at_each_step(backup_command(packing_), 1);
+}
+
+class EncryptedAndKilledAtEachStep : public KilledAtEachStep {
+protected:
+  EncryptedAndKilledAtEachStep() {
+    encrypt();
+    packing_.clear();
+  }
+};
+
+TEST_F(EncryptedAndKilledAtEachStep, BackupLeavesEveryEarlierSnapshotRestorable) {
+  write_file(data("model.pt"), trees_[2]["model.pt"] = std::string(mib, 'w'));
+  kill_at_each_step(backup_command(), 1);
+}
+
+TEST_F(EncryptedAndKilledAtEachStep, PruneLeavesEverySnapshotThatIsStillListedRestorable) {
+  ASSERT_TRUE(exits(0, backup()));
+  kill_at_each_step(prune_command({"--keep-last", "1", "--key", "key.txt"}), 2);
 }
 
 TEST_F(KilledAtEachStep, BackupDoesSoOnAServerThatCannotLink) {

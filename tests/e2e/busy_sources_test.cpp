@@ -70,6 +70,15 @@ TEST_P(BusyDatabase, IsBackedUpAsItWasAtOneMoment) {
   EXPECT_TRUE(exits(0, check_backup({"--read-data"})));
 }
 
+TEST_P(BusyDatabase, IsEncryptedAsItWasAtOneMoment) {
+  if (is_far()) reach_data_by_server();
+  encrypt();
+  ASSERT_TRUE(exits(0, backup({"--bwlimit", "1500K"})));
+  ASSERT_TRUE(exits(0, restore()));
+  expect_sound("out", 1010);
+  EXPECT_EQ(prune().number("bytes_freed"), 0);
+}
+
 TEST_P(BusyDatabase, IsCopiedAsItWasAtOneMoment) {
   const std::string source = is_far() ? start().alias() + ':' + local("data").string() : "data";
   ASSERT_TRUE(exits(0, stage({"pull", "--bwlimit", "1500K", source, "copy"})));

@@ -5,10 +5,11 @@ namespace stage::test {
 namespace {
 
 /// With the parameter, the source is on a server.
-class Fates : public JobTest, public testing::WithParamInterface<bool> {
+class Fates : public JobTest, public testing::WithParamInterface<std::string> {
 protected:
   Fates() {
-    if (GetParam()) reach_data_by_server();
+    if (GetParam() == "server") reach_data_by_server();
+    if (GetParam() == "here_encrypted") encrypt();
     make_files(data(), {"code/a.py", "code/b.py", "code/c.py", "code/d.py"});
   }
 
@@ -37,8 +38,8 @@ protected:
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(From, Fates, testing::Bool(),
-                         [](const auto& source) { return source.param ? "server" : "here"; });
+INSTANTIATE_TEST_SUITE_P(From, Fates, testing::Values("here", "server", "here_encrypted"),
+                         [](const auto& source) { return source.param; });
 
 TEST_P(Fates, AMoveNeedsContentAndTimeOneForOne) {
   make_files(data(), {"cat/1", "cat/2", "cat/3", "old/x"});

@@ -24,8 +24,9 @@ protected:
   /// The files, members of tars included, that the group can read there.
   Names open_to_the_group() const {
     const std::string script =
-        R"(cd "$0"; find . -type d ! -perm -g+x -prune -o -type f -perm -g+r ! -name '*.zst' )"
-        R"(\( -name '*.tar*' -exec tar -tf {} \; -o -printf '%P\n' \) | grep -v /$ | LC_ALL=C sort)";
+        R"(cd "$0"; find . -type d ! -perm -g+x -prune -o -type f -perm -g+r )"
+        R"(\( -name '*.tar*' -exec tar -tf {} \; -o ! -name '*.zst' -printf '%P\n' \) )"
+        R"(| grep -v /$ | LC_ALL=C sort)";
     return lines_of(run_or_throw(program({"sh", "-c", script, destination()})));
   }
 };

@@ -13,6 +13,7 @@
 #include "places/landing.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/formats/glimpse.hpp"
+#include "sync/keys/job_key.hpp"
 #include "sync/scan/ignore.hpp"
 #include "sync/state/journal.hpp"
 #include "sync/state/ledger_rows.hpp"
@@ -205,6 +206,7 @@ void age_files(std::string_view bytes) {
   require(!plain || *plain == "text\n", "only what was written opens");
   require_safe_message(age::identities_in(bytes));
   require_safe_message(age::Recipient::parse(bytes));
+  require_safe_message(backup::JobKey::find_in(bytes));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "sync/backup/backup.hpp"
 #include "sync/copy/copier.hpp"
 #include "sync/upkeep/check.hpp"
+#include "tests/simulation/sealed_lock.hpp"
 
 namespace stage::simulation {
 namespace {
@@ -97,8 +98,7 @@ Work Story::copying(FakePlace& source, const std::string& from, FakePlace& desti
 
 backup::BackupFolder Story::backup_at(FakePlace& place, With key, const std::string& path) const {
   const auto keyring = std::make_shared<backup::Keyring>(world_.state_folder);
-  if (key == With::backup_key && encrypts())
-    keyring->give({"key", {*age::Identity::from(age::Secret(std::string(age::kKeySize, 'k')))}});
+  if (key == With::backup_key && encrypts()) keyring->give({"key", {backup_key()}});
   return {place, at(place, path), "backup", keyring};
 }
 

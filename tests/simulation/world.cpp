@@ -8,6 +8,7 @@
 #include "base/random.hpp"
 #include "base/spare_folder.hpp"
 #include "base/text.hpp"
+#include "tests/simulation/sealed_lock.hpp"
 
 namespace stage {
 namespace {
@@ -99,9 +100,11 @@ void World::write_state(const Contents& files) const {
 
 void World::end_the_lock_holders(bool on_another_machine) {
   for (auto& [path, file] : far) {
-    if (path.ends_with("lock"))
-      file.content =
-          std::make_shared<std::string>(of_an_ended_process(*file.content, on_another_machine));
+    if (!path.ends_with("lock")) continue;
+    file.content =
+        std::make_shared<std::string>(with_lock_edited(far, *file.content, [&](std::string text) {
+          return of_an_ended_process(std::move(text), on_another_machine);
+        }));
   }
 }
 

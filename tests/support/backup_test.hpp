@@ -32,10 +32,7 @@ inline auto model_seeds(bool on_drive, int usual_count, int first = 0) {
 /// Backs up "data" into "backup". Both are local, unless a test moves the backup to a server.
 class BackupTest : public StageTest {
 protected:
-  BackupTest() {
-    fs::create_directory(data());
-    if (std::getenv("TRY_ENCRYPTED")) encrypt();
-  }
+  BackupTest() { fs::create_directory(data()); }
 
   /// The first backup will begin an encrypted one with "key.txt". Only restores get that too.
   void encrypt();

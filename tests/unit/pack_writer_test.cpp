@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "sync/backup/begun_packs.hpp"
+#include "tests/support/fixtures.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "transports/local/local_transport.hpp"
 
@@ -35,6 +37,16 @@ TEST(PackWriter, KeepsFewPacksUnderWayWhenTheyLandSlowly) {
   EXPECT_TRUE(writer.finish());
   EXPECT_EQ(landed, kPacks);
   EXPECT_LE(most_under_way, 16);
+}
+
+TEST(BegunPack, ANoteOfVersion1IsReadAndACutOneIsNot) {
+  const std::string note = test::fixture("progress-1.txt");
+  const auto begun = parse_progress(note);
+  ASSERT_TRUE(begun);
+  EXPECT_EQ(begun->pack.member.path, "large");
+  EXPECT_EQ(begun->partial.length, 32 * kMiB);
+  EXPECT_EQ(begun->pack.shape.plain_size(), 32 * kMiB + 512);
+  EXPECT_FALSE(parse_progress(note.substr(0, note.size() - 1)));
 }
 
 }  // namespace
