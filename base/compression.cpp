@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace stage {
 
@@ -33,7 +34,10 @@ double likely_gain(std::string_view bytes) {
 
 std::string framed(std::string_view bytes) {
   constexpr double kLeastGain = 0.04;
-  return at_level(likely_gain(bytes) < kLeastGain ? ZSTD_minCLevel() : ZSTD_CLEVEL_DEFAULT, bytes);
+  // In a short frame zstd has little to refer back to, so a closer search pays. At level 5 one core
+  // still fills a gigabit.
+  const int level = bytes.size() < kMiB ? 5 : ZSTD_CLEVEL_DEFAULT;
+  return at_level(likely_gain(bytes) < kLeastGain ? ZSTD_minCLevel() : level, bytes);
 }
 
 std::optional<FrameSizes> first_frame_in(std::string_view bytes) {

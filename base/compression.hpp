@@ -17,7 +17,7 @@ using ByteSink = std::function<Status(std::string_view)>;
 
 /// A small block in one step, at one of zstd's fastest levels.
 std::string squeezed(std::string_view bytes);
-/// The same to be kept: at zstd's usual level if a sample shows a gain, and else hardly at all.
+/// The same to be kept: at a usual level if a sample shows a gain, and else hardly at all.
 std::string framed(std::string_view bytes);
 /// The share of its size that compression saves, judged by a sample.
 double likely_gain(std::string_view bytes);

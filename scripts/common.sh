@@ -86,6 +86,12 @@ use_conda_tools() {
   done
 }
 
+# Debian's restic lacks the flags that make it fastest.
+use_newest_restic() {
+  conda_prefix "$root/build-tools/restic" restic
+  PATH=$root/build-tools/restic/bin:$PATH
+}
+
 # configure SOURCE BUILD [CMAKE_ARG...]
 configure() {
   local source=$1 build=$2

@@ -7,8 +7,10 @@
 namespace stage::backup {
 namespace {
 
-/// The most of the tar for one request, and so the most that waits in memory.
+/// The most of the tar for one request.
 constexpr std::uint64_t kLongestSpan = 32 * kMiB;
+/// Requested while an earlier one is still coming, so they may have to wait in memory.
+constexpr std::size_t kSpansAhead = 3;
 
 /// Frames of one part that are fetched together.
 struct Span {
@@ -118,7 +120,7 @@ private:
 
   /// So that the link does not rest between two spans.
   void read_ahead_if_due() {
-    if (has_ended_ || spans_.size() > 1 || requested_to_ >= end_) return;
+    if (has_ended_ || spans_.size() > kSpansAhead || requested_to_ >= end_) return;
     has_the_turn_ = has_the_turn_ || router_.take_turn_to_read_ahead(kLongestSpan);
     if (has_the_turn_) request_next();
   }

@@ -12,6 +12,10 @@ foreach(story shards move removal backup writers clocks second_copy restore)
 endforeach()
 
 add_test(NAME simulation.job COMMAND stage_simulation job 3 4)
+# Seeds from 1000 on encrypt the backup.
+foreach(story backup writers job)
+  add_test(NAME simulation.encrypted_${story} COMMAND stage_simulation ${story} 1000 1000)
+endforeach()
 if(NOT STAGE_SANITIZE)
   include(planted_bugs.cmake)
 endif()

@@ -33,10 +33,12 @@ std::uint64_t Download::unrequested() const {
 
 void Download::advance() {
   if (handles_.empty() && !ended_) {
-    return open_on(pipeline_.claim(std::min(unrequested(), kLaneShare / 4)));
+    open_on(pipeline_.claim(std::min(unrequested(), kLaneShare / 4)));
+    // Each answer waits behind a window of data, and a range may be over by then.
+    if (request_.length) open_more_lanes();
   }
   if (!opened_ || ended_) return;
-  open_more_lanes();
+  if (!may_be_mistaken()) open_more_lanes();
   while (unrequested() > 0 && in_flight_ < pipeline_.window()) {
     const auto index = freest_handle();
     if (!index) break;
@@ -64,14 +66,10 @@ void Download::open_on(Claim claim) {
 }
 
 void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
-  if (index > 0) {
-    // By now the name may lead to a newer file.
-    handles_[index].usable = entry && entry->stamp == opened_->stamp;
-    return;
-  }
+  if (entry) handles_[index].stamp = entry->stamp;
+  if (index > 0) return;
   if (!entry) return end(entry.error());
   if (entry->kind != Kind::file) return end(no_longer_a_file());
-  handles_[0].usable = true;
   if (pipeline_.extensions().helper && !request_.similar.empty())
     similar_ = Fd(local::open_noatime(request_.similar, O_NOFOLLOW | O_NONBLOCK));
   opened_ = *entry;
@@ -93,9 +91,17 @@ void Download::start_delivering(Entry opened) {
   sink_.on_open(request_.job, opened, delivered_to_);
 }
 
+// The stamp of a file that changed just now could be that of another version too.
+bool Download::may_be_mistaken() const {
+  return opened_->unsettled_ms > 0 && opened_->stamp != request_.seen.stamp;
+}
+
+// By the time of another OPEN, the name may lead to a newer file.
+bool Download::is_usable(std::size_t index) const {
+  return index == 0 || (handles_[index].stamp == opened_->stamp && !may_be_mistaken());
+}
+
 void Download::open_more_lanes() {
-  // The stamp of a file that changed just now could be that of another version too.
-  if (opened_->unsettled_ms > 0 && opened_->stamp != request_.seen.stamp) return;
   while (handles_.size() < pipeline_.lane_count() && unrequested() > handles_.size() * kLaneShare) {
     std::optional<LaneId> best;
     for (LaneId lane = 0; lane < pipeline_.lane_count(); ++lane) {
@@ -115,7 +121,7 @@ std::optional<std::size_t> Download::freest_handle() const {
     return pipeline_.busyness(handles_[i].claim.lane);
   };
   for (std::size_t i = 0; i < handles_.size(); ++i) {
-    if (!handles_[i].usable || (busyness(i).second >= most && unanswered_ > 0)) continue;
+    if (!is_usable(i) || (busyness(i).second >= most && unanswered_ > 0)) continue;
     if (!best || busyness(i) < busyness(*best)) best = i;
   }
   return best;

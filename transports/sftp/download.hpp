@@ -24,12 +24,14 @@ private:
   struct Handle {
     Claim claim;
     std::string id;
-    bool usable = false;
+    std::optional<Stamp> stamp;  ///< Once it is open.
   };
 
   void open_on(Claim claim);
   void on_opened(std::size_t index, const Result<Entry>& entry);
   void start_delivering(Entry opened);
+  [[nodiscard]] bool may_be_mistaken() const;
+  [[nodiscard]] bool is_usable(std::size_t index) const;
   void open_more_lanes();
   [[nodiscard]] std::optional<std::size_t> freest_handle() const;
   void read(std::size_t index, std::uint64_t offset, std::uint32_t size);

@@ -41,8 +41,8 @@ public:
       unrequested += download->unrequested();
     }
     std::erase_if(downloads_, [](const auto& download) { return download->ended(); });
-    // Files are opened a window ahead, so that their reads can start when there is room.
-    while (unrequested < pipeline_.window() &&
+    // The answers to a file's OPEN and FSTAT each wait behind a window of data.
+    while (unrequested < 3 * pipeline_.window() &&
            guessed_ + small_.bytes() + summaries_.bytes() < pipeline_.window() &&
            downloads_.size() < kMostDownloads && pipeline_.can_claim()) {
       if (!wrong_guesses_.empty()) {
