@@ -34,9 +34,9 @@ double likely_gain(std::string_view bytes) {
 
 std::string framed(std::string_view bytes) {
   constexpr double kLeastGain = 0.04;
-  // In a short frame zstd has little to refer back to, so a closer search pays. At level 5 one core
-  // still fills a gigabit.
-  const int level = bytes.size() < kMiB ? 5 : ZSTD_CLEVEL_DEFAULT;
+  // In a short frame zstd has little to refer back to, so a closer search pays. At level 6 one core
+  // about fills a gigabit.
+  const int level = bytes.size() < kMiB ? 6 : ZSTD_CLEVEL_DEFAULT;
   return at_level(likely_gain(bytes) < kLeastGain ? ZSTD_minCLevel() : level, bytes);
 }
 

@@ -20,7 +20,6 @@ struct OpenFolder {
   Place place;
   Transport* transport = nullptr;
   Resolved root;
-
   std::shared_ptr<backup::Keyring> keyring;
 
   /// As the one backup that the command is about.

@@ -115,7 +115,7 @@ public:
            to.root, options_, context.state(), reach, nullptr, known.standing.holdings},
           result_, report, context.interrupted);
     }();
-    is_encrypted_ = backup.place.is_encrypted();
+    keys_ = backup.place.keys();
     if (result_.standing)
       acquaintance.remember({.place = to.place.for_the_record(),
                              .source_account = from.transport->identity(),
@@ -128,14 +128,11 @@ public:
     return tally_.exit_code();
   }
 
-  void describe(Json& document) const override {
-    summary().describe(document);
-    document.flag("encrypted", is_encrypted_);
-  }
+  void describe(Json& document) const override { summary().describe(document); }
 
 private:
   [[nodiscard]] BackupSummary summary() const {
-    return {source_, destination_, options_, result_, tally_};
+    return {source_, destination_, options_, result_, tally_, keys_};
   }
 
   Status read_options(const Context& context) {
@@ -235,7 +232,7 @@ private:
   Place destination_;
   Tally tally_;
   backup::BackupResult result_;
-  bool is_encrypted_ = false;
+  std::shared_ptr<const backup::Keys> keys_;
 };
 
 }  // namespace

@@ -93,7 +93,9 @@ private:
     const Status removed = backup.place.remove_pin();
     if (!removed && !removed.is(ErrorKind::not_found))
       return removed.error().within("cannot forget it");
-    console.say(removed ? "This machine now accepts whatever is at " + backup.shown + '.'
+    console.say(removed ? "This machine now accepts whatever is at " + backup.shown +
+                              ". If that is nothing, the next backup there is in the clear, unless "
+                              "it has --encrypt."
                         : "This machine knew of no encrypted backup at " + backup.shown + '.');
     return {};
   }
@@ -112,7 +114,7 @@ private:
     context.console.result(
         fmt::format("The backup key is {}, and {}.", *public_key_,
                     keys->job.has_no_key_file ? "only the backup holds it" : "its file opens all"));
-    if (!ways.empty()) context.console.say("It is also opened by:");
+    if (!ways.empty()) context.console.say("These open it:");
     for (const auto& [name, way] : ways) context.console.result(names_.emplace_back(name));
     return {};
   }

@@ -6,11 +6,13 @@
 #include <array>
 
 #include "base/local_time.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/output/report.hpp"
 #include "cli/syntax/when.hpp"
 #include "places/lookup.hpp"
+#include "sync/copy/whole_files.hpp"
 #include "sync/inside/contents.hpp"
 #include "sync/scan/tree_listing.hpp"
 #include "sync/shards/shard_list.hpp"
@@ -99,18 +101,28 @@ private:
       entries_.emplace_back(*root.entry).name = place.name();
       return {};
     }
+    STAGE_TRY(list_folder(*transport, root.path, context));
+    const auto has = [this](std::string_view name) {
+      return std::ranges::count(entries_, name, &Entry::name) > 0;
+    };
+    const Change label = Change::inspect(join_path(root.path, backup::kRecipe));
+    // An encrypted backup has nothing under its own name.
+    if (has(backup::kOwnFolder) && apply_one(*transport, label, context.interrupted)) {
+      entries_.clear();
+      return list_inside(text, context);
+    }
+    if (context.console.is_watched() && (has(backup::kOwnFolder) || has(kShardList)))
+      context.console.note("to see the files that are packed here too, add --at now");
+    return {};
+  }
+
+  Status list_folder(Transport& transport, const std::string& path, Context& context) {
     Report report(context.console, tally_, false);
     const TreeListing listing{
         .recursive = recursive_,
         .on_start = [this] { entries_.clear(); },
         .on_entry = [this](Entry entry) { entries_.push_back(std::move(entry)); }};
-    STAGE_TRY(list_tree(*transport, root.path, listing, report, context.interrupted));
-    const auto marks_a_container = [](const Entry& entry) {
-      return entry.name == backup::kOwnFolder || entry.name == kShardList;
-    };
-    if (context.console.is_watched() && std::ranges::any_of(entries_, marks_a_container))
-      context.console.note("to see the files that are packed here too, add --at now");
-    return {};
+    return list_tree(transport, path, listing, report, context.interrupted);
   }
 
   [[nodiscard]] std::string line_for(const Entry& entry) const {

@@ -42,7 +42,9 @@ void say_what_was_packed(const backup::BackupResult& result, Console& console) {
 }
 
 std::string restore_line(const BackupSummary& run) {
-  return fmt::format("stage restore {} {}", run.destination.as_typed(), run.source.as_typed());
+  const bool takes_a_key = run.keys && !run.keys->job.has_no_key_file;
+  return fmt::format("stage restore {}{} {}", takes_a_key ? "--key KEY_FILE " : "",
+                     run.destination.as_typed(), run.source.as_typed());
 }
 
 void say_what_is_lost(const BackupSummary& run, Console& console) {
@@ -74,7 +76,9 @@ void raise_alarms(const BackupSummary& run, Console& console) {
   if (result.is_begun_anew)
     console.alarm(fmt::format("the backup {} had gone, with all that it held, and {} begun anew",
                               run.destination.shown(), run.options.dry_run ? "would be" : "was"));
-  if (result.holds_no_files && result.standing_loss == 0)
+  // An empty folder is the way to begin one for another machine.
+  const bool only_begins = run.options.encrypt && result.snapshot == 1U;
+  if (result.holds_no_files && result.standing_loss == 0 && !only_begins)
     console.alarm(run.source.shown() + " holds no files to save; is its disk mounted?");
   if (result.standing_loss == 0) return;
   console.standing_alarm(fmt::format("{} of {} was lost, and it still lacks {}; run {}, or if that "
@@ -119,6 +123,7 @@ void BackupSummary::describe(Json& document) const {
       .count("standing_loss", result.standing_loss)
       .flag("source_is_empty", result.holds_no_files)
       .flag("begun_anew", result.is_begun_anew)
+      .flag("encrypted", keys != nullptr)
       .array("packed_folders")
       .array("gone");
   for (const auto& [path, files] : result.packed_folders.read())

@@ -13,6 +13,8 @@ struct BackupSummary {
   const backup::BackupOptions& options;
   const backup::BackupResult& result;
   const Tally& tally;
+  /// Null unless the backup is encrypted.
+  std::shared_ptr<const backup::Keys> keys;
 
   void print(Console& console, bool finished) const;
   void describe(Json& document) const;

@@ -75,7 +75,7 @@ private:
     if (!input_.container) return list_plain_folder();
     STAGE_ASSIGN(const auto items,
                  list_contents(input_.place, *input_.container, {}, findings_, cancel_));
-    STAGE_TRY(input_.container->require_content("to bring it in", cancel_));
+    STAGE_TRY(input_.container->require_content("bringing it in", cancel_));
     for (const ArchivedItem& next : items.read()) add(next);
     return {};
   }

@@ -86,9 +86,6 @@ Status Output::take_lock(const Cancel& cancel) {
   const backup::Acquaintance known = acquaintance();
   STAGE_TRY(known.refuse_if_hidden(run.to));
   if (known.was_written() || last_snapshot_ > 0) STAGE_TRY(backup::refuse_missing_disk(run.to));
-  if (known.was_written() && !run.to.entry)
-    log_.warning(fmt::format("the backup {} has gone, with all that it held, and is begun anew",
-                             request_.backup.shown));
   STAGE_TRY(backup::refuse_misplaced(run, cancel));
   auto held = std::make_unique<HeldLock>(run.destination, log_);
   const Ticker interruptions(kCancelPoll,
@@ -96,6 +93,9 @@ Status Output::take_lock(const Cancel& cancel) {
   Resolved root = run.to;
   if (run.options.encrypt) STAGE_TRY(begin_encrypted(run, held->lock, root, *held, cancel));
   STAGE_TRY(unlock_to_write(run, root, *held, cancel));
+  if (known.was_written() && !run.to.entry)
+    log_.warning(fmt::format("the backup {} has gone, with all that it held, and is begun anew",
+                             request_.backup.shown));
   if (!root.entry) STAGE_TRY(make_backup_folder(run, held->lock, root, cancel));
   STAGE_TRY(held->lock.acquire(root));
   lock_ = std::move(held);

@@ -145,7 +145,7 @@ Status read_contained(Transport& place, const Container& container,
   container.vault->insist_on_given_key();
   return backup::read_backup(
       container.as_backup(),
-      {.depth = backup::Depth::all_snapshots, .reads_content_for = "to read a file"}, observer,
+      {.depth = backup::Depth::all_snapshots, .reads_content_for = "reading a file"}, observer,
       cancel, [&](const backup::Reading& reading) { return file.read_from_backup(reading, at); });
 }
 

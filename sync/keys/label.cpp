@@ -21,31 +21,40 @@ constexpr std::string_view kRecipeText = R"recipe(
 # Never change or delete anything in .stage by hand.
 #
 # Without stage, this very file is a script that recovers one file with age, zstd and tar.
-# In the folder above .stage, run:
 #
-#     sh .stage/ENCRYPTED.txt KEY path/of/the/file > recovered
+#     sh FOLDER/.stage/ENCRYPTED.txt KEY path/of/the/file > recovered
 #
 # Without the path, it lists the files. KEY is the file with the line AGE-SECRET-KEY-1...
 # If you have a passphrase or were let in as NAME, first get that file by one of:
 #
-#     age -d .stage/keys/passphrase.age > KEY
-#     age -d -i YOUR_OWN_KEY .stage/keys/NAME.age > KEY
+#     age -d FOLDER/.stage/keys/passphrase.age > KEY
+#     age -d -i YOUR_OWN_KEY FOLDER/.stage/keys/NAME.age > KEY
 #
 # Whoever can write to this folder can change this script, so read it before you run it.
-key=${1:?name the file with the key}
-open() { for part in "$@"; do [ ! -e "$part" ] || age -d -i "$key" "$part"; done | zstdcat; }
+key=${1:?name the file with the key} here=$(dirname "$0") manifests=
+fail() { echo "$1" >&2; exit 1; }
+open() { for part; do [ ! -e "$here/$part" ] || age -d -i "$key" "$here/$part"; done | zstdcat; }
+for name in $(ls "$here/snapshots" "$here/spare" | grep '^[0-9]*\.zst\.age$' | sort -u); do
+  for manifest in "snapshots/$name" "spare/$name" ""; do
+    age -d -i "$key" "$here/${manifest:?neither file of $name opens}" > /dev/null && break
+  done
+  manifests="$manifests $manifest"
+done
 if [ $# = 1 ]; then
-  open .stage/snapshots/*.age | awk -F'\t' '$1 == "f" { print $2 }' | sort -u
+  open $manifests | awk -F'\t' '$1 == "f" { print $2 }' | sort -u
   exit
 fi
-set -- $(open .stage/snapshots/*.age | file=$2 awk -F'\t' '
+set -- $(open $manifests | file=$2 awk -F'\t' '
   BEGIN { name = ENVIRON["file"]; gsub(/\\/, "&&", name)
           gsub(/\t/, "\\t", name); gsub(/\r/, "\\r", name); gsub(/\n/, "\\n", name) }
   $1 == "f" && $2 == name "" && $8 >= first { first = $8; found = $3 " " $10 }
   END { gsub(/:/, " ", found); print found }')
-pack=.stage/packs/${3:?the backup has no such file, or the key is wrong}
-open "$pack".part* "$pack".tar.* | tail -c "+$(($4 + 1))" | head -c "$1"
-# A pack is a tar, so this unpacks all that it holds:  open "$pack".part* "$pack".tar.* | tar -x
+[ "$2" = pack ] || fail "the backup has no such file"
+# The parts of a pack together are a tar, so  open $parts | tar -x  unpacks all that it holds.
+parts=$(cd "$here" && echo "packs/$3".part* "packs/$3".tar.*)
+exec 3>&1
+size=$(open $parts | tail -c "+$(($4 + 1))" | head -c "$1" | tee -a /dev/fd/3 | wc -c)
+[ "$size" -eq "$1" ] || fail "that is not the whole file, as its pack is lost or damaged"
 )recipe";
 
 std::string row_of(const Label& label) {

@@ -73,9 +73,10 @@ Result<Label> label_from_memory(const Unlocker& at, const std::optional<Pin>& pi
 
 }  // namespace
 
-Error not_as_pinned(const std::string& what_it_sees) {
-  return {ErrorKind::guard, what_it_sees,
-          "nothing was read or written; if you know why, stage key forget BACKUP accepts it"};
+Error not_as_pinned(const std::string& backup, std::string_view how) {
+  return {
+      ErrorKind::guard, fmt::format("{} {}", backup, how),
+      "nothing was read or written; if you know why, stage key forget " + backup + " accepts it"};
 }
 
 Result<Keys> Unlocker::unlock(const std::optional<Pin>& pin, bool insists) const {
@@ -86,7 +87,7 @@ Result<Keys> Unlocker::unlock(const std::optional<Pin>& pin, bool insists) const
   const std::optional<GivenKey>& given = keyring.given();
   // A backup key may serve many backups, but a job key names the very one that is meant.
   if (pin && pin->backup_id != label->id && !(given && given->job && label->fits(*given->job)))
-    return not_as_pinned(shown + " is another encrypted backup than this machine saw there before");
+    return not_as_pinned(shown, "is another encrypted backup than this machine saw there before");
   STAGE_ASSIGN(std::optional<Keys> keys, try_given(*this, *label));
   if (keys) return std::move(*keys);
   if (given && insists) return wrong_key(*this);

@@ -20,6 +20,6 @@ struct Unlocker {
 };
 
 /// For a place where this machine has seen an encrypted backup, and now sees something else.
-Error not_as_pinned(const std::string& what_it_sees);
+Error not_as_pinned(const std::string& backup, std::string_view how);
 
 }  // namespace stage::backup

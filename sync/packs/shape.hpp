@@ -15,7 +15,7 @@ constexpr std::string_view kIndexSuffix = ".index.zst";
 constexpr std::string_view kAgeSuffix = ".age";
 
 /// To read one small file costs this much of its pack.
-constexpr std::uint32_t kSharedFrameSize = 128 * kKiB;
+constexpr std::uint32_t kSharedFrameSize = 64 * kKiB;
 /// Bounds what a crafted pack can make a reader hold.
 constexpr std::uint32_t kLargestFrame = 16 * kMiB;
 

@@ -42,7 +42,7 @@ private:
     STAGE_ASSIGN(auto root, store_.place.resolve({request_.backup.root}, stop_));
     STAGE_ASSIGN(store_.root, std::move(root[0]));
     STAGE_TRY(store_.place.unlock(stop_));
-    STAGE_TRY(store_.place.require_content("to confirm that files are saved", stop_));
+    STAGE_TRY(store_.place.require_content("confirming that files are saved", stop_));
     writer_.emplace(store_, lock_, observer_);
     // So that no prune takes what has been confirmed.
     if (!request_.dry_run) STAGE_TRY(lock_.acquire(store_.root));

@@ -108,7 +108,9 @@ Status check_key_files(const Store& store, Observer& observer, const Cancel& can
   STAGE_ASSIGN(const auto ways, read_ways_in(store.place.place(), store.root.path, cancel));
   for (const auto& [name, way] : ways) {
     if (way.copies[0] && way.copies[1] && way.copies[0] != way.copies[1])
-      report(files_of_way(name)[0], "it differs from its spare", "stage key add writes both again");
+      report(files_of_way(name)[0], "it differs from its spare",
+             name == kPassphraseName ? "set it again with stage key add"
+                                     : "remove that key with stage key, and add it again");
   }
   STAGE_ASSIGN(const KeyFiles label, label_files(store));
   for (const auto& [path, bytes] : label) {

@@ -29,7 +29,7 @@ Status load_to_read(Store& store, const BackupFolder& backup, const ReadingOptio
                     const Endpoints& ends) {
   STAGE_TRY(store.load(options.depth, ends.cancel));
   STAGE_TRY(require_backup(store, backup.shown));
-  if (!options.reads_content_for.empty())
+  if (!options.reads_content_for.empty() && !store.inventory.packs.empty())
     STAGE_TRY(store.place.require_content(options.reads_content_for, ends.cancel));
   if (options.is_strict) {
     for (const auto& [serial, flaw] : std::exchange(store.flaws, {}))

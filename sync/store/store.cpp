@@ -145,8 +145,9 @@ Status refuse_a_rollback(const Store& store, const std::optional<Pin>& seen) {
   if (is_known && (newest < seen->serial || (lineage.contains(seen->serial) &&
                                              lineage.at(seen->serial) != seen->manifest_id)))
     return not_as_pinned(
-        fmt::format("{} was rolled back or damaged: it lacks {} as this machine has seen it",
-                    store.place.shown(), store.table(manifest_path(seen->serial))));
+        store.place.shown(),
+        fmt::format("was rolled back or damaged: it lacks {} as this machine has seen it",
+                    store.table(manifest_path(seen->serial))));
   if (newest > (is_known ? seen->serial : 0)) (void)store.place.set_pin(lineage);
   return {};
 }

@@ -91,7 +91,7 @@ Result<Spool<ArchivedItem>> SummedFiles::list(Observer& observer, const Cancel& 
   Spool<ArchivedItem> files;
   if (container) {
     STAGE_ASSIGN(const auto items, list_contents(place, *container, at, observer, cancel));
-    STAGE_TRY(container->require_content("to take sums", cancel));
+    STAGE_TRY(container->require_content("summing its files", cancel));
     for (const ArchivedItem& next : items.read()) {
       if (next.item.kind != Kind::folder && !excluded.covers(next.item.path, false))
         files.add(next);

@@ -38,7 +38,7 @@ Status require_encrypted(const BackupFolder& backup, const Cancel& cancel) {
 Status add_way_in(const BackupFolder& backup, const std::string& name,
                   const std::optional<age::Recipient>& colleague, Observer& observer,
                   const Cancel& cancel) {
-  STAGE_TRY(backup.place.require_content("to add a key", cancel));
+  STAGE_TRY(backup.place.require_content("adding a key", cancel));
   const auto keys = backup.place.keys();
   std::string bytes;
   if (colleague) {
@@ -59,7 +59,7 @@ Status add_way_in(const BackupFolder& backup, const std::string& name,
 
 Status remove_way_in(const BackupFolder& backup, const std::string& name, Observer& observer,
                      const Cancel& cancel) {
-  STAGE_TRY(backup.place.require_content("to remove a key", cancel));
+  STAGE_TRY(backup.place.require_content("removing a key", cancel));
   return change_keys(
       backup, observer, cancel, [&](const Store& store, const auto& names) -> Status {
         if (!names.contains(name))

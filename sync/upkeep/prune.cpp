@@ -154,7 +154,7 @@ private:
     garbage_ = garbage_in(store_);
     const auto is_needed = [this](PackId id) { return garbage_.needed_of_packs.contains(id); };
     if (std::ranges::none_of(leavings_.packs, is_needed)) return {};
-    return store_.place.require_content("to erase that from a pack with other files", cancel_);
+    return store_.place.require_content("erasing a packed file", cancel_);
   }
 
   void add_manifests_to_garbage(

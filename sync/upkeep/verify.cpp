@@ -74,7 +74,7 @@ Status verify(const SyncRequest& request, Observer& observer, const Cancel& canc
     const Resolved& root = from ? *from : *to;
     const BackupFolder backup(from ? request.source : request.destination, root,
                               printable(root.path), request.state.keyring);
-    STAGE_TRY(read_backup(backup, {.reads_content_for = "to verify it"}, observer, cancel,
+    STAGE_TRY(read_backup(backup, {.reads_content_for = "verifying"}, observer, cancel,
                           [&](const Reading& reading) {
                             return verify_with(reading.store, request, mapping, from.has_value(),
                                                reading.ends.observer, cancel);

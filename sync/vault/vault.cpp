@@ -65,10 +65,11 @@ Status Vault::unlock(bool looks_encrypted, const Cancel& cancel) const {
     return Error{ErrorKind::guard,
                  shown() + " was an encrypted backup, which has gone or was replaced",
                  "nothing was read or written; backup --encrypt begins it anew, and stage key "
-                 "forget BACKUP accepts what is there"};
+                 "forget " +
+                     shown() + " lets a plain one be there"};
   if (!looks_encrypted && known_->insists && keyring().given())
     return usage_error(shown() + " is not an encrypted backup",
-                       "leave out --key, or add --encrypt to begin one");
+                       "leave out --key; only --encrypt begins one, in a new folder");
   if (!looks_encrypted) return {};
   const Unlocker unlocker{next_, known_->root, shown(), keyring(), cancel};
   STAGE_ASSIGN(Keys found, unlocker.unlock(seen, known_->insists));

@@ -23,10 +23,11 @@ protected:
     return all;
   }
 
+  Launch recipe_for(const std::string& path) const {
+    return program({"sh", stored(".stage/ENCRYPTED.txt"), "key.txt", path});
+  }
   std::string by_the_recipe(const std::string& path) const {
-    Launch launch = program({"sh", ".stage/ENCRYPTED.txt", local("key.txt"), path});
-    launch.directory = stored();
-    return run_or_throw(launch);
+    return run_or_throw(recipe_for(path));
   }
 
   void keep_a_copy(const std::string& name) const {
@@ -303,6 +304,45 @@ TEST_F(Encrypted, ASecondCopyOpensWithTheSameKeys) {
   remove_tree(local("copy"));
   EXPECT_TRUE(exits(4, stage({"backup", "data", "copy"})));
   EXPECT_TRUE(exits(0, stage({"push", "backup/", "copy"})));
+}
+
+TEST_F(Encrypted, TheRecipeReadsASpareAndFailsRatherThanGiveLess) {
+  for (const char* content : {"old", "newer"}) {
+    write_file(data("note"), content);
+    ASSERT_TRUE(exits(0, backup()));
+  }
+  const fs::path newest = files_ending(stored(".stage/snapshots"), ".age").back();
+  write_file(newest, read_file(newest) + 'x');
+  EXPECT_EQ(by_the_recipe("note"), "newer");
+  fs::remove(newest);
+  EXPECT_EQ(by_the_recipe("note"), "newer");
+  EXPECT_TRUE(exits(1, run(recipe_for("absent"))));
+
+  for (const fs::path& pack : files_ending(stored(), ".tar.zst.age"))
+    fs::resize_file(pack, fs::file_size(pack) - 10);
+  EXPECT_TRUE(exits(1, run(recipe_for("note"))));
+  write_file(stored(".stage/spare") / newest.filename(), "");
+  const Outcome blind = run(recipe_for("note"));
+  EXPECT_NE(blind.exit_code, 0);
+  EXPECT_TRUE(mentions(blind.err, "neither file"));
+}
+
+TEST_F(Encrypted, LsShowsWhatItHolds) {
+  write_file(data("telltale"), "x");
+  ASSERT_TRUE(exits(0, backup()));
+  EXPECT_TRUE(mentions(stage({"ls", "backup"}).out, "telltale\n"));
+}
+
+TEST_F(Encrypted, ExecNeedsTheBackupKeyOnlyToResume) {
+  fs::create_directory(local("empty"));
+  ASSERT_TRUE(exits(0, stage({"backup", "--encrypt", "--key", "key.txt", "empty", "out"})));
+  const Arguments job{"exec", "--out", "out", "--", "sh", "-c", "echo ran | tee $STAGE_OUT/log"};
+  EXPECT_TRUE(exits(0, stage(job)));
+  const Outcome second = stage(job);
+  EXPECT_TRUE(exits(2, second));
+  EXPECT_EQ(second.out, "");
+  remove_tree(local("out"));
+  EXPECT_FALSE(mentions(stage(job).err, "is begun anew"));
 }
 
 TEST_F(Encrypted, ExecSavesToItAndResumesFromIt) {

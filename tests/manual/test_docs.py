@@ -289,6 +289,42 @@ class OtherPages(DocsCase):
         self.assertIn("--array=", (self.tools / "sbatch.calls").read_text())
 
 
+class Encryption(DocsCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.link_tools("age", "age-keygen", "awk", "dirname", "grep", "head", "ls", "mkdir", "sort",
+                        "tail", "tee", "wc", "zstdcat")
+
+    def begin(self, place: str) -> None:
+        self.follow(f"age-keygen -o key.txt; stage backup --encrypt --key key.txt results {place}")
+
+    @follows("encryption.md")
+    def test_the_three_commands(self) -> None:
+        self.follow()
+        self.assertEqual([name for name in self.browser.tree("Backups/results")
+                          if not name.startswith(".stage/")], [])
+
+    @follows("encryption.md", "From laptop to cluster")
+    def test_from_laptop_to_cluster(self) -> None:
+        self.follow("age-keygen -o key.txt")
+        self.assertNotIn("mounted", self.follow())
+        self.follow("stage restore --key key.txt drive:Backups/results back")
+        self.assert_files(self.tree("back"), FILES)
+
+    @follows("encryption.md", "Letting a colleague in")
+    def test_a_colleague(self) -> None:
+        self.begin("drive:Backups/results")
+        self.follow("age-keygen | age-keygen -y > ana.pub")
+        self.assertIn("\nana\n", self.follow())
+
+    @follows("encryption.md", "Without `stage`")
+    def test_without_stage(self) -> None:
+        self.write("results", {"checkpoints/last.pt": b"weights"})
+        self.begin("results-backup")
+        self.follow()
+        self.assertEqual((self.work / "last.pt").read_bytes(), b"weights")
+
+
 class Text(JobCase):
     def test_every_section_with_commands_is_followed(self) -> None:
         self.assertEqual(FOLLOWED, {(page, heading) for page in PAGES
