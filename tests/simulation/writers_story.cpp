@@ -17,20 +17,22 @@ public:
     Contents everything = live_and_lost(first);
 
     const World::Saved changed = world_.save();
-    for (const bool it_prunes : {true, false}) {
+    for (const Intruder intruder : {Intruder::only_locks, Intruder::prunes, Intruder::backs_up}) {
       world_.go_back_to(changed);
       bool lost_its_lock = false;
       world_.meanwhile = [&] {
         lost_its_lock = world_.far.contains("/backup/.stage/lock") &&
                         !world_.far.contains("/backup/" + backup::manifest_path(2) +
                                              (encrypts() ? ".age" : ""));
-        it_prunes ? prune_from_elsewhere() : back_up_from_elsewhere();
+        if (intruder == Intruder::only_locks) world_.far.erase("/backup/.stage/lock");
+        if (intruder == Intruder::prunes) prune_from_elsewhere();
+        if (intruder == Intruder::backs_up) back_up_from_elsewhere();
       };
       at_every_step(back_up, [&](const Status& status, Fault /*fault*/) {
         // After the other backup it may find nothing left to do.
-        require(!status || !lost_its_lock || !it_prunes,
+        require(!status || !lost_its_lock || intruder == Intruder::backs_up,
                 "a run that has lost its lock does not commit");
-        check(status, back_up, everything);
+        if (intruder != Intruder::only_locks) check(status, back_up, everything);
       });
     }
     const Work prune = pruning({.last = 1});
@@ -43,6 +45,8 @@ public:
   }
 
 private:
+  enum class Intruder : std::uint8_t { only_locks, prunes, backs_up };
+
   /// The writer moves a file to versions, rewrites a pack, and replaces every manifest.
   void read_beside_a_writer(const Contents& earlier) {
     write(world_.near, "/data/edited", noise(40));
