@@ -157,8 +157,9 @@ def room(lab: Lab) -> None:
     theirs = size_of(lab.work / "restic")
     print(f"{headers}: {size_of(headers) / 10**6:.1f} MB; restic: {theirs / 10**6:.1f} MB")
     subprocess.run(["age-keygen", "-o", lab.work / "key.txt"], check=True, capture_output=True)
-    for name, flags in {"default": [], "packed": ["--pack", "always"],
-                        "encrypted": ["--encrypt", "--key", str(lab.work / "key.txt")]}.items():
+    ways: dict[str, list[str]] = {
+        "plain": [], "encrypted": ["--encrypt", "--key", str(lab.work / "key.txt")]}
+    for name, flags in ways.items():
         lab.time("backup", *flags, headers, lab.work / name)
         ours = size_of(lab.work / name)
         print(f"{name}: {ours / 10**6:.1f} MB, {ours / theirs:.2f} times restic's", flush=True)

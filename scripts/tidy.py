@@ -3,8 +3,8 @@
 usage: tidy.py CLANG_TIDY BUILD_FOLDER FILE...
 
 Nearly all of clang-tidy's time goes into library headers, again for every file. So files that are
-compiled alike are first checked as one text. Only a batch that fails, through a finding or because
-two files use one private name, is checked file by file, and that verdict is the one that counts.
+compiled alike are first checked as one text. A batch that fails, through a finding or because
+two files use one private name, is halved, down to single files, whose verdict is the one that counts.
 """
 
 import json
@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-BATCH_SIZE = 24
+BATCH_SIZE = 100
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 
 Flags = tuple[str, ...]
@@ -62,9 +62,19 @@ def findings(program: str, *arguments: str) -> str:
     return result.stdout + result.stderr or f"{shlex.join(command)} exited {result.returncode}\n"
 
 
-def passes_as_one(program: str, batch: Batch) -> bool:
+def check(program: str, build: str, batch: Batch) -> list[str]:
+    """A report for each file that has findings."""
     if len(batch.files) == 1:
-        return False
+        return list(filter(None, [findings(program, "-p", build, str(batch.files[0]))]))
+    if passes_as_one(program, batch):
+        return []
+    print(f"halving {len(batch.files)} files from {batch.files[0].name} on", flush=True)
+    middle = len(batch.files) // 2
+    return [report for half in (batch.files[:middle], batch.files[middle:])
+            for report in check(program, build, Batch(batch.flags, half))]
+
+
+def passes_as_one(program: str, batch: Batch) -> bool:
     with tempfile.NamedTemporaryFile(suffix=".cpp") as joined:
         joined.write(b"\n".join(file.read_bytes() for file in batch.files))
         joined.flush()
@@ -72,15 +82,14 @@ def passes_as_one(program: str, batch: Batch) -> bool:
 
 
 def main(program: str, build: str, *names: str) -> int:
-    work = list(batches([Path(name).resolve() for name in names], Path(build)))
+    work = sorted(batches([Path(name).resolve() for name in names], Path(build)),
+                  key=lambda batch: -len(batch.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = pool.map(lambda batch: passes_as_one(program, batch), work)
-        alone = [file for batch, ok in zip(work, passed) if not ok for file in batch.files]
-        reports = list(pool.map(lambda file: findings(program, "-p", build, str(file)), alone))
+        reports = [report for some in pool.map(lambda batch: check(program, build, batch), work)
+                   for report in some]
     print("".join(reports), end="")
-    failed = sum(map(bool, reports))
-    print(f"{len(names)} files, {len(alone)} checked alone, {failed} with findings")
-    return 1 if failed else 0
+    print(f"{len(names)} files, {len(reports)} with findings")
+    return 1 if reports else 0
 
 
 if __name__ == "__main__":

@@ -9,7 +9,9 @@ find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
 add_subdirectory(drive)
 add_subdirectory(fuzz)
-add_subdirectory(simulation)
+if(STAGE_SIMULATION)
+  add_subdirectory(simulation)
+endif()
 
 # These run inside or beside the system's sshd, which has no sanitizer runtime.
 add_library(stage_test_account MODULE support/tools/account.cpp)

@@ -51,11 +51,10 @@ std::vector<Sending*> left_to_send(std::vector<Sending>& batch) {
 
 /// Says whether all fitted.
 Result<bool> try_sending(BackupRun& run, std::vector<Sending*> uploads, bool last_try) {
-  const auto named = std::ranges::stable_partition(uploads, &Sending::is_hidden);
-  STAGE_ASSIGN(const bool hidden_fit,
-               send_in_lone_packs(run, {uploads.begin(), named.begin()}, last_try));
-  STAGE_ASSIGN(const bool named_fit,
-               send_under_own_names(run, {named.begin(), named.end()}, last_try));
+  const auto named =
+      std::stable_partition(uploads.begin(), uploads.end(), std::mem_fn(&Sending::is_hidden));
+  STAGE_ASSIGN(const bool hidden_fit, send_in_lone_packs(run, {uploads.begin(), named}, last_try));
+  STAGE_ASSIGN(const bool named_fit, send_under_own_names(run, {named, uploads.end()}, last_try));
   return hidden_fit && named_fit;
 }
 

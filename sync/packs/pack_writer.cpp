@@ -44,8 +44,7 @@ void PackWriter::open(std::string stem, std::uint64_t likely_size, std::uint16_t
   unsent_target_->size = likely_size;
   mode_ = unsent_target_->mode &= widest_mode;
 
-  if (form.is_compressed && !form.is_compressed_there)
-    encoder_.emplace(PartEncoder::start(form, kSharedFrameSize));
+  encoder_.reset();
   tar_ = open_tar([this](std::string_view bytes) {
     // With no pack open, this is the padding of one that is being thrown away.
     if (!tar_) return false;
@@ -81,7 +80,9 @@ void PackWriter::borrow_data(Borrowed data) {
 }
 
 void PackWriter::push(Piece::Then then) {
-  if (encoder_ && then == Piece::Then::more) {
+  const PackForm& form = style_.form;
+  if (form.is_compressed && !form.is_compressed_there && then == Piece::Then::more) {
+    if (!encoder_) encoder_.emplace(PartEncoder::start(form, frame_size_for(buffer_)));
     auto stored = *encoder_ ? (*encoder_)->add(buffer_, !is_open()) : encoder_->error();
     buffer_ = stored ? std::move(*stored) : "";
     if (!stored) encoder_.emplace(stored.error());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/base64.hpp"
+#include "base/compression.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 
@@ -33,6 +34,11 @@ std::optional<PackPart> parse_part(std::string_view field) {
 }
 
 }  // namespace
+
+// Text shrinks more in longer frames, which then cost little more to fetch.
+std::uint32_t frame_size_for(std::string_view start) {
+  return likely_gain(start) < 0.5 ? kSharedFrameSize : 8 * kSharedFrameSize;
+}
 
 std::string PackForm::tar_suffix() const {
   return std::string(is_compressed ? kCompressedTarSuffix : kTarSuffix) +=

@@ -14,8 +14,10 @@ constexpr std::string_view kCompressedTarSuffix = ".tar.zst";
 constexpr std::string_view kIndexSuffix = ".index.zst";
 constexpr std::string_view kAgeSuffix = ".age";
 
-/// To read one small file costs this much of its pack.
+/// To read one small file costs about this much of its pack.
 constexpr std::uint32_t kSharedFrameSize = 64 * kKiB;
+/// For a pack of many files whose tar starts like this.
+std::uint32_t frame_size_for(std::string_view start);
 /// Bounds what a crafted pack can make a reader hold.
 constexpr std::uint32_t kLargestFrame = 16 * kMiB;
 

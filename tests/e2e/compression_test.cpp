@@ -33,12 +33,22 @@ TEST_F(Compression, TextShrinksAndNoiseDoesNotGrow) {
 }
 
 TEST_F(Compression, ADamagedFrameCostsOnlyTheFilesInIt) {
-  for (int file = 10; file < 50; ++file) write_file(data(std::to_string(file)), table(2000, file));
+  for (int file = 10; file < 50; ++file)
+    write_file(data(std::to_string(file)), random_bytes(40 * kib, file));
   ASSERT_TRUE(exits(0, backup({"--pack", "always"})));
   corrupt(files_ending(stored(".stage/packs"), ".tar.zst").at(0), 0);
   const Report report = restore();
   EXPECT_EQ(report.problems("failed"), (Names{"10", "11"}));
   EXPECT_EQ(files_in(out()).size(), 38U);
+}
+
+TEST_F(Compression, OneFileOutOfAPackOfTextCostsLittleTraffic) {
+  Relay& relay = keep_backup_on_server({.relayed = true}).relay();
+  for (int file = 1; file <= 200; ++file) write_file(data(std::to_string(file)), table(3000, file));
+  ASSERT_TRUE(exits(0, backup({"--pack", "always"})));
+  const std::int64_t before = relay.bytes_down();
+  EXPECT_TRUE(stage({"cat", "cluster:backup", "33"}).out == table(3000, 33));
+  EXPECT_LT(relay.bytes_down() - before, 256 * kib);
 }
 
 TEST_F(Compression, AReplacedFileIsCompressedIfASampleShrinks) {

@@ -57,9 +57,10 @@ private:
     const auto [path, offset] = archived(store, saved, saved.digest).locations.at(0);
     const auto shape = store.place.shape_of(saved.stored.pack);
     // In a compressed pack, the frame that has its middle is lost.
-    const std::size_t frame = (offset + saved.stamp.size / 2) / backup::kSharedFrameSize;
+    const std::uint64_t middle = offset + saved.stamp.size / 2;
+    const backup::PackPart* part = shape ? shape->parts.data() : nullptr;
     rot(world_.far, path,
-        shape ? shape->parts[0].start.size() + shape->parts[0].start_of_frame(frame) : offset);
+        shape ? part->start.size() + part->start_of_frame(middle / part->frame_size) : offset);
   }
 
   Work removing() {
