@@ -27,7 +27,7 @@ Result<DiskNames> DiskNames::of(Transport& place, const std::string& folder,
   }
   for (const auto& writing : writings) writing.wait();
 
-  enum Look { plain, colon, not_utf8, upper_case, other_form, with_a_dot, count };
+  enum Glance { plain, colon, not_utf8, upper_case, other_form, with_a_dot, count };
   std::array<bool, count> is_there{};
   const std::vector<Change> looks{Change::inspect(made[0]),
                                   Change::inspect(made[2]),
