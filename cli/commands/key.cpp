@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/output/report.hpp"
+#include "cli/syntax/actions.hpp"
 #include "places/lookup.hpp"
 #include "sync/upkeep/key_changes.hpp"
 
@@ -55,11 +55,7 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     const std::string& action = operands[0];
-    const std::vector<std::string> actions = syntax().operands.actions;
-    if (std::ranges::count(actions, action) == 0)
-      return usage_error(
-          "key has no action " + printable(action),
-          suggestion(action, actions, "there are list, add, remove, job and forget"));
+    STAGE_TRY(require_action(syntax(), action));
     const std::span<const std::string> rest = std::span(operands).subspan(2);
     const std::size_t most = action == "add" ? 2 : action == "remove" ? 1 : 0;
     if (rest.size() > most || (rest.empty() && most > 0))

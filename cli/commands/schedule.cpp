@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "base/machine.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/context.hpp"
 #include "cli/jobs/definition.hpp"
 #include "cli/jobs/job_output.hpp"
 #include "cli/jobs/vetting.hpp"
 #include "cli/output/columns.hpp"
+#include "cli/syntax/actions.hpp"
 #include "jobs/files.hpp"
 #include "jobs/standing.hpp"
 #include "sync/state/locks.hpp"
@@ -80,10 +80,7 @@ public:
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     zones_differ_ = jobs::use_machine_time_zone();
     const std::string action = operands.empty() ? "list" : operands[0];
-    const std::vector<std::string> actions = syntax().operands.actions;
-    if (std::find(actions.begin(), actions.end(), action) == actions.end())
-      return usage_error("schedule has no action " + printable(action),
-                         suggestion(action, actions, "there are add, list, show and remove"));
+    STAGE_TRY(require_action(syntax(), action));
     if (action != "list" && operands.size() < 2)
       return usage_error("schedule " + action + " needs the job's name",
                          "see stage schedule --help");

@@ -53,9 +53,13 @@ std::string PackForm::index_suffix() const {
   return std::string(kIndexSuffix) += recipient ? kAgeSuffix : "";
 }
 
-bool is_a_compressed_pack(std::string_view path) {
+std::string_view without_age_suffix(std::string_view path) {
   if (path.ends_with(kAgeSuffix)) path.remove_suffix(kAgeSuffix.size());
-  return path.ends_with(kCompressedTarSuffix);
+  return path;
+}
+
+bool is_a_compressed_pack(std::string_view path) {
+  return without_age_suffix(path).ends_with(kCompressedTarSuffix);
 }
 
 std::optional<std::size_t> part_number_in(std::string_view name) {

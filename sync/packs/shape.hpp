@@ -35,6 +35,7 @@ struct PackForm {
   [[nodiscard]] std::string index_suffix() const;
 };
 
+std::string_view without_age_suffix(std::string_view path);
 bool is_a_compressed_pack(std::string_view path);
 /// Empty unless `name` is that of a part before the last.
 std::optional<std::size_t> part_number_in(std::string_view name);

@@ -17,8 +17,8 @@ bool is_own_name(std::string_view path) {
     return name_of(parent_of(path)) == backup::kOwnFolder && name.starts_with(name_of(start));
   };
   return writer_of_temporary(name) || name == "lock" || name.ends_with(".lock") ||
-         name == kShardList || name == kShardsUnfinished || name.ends_with(backup::kIndexSuffix) ||
-         name.ends_with(std::string(backup::kIndexSuffix) += backup::kAgeSuffix) ||
+         name == kShardList || name == kShardsUnfinished ||
+         backup::without_age_suffix(name).ends_with(backup::kIndexSuffix) ||
          path.ends_with(backup::kRecipe) || path.ends_with(backup::kSecondLabel) ||
          is_mark(backup::kUnfinished) || is_mark(backup::kCopying) || is_mark(backup::kVisited) ||
          parent_of(path).ends_with(backup::kDamaged);

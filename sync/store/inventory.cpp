@@ -20,10 +20,6 @@ std::optional<std::uint32_t> first_number_in(std::string_view name) {
   return parse_integer<std::uint32_t>(name.substr(0, name.find_first_not_of(kDigits)));
 }
 
-std::string_view unsealed(std::string_view path) {
-  return path.substr(0, path.size() - (path.ends_with(kAgeSuffix) ? kAgeSuffix.size() : 0));
-}
-
 /// Files under names that we never give are someone else's, and are left out.
 class Stocktaker {
 public:
@@ -64,7 +60,7 @@ private:
     const std::uint32_t number = first_number_in(entry.name).value_or(0);
     if (entry.kind == Kind::folder) {
       stock_.folders.emplace(path, std::move(entry));
-    } else if (unsealed(path) == unfinished_path(number) || path == kUnfinished) {
+    } else if (without_age_suffix(path) == unfinished_path(number) || path == kUnfinished) {
       stock_.unfinished.emplace(number, path);
     } else if (path == fmt::format("{}{}", kCopying, number)) {
       stock_.copying_after = number;
@@ -76,7 +72,7 @@ private:
   void take_pack_file(const std::string& path, Entry entry) {
     const auto id = PackId::of_file(path);
     if (!id || entry.kind != Kind::file || !path.starts_with(id->stem())) return;
-    const std::string_view suffix = unsealed(path).substr(id->stem().size());
+    const std::string_view suffix = without_age_suffix(path).substr(id->stem().size());
     const auto part = part_number_in(suffix);
     if (suffix == kIndexSuffix) {
       packs_[*id].index = std::move(entry);
@@ -90,7 +86,7 @@ private:
   // Version 1 had revisions, as in 000042r1.zst.
   void take_manifest(const std::string& path, Entry entry) {
     const std::uint32_t serial = first_number_in(entry.name).value_or(0);
-    const std::string_view name = name_of(unsealed(path));
+    const std::string_view name = name_of(without_age_suffix(path));
     const std::string_view stem = name.substr(0, name.size() - 4);
     if (serial == 0 || !name.ends_with(".zst") || !stem.starts_with(fmt::format("{:06}", serial)) ||
         stem.find_first_not_of("0123456789r") != std::string_view::npos)

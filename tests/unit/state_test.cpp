@@ -3,6 +3,7 @@
 #include "cluster/sites.hpp"
 #include "places/config.hpp"
 #include "sync/copy/content_hasher.hpp"
+#include "sync/relayed_transport.hpp"
 #include "sync/state/ledger.hpp"
 #include "sync/state/locks.hpp"
 #include "tests/support/fixtures.hpp"
@@ -269,36 +270,19 @@ TEST_F(Locking, Version2NamesItsHolder) {
 }
 
 /// A place with no room for another byte.
-class FullPlace final : public Transport {
-public:
-  std::atomic<bool> full = false;
+struct FullPlace final : RelayedTransport {
+  using RelayedTransport::RelayedTransport;
 
-  [[nodiscard]] std::string identity() const override { return files_.identity(); }
-  [[nodiscard]] Capabilities capabilities() const override { return files_.capabilities(); }
-  Result<std::vector<Result<Resolved>>> resolve(const std::vector<std::string>& paths,
-                                                const Cancel& cancel) override {
-    return files_.resolve(paths, cancel);
-  }
-  Status list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) override {
-    return files_.list(folders, sink, cancel);
-  }
-  Status get(Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) override {
-    return files_.get(files, sink, cancel);
-  }
   Status put(Queue<Piece>& pieces, WriteSink& sink, const Cancel& cancel) override {
-    return full ? error_from_errno(ENOSPC) : files_.put(pieces, sink, cancel);
-  }
-  Status apply(const std::vector<Change>& changes, const ChangeSink& sink,
-               const Cancel& cancel) override {
-    return files_.apply(changes, sink, cancel);
+    return full ? error_from_errno(ENOSPC) : next_.put(pieces, sink, cancel);
   }
 
-private:
-  LocalTransport files_;
+  std::atomic<bool> full = false;
 };
 
 TEST_F(Locking, AHolderOnAFullDiskStillShowsThatItLives) {
-  FullPlace place;
+  LocalTransport files;
+  FullPlace place(files);
   Locks holder(place, {20ms, 1000ms});
   ASSERT_TRUE(acquire(holder));
   place.full = true;
