@@ -24,7 +24,8 @@ void take_report(const QuotaReport& report, std::string_view text, QuotaAnswer& 
 
 Status ask_place(Transport& place, QuotaAnswer& answer, const Cancel& cancel) {
   STAGE_ASSIGN(const AccountQuota quota, place.quota("/", cancel));
-  answer.rows = {{answer.where + ':', "user", quota.user, {quota.used, quota.limit}}};
+  if (quota.used || !quota.unrelated)
+    answer.rows = {{answer.where + ':', "user", quota.user, {quota.used, quota.limit}}};
   answer.bytes_in_trash = quota.in_trash;
   if (quota.in_trash)
     answer.notes.push_back(format_bytes(*quota.in_trash) + " of that is in the trash");

@@ -12,7 +12,9 @@ using Variables = std::map<std::string, std::string>;
 constexpr std::string_view kLastingVariables =
     "PATH HTTPS_PROXY https_proxy http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy SSL_CERT_FILE "
     "SSL_CERT_DIR GDRIVE_CONFIG_DIR GDRIVE_CLIENT_ID GDRIVE_CLIENT_SECRET CURL_CA_BUNDLE "
-    "SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS";
+    "SLURM_CONF SBATCH_ACCOUNT SBATCH_PARTITION SBATCH_QOS AWS_PROFILE AWS_REGION "
+    "AWS_DEFAULT_REGION AWS_ENDPOINT_URL AWS_ENDPOINT_URL_S3 S3_ENDPOINT_URL AWS_CA_BUNDLE "
+    "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE RCLONE_CONFIG";
 
 /// One of stage's commands, and all that is needed to run it unattended.
 struct Job {

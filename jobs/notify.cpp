@@ -72,7 +72,8 @@ Status call_url(const std::string& url, const Notice& notice) {
     if (tries == kUrlTries || (!response.broken && response.status < 500 && response.status != 429))
       return response.broken.value_or(
           Error{ErrorKind::failed, fmt::format("it answers {}", response.status)});
-    const Millis asked = 1s * parse_integer<std::uint16_t>(response.retry_after).value_or(0);
+    const Millis asked =
+        1s * parse_integer<std::uint16_t>(response.header("retry-after")).value_or(0);
     never.sleep_until(Steady::now() +
                       std::clamp(asked, kUrlDelays.delay(tries - 1), kLongestUrlDelay));
   }

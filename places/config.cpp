@@ -92,18 +92,61 @@ Status read_drive_setting(const std::string& key, const toml::node& node, DriveC
                "that is the end of its address in the browser");
 }
 
-Status read_drives(const toml::node& drives, Config& config) {
-  if (!drives.is_table()) return wrong(drives, "drives must be written as [drives.NAME] sections");
-  for (const auto& [typed, settings] : *drives.as_table()) {
-    if (!settings.is_table()) return wrong(settings, "a drive's settings go under [drives.NAME]");
+Status read_store_setting(const std::string& key, const toml::node& node, s3::Reference& store) {
+  const std::map<std::string, std::string*> settings{{"profile", &store.profile},
+                                                     {"s3cfg", &store.s3cfg},
+                                                     {"rclone", &store.rclone},
+                                                     {"endpoint", &store.endpoint},
+                                                     {"region", &store.region}};
+  if (contains(key, "key") || contains(key, "secret"))
+    return wrong(node, "a store's keys do not go in this file",
+                 "name the profile, s3cfg or rclone remote that has them");
+  if (!settings.contains(key))
+    return unknown_key(node, key, {"profile", "s3cfg", "rclone", "endpoint", "region"});
+  std::string& value = *settings.at(key) = trimmed(node.value_or(std::string()));
+  if (key == "rclone" && value.ends_with(':')) value.pop_back();
+  if (value.empty()) return wrong(node, key + " must be some text in quotes");
+  if (key == "s3cfg" && !value.starts_with('/') && !value.starts_with("~/"))
+    return wrong(node, "s3cfg must be a full path, such as \"~/.s3cfg\"");
+  if (store.profile.empty() + store.s3cfg.empty() + store.rclone.empty() < 2)
+    return wrong(node, "a store takes only one of profile, s3cfg and rclone");
+  return {};
+}
+
+/// For the sections [`kind`s.NAME], whose names stand before a place's colon.
+template <class Read>
+Status read_named_places(const toml::node& all, const std::string& kind, const Read& read) {
+  if (!all.is_table())
+    return wrong(all, fmt::format("{0}s must be written as [{0}s.NAME] sections", kind));
+  for (const auto& [typed, settings] : *all.as_table()) {
+    if (!settings.is_table())
+      return wrong(settings, fmt::format("a {0}'s settings go under [{0}s.NAME]", kind));
     const std::string name = lowercase(typed.str());
     if (!is_one_word(name))
-      return wrong(settings, "a drive's name may have letters, digits, - and _");
-    DriveConfig& drive = config.drives[name] = {name};
-    for (const auto& [key, node] : *settings.as_table())
-      STAGE_TRY(read_drive_setting(lowercase(key.str()), node, drive));
+      return wrong(settings, "a " + kind + "'s name may have letters, digits, - and _");
+    STAGE_TRY(read(name, *settings.as_table()));
   }
   return {};
+}
+
+Status read_drives(const toml::node& drives, Config& config) {
+  const auto read = [&config](const std::string& name, const toml::table& settings) -> Status {
+    DriveConfig& drive = config.drives[name] = {name};
+    for (const auto& [key, node] : settings)
+      STAGE_TRY(read_drive_setting(lowercase(key.str()), node, drive));
+    return {};
+  };
+  return read_named_places(drives, "drive", read);
+}
+
+Status read_stores(const toml::node& stores, Config& config) {
+  const auto read = [&config](const std::string& name, const toml::table& settings) -> Status {
+    s3::Reference& store = config.stores[name];
+    for (const auto& [key, node] : settings)
+      STAGE_TRY(read_store_setting(lowercase(key.str()), node, store));
+    return {};
+  };
+  return read_named_places(stores, "store", read);
 }
 
 Status read_patterns(const toml::node& node, const std::string& key,
@@ -141,10 +184,17 @@ Result<Config> parse_config(std::string_view text) {
       STAGE_TRY(read_site(node, config.site));
     } else if (key == "drives") {
       STAGE_TRY(read_drives(node, config));
+    } else if (key == "stores") {
+      STAGE_TRY(read_stores(node, config));
     } else {
       return unknown_key(
-          node, key, {"version", "exclude", "markers", "checkpoints", "hosts", "drives", "site"});
+          node, key,
+          {"version", "exclude", "markers", "checkpoints", "hosts", "drives", "stores", "site"});
     }
+  }
+  for (const auto& [name, store] : config.stores) {
+    if (config.drives.contains(name) || config.hosts.contains(name))
+      return usage_error("the store " + name + " has the name of a drive or a host", "rename it");
   }
   return config;
 }

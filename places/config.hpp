@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "transports/s3/settings.hpp"
 #include "transports/sftp/sftp_transport.hpp"
 #include "transports/ssh/ssh_host.hpp"
 
@@ -32,6 +33,8 @@ struct Config {
   std::map<std::string, HostConfig> hosts;
   /// By name, in lower case. "drive" is always there.
   std::map<std::string, DriveConfig> drives{{"drive", {"drive"}}};
+  /// By name, in lower case.
+  std::map<std::string, s3::Reference> stores;
 
   /// For `[user@]host`; the defaults if it has no section.
   [[nodiscard]] HostConfig settings_for(const std::string& host) const;

@@ -24,6 +24,8 @@ bool exists_here(const std::string& path) {
 Result<Place> parse_place(const std::string& text) {
   if (text.empty()) return usage_error("a place is empty", "write . for the current folder");
   if (!looks_remote(text)) return Place{"", "", text};
+  if (lowercase(text).starts_with(kS3Host))
+    return Place{std::string(kS3Host), std::string(kS3Host), text.substr(kS3Host.size())};
   std::size_t colon = text.find(':');
   if (const std::size_t bracket = text.find("]:");
       text.find('[') < colon && bracket != std::string::npos) {
@@ -92,6 +94,10 @@ Place Place::inside(const std::string& child) const {
 
 std::string Place::for_the_record() const {
   return prefix + tidy_path(std::filesystem::path(absolute().path).lexically_normal().string());
+}
+
+std::string Place::text() const {
+  return prefix + (host == kS3Host && path.starts_with('/') ? path.substr(1) : path);
 }
 
 std::string Place::shown() const { return printable(text()); }

@@ -6,6 +6,10 @@
 
 namespace stage {
 
+/// The host of s3://BUCKET/PATH. No host of SSH's can have this name, so `s3:` is still one of
+/// those.
+constexpr std::string_view kS3Host = "s3://";
+
 /// A place as it was typed.
 struct Place {
   std::string host;    ///< `[user@]host` for ssh; empty for this machine.
@@ -25,7 +29,7 @@ struct Place {
   [[nodiscard]] Place without_trailing_slash() const;
   /// One spelling, which holds in any folder.
   [[nodiscard]] std::string for_the_record() const;
-  [[nodiscard]] std::string text() const { return prefix + path; }
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string shown() const;
   /// Quoted for a shell, where that is needed.
   [[nodiscard]] std::string as_typed() const;

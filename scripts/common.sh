@@ -8,7 +8,7 @@ cores=$(nproc)
 toolchain_packages=(g++ cmake ninja-build)
 build_packages=("${toolchain_packages[@]}" pkg-config libssh-dev libssl-dev libxxhash-dev libmimalloc-dev
   libzstd-dev libarchive-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libtomlplusplus-dev
-  libcli11-dev libutf8proc-dev libcurl4-openssl-dev zlib1g-dev openssh-client)
+  libcli11-dev libutf8proc-dev libpugixml-dev libcurl4-openssl-dev zlib1g-dev openssh-client)
 # What bench/sshd.py needs.
 sshd_packages=(python3 openssh-client openssh-server libnss-wrapper)
 

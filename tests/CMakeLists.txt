@@ -9,6 +9,7 @@ find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
 add_subdirectory(drive)
 add_subdirectory(fuzz)
+add_subdirectory(s3)
 if(STAGE_SIMULATION)
   add_subdirectory(simulation)
 endif()
@@ -28,14 +29,14 @@ endforeach()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(stage_test_support STATIC ${support_sources})
 add_dependencies(stage_test_support stage_test_account stage_test_sftp_filter stage_test_odd_disk
-                 stage_test_drive)
+                 stage_test_drive stage_test_s3)
 target_link_libraries(stage_test_support PUBLIC GTest::gtest Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(support/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
-  "DRIVE_STAND_IN=\"${CMAKE_CURRENT_BINARY_DIR}/drive/standin.pyz\";ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";ODD_DISK=\"$<TARGET_FILE:stage_test_odd_disk>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
+  "S3_RIG=\"${CMAKE_CURRENT_BINARY_DIR}/s3/rig.pyz\";DRIVE_STAND_IN=\"${CMAKE_CURRENT_BINARY_DIR}/drive/standin.pyz\";ACCOUNT_LIBRARY=\"$<TARGET_FILE:stage_test_account>\";ODD_DISK=\"$<TARGET_FILE:stage_test_odd_disk>\";SFTP_FILTER=\"$<TARGET_FILE:stage_test_sftp_filter>\";STAGE_PROGRAM=\"$<TARGET_FILE:stage>\"")
 set_source_files_properties(support/sshd.cpp PROPERTIES COMPILE_DEFINITIONS
   "SSHD_PROGRAM=\"${SSHD_PROGRAM}\";SFTP_SERVER_PROGRAM=\"${SFTP_SERVER_PROGRAM}\"")
-set_source_files_properties(support/fake_drive.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(support/controlled.cpp PROPERTIES COMPILE_DEFINITIONS
   "PYTHON_PROGRAM=\"${PYTHON_PROGRAM}\"")
 include(embed_fixtures.cmake)
 target_include_directories(stage_test_support INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)

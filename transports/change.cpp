@@ -43,8 +43,8 @@ Change Change::set_metadata(std::string path, Entry seen, std::optional<std::uin
 
 Change Change::remove(const Evidence& file) { return {Op::remove, file.path(), file.seen()}; }
 
-Change Change::hard_link(std::string path, std::string new_name) {
-  return {Op::hard_link, std::move(path), std::nullopt, std::move(new_name)};
+Change Change::hard_link(std::string path, std::string new_name, std::optional<Entry> seen) {
+  return {Op::hard_link, std::move(path), std::move(seen), std::move(new_name)};
 }
 
 Change Change::rename(std::string path, std::string new_name, std::optional<Entry> seen) {

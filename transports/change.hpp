@@ -35,8 +35,9 @@ public:
                              std::optional<Time> mtime = {});
   /// A file or link.
   static Change remove(const Evidence& file);
-  /// Gives it a second name, which must be free. Not every place can.
-  static Change hard_link(std::string path, std::string new_name);
+  /// Gives it a second name, which must be free. Not every place can. One that makes a copy for it
+  /// checks `seen`.
+  static Change hard_link(std::string path, std::string new_name, std::optional<Entry> seen = {});
   /// `new_name` must be free.
   static Change rename(std::string path, std::string new_name, std::optional<Entry> seen = {});
   /// Gives `temporary` the file's name in one step. Not every place can.

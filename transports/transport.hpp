@@ -36,8 +36,13 @@ struct Capabilities {
   bool copies_parts = false;   ///< It can also copy single blocks of one.
   bool borrows = false;        ///< It can give a Summary of a file, and write Borrowed bytes.
   bool keeps_listings =
-      false;                  ///< It lists each folder once, and so misses later changes by others.
-  bool renames_over = true;   ///< It can do Change::rename_over().
+      false;  ///< It lists each folder once, and so misses later changes by others.
+  /// Otherwise Change::rename() and hard_link() copy the file there, and a write that is exclusive
+  /// takes several requests. Any write replaces a file in one step all the same.
+  bool renames = true;
+  bool renames_over = true;  ///< It can do Change::rename_over().
+  /// Though it cannot hash files, checksum() gives the MD5 of many of them.
+  bool knows_md5 = false;
   bool modes_protect = true;  ///< Otherwise a mode is only written down.
   bool times_folders = true;  ///< A change in a folder sets its time, by the place's own clock.
   bool is_a_disk = false;     ///< Which names it can hold depends on the file system.
@@ -92,6 +97,17 @@ struct Resolved {
 /// A number that the caller gives to a piece of work, and gets back with its results.
 using JobId = std::size_t;
 
+/// All of one folder, sorted by name. Every name is plain, and occurs once.
+using Listing = std::vector<Entry>;
+
+/// For a place where a file's time, mode and kind cost a request of their own. Others ignore it.
+struct ListShortcuts {
+  /// Names and sizes are enough. A file then has the time when it was stored, and a link is a file.
+  bool sizes_suffice = false;
+  /// A folder's entries as they once were. Those whose content is the same are not asked about.
+  std::function<Listing(const std::string& folder)> as_last_seen;
+};
+
 struct ListRequest {
   JobId job = 0;
   std::string path;
@@ -100,10 +116,8 @@ struct ListRequest {
   /// Its files are to be copied, so it is worth the closest look. A name whose file cannot be
   /// looked at is listed as unseen.
   bool is_a_source = false;
+  ListShortcuts shortcuts;
 };
-
-/// All of one folder, sorted by name. Every name is plain, and occurs once.
-using Listing = std::vector<Entry>;
 
 /// Sorts by name. A folder that changes while it is read can give a name twice; one is kept.
 void sort_listing(Listing& listing);

@@ -9,7 +9,9 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "cli/commands/drive_doctor.hpp"
+#include "cli/commands/s3_doctor.hpp"
 #include "cluster/quotas.hpp"
+#include "places/kinds/s3_kind.hpp"
 #include "places/kinds/ssh_kind.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/scan/walk.hpp"
@@ -37,13 +39,14 @@ public:
   Syntax syntax() override {
     return {.name = "doctor",
             .operands = {"HOST", 1, 1},
-            .summary = "find out what is wrong with a host, or with Drive",
+            .summary = "find out what is wrong with a host, a bucket or Drive",
             .description =
                 "Logs in once, tries all that stage needs there, and gives the fix for each "
-                "failure. On a host it changes nothing. On Drive it works in a folder of its own, "
+                "failure. On a host it changes nothing. Elsewhere it works in a folder of its own, "
                 "which it then removes.",
             .examples = {{"stage doctor narval", "before the first transfer, or when one fails"},
-                         {"stage doctor drive:", "before you trust it with a backup"}},
+                         {"stage doctor s3://lab-backups", "before you trust it with a backup"},
+                         {"stage doctor drive:", "the same for Google Drive"}},
             .as_job = {.takes_hosts = true}};
   }
 
@@ -54,6 +57,8 @@ public:
     const Place place =
         typed && !typed->host.empty() ? *typed : Place{operands[0], operands[0] + ':'};
     const std::string& host = place.host;
+    if (S3Kind(context.places.access).claims(host))
+      return examine_store(place, *findings_, context);
     if (!context.places.kind_of(host).is_over_ssh())
       return examine_drive(place, *findings_, context);
     STAGE_ASSIGN(

@@ -120,6 +120,7 @@ private:
     Report report(context.console, tally_, false);
     const TreeListing listing{
         .recursive = recursive_,
+        .sizes_suffice = !long_ && !context.flags.output.json,
         .on_start = [this] { entries_.clear(); },
         .on_entry = [this](Entry entry) { entries_.push_back(std::move(entry)); }};
     return list_tree(transport, path, listing, report, context.interrupted);

@@ -144,6 +144,22 @@ void warn_of_long_interval(const cron::Job& job, const JobLine& line, Context& c
       gap >= purge ? "files can come and go between two runs" : "one missed run can lose files"));
 }
 
+/// Without them the trial would fail, or would pass with other keys than the user has tried.
+Status check_login_variables(const cron::Job& job, const JobLine& line, const Places& places) {
+  for (const std::string& host : line.remotes()) {
+    const std::vector<std::string> needed = places.kind_of(host).login_variables(host);
+    if (std::ranges::all_of(needed,
+                            [&](const auto& name) { return job.environment.contains(name); }))
+      continue;
+    return usage_error(
+        fmt::format("the keys for {} are in this shell's variables, which a job will not have",
+                    printable(host)),
+        fmt::format("put them in ~/.aws/credentials and unset the variables, or add --env {}",
+                    fmt::join(needed, " --env ")));
+  }
+  return {};
+}
+
 void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& out) {
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
     for (const std::string& target : *targets) {
@@ -262,6 +278,11 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
     warnings.push_back(fmt::format("such jobs at {} usually need --sbatch {}",
                                    printable(site->title),
                                    printable(shell_quoted(site->sbatch_advice))));
+  for (const std::string& host : line.remotes()) {
+    if (context.places.kind_of(host).login_expires(host))
+      warnings.push_back("the keys for " + printable(host) +
+                         " will expire, and the job will fail until they are renewed");
+  }
   warn_of_long_interval(job, line, context, warnings);
   warn_of_missing_programs(job, warnings);
   return warnings;
@@ -270,6 +291,7 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
 Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& line,
                                          Context& context) {
   STAGE_TRY(check_destination(line));
+  STAGE_TRY(check_login_variables(job, line, context.places));
   std::vector<std::string> warnings;
   if (job.when_connected) {
     STAGE_ASSIGN(const auto waited_for, unconnected_hosts(line));

@@ -30,6 +30,13 @@ public:
   [[nodiscard]] virtual std::optional<std::string> token_file(const std::string& /*host*/) const {
     return std::nullopt;
   }
+  /// The variables that hold its login just now, and that a scheduled job would lack.
+  [[nodiscard]] virtual std::vector<std::string> login_variables(
+      const std::string& /*host*/) const {
+    return {};
+  }
+  /// Whether its login is known to end, with nothing to renew it.
+  [[nodiscard]] virtual bool login_expires(const std::string& /*host*/) const { return false; }
   /// SSH's configuration applies to it, its hosts take a `user@`, and its relative paths start at
   /// the login directory.
   [[nodiscard]] virtual bool is_over_ssh() const { return false; }

@@ -3,6 +3,8 @@
 #include "base/paths.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "sync/safety/checks.hpp"
+#include "sync/store/displace.hpp"
 
 namespace stage::backup {
 namespace {
@@ -18,6 +20,7 @@ public:
   }
 
   Result<bool> send() {
+    STAGE_TRY(keep_predecessors_first());
     const Status sent = copy_files(run_.ends, *this, uploads_.size());
     const Status swapped = swapper_.finish();
     if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
@@ -39,7 +42,9 @@ public:
     CopyJob job = job_for(upload);
     job.to = run_.store.at(upload.path);
     if (upload.predecessor) job.similar = job.to;
-    if (upload.must_wait())
+    if (in_place_.contains(id))
+      job.replaces = in_place_.at(id);
+    else if (upload.must_wait())
       job.to = run_.store.at(waiting_as_[id] = temporary_beside(upload.path, job.writer));
     if (auto progress = run_.resumable.extract(upload.path)) {
       progress_[id] = resumed_path(job.to, progress.mapped()->first);
@@ -49,7 +54,13 @@ public:
     return job;
   }
 
-  Status before_publishing(JobId /*id*/, const Content& /*content*/) override { return {}; }
+  Status before_publishing(JobId id, const Content& content) override {
+    const Sending& upload = *uploads_[id];
+    // The second try waits under a temporary name.
+    return in_place_.contains(id) && must_stand_back(upload, item_of(upload, content))
+               ? changed_while_read()
+               : Status{};
+  }
 
   void on_partial(JobId id, const std::optional<Partial>& partial) override {
     run_.ledger.set_partial(uploads_[id]->path, partial);
@@ -67,7 +78,7 @@ public:
     if (!content.blocks.empty())
       run_.ledger.agree(upload.path,
                         {Kind::file, content.digest, {content.opened.stamp}, {}, content.blocks});
-    if (upload.must_wait()) {
+    if (waiting_as_.contains(id)) {
       Arrival arrival{upload, item, waiting_as_.at(id), outcome.entry};
       if (upload.database.empty()) return swapper_.add(std::move(arrival));
       run_.plan.databases.at(upload.database).uploads.at(upload.path) = std::move(arrival);
@@ -77,6 +88,25 @@ public:
   }
 
 private:
+  /// Where there is no rename, an old version is copied to versions, and its successor is then
+  /// written straight over it.
+  Status keep_predecessors_first() {
+    if (last_try_ || run_.store.place.capabilities().renames) return {};
+    std::vector<Displacement*> predecessors;
+    for (Sending* upload : uploads_) {
+      if (upload->predecessor && upload->database.empty())
+        predecessors.push_back(&*upload->predecessor);
+    }
+    STAGE_TRY(link_into_versions(run_.store, predecessors, run_.ends.cancel));
+    for (JobId id = 0; id < uploads_.size(); ++id) {
+      const auto& old = uploads_[id]->predecessor;
+      if (!old || !uploads_[id]->database.empty()) continue;
+      if (auto kept = Checks::kept_as_version(run_.store, old->path, old->entry, *old->digest))
+        in_place_.emplace(id, std::move(*kept));
+    }
+    return {};
+  }
+
   /// Where the backup has this content as a file that stays while the upload is sent.
   [[nodiscard]] std::optional<Base> find_stored(const Sending& upload, Digest digest,
                                                 std::uint64_t size) const {
@@ -111,6 +141,7 @@ private:
   std::map<JobId, std::string> progress_;
   std::map<Digest, std::vector<Digest>> blocks_by_digest_;
   std::map<JobId, std::string> waiting_as_;
+  std::map<JobId, Evidence> in_place_;
   Swapper swapper_{run_};
 };
 

@@ -4,13 +4,13 @@
 #include "sync/safety/checks.hpp"
 
 namespace stage::backup {
-namespace {
 
-bool must_stand_back(const Arrival& arrival) {
-  const auto& [upload, item, temporary, entry, pack] = arrival;
+bool must_stand_back(const PlainUpload& upload, const Item& item) {
   return upload.predecessor && outranks_cut(upload.history, upload.predecessor->digest) &&
          wholeness_after(upload.history, item.stamp.size, item.wholeness) == Wholeness::cut;
 }
+
+namespace {
 
 class Placer {
 public:
@@ -20,7 +20,7 @@ public:
   Result<std::vector<std::optional<Stored>>> place() && {
     std::vector<Displacement*> predecessors;
     for (Arrival& arrival : arrivals_) {
-      if (arrival.upload.predecessor && !must_stand_back(arrival))
+      if (arrival.upload.predecessor && !must_stand_back(arrival.upload, arrival.item))
         predecessors.push_back(&*arrival.upload.predecessor);
     }
     STAGE_TRY(link_into_versions(store_, predecessors, run_.ends.cancel));
@@ -48,7 +48,7 @@ private:
     std::vector<const Displacement*> moving;
     for (const Arrival& arrival : arrivals_) {
       replaceable_.push_back(replaceable_by(arrival));
-      if (must_stand_back(arrival)) {
+      if (must_stand_back(arrival.upload, arrival.item)) {
         files.push_back({arrival.temporary, arrival.entry, arrival.item.digest});
         moving.push_back(&files.back());
       } else if (arrival.upload.predecessor && !replaceable_.back()) {
@@ -72,7 +72,7 @@ private:
         run_.fail(upload, cannot_make_way(*old_stays));
       } else if (const Error* new_stays = find_named(staying_, temporary)) {
         run_.fail(upload, new_stays->within("cannot write the backup"));
-      } else if (must_stand_back(arrivals_[i])) {
+      } else if (must_stand_back(upload, item)) {
         places_[i] = {Stored::In::versions};
       } else {
         named.push_back(i);

@@ -14,6 +14,9 @@ struct Sending : PlainUpload {
   [[nodiscard]] bool must_wait() const { return predecessor || !database.empty(); }
 };
 
+/// Whether it is cut, and a whole version has its name.
+bool must_stand_back(const PlainUpload& upload, const Item& item);
+
 /// Gives each its name or, if it is cut and a whole version has that, a place in versions. Says
 /// where each now lies; one that could not be placed has been reported and removed.
 Result<std::vector<std::optional<Stored>>> put_in_place(BackupRun& run,

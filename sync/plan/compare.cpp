@@ -75,10 +75,9 @@ private:
                                step.destination->stamp.size < kQuickToRead;
     if (is_fresh_copy) step.comparison.read_too_early = !written_side(*step.destination).trusted;
     // A damaged copy is judged by the digest on record, which a host's SHA-256 cannot be held to.
-    const bool sha256 =
-        need == Verdict::need_comparison && !step.findings.destination_damaged && !is_fresh_copy &&
-        (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel));
-    const auto algorithm = sha256 ? std::optional(Algorithm::sha256) : std::nullopt;
+    const bool by_sum =
+        need == Verdict::need_comparison && !step.findings.destination_damaged && !is_fresh_copy;
+    const auto algorithm = by_sum ? sum_that_spares_a_download() : std::nullopt;
     Question& question = questions_.emplace_back(Question{&step});
     if (need != Verdict::need_destination_digest) {
       question.source = source_.add({source_path(step), note(*step.source),
@@ -89,6 +88,13 @@ private:
           {destination_path(step), is_fresh_copy ? *step.destination : note(*step.destination),
            false, algorithm});
     }
+  }
+
+  std::optional<Algorithm> sum_that_spares_a_download() const {
+    if (run_.rules.source.knows_md5 || run_.rules.destination.knows_md5) return Algorithm::md5;
+    if (ends_.source.can_checksum(ends_.cancel) || ends_.destination.can_checksum(ends_.cancel))
+      return Algorithm::sha256;
+    return std::nullopt;
   }
 
   const Entry& note(const Entry& entry) {

@@ -59,6 +59,8 @@ public:
 
   Status scan() {
     walk_.first_side_is_copied();
+    if (!run_.rules.checksum)
+      walk_.allow(1, {.as_last_seen = [this](const std::string& path) { return as_left(path); }});
     if (run_.options.selects_saves) {
       STAGE_ASSIGN(looked_up_, look_up_selection(run_, run_.pairs.front()));
     }
@@ -104,6 +106,23 @@ private:
     list({&root, Scope(run_.options.filter, pair.source_root), shared, false,
           head_start_.suits(pair) && is_ready_for_files(root)});
     if (root.destination && run_.pairs.size() == 1) expect_known_folders(pair);
+  }
+
+  /// What the ledger says that a folder of the destination holds.
+  [[nodiscard]] Listing as_left(const std::string& folder) const {
+    Listing entries;
+    for (const Pair& pair : run_.pairs) {
+      if (!pair.is_tree() || !is_within(folder, pair.destination_root)) continue;
+      const auto records = pair.ledger->glance(path_below(pair.destination_root, folder));
+      for (const auto& [name, record] : records->agreed) {
+        const SideRecord& left = record.destination;
+        if (!record.moved)
+          entries.push_back(
+              {.name = name, .kind = record.kind, .mode = left.mode, .stamp = left.stamp});
+      }
+      break;
+    }
+    return entries;
   }
 
   /// Each level of a tree costs round trips. The ledger knows the folders of all levels at once.

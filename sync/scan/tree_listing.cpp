@@ -57,6 +57,7 @@ Status list_trees(Transport& place, const std::map<std::size_t, ListedRoot>& roo
     TreeLister lister{roots, listing, take, observer,
                       Walk(place, nullptr, /*follow_links=*/false, observer)};
     lister.walk.look_closely();
+    lister.walk.allow(0, {.sizes_suffice = listing.sizes_suffice});
     for (const auto& [root, path] : roots) lister.add(root, "");
     return lister.walk.run(cancel);
   });

@@ -9,6 +9,7 @@ struct TreeListing {
   bool recursive = true;
   /// A folder that goes away before it is listed is no problem.
   bool folders_may_vanish = false;
+  bool sizes_suffice = false;  ///< See ListShortcuts.
   /// Called at the start, and again when a lost link makes the listing start over.
   std::function<void()> on_start;
   /// The entry's name is its path below the root.

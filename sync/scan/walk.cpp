@@ -65,7 +65,7 @@ void Walk::add_in_parts(const std::string& path, std::function<Status(Listing)> 
     return visitor(std::move(rest));
   };
   pending_.emplace(next_job_, Pending{visit, std::move(on_part), 1});
-  requests_[0].push({next_job_++, path, follow_links_, true, looks_closely_});
+  requests_[0].push({next_job_++, path, follow_links_, true, looks_closely_, shortcuts_[0]});
 }
 
 std::optional<Error> Walk::why_partial(std::string_view path) const {
@@ -94,7 +94,8 @@ void Walk::request(JobId job, std::size_t side, const std::string& path) {
   requests_[side].push({.job = job,
                         .path = path,
                         .follow_links = side == 0 && follow_links_,
-                        .is_a_source = side == 0 && looks_closely_});
+                        .is_a_source = side == 0 && looks_closely_,
+                        .shortcuts = shortcuts_[side]});
 }
 
 void Walk::expect(std::size_t side, const std::string& path) {

@@ -38,6 +38,7 @@ public:
   void look_closely() { looks_closely_ = true; }
   /// The same, and what that side hides from its listings counts as a failure.
   void first_side_is_copied() { looks_closely_ = first_is_copied_ = true; }
+  void allow(std::size_t side, ListShortcuts shortcuts) { shortcuts_[side] = std::move(shortcuts); }
   /// For a folder of the first side that has been listed: why it may hold more than was shown.
   std::optional<Error> why_partial(std::string_view path) const;
 
@@ -70,6 +71,7 @@ private:
 
   std::array<Transport*, 2> sides_;
   bool follow_links_;
+  std::array<ListShortcuts, 2> shortcuts_;
   bool looks_closely_ = false;
   bool first_is_copied_ = false;
   mutable std::mutex hidden_mutex_;

@@ -14,6 +14,7 @@ constexpr int kWritesPerHeartbeat = 45;
 LockTiming lock_timing(const Capabilities& place) {
   // A heartbeat may wait behind a full window of data on a slow link.
   LockTiming timing{.stale_after = 60s};
+  if (!place.renames) timing.heartbeat = timing.stale_after / 6;
   if (place.writes_per_second) {
     timing.heartbeat =
         std::max(timing.heartbeat, Millis(1s) * kWritesPerHeartbeat / *place.writes_per_second);

@@ -152,7 +152,8 @@ Status link_into_versions(Store& store, const std::vector<Displacement*>& files,
   for (Displacement* file : files) {
     if (evidence_for(store, *file) || !claimed.insert(*file->digest).second) continue;
     linking.push_back(file);
-    links.push_back(Change::hard_link(store.at(file->path), store.at(version_path(*file->digest))));
+    links.push_back(Change::hard_link(store.at(file->path), store.at(version_path(*file->digest)),
+                                      file->entry));
   }
   const auto linked = [&](std::size_t index, const Result<Outcome>& outcome) {
     if (!outcome) return;

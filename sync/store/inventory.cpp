@@ -174,6 +174,7 @@ Result<Inventory> Inventory::take(Transport& place, const std::string& root, con
   Stocktaker taker;
   Observer silent;
   Walk walk(place, nullptr, false, silent);
+  walk.allow(0, {.sizes_suffice = true});
   for (const std::string_view folder :
        {kOwnFolder, kManifests, kSpares, kVersions, kPacks, kDamaged, kKeys}) {
     const auto take_all = [&taker, folder](Listing names) {

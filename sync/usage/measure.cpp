@@ -147,6 +147,7 @@ Result<Usage> measure_folder(const FolderToMeasure& folder, Observer& observer,
                     : folder.place.linked_files(folder.root.path, cancel);
   FolderMeter meter(folder, inodes ? std::move(*inodes) : std::map<std::string, std::string>());
   const TreeListing listing{.folders_may_vanish = true,
+                            .sizes_suffice = folder.saved.is_empty(),
                             .on_start = [&meter] { meter.start(); },
                             .on_entry = [&meter](const Entry& entry) { meter.add(entry); }};
   STAGE_TRY(list_tree(folder.place, folder.root.path, listing, observer, cancel));

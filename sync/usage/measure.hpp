@@ -14,6 +14,7 @@ public:
   Result<std::string> add(const Container& backup, const Transport& place, const std::string& root,
                           bool must_be_its_source, Observer& observer, const Cancel& cancel);
   bool has(std::string_view real_path, const Entry& file);
+  [[nodiscard]] bool is_empty() const { return files_.empty(); }
 
 private:
   HashSet files_;

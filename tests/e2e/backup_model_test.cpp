@@ -8,15 +8,11 @@ namespace stage::test {
 namespace {
 
 // Does random things to a backup, and keeps track of what it must still give back.
-class BackupModel : public BackupTest, public testing::WithParamInterface<std::tuple<bool, int>> {
+class BackupModel : public BackupTest, public testing::WithParamInterface<std::tuple<Keeper, int>> {
 protected:
-  BackupModel() {
+  void SetUp() override {
     if (seed() >= first_encrypting_seed) encrypt();
-    if (std::get<0>(GetParam())) {
-      keep_backup_on_drive(seed());
-    } else {
-      keep_backup_on_server({.faults = SftpFaults{}});
-    }
+    keep_backup_with(std::get<0>(GetParam()), seed());
   }
 
   static int seed() { return std::get<1>(GetParam()); }
@@ -101,11 +97,17 @@ protected:
   bool unfinished_ = false;
 };
 
-INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModel, model_seeds(false, 3));
-INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModel, model_seeds(true, 1));
-INSTANTIATE_TEST_SUITE_P(Encrypted, BackupModel, model_seeds(false, 2, first_encrypting_seed));
+INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModel, model_seeds(Keeper::server, 3));
+INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModel, model_seeds(Keeper::drive, 1));
+INSTANTIATE_TEST_SUITE_P(Encrypted, BackupModel,
+                         model_seeds(Keeper::server, 2, first_encrypting_seed));
 INSTANTIATE_TEST_SUITE_P(EncryptedOnDrive, BackupModel,
-                         model_seeds(true, 1, first_encrypting_seed));
+                         model_seeds(Keeper::drive, 1, first_encrypting_seed));
+
+INSTANTIATE_TEST_SUITE_P(OnMinio, BackupModel, model_seeds(Keeper::minio, 1));
+INSTANTIATE_TEST_SUITE_P(OnGarage, BackupModel, model_seeds(Keeper::garage, 1, 1));
+INSTANTIATE_TEST_SUITE_P(EncryptedOnGarage, BackupModel,
+                         model_seeds(Keeper::garage, 1, first_encrypting_seed));
 
 TEST_P(BackupModel, GivesBackAllThatItMust) {
   std::cout << "Seed " << seed() << "\n";

@@ -6,10 +6,11 @@ namespace {
 
 class Cut : public JobTest, public testing::WithParamInterface<std::string> {
 protected:
-  Cut() {
+  void SetUp() override {
     if (GetParam() == "encrypted") encrypt();
     if (GetParam() == "on_a_server") keep_backup_on_server();
     if (GetParam() == "on_drive") keep_backup_on_drive(1, /*with_faults=*/false);
+    if (GetParam() == "in_a_bucket") keep_backup_with(Keeper::minio, 1, /*with_faults=*/false);
   }
 
   Report save(const std::string& content, Arguments flags = {}) {
@@ -24,7 +25,8 @@ protected:
 };
 
 INSTANTIATE_TEST_SUITE_P(Kept, Cut,
-                         testing::Values("here", "packed", "on_a_server", "on_drive", "encrypted"),
+                         testing::Values("here", "packed", "on_a_server", "on_drive", "in_a_bucket",
+                                         "encrypted"),
                          [](const auto& kept) { return kept.param; });
 
 TEST_P(Cut, IsSavedAndNamedButDisplacesNoWholeOne) {

@@ -17,11 +17,11 @@ Names differences(const Contents& a, const Contents& b) {
 }
 
 class BackupModelOfAJob : public JobTest,
-                          public testing::WithParamInterface<std::tuple<bool, int>> {
+                          public testing::WithParamInterface<std::tuple<Keeper, int>> {
 protected:
   BackupModelOfAJob() {
     if (std::get<1>(GetParam()) >= first_encrypting_seed) encrypt();
-    if (std::get<0>(GetParam())) {
+    if (std::get<0>(GetParam()) == Keeper::drive) {
       keep_backup_on_drive(std::get<1>(GetParam()), /*with_faults=*/false);
     } else {
       keep_backup_on_server({.faults = SftpFaults{}});
@@ -80,10 +80,10 @@ protected:
   std::string best_;
 };
 
-INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModelOfAJob, model_seeds(false, 2));
-INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModelOfAJob, model_seeds(true, 1));
+INSTANTIATE_TEST_SUITE_P(OverSftp, BackupModelOfAJob, model_seeds(Keeper::server, 2));
+INSTANTIATE_TEST_SUITE_P(OnDrive, BackupModelOfAJob, model_seeds(Keeper::drive, 1));
 INSTANTIATE_TEST_SUITE_P(Encrypted, BackupModelOfAJob,
-                         model_seeds(false, 1, first_encrypting_seed));
+                         model_seeds(Keeper::server, 1, first_encrypting_seed));
 
 TEST_P(BackupModelOfAJob, ARestoreGivesWhatWasLostAndAllOfItWorks) {
   for (int night = 0; night < 4 && !HasFailure(); ++night) {

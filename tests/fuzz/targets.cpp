@@ -19,6 +19,7 @@
 #include "sync/state/ledger_rows.hpp"
 #include "sync/store/catalog.hpp"
 #include "sync/sums/sum_list.hpp"
+#include "transports/s3/object.hpp"
 #include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/lane.hpp"
 
@@ -209,6 +210,21 @@ void age_files(std::string_view bytes) {
   require_safe_message(backup::JobKey::find_in(bytes));
 }
 
+void s3_listings(std::string_view bytes) {
+  const s3::Call call{.answer = "ListBucketResult"};
+  const s3::Reply reply({.status = 200, .body = std::string(bytes)}, call);
+  if (const auto refusal = s3::read_refusal(reply, call, {}))
+    require_safe_message(Status(refusal->error));
+  for (const pugi::xml_node item : reply.root().children("Contents")) {
+    const std::string key = reply.key_in(item, "Key");
+    const auto name = s3::file_name_for(key);
+    require(!name || is_plain_name(*name), "a key leads to a plain name, or to none");
+    const auto again = s3::Key::of("/b/" + name.value_or(""));
+    require(!name || !again || again->name == key, "a name leads back to its key");
+    require(s3::Object::listed(item).entry.stamp.token != 0, "an object has a token");
+  }
+}
+
 }  // namespace
 
 const std::map<std::string, void (*)(std::string_view)>& targets() {
@@ -216,7 +232,7 @@ const std::map<std::string, void (*)(std::string_view)>& targets() {
       {"sftp", sftp_replies},      {"manifest", manifests},  {"ledger", ledgers},
       {"quota", quota_reports},    {"place", places},        {"ignore", ignore_rules},
       {"git-index", git_indexes},  {"format", file_formats}, {"sums", sum_lists},
-      {"helper", helper_messages}, {"age", age_files}};
+      {"helper", helper_messages}, {"age", age_files},       {"s3", s3_listings}};
   return kTargets;
 }
 

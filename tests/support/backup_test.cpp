@@ -59,6 +59,20 @@ void BackupTest::keep_backup_on_drive(int seed, bool with_faults) {
   folder_ = place_ = "drive:backup";
 }
 
+void BackupTest::keep_backup_with(Keeper keeper, int seed, bool with_faults) {
+  if (keeper == Keeper::drive) return keep_backup_on_drive(seed, with_faults);
+  if (keeper == Keeper::server) {
+    keep_backup_on_server({.faults = SftpFaults{}});
+    return;
+  }
+  const std::string server = keeper == Keeper::minio ? "minio" : "garage";
+  if (!S3Rig::is_installed(server)) GTEST_SKIP() << server << " is not installed";
+  environment_.merge(bucket_.emplace(server).environment());
+  if (with_faults) bucket_->inject_faults(seed);
+  flags_ = {"--timeout", "2"};
+  folder_ = place_ = "s3://lab/backup";
+}
+
 void BackupTest::reach_data_by_server() {
   source_ = start().alias() + ':' + local("data").string();
 }
@@ -69,9 +83,10 @@ void BackupTest::move_backup_to(const std::string& name) {
 }
 
 Names BackupTest::stored_temporaries() const {
-  if (!drive_) return temporaries_in(stored());
+  if (!drive_ && !bucket_) return temporaries_in(stored());
   Names names = json({"ls", "-R", place_}).entries("file");
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".tmp"); });
+  if (bucket_ && bucket_->abandoned_parts() > 0) names.emplace_back("parts of an upload");
   return names;
 }
 
@@ -139,6 +154,7 @@ bool BackupTest::restorable(const std::string& path, const std::string& content)
 bool BackupTest::killed_after(int steps, const Arguments& arguments, SftpFaults faults) {
   const auto stall_after = [&](int count) {
     faults.stall_after = count;
+    if (bucket_) return bucket_->stall_after(count == 0 ? -1 : count);
     if (!drive_) return server_->set_faults(faults);
     // Drive needs about half as many steps.
     drive_->set("stall_after=" + std::to_string(count == 0 ? -1 : count / 2));
@@ -146,8 +162,10 @@ bool BackupTest::killed_after(int steps, const Arguments& arguments, SftpFaults 
   if (drive_) drive_->set("reset_counters=1");
   stall_after(steps);
   Process process{command(arguments)};
-  EXPECT_TRUE(eventually(
-      [&] { return (drive_ ? drive_->stalled() : server_->stalled()) || !process.running(); }));
+  const auto is_stalled = [this] {
+    return bucket_ ? bucket_->stalled() : drive_ ? drive_->stalled() : server_->stalled();
+  };
+  EXPECT_TRUE(eventually([&] { return is_stalled() || !process.running(); }));
   process.signal(SIGKILL);
   const Outcome outcome = process.wait();
   EXPECT_TRUE(outcome.exit_code == 0 || outcome.exit_code == -SIGKILL) << outcome;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/support/fake_drive.hpp"
+#include "tests/support/s3_rig.hpp"
 #include "tests/support/stage_test.hpp"
 
 namespace stage::test {
@@ -21,11 +22,13 @@ void corrupt_in_pack(const fs::path& pack, const std::string& content);
 /// From this seed on, a model's backup is encrypted.
 constexpr int first_encrypting_seed = 1000;
 
+enum class Keeper { server, drive, minio, garage };
+
 /// For more: STAGE_TEST_SEEDS=200 stage_e2e_tests --gtest_filter='*BackupModel*'
-inline auto model_seeds(bool on_drive, int usual_count, int first = 0) {
+inline auto model_seeds(Keeper keeper, int usual_count, int first = 0) {
   const char* count = std::getenv("STAGE_TEST_SEEDS");
   return testing::Combine(
-      testing::Values(on_drive),
+      testing::Values(keeper),
       testing::Range(first, first + (count != nullptr ? std::stoi(count) : usual_count)));
 }
 
@@ -43,6 +46,9 @@ protected:
 
   /// Keeps it on a stand-in for Drive. `stored()` then names nothing.
   void keep_backup_on_drive(int seed, bool with_faults = true);
+  /// Either of those, or a bucket, where `killed_after` works. It skips a test that lacks its
+  /// server.
+  void keep_backup_with(Keeper keeper, int seed, bool with_faults = true);
   /// Starts "cluster", through which "data" is then reached. The backup stays local.
   void reach_data_by_server();
   /// Another folder on that server or Drive.
@@ -79,6 +85,7 @@ private:
   Arguments key_flags_;
   Sshd* server_ = nullptr;
   std::optional<FakeDrive> drive_;
+  std::optional<S3Rig> bucket_;
 };
 
 }  // namespace stage::test

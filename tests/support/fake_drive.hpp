@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/support/process.hpp"
+#include "tests/support/controlled.hpp"
 
 namespace stage::test {
 
@@ -9,7 +9,6 @@ class FakeDrive {
 public:
   /// Each setting is "switch=value".
   explicit FakeDrive(const Arguments& settings = {});
-  ~FakeDrive();
 
   void set(const std::string& setting) const;
   /// Whether `stall_after` is holding a write.
@@ -21,12 +20,8 @@ public:
   std::filesystem::path rclone_config() const { return folder_ / "rclone.conf"; }
 
 private:
-  std::string ask(const std::string& line) const;
-
   TempDir folder_;
-  int socket_ = -1;
-  std::optional<Process> process_;
-  std::string port_;
+  Controlled stand_in_;
 };
 
 }  // namespace stage::test

@@ -1,11 +1,13 @@
 #include "tests/support/sandbox.hpp"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <sstream>
 
 #include "tests/support/check.hpp"
 #include "tests/support/files.hpp"
@@ -23,6 +25,18 @@ void bring(const fs::path& built, const fs::path& to) {
   if ((mode_of(built) & 05) == 05 && link(built.c_str(), to.c_str()) == 0) return;
   fs::copy_file(built, to);
   set_mode(to, 0755);
+}
+
+/// It is too large to copy for each test, so it is kept open, and reached through /proc.
+void bring_from_path(const std::string& name, const fs::path& folder) {
+  fs::create_directory(folder);
+  std::istringstream path(getenv("PATH") == nullptr ? "" : getenv("PATH"));
+  for (std::string place; std::getline(path, place, ':');) {
+    const int program = open((fs::path(place) / name).c_str(), O_RDONLY | O_CLOEXEC);
+    if (program < 0) continue;
+    return fs::create_symlink(
+        "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(program), folder / name);
+  }
 }
 
 void become_nobody() {
@@ -47,7 +61,12 @@ Sandbox::Sandbox() {
   bring(ACCOUNT_LIBRARY, account_library());
   bring(ODD_DISK, odd_disk());
   bring(DRIVE_STAND_IN, drive_stand_in());
-  if (geteuid() == 0) become_nobody();
+  bring(S3_RIG, s3_rig());
+  for (const char* server : {"minio", "garage"}) bring_from_path(server, s3_servers());
+  if (geteuid() == 0) {
+    check(chown(s3_servers().c_str(), nobody, nobody) == 0, "chown");
+    become_nobody();
+  }
 
   fs::current_path(sandbox_root);
   for (const char* variable : {"HOME", "TMPDIR"}) setenv(variable, sandbox_root.c_str(), 1);
@@ -64,6 +83,10 @@ fs::path Sandbox::stage_program() { return sandbox_root / "stage"; }
 fs::path Sandbox::sftp_filter() { return sandbox_root / "sftp_filter"; }
 fs::path Sandbox::odd_disk() { return sandbox_root / "odd_disk.so"; }
 fs::path Sandbox::drive_stand_in() { return sandbox_root / "drive.pyz"; }
+fs::path Sandbox::s3_rig() { return sandbox_root / "s3.pyz"; }
+
+fs::path Sandbox::s3_servers() { return sandbox_root / "s3-servers"; }
+
 fs::path Sandbox::account_library() { return sandbox_root / "account.so"; }
 
 }  // namespace stage::test

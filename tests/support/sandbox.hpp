@@ -21,6 +21,9 @@ public:
   static std::filesystem::path account_library();
   static std::filesystem::path odd_disk();
   static std::filesystem::path drive_stand_in();
+  static std::filesystem::path s3_rig();
+  /// A folder with those of MinIO and Garage that were on the PATH.
+  static std::filesystem::path s3_servers();
 };
 
 }  // namespace stage::test

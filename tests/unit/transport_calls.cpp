@@ -7,6 +7,7 @@
 #include "transports/drive/drive_transport.hpp"
 #include "transports/drive/login_files.hpp"
 #include "transports/local/local_transport.hpp"
+#include "transports/s3/s3_transport.hpp"
 #include "transports/sftp/helper/messages.hpp"
 #include "transports/sftp/sftp_transport.hpp"
 
@@ -40,7 +41,12 @@ std::vector<Backend> drives() {
   return all;
 }
 
+std::vector<Backend> buckets() {
+  return {{.name = "minio", .s3_server = "minio"}, {.name = "garage", .s3_server = "garage"}};
+}
+
 void TransportTest::SetUp() {
+  if (in_a_bucket()) return open_bucket();
   if (on_drive()) return open_drive();
   if (!GetParam().server && !GetParam().other) {
     place_ = std::make_unique<LocalTransport>();
@@ -89,8 +95,27 @@ void TransportTest::open_drive() {
   ASSERT_TRUE(place_->resolve({folder_}, cancel_));
 }
 
+void TransportTest::open_bucket() {
+  if (!S3Rig::is_installed(GetParam().s3_server)) GTEST_SKIP() << "its server is not installed";
+  for (const char* name : {"http_proxy", "ALL_PROXY", "all_proxy", "AWS_ENDPOINT_URL_S3",
+                           "AWS_SESSION_TOKEN", "AWS_CA_BUNDLE"})
+    unsetenv(name);
+  for (const auto& [name, value] : rig_.emplace(GetParam().s3_server).environment())
+    setenv(name.c_str(), value.c_str(), 1);
+  rig_->inject_faults(1);
+  const auto settings = s3::load_settings({});
+  ASSERT_TRUE(settings) << settings.error().message;
+  for (auto* client : {&place_, &other_client_}) {
+    *client = std::make_unique<s3::S3Transport>(
+        std::make_unique<s3::Api>(s3::Reference(), *settings, 2s, [](const std::string&) {}),
+        root_ / "state");
+  }
+  folder_ = "/lab/contract";
+  ASSERT_TRUE(apply_one(*other_client_, Change::make_folder(folder_), cancel_));
+}
+
 void TransportTest::write(const std::string& name, const std::string& content) {
-  if (!on_drive()) return write_file(at(name), content);
+  if (!other_client_) return write_file(at(name), content);
   ASSERT_TRUE(
       apply_one(*other_client_, Change::make_folder(fs::path(at(name)).parent_path()), cancel_));
   WriteTarget where = target(name);
@@ -100,14 +125,14 @@ void TransportTest::write(const std::string& name, const std::string& content) {
 }
 
 std::string TransportTest::read(const std::string& name) {
-  if (!on_drive()) return read_file(at(name));
+  if (!other_client_) return read_file(at(name));
   (void)apply_one(*other_client_, Change::inspect(at(name)), cancel_);
   const auto content = read_whole(*other_client_, at(name), kGiB, cancel_);
   return content ? *content : "";
 }
 
 Names TransportTest::names() {
-  if (!on_drive()) return files_in(folder_);
+  if (!other_client_) return files_in(folder_);
   Queue<ListRequest> requests(std::vector<ListRequest>{{0, folder_}});
   Lists sink;
   EXPECT_TRUE(other_client_->list(requests, sink, cancel_));

@@ -8,6 +8,7 @@
 #include "sync/safety/checks.hpp"
 #include "tests/support/fake_drive.hpp"
 #include "tests/support/other_server.hpp"
+#include "tests/support/s3_rig.hpp"
 #include "tests/support/sshd.hpp"
 #include "tests/support/tree.hpp"
 #include "transports/ssh/ssh_host.hpp"
@@ -24,11 +25,13 @@ struct Backend {
   Arguments drive_settings;
   std::optional<OtherServer::Make> other;
   bool installed = false;
+  std::string s3_server;
 };
 
 std::vector<Backend> file_systems();
 std::vector<Backend> other_servers();
 std::vector<Backend> drives();
+std::vector<Backend> buckets();
 inline std::string backend_name(const testing::TestParamInfo<Backend>& info) {
   return info.param.name;
 }
@@ -96,6 +99,7 @@ protected:
   std::string at(const std::string& name) const { return name.empty() ? folder_ : folder_ / name; }
   bool on_drive() const { return GetParam().drive != Backend::Drive::no; }
 
+  bool in_a_bucket() const { return !GetParam().s3_server.empty(); }
   /// It has no modes or links, and cannot reopen a file.
   bool on_a_gateway() const { return GetParam().other == OtherServer::Make::rclone; }
 
@@ -152,10 +156,12 @@ protected:
   std::optional<Sshd> server_;
   std::optional<OtherServer> other_server_;
   std::optional<FakeDrive> stand_in_;
+  std::optional<S3Rig> rig_;
   std::unique_ptr<Transport> place_;
 
 private:
   void open_drive();
+  void open_bucket();
 
   std::unique_ptr<Transport> other_client_;
 };

@@ -50,6 +50,8 @@ TEST_P(Contract, SetsMetadataOnlyOnWhatWasSeen) {
   EXPECT_TRUE(apply(Change::set_metadata(at("file"), before, 0640, Time{4'000'000'000, 0})));
   EXPECT_EQ(entry("file").mode, on_a_gateway() ? before.mode : 0640U);
   EXPECT_EQ(entry("file").stamp.mtime.seconds, 4'000'000'000);
+  // There a stamp stands for the content alone, as a listing shows no other change.
+  if (in_a_bucket()) write("file", "y");
   EXPECT_TRUE(apply(Change::set_metadata(at("file"), before, 0600)).is(ErrorKind::changed));
 }
 
@@ -99,7 +101,8 @@ TEST_P(Contract, AnUnfinishedFileNeverGetsItsName) {
 }
 
 TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
-  const std::string data = random_bytes(3 * kBlockSize);
+  const std::uint64_t block = in_a_bucket() ? 2 * kBlockSize : kBlockSize;
+  const std::string data = random_bytes(3 * block);
   WriteTarget where = target("large");
   where.size = data.size();
   where.resumable = true;
@@ -115,27 +118,26 @@ TEST_P(Contract, ResumesFromItsSafeBlocksAndNeverFromNothing) {
     Writes sink;
     auto putting =
         std::async(std::launch::async, [&] { return place_->put(pieces, sink, cancel_); });
-    pieces.push({0, std::make_unique<WriteTarget>(where), data.substr(0, kBlockSize)});
-    pieces.push({0, nullptr, data.substr(kBlockSize, on_drive() ? kMiB : 1000)});
-    // Drive sends whole chunks, and holds back the end of what it has.
-    while (on_drive() ? sink.safe == 0 : sink.written < kBlockSize + 1000)
+    pieces.push({0, std::make_unique<WriteTarget>(where), data.substr(0, block)});
+    pieces.push({0, nullptr, data.substr(block, on_drive() ? kMiB : 1000)});
+    // A service is sent whole chunks, and the end of what has come is held back.
+    while (on_drive() || in_a_bucket() ? sink.safe == 0 : sink.written < block + 1000)
       std::this_thread::sleep_for(1ms);
     pieces.close();
     EXPECT_TRUE(putting.get());
-    ASSERT_EQ(sink.safe, kBlockSize);
+    ASSERT_EQ(sink.safe, block);
   }
-  where.resume_at = kBlockSize;
+  where.resume_at = block;
   where.checksum_so_far = place_->start_checksum();
-  if (where.checksum_so_far)
-    where.checksum_so_far->add(std::string_view(data).substr(0, kBlockSize));
+  if (where.checksum_so_far) where.checksum_so_far->add(std::string_view(data).substr(0, block));
   Writes resumed;
-  put(resumed, where, std::string_view(data).substr(kBlockSize), Piece::Then::publish);
+  put(resumed, where, std::string_view(data).substr(block), Piece::Then::publish);
   EXPECT_TRUE(resumed.results.at(0));
   EXPECT_TRUE(read("large") == data);
 
   ASSERT_TRUE(apply(Change::remove(evidence("large"))));
   Writes without_start;
-  put(without_start, where, std::string_view(data).substr(kBlockSize), Piece::Then::publish);
+  put(without_start, where, std::string_view(data).substr(block), Piece::Then::publish);
   EXPECT_FALSE(without_start.results.at(0));
   EXPECT_EQ(names(), Names{});
 }
@@ -145,7 +147,9 @@ TEST_P(Contract, OneFailureDoesNotStopTheStream) {
   // With its cache off, rclone lists the whole folder for each request.
   const JobId count = on_a_gateway() ? 100 : 600;
   for (JobId job = 0; job < count; ++job) {
-    const std::string name = (job == 7 ? "missing/" : "") + std::to_string(job);
+    // A key needs no folder, but has a longest length.
+    const std::string impossible = in_a_bucket() ? std::string(1024, 'x') : "missing/";
+    const std::string name = (job == 7 ? impossible : "") + std::to_string(job);
     pieces.push_back(
         {job, std::make_unique<WriteTarget>(target(name)), name, Piece::Then::publish});
   }
@@ -153,7 +157,7 @@ TEST_P(Contract, OneFailureDoesNotStopTheStream) {
   Writes sink;
   EXPECT_TRUE(place_->put(queue, sink, cancel_));
   ASSERT_EQ(sink.results.size(), count);
-  EXPECT_TRUE(sink.results.at(7).is(ErrorKind::not_found));
+  EXPECT_TRUE(sink.results.at(7).is(in_a_bucket() ? ErrorKind::failed : ErrorKind::not_found));
   EXPECT_EQ(names().size(), count - 1);
   EXPECT_EQ(read(std::to_string(count - 1)), std::to_string(count - 1));
 }
@@ -213,6 +217,26 @@ TEST_P(Contract, AChecksumIsRightOrNotGiven) {
   EXPECT_EQ(answers, place_->can_checksum(cancel_) ? odd_names.size() : 0);
 }
 
+TEST_P(Contract, OfSeveralExclusiveWritersAtMostOneSucceeds) {
+  if (on_a_gateway()) GTEST_SKIP() << "it has no exclusive create";
+  std::vector<std::future<Result<stage::Outcome>>> writers;
+  for (const std::string writer : {"a", "b", "c", "d"}) {
+    writers.push_back(std::async(std::launch::async, [this, writer] {
+      WriteTarget where = target("lock");
+      where.temporary += writer;
+      where.exclusive = true;
+      return write_whole(*place_, where, writer, cancel_);
+    }));
+  }
+  std::string winners;
+  for (std::size_t i = 0; i < writers.size(); ++i) {
+    const auto outcome = writers[i].get();
+    EXPECT_TRUE(outcome || outcome.is(ErrorKind::changed)) << outcome.error().message;
+    if (outcome) winners += "abcd"[i];
+  }
+  EXPECT_EQ(read("lock"), winners);
+}
+
 TEST_P(Contract, AStoppedWalkIsNotTakenForAFolderThatCannotBeListed) {
   const auto missing = list_folder(*place_, at("missing"), cancel_);
   ASSERT_TRUE(missing);
@@ -260,6 +284,7 @@ TEST(Address, KeepsTheSeparatorsThatAUserOrAHostMayHold) {
 INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(file_systems()), backend_name);
 INSTANTIATE_TEST_SUITE_P(OnOthers, Contract, testing::ValuesIn(other_servers()), backend_name);
 INSTANTIATE_TEST_SUITE_P(OnDrive, Contract, testing::ValuesIn(drives()), backend_name);
+INSTANTIATE_TEST_SUITE_P(OnS3, Contract, testing::ValuesIn(buckets()), backend_name);
 
 }  // namespace
 }  // namespace stage::test

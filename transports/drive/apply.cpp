@@ -158,15 +158,10 @@ private:
 Status apply_changes(Drive& drive, const std::vector<Change>& changes, const ChangeSink& sink,
                      const Cancel& cancel) {
   const Folders::Since start = Steady::now();
-  std::mutex reporting;
-  return http::for_each_index(changes.size(), cancel,
-                              [&](std::size_t index, const Cancel& stop) -> Status {
-                                auto outcome = Applier(drive, changes[index], start, stop).apply();
-                                STAGE_TRY(http::run_failure_in(outcome));
-                                const std::lock_guard lock(reporting);
-                                sink(index, std::move(outcome));
-                                return {};
-                              });
+  const auto apply = [&](std::size_t index, const Cancel& stop) {
+    return Applier(drive, changes[index], start, stop).apply();
+  };
+  return http::answer_each(changes.size(), cancel, apply, sink);
 }
 
 }  // namespace stage::drive

@@ -36,7 +36,7 @@ Result<bool> Chunks::ask(Api::Tries& tries, http::Request request, const Cancel&
     STAGE_ASSIGN(file_, node_in(response));
   }
   // "bytes=0-N", or nothing if nothing is stored.
-  const auto last = parse_integer<std::uint64_t>(split(response.range, '-').back());
+  const auto last = parse_integer<std::uint64_t>(split(response.header("range"), '-').back());
   stored_ = file_ ? file_->entry.stamp.size : last ? *last + 1 : 0;
   return true;
 }

@@ -1,53 +1,29 @@
 #include "transports/drive/get.hpp"
 
 #include <deque>
-#include <future>
-
+#include "transports/http/ranges.hpp"
 #include "transports/http/workers.hpp"
 
 namespace stage::drive {
 namespace {
 
-constexpr std::uint64_t kRangeSize = 8 * kMiB;
-constexpr std::uint64_t kSmallestRange = 64 * kKiB;
-constexpr std::uint64_t kMostReadAhead = 64 * kMiB;
-constexpr std::size_t kMostRangesOfAFile = 4;
-constexpr std::size_t kPieceSize = 256 * kKiB;
-
-/// Bounds the bytes that one call's downloads hold.
-class Room {
-public:
-  explicit Room(std::uint64_t size) : free_(size) {}
-
-  /// Only a download that holds no bytes may wait, or they could deadlock.
-  bool take(std::uint64_t size, bool wait, const Cancel& cancel) {
-    std::unique_lock lock(mutex_);
-    while (free_ < size && wait && !cancel.requested()) freed_.wait_for(lock, kCancelPoll);
-    if (free_ < size) return false;
-    free_ -= size;
-    return true;
-  }
-
-  void give_back(std::uint64_t size) {
-    const std::lock_guard lock(mutex_);
-    free_ += size;
-    freed_.notify_all();
-  }
-
-private:
-  std::mutex mutex_;
-  std::condition_variable freed_;
-  std::uint64_t free_;
-};
+constexpr http::RangeReader::Limits kRanges{
+    .range_size = 8 * kMiB, .ranges_of_a_file = 4, .read_ahead = 64 * kMiB};
 
 class Getter {
 public:
-  Getter(Drive& drive, ReadSink& sink)
-      : drive_(drive),
-        sink_(sink),
-        window_(std::clamp(sink.read_ahead(), kSmallestRange, kMostReadAhead)),
-        room_(window_) {}
+  Getter(Drive& drive, ReadSink& sink) : drive_(drive), sink_(sink), ranges_(sink, kRanges) {}
 
+  Status serve(const ReadRequest& request, const Cancel& cancel) {
+    Status outcome = get(request, cancel);
+    // So that a second try starts from what is there now.
+    if (const auto file = outcome.is(ErrorKind::changed) ? drive_.folders.find(request.path, cancel)
+                                                         : not_on_drive())
+      (void)drive_.folders.refresh(request.path, *file, cancel);
+    return ranges_.finish(request.job, std::move(outcome), cancel);
+  }
+
+private:
   Status get(const ReadRequest& request, const Cancel& cancel) {
     STAGE_ASSIGN(Node file, drive_.folders.find(request.path, cancel));
     const bool as_listed =
@@ -62,9 +38,6 @@ public:
     return read(request, file, opened, cancel);
   }
 
-private:
-  using Take = std::function<Status(std::string)>;
-
   // The file may change between ranges, so only the checksum shows that they are of one version.
   Status read(const ReadRequest& request, const Node& file, bool& opened, const Cancel& cancel) {
     if (file.of_a_later_version) return written_by_a_later_stage();
@@ -75,59 +48,25 @@ private:
     const bool is_whole = start == 0 && !request.length;
     Md5 sum;
     std::uint64_t position = start;
-    const Take take = [&](std::string data) -> Status {
+    const auto take = [&](std::string data) -> Status {
       position += data.size();
       if (is_whole) sum.add(data);
       if (is_whole && position == end && sum.finish_hex() != file.md5) return changed_while_read();
       if (!std::exchange(opened, true)) sink_.on_open(request.job, file.entry, start);
-      return hand_over(request.job, std::move(data));
+      return ranges_.hand_over(request.job, std::move(data));
     };
-    STAGE_TRY(start >= end ? take("") : read_ranges(file.id, start, end, take, cancel));
+    const auto fetch = [&](std::uint64_t offset, std::uint64_t size, const Cancel& stop) {
+      return drive_.items.read(file.id, offset, size, stop);
+    };
+    STAGE_TRY(start >= end ? take("") : ranges_.read(start, end, fetch, take, cancel));
     if (is_whole || request.length) return {};
     STAGE_ASSIGN(const Node now, drive_.folders.refresh(request.path, file, cancel));
     return now.md5 == file.md5 ? Status{} : changed_while_read();
   }
 
-  Status hand_over(JobId job, std::string data) {
-    for (std::size_t at = 0; at < data.size(); at += kPieceSize) {
-      if (!sink_.on_data(job, data.size() <= kPieceSize ? std::exchange(data, {})
-                                                        : data.substr(at, kPieceSize)))
-        return cancelled_error();
-    }
-    return {};
-  }
-
-  /// Several at a time, and taken in order.
-  Status read_ranges(const std::string& id, std::uint64_t next, std::uint64_t end, const Take& take,
-                     const Cancel& cancel) {
-    Cancel stop(&cancel);
-    std::deque<std::pair<std::uint64_t, std::future<Result<std::string>>>> ranges;
-    Status status;
-    while (!ranges.empty() || (status && next < end)) {
-      const std::uint64_t size = std::min({kRangeSize, window_, end - next});
-      if (status && size > 0 && ranges.size() < kMostRangesOfAFile &&
-          room_.take(size, ranges.empty(), stop)) {
-        const bool is_alone = ranges.empty() && next + size == end;
-        ranges.emplace_back(
-            size, std::async(is_alone ? std::launch::deferred : std::launch::async,
-                             [&, next, size] { return drive_.items.read(id, next, size, stop); }));
-        next += size;
-        continue;
-      }
-      if (ranges.empty()) return cancelled_error();
-      auto data = ranges.front().second.get();
-      if (status) status = data ? take(std::move(*data)) : data.error();
-      if (!status) stop.request();
-      room_.give_back(ranges.front().first);
-      ranges.pop_front();
-    }
-    return status;
-  }
-
   Drive& drive_;
   ReadSink& sink_;
-  const std::uint64_t window_;
-  Room room_;
+  http::RangeReader ranges_;
 };
 
 }  // namespace
@@ -135,18 +74,8 @@ private:
 Status get_files(Drive& drive, Queue<ReadRequest>& files, ReadSink& sink, const Cancel& cancel) {
   Getter getter(drive, sink);
   return http::for_each_in<ReadRequest>(
-      files, cancel, [&](const ReadRequest& request, const Cancel& stop) -> Status {
-        Status outcome = getter.get(request, stop);
-        const bool dropped_by_sink = outcome.is(ErrorKind::cancelled) && !stop.requested();
-        if (!dropped_by_sink) STAGE_TRY(http::run_failure_in(outcome));
-        // So that a second try starts from what is there now.
-        if (const auto file = outcome.is(ErrorKind::changed)
-                                  ? drive.folders.find(request.path, stop)
-                                  : not_on_drive())
-          (void)drive.folders.refresh(request.path, *file, stop);
-        sink.on_end(request.job, std::move(outcome));
-        return {};
-      });
+      files, cancel,
+      [&](const ReadRequest& request, const Cancel& stop) { return getter.serve(request, stop); });
 }
 
 }  // namespace stage::drive

@@ -258,8 +258,8 @@ Result<std::string> Items::start_upload(const std::string& replaced_id, const Me
   if (size) request.headers.push_back(fmt::format("X-Upload-Content-Length: {}", *size));
   STAGE_ASSIGN(http::Response response, api_.call(request, cancel));
   // Our access token will be sent to this address, so it must be Google's.
-  if (!response.location.starts_with(kApiHost)) return unreadable_reply();
-  return std::move(response.location);
+  if (!response.header("location").starts_with(kApiHost)) return unreadable_reply();
+  return response.header("location");
 }
 
 Result<std::string> Items::read(const std::string& id, std::uint64_t offset, std::uint64_t size,

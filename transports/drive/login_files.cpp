@@ -6,14 +6,13 @@
 #include <map>
 
 #include "base/files.hpp"
+#include "base/ini.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace stage::drive {
 namespace {
-
-using Section = std::map<std::string, std::string>;
 
 Error wrong_file(const std::string& path, const std::string& why, std::string hint = "") {
   return {ErrorKind::usage, printable(path) + ' ' + why, std::move(hint)};
@@ -30,18 +29,8 @@ Result<Json> read_json(const std::string& path) {
   return wrong_file(path, "is not JSON", "use the file as Google's console gives it");
 }
 
-std::map<std::string, Section> drive_remotes(std::string_view text) {
-  std::map<std::string, Section> sections;
-  std::string name;
-  for (std::string_view line : saved_lines(text)) {
-    line = trimmed(line);
-    const std::size_t equals = line.find('=');
-    if (line.starts_with('[')) {
-      name = trimmed(line.substr(1, line.rfind(']') - 1));
-    } else if (equals != std::string_view::npos) {
-      sections[name][lowercase(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
-    }
-  }
+std::map<std::string, IniSection> drive_remotes(std::string_view text) {
+  auto sections = parse_ini(text);
   std::erase_if(sections, [](const auto& named) {
     const auto type = named.second.find("type");
     return type == named.second.end() || lowercase(type->second) != "drive";
@@ -49,8 +38,8 @@ std::map<std::string, Section> drive_remotes(std::string_view text) {
   return sections;
 }
 
-Result<Section> choose_remote(const std::string& path, std::string_view text,
-                              const std::string& wanted) {
+Result<IniSection> choose_remote(const std::string& path, std::string_view text,
+                                 const std::string& wanted) {
   if (contains(text, "RCLONE_ENCRYPT_V"))
     return wrong_file(path, "is encrypted",
                       "save the output of `rclone config show`, and import that");
@@ -68,7 +57,7 @@ Result<Section> choose_remote(const std::string& path, std::string_view text,
                     "choose one with --remote NAME");
 }
 
-Result<Imported> from_rclone(const std::string& path, Section remote) {
+Result<Imported> from_rclone(const std::string& path, IniSection remote) {
   Imported imported{.shared_drive = remote["team_drive"], .root_folder = remote["root_folder_id"]};
   Credentials& credentials = imported.credentials;
   if (std::string key = remote["service_account_file"]; !key.empty()) {
@@ -116,7 +105,7 @@ Result<Imported> read_other_login(const std::string& path, const std::string& re
   STAGE_ASSIGN(const std::string text, read_text(path));
   const auto file = Json::parse(text);
   if (!file) {
-    STAGE_ASSIGN(Section section, choose_remote(path, text, remote));
+    STAGE_ASSIGN(IniSection section, choose_remote(path, text, remote));
     return from_rclone(path, std::move(section));
   }
   const std::string token = file->text("/refresh_token");

@@ -16,18 +16,20 @@ namespace {
 
 /// Far more than any page or range that we ask for.
 constexpr std::size_t kLargestReply = 64 * kMiB;
-constexpr long kIdleConnections = 64;
+constexpr long kIdleConnections = 256;
 constexpr long kBufferSize = 256 * kKiB;
 
 class Exchange {
 public:
-  Exchange(const Request& request, const Cancel& cancel, Millis timeout)
+  Exchange(const Request& request, const Cancel& cancel, Millis timeout,
+           const std::string& authorities)
       : request_(request), cancel_(cancel) {
     const long seconds = std::max<long>(1, static_cast<long>(timeout.count() / 1000));
     set(CURLOPT_URL, request.url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, lowercase(request.url).starts_with("http:") && request.is_the_users
-                                   ? "http,https"
-                                   : "https");
+    const bool may_lack_tls = request.is_the_users || request.is_signed;
+    set(CURLOPT_PROTOCOLS_STR,
+        may_lack_tls && lowercase(request.url).starts_with("http:") ? "http,https" : "https");
+    if (request.is_signed) set(CURLOPT_PATH_AS_IS, 1L);
     if (request.is_the_users) set(CURLOPT_TIMEOUT, seconds);
     set(CURLOPT_USERAGENT, "stage (gzip)");
     // Each transfer gets a TCP window of its own, which HTTP/2 would have them share.
@@ -35,7 +37,7 @@ public:
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, seconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, seconds);
+    set(CURLOPT_LOW_SPEED_TIME, seconds * request.patience);
     set(CURLOPT_BUFFERSIZE, kBufferSize);
     set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferSize);
     set(CURLOPT_ERRORBUFFER, failure_.data());
@@ -44,7 +46,7 @@ public:
     set(CURLOPT_XFERINFOFUNCTION, on_progress);
     set(CURLOPT_XFERINFODATA, this);
     set(CURLOPT_NOPROGRESS, 0L);
-    trust_named_authorities();
+    trust(authorities);
     set_method_and_headers();
   }
 
@@ -53,9 +55,9 @@ public:
 
   void finish(CURLcode code) {
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &response.status);
-    response.location = header("Location");
-    response.range = header("Range");
-    response.retry_after = header("Retry-After");
+    for (curl_header* line = nullptr;
+         (line = curl_easy_nextheader(handle(), CURLH_HEADER, -1, line)) != nullptr;)
+      response.headers.emplace(lowercase(line->name), trimmed(line->value));
     if (code != CURLE_OK) response.broken = cancelled() ? cancelled_error() : error_for(code);
   }
 
@@ -74,7 +76,8 @@ private:
   [[nodiscard]] std::string system_bundle() const {
     char* built_in = nullptr;
     curl_easy_getinfo(handle(), CURLINFO_CAINFO, &built_in);
-    if (built_in == nullptr || ::access(built_in, R_OK) == 0) return "";
+    if (built_in == nullptr) return "";
+    if (::access(built_in, R_OK) == 0) return built_in;
     for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt",                 // Debian
                                "/etc/pki/tls/certs/ca-bundle.crt",                   // Red Hat
                                "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
@@ -85,49 +88,46 @@ private:
   }
 
   // libcurl reads the proxy variables by itself, but not these.
-  void trust_named_authorities() {
-    std::string file = environment("CURL_CA_BUNDLE");
+  void trust(std::string file) {
+    if (file.empty()) file = environment("CURL_CA_BUNDLE");
     if (file.empty()) file = environment("SSL_CERT_FILE");
     if (file.empty()) file = system_bundle();
     const std::string folder = environment("SSL_CERT_DIR");
-    if (!folder.empty()) set(CURLOPT_CAPATH, folder.c_str());
+    // With a folder too, even its built-in one, libcurl reads the file anew for each connection.
+    if (!folder.empty() || !file.empty())
+      set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
     if (file.empty()) return;
     set(CURLOPT_CAINFO, file.c_str());
     set(CURLOPT_PROXY_CAINFO, file.c_str());
   }
 
   void set_method_and_headers() {
-    if (request_.method == "GET" || request_.is_the_users) {
+    if ((request_.method == "GET" && !request_.is_signed) || request_.is_the_users) {
       // libcurl keeps the Authorization header from any other host.
       set(CURLOPT_FOLLOWLOCATION, 1L);
       set(CURLOPT_MAXREDIRS, 4L);
       set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_ALL});
     }
-    if (request_.method != "GET") {
+    if (request_.method == "HEAD") {
+      set(CURLOPT_NOBODY, 1L);
+    } else if (request_.method != "GET") {
       set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());
     }
     const auto has = [this](std::string_view name) {
       return std::any_of(request_.headers.begin(), request_.headers.end(),
-                         [name](const std::string& line) { return line.starts_with(name); });
+                         [name](const auto& line) { return lowercase(line).starts_with(name); });
     };
-    if (!has("Range:")) set(CURLOPT_ACCEPT_ENCODING, "gzip");
+    if (!has("range:") && !request_.is_signed) set(CURLOPT_ACCEPT_ENCODING, "gzip");
     // A name without a value drops a header that libcurl would add.
     add_header("Expect:");
-    if (!has("Content-Type:")) add_header("Content-Type:");
+    if (!has("content-type:")) add_header("Content-Type:");
     for (const std::string& line : request_.headers) add_header(line.c_str());
     set(CURLOPT_HTTPHEADER, headers_.get());
   }
 
   void add_header(const char* line) { headers_.reset(curl_slist_append(headers_.release(), line)); }
-
-  [[nodiscard]] std::string header(const char* name) const {
-    curl_header* found = nullptr;
-    const bool is_there =
-        curl_easy_header(handle(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK;
-    return is_there ? found->value : "";
-  }
 
   [[nodiscard]] Error error_for(CURLcode code) const {
     const std::string cause =
@@ -182,6 +182,17 @@ CURLM* new_multi() {
 }
 
 }  // namespace
+
+const std::string& Response::header(std::string_view name) const {
+  static const std::string kNone;
+  const auto found = headers.find(name);
+  return found == headers.end() ? kNone : found->second;
+}
+
+std::optional<std::int64_t> Response::time(std::string_view name) const {
+  const std::int64_t seconds = curl_getdate(header(name).c_str(), nullptr);
+  return seconds < 0 ? std::nullopt : std::optional(seconds);
+}
 
 class Client::Loop {
 public:
@@ -241,13 +252,14 @@ private:
   std::thread thread_;
 };
 
-Client::Client(Millis timeout) : timeout_(timeout), loop_(std::make_unique<Loop>()) {}
+Client::Client(Millis timeout, std::string authorities)
+    : timeout_(timeout), authorities_(std::move(authorities)), loop_(std::make_unique<Loop>()) {}
 
 Client::~Client() = default;
 
 Response Client::send(const Request& request, const Cancel& cancel) {
   if (cancel.requested()) return {.broken = cancelled_error()};
-  Exchange exchange(request, cancel, timeout_);
+  Exchange exchange(request, cancel, timeout_, authorities_);
   loop_->carry_out(exchange);
   return std::move(exchange.response);
 }

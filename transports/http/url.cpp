@@ -4,7 +4,27 @@
 
 #include <memory>
 
+#include "base/text.hpp"
+
 namespace stage::http {
+
+std::optional<Url> Url::parse(const std::string& text) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  if (curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(),
+                   CURLU_DEFAULT_SCHEME | CURLU_DISALLOW_USER) != CURLUE_OK)
+    return std::nullopt;
+  const auto part = [&parsed](CURLUPart which) {
+    char* value = nullptr;
+    curl_url_get(parsed.get(), which, &value, CURLU_NO_DEFAULT_PORT);
+    const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl_free);
+    return std::string(value == nullptr ? "" : value);
+  };
+  Url url{part(CURLUPART_SCHEME), lowercase(part(CURLUPART_HOST)), part(CURLUPART_PATH)};
+  if (const std::string port = part(CURLUPART_PORT); !port.empty()) url.host += ':' + port;
+  while (url.path.ends_with('/')) url.path.pop_back();
+  if (!is_among(url.scheme, "http https") || !part(CURLUPART_QUERY).empty()) return std::nullopt;
+  return url;
+}
 
 std::string url_encoded(std::string_view text) {
   if (text.empty()) return "";

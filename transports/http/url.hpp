@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,16 @@
 namespace stage::http {
 
 using Parameters = std::vector<std::pair<std::string, std::string>>;
+
+struct Url {
+  std::string scheme;
+  std::string host;  ///< With its port, unless that is the usual one.
+  std::string path;  ///< Without a slash at its end.
+
+  /// HTTPS unless it says HTTP. Empty for any other kind, and for one with a password or a query.
+  static std::optional<Url> parse(const std::string& text);
+  [[nodiscard]] std::string text() const { return scheme + "://" + host + path; }
+};
 
 std::string url_encoded(std::string_view text);
 std::string url_decoded(std::string_view text);

@@ -16,15 +16,16 @@ Status run_failure_in(const Result<T>& result) {
   return ends_the_run(result) ? result.error() : Status{};
 }
 
-/// Gives each item of the queue to `work`, on up to kWorkers threads. A failure of `work` is the
+/// Gives each item of the queue to `work`, on up to `most` threads. A failure of `work` is the
 /// whole call's, and stops the others through the Cancel that they are given.
 template <class T>
 Status for_each_in(Queue<T>& queue, const Cancel& cancel,
-                   const std::function<Status(T, const Cancel&)>& work) {
+                   const std::function<Status(T, const Cancel&)>& work,
+                   std::size_t most = kWorkers) {
   Cancel stop(&cancel);
   std::mutex mutex;
   Status status;
-  Queue<T> handed(kWorkers);
+  Queue<T> handed(most);
   std::atomic<std::size_t> unfinished = 0;
   std::vector<std::thread> workers;
   const auto serve = [&] {
@@ -38,7 +39,7 @@ Status for_each_in(Queue<T>& queue, const Cancel& cancel,
     handed.close();
   };
   while (auto item = queue.pop(stop)) {
-    if (++unfinished > workers.size() && workers.size() < kWorkers) workers.emplace_back(serve);
+    if (++unfinished > workers.size() && workers.size() < most) workers.emplace_back(serve);
     handed.push(std::move(*item));
   }
   handed.close();
@@ -47,11 +48,27 @@ Status for_each_in(Queue<T>& queue, const Cancel& cancel,
 }
 
 inline Status for_each_index(std::size_t count, const Cancel& cancel,
-                             const std::function<Status(std::size_t, const Cancel&)>& work) {
+                             const std::function<Status(std::size_t, const Cancel&)>& work,
+                             std::size_t most = kWorkers) {
   std::vector<std::size_t> indexes(count);
   std::iota(indexes.begin(), indexes.end(), 0);
   Queue<std::size_t> queue(std::move(indexes));
-  return for_each_in(queue, cancel, work);
+  return for_each_in(queue, cancel, work, most);
+}
+
+/// Does `work` for each index, and tells `sink` of each outcome, from one thread at a time.
+template <class Work, class Sink>
+Status answer_each(std::size_t count, const Cancel& cancel, const Work& work, const Sink& sink,
+                   std::size_t most = kWorkers) {
+  std::mutex reporting;
+  const auto answer = [&](std::size_t index, const Cancel& stop) -> Status {
+    auto outcome = work(index, stop);
+    STAGE_TRY(run_failure_in(outcome));
+    const std::lock_guard lock(reporting);
+    sink(index, std::move(outcome));
+    return {};
+  };
+  return for_each_index(count, cancel, answer, most);
 }
 
 }  // namespace stage::http
