@@ -6,6 +6,7 @@ far-mfa           over the link; wants a key, then a typed passcode
 behind-jump       near, reached by ProxyJump through far
 far-slow          far, with the slow disk of slow_disk.cpp
 local-slow        no host: this machine, with that disk
+far-s3            no host: a new MinIO for each trial, with TLS, over the link
 """
 
 from collections.abc import Iterator
@@ -14,11 +15,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.link import LinkShape, delayed_ports
+from bench.s3_server import minio
 from bench.second_factor import SecondFactor
 from bench.sshd import SFTP_ONLY, private_site
 
 
 LOCAL_SLOW = "local-slow"
+FAR_S3 = "far-s3"
+BUCKET = "bench"
 SLOW_DISK = Path(__file__).resolve().parents[1] / "build-bench/libslow-disk.so"
 
 
@@ -31,6 +35,16 @@ class Hosts:
     home: Path
     ssh_config: Path
     second_factor: SecondFactor
+    shape: LinkShape
+
+
+@contextmanager
+def far_bucket(folder: Path, shape: LinkShape) -> Iterator[dict[str, str]]:
+    """Yields the variables that lead to it."""
+    folder.mkdir()
+    with minio(folder, tls=True) as server, delayed_ports(shape, [server.port]) as (port,):
+        server.call("PUT", BUCKET)
+        yield server.environment(port)
 
 
 def with_shell(host: str) -> str:
@@ -61,4 +75,4 @@ def running_hosts(home: Path, shape: LinkShape) -> Iterator[Hosts]:
             site.add_host("far-sftp", far_sftp)
             site.add_host("far-mfa", far_mfa)
             site.add_host("behind-jump", shell, "ProxyJump far")
-            yield Hosts(home, site.ssh_config, factor)
+            yield Hosts(home, site.ssh_config, factor, shape)

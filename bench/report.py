@@ -16,7 +16,7 @@ def heading(shape: LinkShape, repeat: int) -> str:
         f"Link: {shape.rtt_ms:g} ms round trip, {shape.mbit:g} Mbit/s. "
         f"Cores: {len(os.sched_getaffinity(0))}. Seconds: {runs}, login included.\n"
         f"A goal is met at its ratio or above, with peak memory under {MEMORY_GOAL_MB} MB "
-        f"({BACKUP_MEMORY_GOAL_MB} MB for backups).\n\n"
+        f"({BACKUP_MEMORY_GOAL_MB} MB for backups and S3).\n\n"
         "| Work | Peer | Peer (s) | `stage` (s) | Ratio | Goal | Met | Peak memory (MB) |\n"
         "|---|---|--:|--:|--:|--:|---|--:|"
     )

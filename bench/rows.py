@@ -52,6 +52,10 @@ _BACK_UP = Step("backup", "dataset", "remote")
 _RESTORE = Step("restore", "remote", "local")
 BACKUP = Work("backup", _BACK_UP, before=(_INIT,), after=(_RESTORE,))
 RESTORE = Work("restore", _RESTORE, before=(_INIT, _BACK_UP))
+# A bucket cannot be compared where it lies, nor show the dataset without an upload.
+_DOWNLOAD = Step("pull", "remote", "local")
+UP = Work("push", _UPLOAD, after=(_DOWNLOAD,))
+DOWN = Work("pull", _DOWNLOAD, before=(_UPLOAD,))
 
 ROWS = (
     Row("checkpoint-push", "checkpoint", PUSH, "far-sftp", goal=2.7),
@@ -79,6 +83,12 @@ ROWS = (
           BACKUP_MEMORY_GOAL_MB, encrypted=True)
       for peer, goal in (("stage", 0.87), ("restic", 1))
       for dataset in ("images", "checkpoint") for work in (BACKUP, RESTORE)),
+    *(Row(f"{dataset}-{work.title}-s3", dataset, work, "far-s3", 1, peer, BACKUP_MEMORY_GOAL_MB)
+      for dataset, work, peer in (("checkpoint", UP, "s5cmd"), ("checkpoint", DOWN, "s5cmd"),
+                                  ("sample", UP, "s5cmd"), ("images", BACKUP, "restic"))),
+    *(Row(f"checkpoint-{work.title}-s3-tuned", "checkpoint", work, "far-s3", peer="s5cmd-tuned")
+      for work in (UP, DOWN)),
+    Row("sample-pull-s3", "sample", DOWN, "far-s3", peer="s5cmd"),
     Row("few-push", "few", PUSH, "far-sftp"),
     Row("few-pull", "few", PULL, "far-sftp"),
     Row("few-unchanged", "few", UNCHANGED, "far-sftp"),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.hosts import LOCAL_SLOW, with_shell
+from bench.hosts import BUCKET, FAR_S3, LOCAL_SLOW, with_shell
 from bench.sshd import ADDRESS, USER
 
 RESTIC_FLAGS = ("--quiet", "--compression", "off", "--pack-size", "64")
@@ -22,8 +22,11 @@ class Transfer:
     ssh_config: Path
     source: Path
     destination: Path
+    store: Mapping[str, str] = field(default_factory=dict)  # The variables that lead to a bucket.
 
-    def on(self, host: str, path: Path | str) -> str:
+    def on(self, host: str, path: Path) -> str:
+        if self.host == FAR_S3:
+            return f"s3://{BUCKET}/{path.name}"
         return str(path) if self.host == LOCAL_SLOW else f"{host}:{path}"
 
 
@@ -42,13 +45,13 @@ def stage(binary: Path) -> Tool:
         return command("push", job, str(job.source), job.on(job.host, job.destination))
 
     def pull(job: Transfer) -> list[str]:
-        return command("pull", job, f"{job.host}:{job.source}", str(job.destination))
+        return command("pull", job, job.on(job.host, job.source), str(job.destination))
 
     def backup(job: Transfer) -> list[str]:
-        return command("backup", job, str(job.source), f"{job.host}:{job.destination}")
+        return command("backup", job, str(job.source), job.on(job.host, job.destination))
 
     def restore(job: Transfer) -> list[str]:
-        return command("restore", job, f"{job.host}:{job.source}", str(job.destination))
+        return command("restore", job, job.on(job.host, job.source), str(job.destination))
 
     def install(job: Transfer) -> list[str]:
         return command("install", job, job.host)
@@ -88,6 +91,9 @@ def _restic() -> Tool:
         ssh = shlex.join(["ssh", "-F", str(job.ssh_config), job.host, "-s", "sftp"])
         place = f"sftp:{job.host}:{repository}"
         options = ["--option", f"sftp.command={ssh}", "--option", "sftp.connections=16"]
+        if job.host == FAR_S3:
+            place = f"s3:{job.store['AWS_ENDPOINT_URL']}/{BUCKET}/{repository.name}"
+            options = ["--cacert", job.store["AWS_CA_BUNDLE"], "--option", "s3.connections=16"]
         return ["restic", *RESTIC_FLAGS, "--repo", place, *options, *words]
 
     def init(job: Transfer) -> list[str]:
@@ -119,6 +125,20 @@ def _rclone() -> Tool:
                            "pull": lambda job: command(far(job, job.source), str(job.destination))})
 
 
+def _s5cmd(*flags: str) -> Tool:
+    def command(job: Transfer, *places: str) -> list[str]:
+        endpoint = job.store["AWS_ENDPOINT_URL"]
+        return ["s5cmd", "--log", "error", "--endpoint-url", endpoint, "cp", *flags, *places]
+
+    def push(job: Transfer) -> list[str]:
+        return command(job, f"{job.source}/", f"{job.on(job.host, job.destination)}/")
+
+    def pull(job: Transfer) -> list[str]:
+        return command(job, f"{job.on(job.host, job.source)}/*", f"{job.destination}/")
+
+    return Tool(shlex.join(["s5cmd", *flags]), {"push": push, "pull": pull})
+
+
 def _cat(job: Transfer) -> list[str]:
     (file,) = job.source.iterdir()
     there = f"mkdir {shlex.quote(str(job.destination))} && cat > "
@@ -134,4 +154,6 @@ PEERS = {
     "rsync": _rsync("-a"),
     "rsync-list-first": _rsync("-a", "--no-inc-recursive"),
     "restic": _restic(),
+    "s5cmd": _s5cmd(),
+    "s5cmd-tuned": _s5cmd("--concurrency", "10", "--part-size", "8"),
 }

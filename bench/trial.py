@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.datasets import dataset_in
 from bench.harness import Failure, scratch_folder
-from bench.hosts import LOCAL_SLOW, Hosts, prompts_per_login, slow_disk_at
+from bench.hosts import FAR_S3, LOCAL_SLOW, Hosts, far_bucket, prompts_per_login, slow_disk_at
 from bench.rows import Folder, Row, Step
 from bench.sshd import client_environment
 from bench.timing import Sample, time_command
@@ -17,7 +17,9 @@ DIFFERENCES_SHOWN = 5
 
 def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
     dataset = dataset_in(hosts.home / "datasets", row.dataset)
-    with scratch_folder(hosts.home) as scratch:
+    with scratch_folder(hosts.home) as scratch, ExitStack() as servers:
+        store = (servers.enter_context(far_bucket(scratch / "minio", hosts.shape))
+                 if row.host == FAR_S3 else {})
         folders: dict[Folder, Path] = {
             "dataset": dataset,
             "remote": scratch / "remote",
@@ -28,12 +30,13 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
             **client_environment(scratch),
             **factor.client_environment(),
             **tool.environment,
+            **store,
             **(slow_disk_at(hosts.home) if row.host == LOCAL_SLOW else {}),
         }
 
         def take(step: Step) -> Sample:
             source, destination = folders[step.source], folders[step.destination]
-            transfer = Transfer(row.host, hosts.ssh_config, source, destination)
+            transfer = Transfer(row.host, hosts.ssh_config, source, destination, store)
             earlier = factor.prompts_so_far()
             sample = time_command(tool.commands[step.verb](transfer), environment)
             prompts, expected = factor.prompts_so_far() - earlier, prompts_per_login(row.host)

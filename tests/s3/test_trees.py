@@ -93,7 +93,7 @@ class Trees(S3Case):
         self.stage("rm", "-r", "--force", f"{self.url}/twin")
         self.assertEqual(self.server.keys(f"{self.bucket}/twin"), [])
         subprocess.run([self.program, "exec", "--in", f"{self.url}/shards", "--out",
-                        f"{self.url}/job", "--", "sh", "-c", 'cp "$STAGE_IN/a.txt" "$STAGE_OUT"'],
+                        f"{self.url}/job", "--", "sh", "-c", 'cp "$STAGE_IN/shards/a.txt" "$STAGE_OUT"'],
                        env=self.environment | {"TMPDIR": str(self.root)}, check=True,
                        capture_output=True)
         self.assertEqual(self.restored("job"), {"a.txt": FILES["a.txt"]})

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "base/paths.hpp"
+#include "base/text.hpp"
 #include "transports/http/workers.hpp"
 #include "transports/s3/look.hpp"
 
@@ -233,10 +234,12 @@ std::vector<std::string> cuts_after(const std::vector<std::string_view>& names) 
   if (names.empty()) return cuts;
   const std::string_view last = names.back();
   const std::size_t shared = std::ranges::mismatch(names.front(), last).in2 - last.begin();
+  constexpr std::string_view kDigits = "0123456789";
   std::set<char> alphabet;
   for (const std::string_view name : names) {
     for (const char letter : name.substr(std::min(shared, name.size()), 2)) {
       if (is_letter_or_digit(letter)) alphabet.insert(letter);
+      if (contains(kDigits, {&letter, 1})) alphabet.insert(kDigits.begin(), kDigits.end());
     }
   }
   for (std::size_t at = std::min(shared + 1, last.size()); at-- > 0 && at + 2 >= shared;) {
