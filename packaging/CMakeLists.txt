@@ -30,7 +30,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gdrive TYPE BIN COMPONENT gdrive ${on_
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The stage authors")
 set(CPACK_PACKAGE_DESCRIPTION "It needs only SFTP on the cluster, and asks for a second factor once.
-Its backups, on any disk or on Google Drive, outlast a scratch purge.")
+Its backups, on any disk, in S3 or on Google Drive, outlast a scratch purge.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)

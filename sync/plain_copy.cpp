@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <future>
+
 #include "base/paths.hpp"
 #include "sync/apply/execute.hpp"
 #include "sync/apply/move.hpp"
@@ -91,8 +93,12 @@ private:
       expect_trees();
       STAGE_TRY(look_up_roots_again());
     }
-    STAGE_TRY(heed_parts_of_backups(request_, observer_, stop_));
-    STAGE_TRY(copy(keeper));
+    STAGE_TRY(refuse_changes_in_backups(request_, stop_));
+    // It stops nothing, so the copy need not wait a round trip for it.
+    auto naming = std::async(std::launch::async,
+                             [this] { return name_packed_sources(request_, observer_, stop_); });
+    const Status copied = copy(keeper);
+    STAGE_TRY(first_cause(copied, naming.get()));
     return options_.move && options_.mode == SyncOptions::Mode::apply && backups.empty()
                ? move(keeper)
                : Status{};

@@ -75,7 +75,10 @@ Status synchronize(const SyncRequest& request, Observer& observer, const Cancel&
                                                      : copy_plainly(request, observer, cancel);
   }
   STAGE_TRY(refuse_files_as_shards(request));
-  if (options.pack) STAGE_TRY(heed_parts_of_backups(request, observer, cancel));
+  if (options.pack) {
+    STAGE_TRY(refuse_changes_in_backups(request, cancel));
+    STAGE_TRY(name_packed_sources(request, observer, cancel));
+  }
   STAGE_ASSIGN(const UnfitRoots unfit,
                options.mode == SyncOptions::Mode::apply
                    ? find_unfit_roots(request.destination, request.mappings, cancel)

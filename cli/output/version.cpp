@@ -14,6 +14,7 @@
 
 #include <CLI/Version.hpp>
 #include <nlohmann/json.hpp>
+#include <pugixml.hpp>
 
 #include "base/text.hpp"
 
@@ -40,6 +41,7 @@ std::string version_report() {
       {"zstd", ZSTD_versionString()},
       {"xxHash", unpacked(XXH_versionNumber(), 100)},
       {"utf8proc", utf8proc_version()},
+      {"pugixml", fmt::format("{}.{}", PUGIXML_VERSION / 1000, PUGIXML_VERSION % 1000 / 10)},
       {"fmt", unpacked(FMT_VERSION, 100)},
       {"spdlog", unpacked(SPDLOG_VERSION, 100)},
       {"nlohmann_json", dotted(NLOHMANN_JSON_VERSION_MAJOR, NLOHMANN_JSON_VERSION_MINOR,

@@ -30,6 +30,7 @@ requirements:
     - mimalloc
     - nlohmann_json
     - openssl
+    - pugixml
     - spdlog >=1.15
     - tomlplusplus
     - xxhash

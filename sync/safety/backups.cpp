@@ -1,13 +1,16 @@
 #include "sync/safety/backups.hpp"
 
-#include <future>
-
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/store/store.hpp"
 
 namespace stage {
 namespace {
+
+bool heeds_backups(const SyncOptions& options) {
+  return options.mode != SyncOptions::Mode::verify && !options.backups_are_files &&
+         !options.selects_saves;
+}
 
 /// A folder in a backup shows only the files that lie under their own names.
 Status name_what_is_packed(const SyncRequest& request, const std::string& root, Observer& observer,
@@ -84,28 +87,32 @@ Error is_a_backup(const std::string& folder) {
           "stage backup adds to it, and stage restore brings files back from it"};
 }
 
-Status heed_parts_of_backups(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
+Status refuse_changes_in_backups(const SyncRequest& request, const Cancel& cancel) {
   const SyncOptions& options = request.options;
-  if (options.mode == SyncOptions::Mode::verify || options.backups_are_files ||
-      options.selects_saves)
-    return {};
+  if (!heeds_backups(options)) return {};
   std::set<std::string> written;
-  std::set<std::string> read;
+  std::set<std::string> emptied;
   for (const Mapping& mapping : request.mappings) {
     written.merge(folders_above(mapping.destination));
     if (options.pack && mapping.destination.entry) written.insert(mapping.destination.path);
-    if (options.move || mapping.source.entry->kind == Kind::folder)
-      read.merge(folders_above(mapping.source));
+    if (options.move) emptied.merge(folders_above(mapping.source));
   }
-  auto asking =
-      std::async(std::launch::async, [&] { return backups_among(request.source, read, cancel); });
-  STAGE_ASSIGN(const auto written_backups, backups_among(request.destination, written, cancel));
-  STAGE_ASSIGN(const auto read_backups, asking.get());
-  if (!written_backups.empty()) return is_a_backup(*written_backups.rbegin());
-  for (const std::string& root : read_backups) {
-    if (options.move) return is_a_backup(root);
+  STAGE_ASSIGN(auto backups, backups_among(request.destination, written, cancel));
+  if (backups.empty()) {
+    STAGE_ASSIGN(backups, backups_among(request.source, emptied, cancel));
+  }
+  return backups.empty() ? Status{} : is_a_backup(*backups.rbegin());
+}
+
+Status name_packed_sources(const SyncRequest& request, Observer& observer, const Cancel& cancel) {
+  if (!heeds_backups(request.options) || request.options.move) return {};
+  std::set<std::string> read;
+  for (const Mapping& mapping : request.mappings) {
+    if (mapping.source.entry->kind == Kind::folder) read.merge(folders_above(mapping.source));
+  }
+  STAGE_ASSIGN(const auto backups, backups_among(request.source, read, cancel));
+  for (const std::string& root : backups)
     STAGE_TRY(name_what_is_packed(request, root, observer, cancel));
-  }
   return {};
 }
 

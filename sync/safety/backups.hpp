@@ -18,9 +18,10 @@ Result<bool> lists_a_backup(Transport& place, const std::string& folder, const L
 
 Error is_a_backup(const std::string& folder);
 
-/// Fails as `guard` if a destination lies inside a backup, or a source that is to be removed does.
-/// For any other source in one, it reports the files that a copy will miss.
-Status heed_parts_of_backups(const SyncRequest& request, Observer& observer, const Cancel& cancel);
+/// Fails as `guard` if the run would write inside a backup, or move files out of one.
+Status refuse_changes_in_backups(const SyncRequest& request, const Cancel& cancel);
+/// Reports each source that is a folder of a backup, and so may show only some of its files.
+Status name_packed_sources(const SyncRequest& request, Observer& observer, const Cancel& cancel);
 
 /// For a folder that the scan has listed. If either side is a backup, it is taken out of the plan,
 /// and the answer is true: a whole backup goes to Plan::backups, and one that would be removed is

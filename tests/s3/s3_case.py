@@ -9,12 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.s3_server import SECRET_KEY, SERVERS, Server
-from tests.drive.stage_case import Run, wait_until
+from tests.drive.stage_case import FILES, MIB, Run, noise, wait_until
 from tests.engine.server_case import ServerCase
 from tests.s3.proxy import Answer, Hangup, Proxy, Request
 
 NO_VARIABLES = dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL",
                               "AWS_REGION"])
+TREE = FILES | {"odd +&%?#= é": b"odd", "large": noise(17 * MIB)}
 _bucket_numbers = itertools.count()
 
 

@@ -125,7 +125,7 @@ class Answers(S3Case):
 
     def test_an_object_that_is_replaced_during_a_pull_comes_as_one_version(self) -> None:
         self.put("copy/large", LARGE["large"])
-        run, release = self.held_at(lambda it: it.headers.get("range", "").startswith("bytes=16"),
+        run, release = self.held_at(lambda it: it.headers.get("range", "").startswith("bytes=15"),
                                     "pull", f"{self.url}/copy", "back")
         self.put("copy/large", newer := noise(41 * MIB, 1))
         release.set()

@@ -38,8 +38,9 @@ public:
     set(CURLOPT_CONNECTTIMEOUT, seconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, seconds * request.patience);
-    set(CURLOPT_BUFFERSIZE, kBufferSize);
-    set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferSize);
+    // Hundreds of small requests may be under way, and libcurl's own sizes do for those.
+    if (request.method == "GET") set(CURLOPT_BUFFERSIZE, kBufferSize);
+    if (request.body.size() > kBufferSize) set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferSize);
     set(CURLOPT_ERRORBUFFER, failure_.data());
     set(CURLOPT_WRITEFUNCTION, on_data);
     set(CURLOPT_WRITEDATA, this);

@@ -23,8 +23,11 @@ Status RangeReader::read(std::uint64_t next, std::uint64_t end, const Fetch& fet
   Cancel stop(&cancel);
   std::deque<std::pair<std::uint64_t, std::future<Result<std::string>>>> ranges;
   Status status;
+  // Ranges that begin together would also end together, and leave the link idle. So they grow.
+  const std::uint64_t growth = limits_.range_size / limits_.ranges_of_a_file;
+  std::uint64_t longest = end - next > limits_.range_size ? growth : limits_.range_size;
   while (!ranges.empty() || (status && next < end)) {
-    const std::uint64_t size = std::min({limits_.range_size, window_, end - next});
+    const std::uint64_t size = std::min({longest, window_, end - next});
     // Only a download that holds no bytes may wait, or they could deadlock.
     if (status && size > 0 && ranges.size() < limits_.ranges_of_a_file &&
         room_.take(size, ranges.empty(), stop)) {
@@ -32,6 +35,7 @@ Status RangeReader::read(std::uint64_t next, std::uint64_t end, const Fetch& fet
       ranges.emplace_back(size, std::async(is_alone ? std::launch::deferred : std::launch::async,
                                            [&, next, size] { return fetch(next, size, stop); }));
       next += size;
+      longest = std::min(longest + growth, limits_.range_size);
       continue;
     }
     if (ranges.empty()) return cancelled_error();

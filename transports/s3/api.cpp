@@ -14,6 +14,7 @@ constexpr int kMostCorrections = 3;
 /// Few, as a failure before the store has ever answered is seldom temporary.
 constexpr int kRetriesAtFirstContact = 2;
 constexpr int kWaitsBeforeANote = 3;
+constexpr std::size_t kSpareConnections = 8;
 /// Servers allow 15 minutes.
 constexpr std::int64_t kHarmlessSkew = 5 * kMinute;
 
@@ -26,8 +27,19 @@ Api::Api(Reference reference, Settings its_settings, Millis timeout, Listener no
       http_(timeout, settings.authorities),
       keys_(settings.keys) {}
 
+// A run's first questions are few, and its next would each wait two round trips for a connection.
+void Api::open_spare_connections() {
+  const http::Url endpoint = settings.endpoint_in(settings.region);
+  while (endpoint.scheme == "https" && spare_connections_.size() < kSpareConnections) {
+    spare_connections_.push_back(std::async(std::launch::async, [this, endpoint] {
+      return http_.send({"HEAD", endpoint.text() + '/'}, closing_);
+    }));
+  }
+}
+
 Result<Api::Signing> Api::signing_for(const Key& key) {
   const std::lock_guard lock(mutex_);
+  if (regions_.empty()) open_spare_connections();
   if (stopped_) return *stopped_;
   return Signing{keys_, regions_.try_emplace(key.bucket, settings.region).first->second,
                  clock_offset_};

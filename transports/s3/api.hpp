@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "transports/http/pacer.hpp"
 #include "transports/http/room.hpp"
 #include "transports/s3/reply.hpp"
@@ -17,6 +19,8 @@ public:
 
   /// `note` hears what the user should know while a call goes on.
   Api(Reference reference, Settings its_settings, Millis timeout, Listener note);
+
+  ~Api() { closing_.request(); }
 
   /// The call must be safe to repeat.
   Result<Reply> call(const Call& call, const Cancel& cancel);
@@ -37,6 +41,7 @@ private:
     bool operator==(const Signing&) const = default;
   };
 
+  void open_spare_connections();
   Result<Signing> signing_for(const Key& key);
   Reply send(const Call& call, const Signing& signing, const Cancel& cancel);
   /// Whether the same call would now be signed in another way.
@@ -56,6 +61,8 @@ private:
   std::map<std::string, std::string> regions_;
   std::int64_t clock_offset_ = 0;
   std::optional<Error> stopped_;
+  Cancel closing_;
+  std::vector<std::future<http::Response>> spare_connections_;
 };
 
 }  // namespace stage::s3

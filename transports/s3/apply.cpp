@@ -69,7 +69,7 @@ private:
   }
 
   Result<Entry> make_folder() {
-    auto there = look();
+    auto there = store_.vacancies.take(change_.path) ? no_such_object() : look();
     if (there && there->kind != Kind::folder) return not_a_folder();
     if (!there.is(ErrorKind::not_found) || key_.name.empty()) return there;
     return write_marker({.name = std::string(name_of(change_.path)),

@@ -80,6 +80,7 @@ Result<Resolved> resolve_path(Store& store, const std::string& path, const Cance
       answer = usage_error(printable(prefixes[index]) + " is a link, and none is followed in S3",
                            "name the folder that holds it");
     if (answer) answer->target = prefixes[index];
+    if (answer.is(ErrorKind::not_found)) store.vacancies.add(prefixes[index]);
     answers[index] = std::move(answer);
   };
   STAGE_TRY(http::answer_each(prefixes.size(), cancel, look, take));

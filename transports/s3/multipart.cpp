@@ -73,13 +73,14 @@ Status Multipart::create(http::Headers metadata, const Cancel& cancel) {
 }
 
 Result<Multipart::Part> Multipart::send(std::size_t number, std::string_view data,
+                                        const std::string& md5,
                                         std::function<void(std::uint64_t)> on_sent,
                                         const Cancel& cancel) const {
   STAGE_ASSIGN(const Reply reply,
                api.call({.method = "PUT",
                          .key = key,
                          .query = {{"partNumber", std::to_string(number)}, {"uploadId", id}},
-                         .headers = {{"content-md5", md5_in_base64(md5_of(data))}},
+                         .headers = {{"content-md5", md5_in_base64(md5)}},
                          .body = data,
                          .on_sent = std::move(on_sent)},
                         cancel));

@@ -33,7 +33,7 @@ struct Multipart {
 
   /// Sets the id.
   Status create(http::Headers metadata, const Cancel& cancel);
-  Result<Part> send(std::size_t number, std::string_view data,
+  Result<Part> send(std::size_t number, std::string_view data, const std::string& md5,
                     std::function<void(std::uint64_t)> on_sent, const Cancel& cancel) const;
   /// `source` has the headers that name an object.
   Result<Part> copy(std::size_t number, http::Headers source, std::uint64_t offset,

@@ -24,21 +24,25 @@ struct Job {
   // The side that takes pieces.
   std::string buffer;
   std::size_t parts;  ///< That have been handed to workers, or were there already.
+  bool is_in_parts = false;
 
   // Both sides, under the lock.
-  std::size_t parts_under_way = 0;
+  std::size_t errands = 0;
   Piece::Then then = Piece::Then::more;
   Status status;
   bool is_closing = false;
 };
 using JobPtr = std::shared_ptr<Job>;
 
-/// A part, or with the number 0 whatever ends the file. That has all its data, if it has no parts.
 struct Errand {
+  enum class To : std::uint8_t { begin, send_part, publish_parts, publish_at_once };
+
   JobPtr job;
-  std::size_t number = 0;
+  To to;
   std::string data;
-  bool is_whole = false;
+  std::size_t number = 0;  ///< Of a part.
+
+  [[nodiscard]] bool closes() const { return to >= To::publish_parts; }
 };
 
 /// Sorts interleaved pieces into files, cuts those into parts, and hands them to workers.
@@ -86,13 +90,12 @@ private:
     held_ += is_wanted ? piece.data.size() : -std::exchange(job->buffer, {}).size();
     lock.unlock();
     if (is_wanted) add(job, std::move(piece.data));
-    // Only an upload in parts can be exclusive.
-    const bool is_whole = job->parts == 0 && job->upload.target().resume_at == 0 &&
-                          (!job->upload.target().exclusive || job->buffer.empty());
-    if (!is_whole && (piece.last_data || piece.then == Piece::Then::publish)) cut_part(job);
+    if (job->is_in_parts && (piece.last_data || piece.then == Piece::Then::publish)) cut_part(job);
     lock.lock();
     job->then = piece.then;
-    if (claim_closing(*job)) send({job, 0, std::move(job->buffer), is_whole});
+    if (claim_closing(*job))
+      send({job, job->is_in_parts ? Errand::To::publish_parts : Errand::To::publish_at_once,
+            std::move(job->buffer)});
   }
 
   void begin(JobId id, WriteTarget target) {
@@ -103,6 +106,10 @@ private:
     held_ += kFileWeight;
     // The parts of a huge file are large, and one must leave while the next is filled.
     room_ = std::max(room_, 3 * job->upload.part_size());
+    // Only an upload in parts can be exclusive.
+    const WriteTarget& file = job->upload.target();
+    job->is_in_parts = file.exclusive || (file.size > job->upload.part_size() && !file.base);
+    if (job->is_in_parts) send({job, Errand::To::begin});
   }
 
   void add(const JobPtr& job, std::string data) {
@@ -125,39 +132,43 @@ private:
   void cut_part(const JobPtr& job) {
     if (job->buffer.empty()) return;
     const std::lock_guard lock(mutex_);
-    ++job->parts_under_way;
-    send({job, ++job->parts, std::exchange(job->buffer, {})});
+    job->is_in_parts = true;
+    send({job, Errand::To::send_part, std::exchange(job->buffer, {}), ++job->parts});
   }
 
   void send(Errand errand) {
     ++under_way_;
+    ++errand.job->errands;
     errands_.push(std::move(errand));
   }
 
-  /// True once for each job: when it has ended or failed, and none of its parts is on its way.
+  /// True once for each job: when it has ended or failed, and has no errand under way.
   static bool claim_closing(Job& job) {
-    return (job.then != Piece::Then::more || !job.status) && job.parts_under_way == 0 &&
+    return (job.then != Piece::Then::more || !job.status) && job.errands == 0 &&
            !std::exchange(job.is_closing, true);
   }
 
   Status run_errand(Errand errand, const Cancel& cancel) {
     Job& job = *errand.job;
-    Status status = errand.number > 0 ? send_part(errand, cancel) : close(errand, cancel);
+    Status status = errand.closes() ? close(errand, cancel) : advance(errand, cancel);
     const std::size_t size = std::exchange(errand.data, {}).size();
     const std::lock_guard lock(mutex_);
-    held_ -= size + (errand.number == 0 ? kFileWeight : 0);
-    if (errand.number > 0) --job.parts_under_way;
-    if (status && claim_closing(job)) send({errand.job});
+    held_ -= size + (errand.closes() ? kFileWeight : 0);
+    --job.errands;
+    if (status && claim_closing(job)) send({errand.job, Errand::To::publish_parts});
     --under_way_;
     changed_.notify_one();
     return status;
   }
 
-  Status send_part(const Errand& part, const Cancel& cancel) {
-    if (const std::lock_guard lock(mutex_); !part.job->status) return {};
-    const Status sent = part.job->upload.send_part(part.number, part.data, cancel);
-    STAGE_TRY(http::run_failure_in(sent));
-    if (const std::lock_guard lock(mutex_); !sent) part.job->status = sent;
+  Status advance(const Errand& errand, const Cancel& cancel) {
+    Job& job = *errand.job;
+    if (const std::lock_guard lock(mutex_); !job.status) return {};
+    const Status done = errand.to == Errand::To::begin
+                            ? job.upload.begin(cancel)
+                            : job.upload.send_part(errand.number, errand.data, cancel);
+    STAGE_TRY(http::run_failure_in(done));
+    if (const std::lock_guard lock(mutex_); !done) job.status = done;
     return {};
   }
 
@@ -167,9 +178,10 @@ private:
     const bool is_discarded = job.then == Piece::Then::discard;
     const Status sent = is_discarded ? cancelled_error() : job.status;
     lock.unlock();
-    const auto file = !sent             ? sent.error()
-                      : errand.is_whole ? job.upload.publish_at_once(errand.data, cancel)
-                                        : job.upload.publish_parts(cancel);
+    const auto file = !sent ? sent.error()
+                      : errand.to == Errand::To::publish_at_once
+                          ? job.upload.publish_at_once(errand.data, cancel)
+                          : job.upload.publish_parts(cancel);
     if (!is_discarded) STAGE_TRY(http::run_failure_in(file));
     // What the server only failed to take may go through another time.
     if (!file) job.upload.abandon(/*keep_progress=*/file.is(ErrorKind::failed));

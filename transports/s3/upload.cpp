@@ -77,9 +77,10 @@ void Upload::note_safe() {
 }
 
 Status Upload::send_part(std::size_t number, std::string_view data, const Cancel& cancel) {
+  const std::string md5 = md5_of(data);
   STAGE_TRY(begin(cancel));
   const auto report = progress();
-  const auto part = multipart_.send(number, data, report, cancel);
+  const auto part = multipart_.send(number, data, md5, report, cancel);
   if (part.is(ErrorKind::not_found))
     return target_.exclusive ? changed_since_scan() : upload_has_gone();
   STAGE_TRY(part);

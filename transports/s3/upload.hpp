@@ -12,6 +12,8 @@ public:
   [[nodiscard]] const WriteTarget& target() const { return target_; }
   [[nodiscard]] std::uint64_t part_size() const { return part_size_; }
 
+  /// Sending a part does this too, if need be.
+  Status begin(const Cancel& cancel);
   /// The first is number 1, also where the write resumes.
   Status send_part(std::size_t number, std::string_view data, const Cancel& cancel);
   /// Once the parts have been sent.
@@ -24,7 +26,6 @@ public:
 private:
   [[nodiscard]] Entry entry() const;
   [[nodiscard]] Spot spot() const;
-  Status begin(const Cancel& cancel);
   Status create(const Cancel& cancel);
   Status take_up(const Cancel& cancel);
   Status abort_rivals(const Cancel& cancel);
