@@ -8,8 +8,8 @@ import socket
 import ssl
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote_plus
@@ -198,4 +198,5 @@ def garage(folder: Path) -> Iterator[Server]:
         yield server
 
 
-SERVERS = {"minio": minio, "garage": garage}
+SERVERS: dict[str, Callable[[Path], AbstractContextManager[Server]]] = {
+    "minio": minio, "garage": garage}

@@ -53,7 +53,7 @@ def run_trial(row: Row, tool: Tool, hosts: Hosts) -> Sample:
                 cleanup.callback(take, Step("uninstall", "dataset", "remote"))
             samples = [take(step) for step in steps]
         require_equal(dataset, folders[steps[-1].destination], tool.title)
-        return samples[len(before)]
+    return samples[len(before)]
 
 
 def require_equal(dataset: Path, copy: Path, title: str) -> None:

@@ -24,8 +24,12 @@ bool exists_here(const std::string& path) {
 Result<Place> parse_place(const std::string& text) {
   if (text.empty()) return usage_error("a place is empty", "write . for the current folder");
   if (!looks_remote(text)) return Place{"", "", text};
-  if (lowercase(text).starts_with(kS3Host))
-    return Place{std::string(kS3Host), std::string(kS3Host), text.substr(kS3Host.size())};
+  if (lowercase(text).starts_with(kS3Host)) {
+    const std::string path = text.substr(kS3Host.size());
+    if (contains(split(path, '/')[0], "@"))
+      return usage_error("keys do not go in an s3:// address", "put them in ~/.aws/credentials");
+    return Place{std::string(kS3Host), std::string(kS3Host), path};
+  }
   std::size_t colon = text.find(':');
   if (const std::size_t bracket = text.find("]:");
       text.find('[') < colon && bracket != std::string::npos) {
@@ -38,6 +42,8 @@ Result<Place> parse_place(const std::string& text) {
       (place.host == "sftp" || place.host == "ssh" || place.host == "scp")) {
     return usage_error(printable(text) + " is a URL", "write it as user@host:path");
   }
+  if (place.path.starts_with("//") && is_among(place.host, "http https s3a s3n"))
+    return usage_error(printable(text) + " is a URL", "write a bucket as s3://BUCKET/PATH");
   if (place.path.starts_with(':')) {
     return usage_error(printable(text) + " would be taken literally, as SFTP has no modules",
                        "give the path itself, or start it with ./ if you mean that name");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
+#include "base/text.hpp"
 #include "places/kinds/table.hpp"
 
 namespace stage {
@@ -37,6 +38,7 @@ void Places::close_kind_of(const Place& place) {
 
 Error Places::with_spelling_hint(const Error& failure, const std::string& host) const {
   if (failure.reason != Reason::unknown_host) return failure;
+  if (lowercase(host) == "s3") return failure.with_hint("for a bucket, write s3://BUCKET/PATH");
   std::vector<std::string> known;
   for (const auto& kind : kinds_) {
     for (std::string& name : names_of(*kind)) known.push_back(std::move(name));

@@ -61,10 +61,12 @@ struct Entry {
   std::uint8_t names = 0;
   std::uint32_t owner = kUnknownOwner;  ///< To hold against Transport::own_user().
   std::int64_t ctime = 0;               ///< Where the place shows it.
+  /// Its time is only when it was stored, so another file with that time need not be its original.
+  bool is_undated = false;
 
   auto fields() {
     return std::tie(name, kind, mode, unsettled_ms, stamp, atime, target, altered, sparse, unseen,
-                    names, owner, ctime);
+                    names, owner, ctime, is_undated);
   }
 };
 

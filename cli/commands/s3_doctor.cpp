@@ -27,7 +27,7 @@ public:
         cancel_(cancel) {}
 
   Status run() {
-    const Status tried = try_all();
+    Status tried = try_all();
     if (written_.empty()) return tried;
     const Cancel unstoppable;
     Status removed;

@@ -154,7 +154,8 @@ Status check_login_variables(const cron::Job& job, const JobLine& line, const Pl
     return usage_error(
         fmt::format("the keys for {} are in this shell's variables, which a job will not have",
                     printable(host)),
-        fmt::format("put them in ~/.aws/credentials and unset the variables, or add --env {}",
+        fmt::format("put them in ~/.aws/credentials and unset the variables; or --env {} would "
+                    "copy them into the job's file",
                     fmt::join(needed, " --env ")));
   }
   return {};

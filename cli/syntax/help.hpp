@@ -7,7 +7,8 @@ namespace stage::cli {
 
 constexpr std::string_view kPurpose = "moves research data to and from clusters, over SFTP alone";
 constexpr std::string_view kAboutPlaces =
-    "A place is a local path, s3://bucket/path, drive:path for Google Drive, or [user@]host:path, where host is any "
+    "A place is a local path, s3://bucket/path, drive:path for Google Drive, or [user@]host:path, "
+    "where host is any "
     "name that ssh knows.";
 
 /// Broken at spaces, and without a newline at its end.

@@ -26,6 +26,7 @@ public:
     if (!sent.is(ErrorKind::no_space)) STAGE_TRY(sent);
     STAGE_TRY(swapped);
     if (fitted_) return true;
+    STAGE_TRY(remove_needless_copies());
     // The start of a file that does not fit would only take the room of those that do.
     std::vector<std::string> litter;
     for (const auto& [id, temporary] : progress_) {
@@ -94,8 +95,10 @@ private:
     if (last_try_ || run_.store.place.capabilities().renames) return {};
     std::vector<Displacement*> predecessors;
     for (Sending* upload : uploads_) {
-      if (upload->predecessor && upload->database.empty())
-        predecessors.push_back(&*upload->predecessor);
+      if (!upload->predecessor || !upload->database.empty()) continue;
+      predecessors.push_back(&*upload->predecessor);
+      if (!run_.store.inventory.versions.find(*upload->predecessor->digest))
+        copied_.insert(*upload->predecessor->digest);
     }
     STAGE_TRY(link_into_versions(run_.store, predecessors, run_.ends.cancel));
     for (JobId id = 0; id < uploads_.size(); ++id) {
@@ -103,6 +106,26 @@ private:
       if (!old || !uploads_[id]->database.empty()) continue;
       if (auto kept = Checks::kept_as_version(run_.store, old->path, old->entry, *old->digest))
         in_place_.emplace(id, std::move(*kept));
+    }
+    return {};
+  }
+
+  /// A version whose successor did not fit still has its name, and must not take its room twice.
+  Status remove_needless_copies() {
+    Store& store = run_.store;
+    const Cancel& cancel = run_.ends.cancel;
+    for (const auto& [id, old] : in_place_) {
+      const auto now = apply_one(store.place, Change::inspect(old.path()), cancel);
+      if (uploads_[id]->done || !now || now->entry.stamp != old.seen()->stamp)
+        copied_.erase(*uploads_[id]->predecessor->digest);
+    }
+    for (const Digest digest : copied_) {
+      const std::string path = store.at(version_path(digest));
+      const auto copy = apply_one(store.place, Change::inspect(path), cancel);
+      if (!copy) continue;
+      STAGE_TRY(run_.writer.confirm_alone(cancel));
+      store.inventory.versions.remove(digest);
+      STAGE_TRY(tidy_up(store.place, {Change::remove(Checks::just_written(path, *copy))}, cancel));
     }
     return {};
   }
@@ -142,6 +165,7 @@ private:
   std::map<Digest, std::vector<Digest>> blocks_by_digest_;
   std::map<JobId, std::string> waiting_as_;
   std::map<JobId, Evidence> in_place_;
+  std::set<Digest> copied_;  ///< To versions, by this pass.
   Swapper swapper_{run_};
 };
 

@@ -131,8 +131,9 @@ Verdict decide_same_size(const Facts& facts, const Rules& rules) {
   // A copy known to have come from another file may match this one in size and time by chance.
   const bool unknown =
       facts.agreed == nullptr && facts.intended == nullptr && facts.seen_elsewhere == nullptr;
-  const bool altered = facts.source->altered || facts.destination->altered;
-  return unknown && same_time && !altered ? settle(true) : Verdict::need_comparison;
+  const bool in_doubt =
+      facts.source->altered || facts.destination->altered || facts.destination->is_undated;
+  return unknown && same_time && !in_doubt ? settle(true) : Verdict::need_comparison;
 }
 
 Verdict decide_by_sides(const Facts& facts, const Rules& rules) {

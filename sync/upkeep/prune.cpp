@@ -271,7 +271,8 @@ Status prune(const PruneRequest& request, PruneResult& result, Observer& observe
     Status outcome = second.prune(/*locks_first=*/false);
     if (!outcome.is(ErrorKind::no_space) || second.is_committed) return outcome;
     return outcome.error().with_hint(
-        "what was to go has been deleted, but that was too little; free more, and run this again");
+        "whatever this prune could delete has gone, but that was too little; free more, and run "
+        "this again");
   }));
 }
 

@@ -85,6 +85,7 @@ class Answers(S3Case):
         self.assertIn("at its quota", self.stage(*backup, code=1).text)
         self.assert_files(self.restored("saved"), FILES | LARGE)
         self.assertEqual(self.server.abandoned_parts(self.bucket), [])
+        self.assertEqual(list(self.objects("saved/.stage/versions")), [])
         self.proxy.hook = None
         self.stage(*backup)
         self.assert_files(self.restored("saved"), self.tree("data"))

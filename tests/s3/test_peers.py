@@ -55,6 +55,14 @@ class Peers(S3Case):
         self.assert_both_ways(["aws", "s3", "sync", f"{self.url}/ours", "got"],
                               ["aws", "s3", "sync", "data", f"{self.url}/theirs"])
 
+    def test_the_time_of_an_upload_does_not_pass_for_the_files_own(self) -> None:
+        self.put("theirs/a.txt", b"other\n")
+        uploaded = self.stage("ls", f"{self.url}/theirs").json["entries"][0]["mtime"]
+        self.write("data", {"a.txt": b"alpha\n"})
+        os.utime(self.work / "data/a.txt", (uploaded, uploaded))
+        run = self.stage("push", "data/.", f"{self.url}/theirs/", code=1)
+        self.assertEqual(run.problems, [("conflict", "a.txt")])
+
     def test_the_attributes_of_s3cmd_are_read_and_others_are_kept(self) -> None:
         self.put("old/a.txt", b"x", s3cmd_attrs=f"gid:1/mode:{0o100700}/mtime:{LONG_AGO}", by="ana")
         self.stage("pull", f"{self.url}/old", "back")

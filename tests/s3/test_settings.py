@@ -80,6 +80,7 @@ class Settings(S3Case):
                 ({"AWS_ACCESS_KEY_ID": "GK" + "0" * 24}, 3, "expired or are unknown"),
                 ({"AWS_SECRET_ACCESS_KEY": ""}, 2, "no secret key"),
                 ({"AWS_SESSION_TOKEN": "a\r\nx-amz-acl: public"}, 2, "odd character"),
+                ({"AWS_ENDPOINT_URL": f"{self.endpoint}/{self.bucket}"}, 2, "bucket or path"),
                 ({"AWS_ENDPOINT_URL": f"http://me:{SECRET_KEY}@127.0.0.1:1"}, 2, "no address")):
             self.assertIn(words, self.stage("ls", self.url, code=code, environment=variables).text)
         for text, words in (('secret_key = "x"', "do not go in this file"),
@@ -88,6 +89,15 @@ class Settings(S3Case):
                             ("[hosts.lab]", "name of a drive or a host")):
             self.configure(f"[stores.lab]\n{text}\n")
             self.assertIn(words, self.refusal("lab:"))
+
+    def test_slips_in_an_address_are_named(self) -> None:
+        for place, words in (("s3://key:secret@", "keys do not go"), ("s3a://", "write a bucket as"),
+                             (f"{self.endpoint}/", "write a bucket as")):
+            self.assertIn(words, self.refusal(place))
+
+    def test_a_refusal_says_if_a_variable_chose_the_server(self) -> None:
+        self.save(".aws/credentials", f"[default]\n{KEYS.replace('c0', 'c1')}")
+        self.assertIn("a variable chose", self.refusal("s3://", 3, AWS_ENDPOINT_URL=self.endpoint))
 
     def test_keys_that_expire_end_the_run_unless_their_file_has_new_ones(self) -> None:
         old = f"[default]\n{KEYS}endpoint_url = {self.endpoint}\naws_session_token = old\n"

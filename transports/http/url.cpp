@@ -19,10 +19,10 @@ std::optional<Url> Url::parse(const std::string& text) {
     const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl_free);
     return std::string(value == nullptr ? "" : value);
   };
-  Url url{part(CURLUPART_SCHEME), lowercase(part(CURLUPART_HOST)), part(CURLUPART_PATH)};
+  Url url{part(CURLUPART_SCHEME), lowercase(part(CURLUPART_HOST))};
   if (const std::string port = part(CURLUPART_PORT); !port.empty()) url.host += ':' + port;
-  while (url.path.ends_with('/')) url.path.pop_back();
-  if (!is_among(url.scheme, "http https") || !part(CURLUPART_QUERY).empty()) return std::nullopt;
+  if (!is_among(url.scheme, "http https") || part(CURLUPART_PATH) + part(CURLUPART_QUERY) != "/")
+    return std::nullopt;
   return url;
 }
 

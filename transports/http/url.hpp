@@ -10,14 +10,14 @@ namespace stage::http {
 
 using Parameters = std::vector<std::pair<std::string, std::string>>;
 
+/// Of a server.
 struct Url {
   std::string scheme;
   std::string host;  ///< With its port, unless that is the usual one.
-  std::string path;  ///< Without a slash at its end.
 
-  /// HTTPS unless it says HTTP. Empty for any other kind, and for one with a password or a query.
+  /// HTTPS unless it says HTTP. Empty for any other kind, and for one with a password or a path.
   static std::optional<Url> parse(const std::string& text);
-  [[nodiscard]] std::string text() const { return scheme + "://" + host + path; }
+  [[nodiscard]] std::string text() const { return scheme + "://" + host; }
 };
 
 std::string url_encoded(std::string_view text);

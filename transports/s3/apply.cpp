@@ -88,6 +88,7 @@ private:
   }
 
   [[nodiscard]] Entry with_new_metadata(Entry entry) const {
+    entry.is_undated = false;
     entry.mode = change_.mode.value_or(entry.mode);
     entry.stamp.mtime = change_.mtime.value_or(entry.stamp.mtime);
     return entry;

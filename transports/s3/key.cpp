@@ -52,7 +52,7 @@ Result<Key> Key::of(std::string_view path) {
     return Error{ErrorKind::not_found, "no bucket can have such a name"};
   if (key.name.size() > kLongestKey)
     return Error{ErrorKind::failed, "its path is longer than the 1024 bytes that S3 allows",
-                 "shorten it, or use --pack"};
+                 "shorten it"};
   return key;
 }
 

@@ -135,7 +135,9 @@ private:
     auto name = file_name_for(std::string_view(part).substr(0, part.size() - (object ? 0 : 1)));
     if (!name) {
       sink_.on_hidden(folder.request.path + '/' + part,
-                      {ErrorKind::failed, "this key cannot be a file's name, so it was skipped",
+                      {ErrorKind::failed,
+                       object ? "this key cannot be a file's name, so it was skipped"
+                              : "no folder can have this name, so the keys below it were skipped",
                        "rename it with another tool"});
       return std::nullopt;
     }

@@ -97,9 +97,10 @@ Result<Object> Object::described(const http::Response& answer) {
     return Error{ErrorKind::failed, "the server's answer lacks its size or its ETag",
                  "check that the endpoint is an S3 server's"};
   const Time stored{answer.time("last-modified").value_or(0)};
-  const Time mtime = parse_time(answer.header(kTimeHeader))
-                         .value_or(parse_time(s3cmd_attribute(answer, "mtime")).value_or(stored));
-  Object object = written({.stamp = {*size, mtime}}, answer.header("etag"));
+  auto mtime = parse_time(answer.header(kTimeHeader));
+  if (!mtime) mtime = parse_time(s3cmd_attribute(answer, "mtime"));
+  Object object = written({.stamp = {*size, mtime.value_or(stored)}, .is_undated = !mtime},
+                          answer.header("etag"));
   object.entry.mode =
       parse_mode(answer.header(kModeHeader), 8)
           .value_or(parse_mode(s3cmd_attribute(answer, "mode"), 10).value_or(kUsualFileMode));

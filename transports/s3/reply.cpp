@@ -36,15 +36,17 @@ struct Complaint {
 
 std::optional<Error> about_the_keys(const Complaint& said, const Settings& settings) {
   const auto refused = [&](const char* why, const char* hint) {
-    return Error{ErrorKind::login,
-                 fmt::format("{} refuses the keys in {}: {}", said.host, settings.origin, why),
-                 settings.endpoint ? hint
-                                   : "that is Amazon's server; for another, give its endpoint_url "
-                                     "in the profile, or set AWS_ENDPOINT_URL"};
+    const Error error{ErrorKind::login,
+                      fmt::format("{} refuses the keys in {}: {}", said.host, settings.origin, why),
+                      hint};
+    if (!settings.endpoint)
+      return error.with_more_advice("If you did not mean Amazon, give the profile an endpoint_url");
+    return settings.endpoint_is_a_variable && !settings.keys_are_variables
+               ? error.with_more_advice("Note that a variable chose this server")
+               : error;
   };
   if (said.is("ExpiredToken TokenRefreshRequired InvalidToken InvalidTokenId"))
-    return refused("they have expired", "put new ones there, and rerun")
-        .with_hint("put new ones there, and rerun");
+    return refused("they have expired", "put new ones there, and rerun");
   if (said.is("InvalidAccessKeyId UserSuspended") || said.forbids_with("no such key"))
     return refused("they have expired or are unknown", "put new ones there, and rerun");
   if (said.is("SignatureDoesNotMatch") || said.forbids_with("invalid signature"))
@@ -66,8 +68,7 @@ std::optional<Error> lasting_cause(const Complaint& said, const Key& key) {
     return Error{ErrorKind::failed, "it is in cold storage",
                  "have it brought back, as with aws s3api restore-object, and rerun"};
   if (said.is("KeyTooLongError XMinioInvalidObjectName"))
-    return Error{ErrorKind::failed, said.host + " cannot hold such a name",
-                 "rename it, or use --pack"};
+    return Error{ErrorKind::failed, said.host + " cannot hold such a name", "shorten or rename it"};
   return std::nullopt;
 }
 
@@ -118,8 +119,10 @@ std::optional<Refusal> read_refusal(const Reply& reply, const Call& call,
   if (reply.broken && said.code.empty()) {
     const Error& cause = *reply.broken;
     if (cause.kind == ErrorKind::cancelled) return Refusal{Remedy::none, cause};
-    return Refusal{cause.kind == ErrorKind::disconnected ? Remedy::retry : Remedy::none,
-                   cause.within("cannot reach " + said.host)};
+    const Error error = cause.within("cannot reach " + said.host);
+    if (cause.kind != ErrorKind::disconnected) return Refusal{Remedy::none, error};
+    return Refusal{Remedy::retry,
+                   error.with_more_advice("An endpoint without TLS must start with http://")};
   }
   if (auto error = about_the_keys(said, settings)) return Refusal{Remedy::other_keys, *error};
   if (auto error = lasting_cause(said, call.key)) return Refusal{Remedy::none, *error};

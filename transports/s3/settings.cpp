@@ -131,8 +131,7 @@ private:
               printable(name_));
     return usage_error(fmt::format("there are no S3 keys: {} has none for the profile {}",
                                    printable(credentials_.path), printable(name_)),
-                       "put them there or in the AWS_ variables, or name an .s3cfg or an rclone "
-                       "remote under [stores.NAME]");
+                       "put them there, or name an .s3cfg or an rclone remote under [stores.NAME]");
   }
 
   std::string name_;
@@ -148,8 +147,10 @@ Result<Draft> from_aws(const std::string& named) {
   STAGE_ASSIGN(const AwsProfile profile,
                AwsProfile::read(first_of({named, variable("AWS_PROFILE"), "default"})));
   Draft draft;
-  draft.address = first_of({variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL"),
-                            variable("S3_ENDPOINT_URL"), profile.endpoint()});
+  draft.address = first_of(
+      {variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL"), variable("S3_ENDPOINT_URL")});
+  draft.endpoint_is_a_variable = !draft.address.empty();
+  if (draft.address.empty()) draft.address = profile.endpoint();
   draft.region =
       first_of({variable("AWS_REGION"), variable("AWS_DEFAULT_REGION"), profile.get("region")});
   draft.authorities = first_of({environment("AWS_CA_BUNDLE"), profile.get("ca_bundle")});
@@ -239,7 +240,7 @@ Result<Settings> load_settings(const Reference& reference) {
     // It is not shown, as it may hold a password.
     if (!draft.endpoint)
       return usage_error("the S3 endpoint that goes with " + draft.origin + " is no address",
-                         "write it as https://HOST, with no name or password");
+                         "write it as https://HOST, with no password, bucket or path");
     if (draft.endpoint->text() == "https://s3.amazonaws.com") draft.endpoint.reset();
   }
   if (!draft.endpoint && !is_one_word(draft.region))

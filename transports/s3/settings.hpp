@@ -32,6 +32,7 @@ struct Settings {
   bool keys_are_renewed = false;  ///< A program gives them for each run.
   /// Without one it is Amazon's, whose host depends on a bucket's region.
   std::optional<http::Url> endpoint;
+  bool endpoint_is_a_variable = false;
   std::string region;
   std::string authorities;  ///< See http::Client.
 

@@ -51,7 +51,7 @@ http::Request signed_request(const Call& call, const http::Url& endpoint, const 
   std::string query;
   for (const auto& [name, value] : call.query)
     query += fmt::format("{}{}={}", query.empty() ? "" : "&", name, http::url_encoded(value));
-  const std::string path = endpoint.path + call.key.url_path();
+  const std::string path = call.key.url_path();
   http::Request request{.method = call.method,
                         .url = fmt::format("{}://{}{}{}{}", endpoint.scheme, endpoint.host, path,
                                            query.empty() ? "" : "?", query),

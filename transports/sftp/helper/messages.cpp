@@ -11,7 +11,7 @@ namespace stage::sftp::helper {
 std::string command() { return fmt::format("~/{}/{} serve", kFolder, kProgram); }
 
 // The last number goes up whenever a message changes.
-std::string_view version() { return STAGE_VERSION "-2"; }
+std::string_view version() { return STAGE_VERSION "-3"; }
 
 Result<Listing> entries_in(std::string_view part) {
   auto listed = unpack<ListPart>(part);
