@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(stage VERSION 0.1.0 LANGUAGES CXX
+project(stage VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Moves research data to and from clusters, and backs it up")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -84,5 +84,7 @@ add_subdirectory(packaging)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(bench)
+  if(NOT APPLE)
+    add_subdirectory(bench)
+  endif()
 endif()

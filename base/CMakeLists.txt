@@ -1,5 +1,9 @@
 stage_library(stage_base)
-set_source_files_properties(clock.cpp json.cpp toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(clock.cpp json.cpp toml.cpp platform/limits.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(STAGE_SANITIZE)
+  target_compile_definitions(stage_base PRIVATE STAGE_SANITIZED)
+endif()
 # xxHash can pick AVX2 at run time, where it was built to.
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
@@ -11,4 +15,5 @@ endif()
 target_link_libraries(stage_base
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE spdlog::spdlog PkgConfig::xxhash PkgConfig::zstd OpenSSL::Crypto
-          PkgConfig::utf8proc nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+          PkgConfig::utf8proc nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+          ${CMAKE_DL_LIBS})

@@ -1,7 +1,6 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/paths.hpp"
+#include "base/platform/flush.hpp"
 #include "base/units.hpp"
 
 namespace stage {
@@ -95,7 +95,7 @@ Status replace_private_file(const std::string& path, std::string_view content) {
   Fd file(::mkostemp(fresh.data(), O_CLOEXEC));
   STAGE_TRY(checked(file.get()));
   Status written = write_all(file.get(), content);
-  if (written) written = checked(::fsync(file.get()));
+  if (written) written = flush_to_disk(file.get());
   if (written) written = file.close();
   if (written) written = checked(std::rename(fresh.c_str(), path.c_str()));
   if (!written) ::unlink(fresh.c_str());
@@ -109,24 +109,6 @@ Status occupy_standard_streams() {
     if (::fcntl(stream, F_GETFD) < 0) STAGE_TRY(checked(::open("/dev/null", O_WRONLY)));
   }
   return {};
-}
-
-Result<std::pair<Fd, Fd>> socket_pair() {
-  std::array<int, 2> ends{};
-#ifdef SOCK_CLOEXEC
-  STAGE_TRY(checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())));
-#else
-  STAGE_TRY(checked(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data())));
-  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
-#endif
-  return std::pair(Fd(ends[0]), Fd(ends[1]));
-}
-
-Result<std::pair<Fd, Fd>> pipe_ends() {
-  std::array<int, 2> ends{};
-  STAGE_TRY(checked(::pipe(ends.data())));
-  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
-  return std::pair(Fd(ends[0]), Fd(ends[1]));
 }
 
 void set_nonblocking(int fd) { ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK); }

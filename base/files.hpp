@@ -55,10 +55,6 @@ Status replace_private_file(const std::string& path, std::string_view content);
 /// socket would take its number, and get our messages. Call it before anything is opened.
 Status occupy_standard_streams();
 
-/// Two connected local sockets that children do not inherit.
-Result<std::pair<Fd, Fd>> socket_pair();
-/// The same for a pipe: its reading end, and its writing end.
-Result<std::pair<Fd, Fd>> pipe_ends();
 void set_nonblocking(int fd);
 
 }  // namespace stage

@@ -1,17 +1,13 @@
 #include "base/machine.hpp"
 
-#include <fmt/format.h>
 #include <pwd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <csignal>
 #include <cstdlib>
 
-#include "base/files.hpp"
 #include "base/paths.hpp"
-#include "base/text.hpp"
 
 namespace stage {
 
@@ -24,6 +20,12 @@ std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+std::string system_name() {
+  utsname system{};
+  ::uname(&system);
+  return std::string(system.sysname) + ' ' + system.machine;
 }
 
 std::string user_name() {
@@ -45,16 +47,6 @@ std::string xdg_folder(const char* variable, const std::string& under_home) {
   // The XDG specification says to ignore a relative value.
   const std::string set = environment(variable);
   return set.starts_with('/') ? set : join_path(home_folder(), under_home);
-}
-
-std::optional<std::string> process_birth(int pid) {
-  if (pid <= 0 || (::kill(pid, 0) != 0 && errno == ESRCH)) return std::nullopt;
-  const auto stat = read_file(fmt::format("/proc/{}/stat", pid), 4096);
-  if (!stat) return "";
-  // After the command's name in brackets come the state and, 19 fields on, the start time.
-  const auto fields = split(trimmed(std::string_view(*stat).substr(stat->rfind(')') + 1)), ' ');
-  if (fields[0] == "Z" || fields[0] == "X") return std::nullopt;
-  return fields.size() > 19 ? std::string(fields[19]) : "";
 }
 
 }  // namespace stage

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 namespace stage {
@@ -9,15 +8,13 @@ namespace stage {
 std::string environment(const char* name);
 
 std::string host_name();
+/// As `uname -sm` prints it: Linux x86_64.
+std::string system_name();
 std::string user_name();
 /// As the system has it, whatever HOME says.
 std::string account_home();
 /// HOME, or else the account's.
 std::string home_folder();
 std::string xdg_folder(const char* variable, const std::string& under_home);
-
-/// Tells a process from a later one with the same pid; "" where the system does not say.
-/// Nothing if the process has ended.
-std::optional<std::string> process_birth(int pid);
 
 }  // namespace stage

@@ -14,12 +14,10 @@
 #include <map>
 
 #include "base/paths.hpp"
+#include "base/platform/children.hpp"
+#include "base/platform/sockets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-
-#ifdef __APPLE__
-extern char** environ;
-#endif
 
 namespace stage {
 namespace {
@@ -34,7 +32,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 
 std::vector<std::string> environment_with(const std::vector<std::string>& additions) {
   std::vector<std::string> all = additions;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
+  for (char** variable = own_environment(); *variable != nullptr; ++variable) {
     const std::string_view setting = *variable;
     const std::string_view name = setting.substr(0, setting.find('=') + 1);
     const auto replaces = [&](const std::string& added) { return added.starts_with(name); };
@@ -54,7 +52,8 @@ struct Launch {
 };
 
 /// Runs in the parent's memory, so it makes system calls and nothing else.
-[[noreturn]] void become(const Launch& child) {
+[[noreturn]] void become(const void* launch) {
+  const Launch& child = *static_cast<const Launch*>(launch);
   for (int number = 0; number < 3 && !child.has_our_streams; ++number) {
     ::dup2(child.streams[number], number);
     ::fcntl(number, F_SETFD, 0);
@@ -76,14 +75,6 @@ struct Launch {
   }
   ::send(child.failure_report, &cause, sizeof cause, 0);
   ::_exit(127);
-}
-
-// EL7's posix_spawn can neither start a session nor report a missing program, and fork would copy
-// the page tables of a million files.
-[[gnu::noinline]] pid_t launch(const Launch& child) {
-  const pid_t pid = ::vfork();
-  if (pid == 0) become(child);
-  return pid;
 }
 
 using TakeOutput = std::function<void(Stream stream, std::string_view bytes)>;
@@ -165,14 +156,14 @@ Result<Process> Process::start(const Program& program) {
   const std::vector<std::string> places = places_on_path(program.words[0]);
   const std::vector<std::string> environment =
       program.bare ? program.environment : environment_with(program.environment);
-  const pid_t pid =
-      launch({pointers_to(places),
-              pointers_to(program.words),
-              pointers_to(environment),
-              {(input ? input : data.second).get(), data.second.get(), errors.second.get()},
-              failure.second.get(),
-              program.without_terminal,
-              program.has_our_streams});
+  const Launch child{pointers_to(places),
+                     pointers_to(program.words),
+                     pointers_to(environment),
+                     {(input ? input : data.second).get(), data.second.get(), errors.second.get()},
+                     failure.second.get(),
+                     program.without_terminal,
+                     program.has_our_streams};
+  const pid_t pid = start_child(become, &child);
   int cause = errno;
   Process process;
   process.pid_ = pid;

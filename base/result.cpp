@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/platform/privacy.hpp"
 #include "base/text.hpp"
 
 namespace stage {
@@ -29,8 +30,12 @@ Error Error::with_more_advice(const std::string& advice) const {
 
 Error error_from_errno(int number) {
   const ErrorKind kind = kind_of(number);
-  return {kind, lowercase(std::generic_category().message(number)),
-          kind == ErrorKind::no_space ? "free some space or quota, then rerun" : ""};
+  Error error{kind, lowercase(std::generic_category().message(number))};
+  if (kind == ErrorKind::no_space) error.hint = "free some space or quota, then rerun";
+  if (may_be_privacy_refusal(number))
+    error.hint = "if macOS guards that folder, allow stage or your terminal in " +
+                 std::string(kPrivacySetting);
+  return error;
 }
 
 Error cancelled_error() { return {ErrorKind::cancelled, "interrupted"}; }

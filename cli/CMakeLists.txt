@@ -7,10 +7,6 @@ target_link_libraries(stage_cli
           PkgConfig::libssh PkgConfig::libarchive PkgConfig::xxhash PkgConfig::zstd CURL::libcurl
           PkgConfig::utf8proc OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
-set_source_files_properties(exhaustion.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-if(STAGE_SANITIZE)
-  target_compile_definitions(stage_cli PRIVATE STAGE_SANITIZED)
-endif()
 if(STAGE_DRIVE_CLIENT)
   file(READ ${STAGE_DRIVE_CLIENT} client)
   string(JSON client_id GET "${client}" installed client_id)
@@ -22,8 +18,9 @@ target_compile_definitions(stage_cli PRIVATE
 add_executable(stage main.cpp)
 target_link_libraries(stage PRIVATE stage_cli)
 # Small files make many allocations that another thread frees, which glibc is slow at.
+# Apple's linker has no such flags, and its allocator is not replaced by linking another.
 find_package(mimalloc QUIET)
-if(mimalloc_FOUND AND NOT STAGE_SANITIZE)
+if(mimalloc_FOUND AND NOT STAGE_SANITIZE AND NOT APPLE)
   target_link_libraries(stage PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
 endif()
 set_target_properties(stage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -81,10 +81,9 @@ private:
 
   Result<ExitCode> without_command(const std::vector<std::string>& words) {
     if (has_word(words, "--version")) return show(version_report());
-    const std::vector<Syntax> syntaxes = all_syntaxes();
-    if (has_word(words, "--manual")) return show(manual_page(syntaxes, common_.flags()));
-    if (has_word(words, "--help") || has_word(words, "-h")) return show(overview(syntaxes));
-    if (words.empty()) console_.raw(overview(syntaxes) + '\n');
+    if (has_word(words, "--manual")) return show(manual_page(all_syntaxes(), common_.flags()));
+    if (has_word(words, "--help") || has_word(words, "-h")) return show(overview(all_tasks()));
+    if (words.empty()) console_.raw(overview(all_tasks()) + '\n');
     return usage_error("no command was given", "see stage --help");
   }
 

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
+#include "base/platform/own_program.hpp"
 #include "base/text.hpp"
 #include "places/shell_syntax.hpp"
 #include "transports/ssh/prompts.hpp"
@@ -46,9 +47,8 @@ backup::Keyring::Ask passphrase_prompt(Context& context) {
 }  // namespace
 
 std::string Context::own_path() const {
-  std::error_code failure;
-  const auto path = std::filesystem::read_symlink("/proc/self/exe", failure);
-  return failure ? program : path.string();
+  const std::string path = own_program();
+  return path.empty() ? program : path;
 }
 
 std::vector<Flag> CommonFlags::flags() {

@@ -1,7 +1,6 @@
 #include "cli/exhaustion.hpp"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -11,13 +10,10 @@
 
 #include "base/exit_code.hpp"
 #include "base/files.hpp"
-#include "base/units.hpp"
+#include "base/platform/limits.hpp"
 
 namespace stage::cli {
 namespace {
-
-/// Otherwise each thread reserves all of `ulimit -s`, which Fortran users set to a gigabyte.
-constexpr std::size_t kThreadStack = 4 * kMiB;
 
 bool wants_json = false;
 
@@ -52,13 +48,11 @@ void prepare_for_limits(int argc, char** argv) {
   using Register = void (*)(void (*)(int, void*), void*);
   if (const auto set = reinterpret_cast<Register>(::dlsym(RTLD_DEFAULT, "mi_register_error")))
     set([](int cause, void*) { cause == ENOMEM ? give_up_for_memory() : void(); }, nullptr);
-#ifdef __GLIBC__
-  pthread_attr_t modest;
-  ::pthread_attr_init(&modest);
-  ::pthread_attr_setstacksize(&modest, kThreadStack);
-  ::pthread_setattr_default_np(&modest);
-  ::pthread_attr_destroy(&modest);
-#endif
+  fit_to_limits([] {
+    give_up(
+        "no more threads can be started; raise the limit on processes (ulimit -u) or on memory "
+        "(ulimit -v), and rerun to continue");
+  });
 }
 
 void give_memory_back_promptly(bool does) {
@@ -71,21 +65,3 @@ void give_memory_back_promptly(bool does) {
 }
 
 }  // namespace stage::cli
-
-// The one place that every new thread passes, a library's too. A sanitizer needs it for itself.
-#if defined(__GLIBC__) && !defined(STAGE_SANITIZED)
-extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                              void* (*work)(void*), void* argument) noexcept {
-  static const auto kCreate =
-      reinterpret_cast<decltype(&pthread_create)>(::dlsym(RTLD_NEXT, "pthread_create"));
-  // Others may be about to end.
-  for (int tries = 0; tries < 100; ++tries) {
-    if (const int failure = kCreate(thread, attributes, work, argument); failure != EAGAIN)
-      return failure;
-    ::usleep(20'000);
-  }
-  stage::cli::give_up(
-      "no more threads can be started; raise the limit on processes (ulimit -u) or on memory "
-      "(ulimit -v), and rerun to continue");
-}
-#endif

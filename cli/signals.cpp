@@ -7,6 +7,7 @@
 
 #include "base/exit_code.hpp"
 #include "base/files.hpp"
+#include "base/platform/signals.hpp"
 #include "jobs/supervised.hpp"
 
 namespace stage::cli {
@@ -33,12 +34,10 @@ void die_of(int signal) {
 
 void wait_for_a_signal_to_stop(const sigset_t& signals) {
   for (;;) {
-    siginfo_t info{};
-    const int signal = ::sigwaitinfo(&signals, &info);
+    const auto [signal, is_from_a_terminal] = next_signal(signals);
     const std::lock_guard lock(diversion_mutex);
-    if (signal < 0) continue;
     if (diverted_to) {
-      diverted_to(signal, signal == SIGINT && info.si_code != SI_USER);
+      diverted_to(signal, is_from_a_terminal);
     } else if (signal != SIGUSR1 && signal != SIGUSR2) {
       return;
     } else if (!ignores_user_signals) {

@@ -1,22 +1,10 @@
 #include "cron/crontab.hpp"
 
-#include "base/folder_items.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include "base/platform/processes.hpp"
 #include "cron/table.hpp"
 
 namespace stage::cron {
 namespace {
-
-/// True also where other users' processes cannot be seen.
-bool cron_may_be_running() {
-  if (!read_file("/proc/1/comm", kKiB)) return true;
-  for (const auto& process : items_in("/proc")) {
-    const auto name = read_file(process / "comm", kKiB);
-    if (name && (*name == "cron\n" || *name == "crond\n")) return true;
-  }
-  return false;
-}
 
 class Crontab final : public TableScheduler {
 public:

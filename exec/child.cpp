@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "base/machine.hpp"
-#include "exec/processes.hpp"
+#include "base/platform/processes.hpp"
 
 namespace stage::exec {
 namespace {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/platform/processes.hpp"
 #include "base/process.hpp"
 #include "exec/allocation.hpp"
 

@@ -5,8 +5,8 @@
 
 #include <csignal>
 
+#include "base/platform/processes.hpp"
 #include "base/text.hpp"
-#include "exec/processes.hpp"
 
 namespace stage::exec {
 namespace {

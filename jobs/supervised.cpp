@@ -3,14 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <csignal>
-
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
-
 #include "base/files.hpp"
 #include "base/machine.hpp"
+#include "base/platform/children.hpp"
 
 namespace stage::jobs {
 
@@ -23,9 +18,7 @@ int result_descriptor = -1;
 bool accept_supervision() {
   if (environment(kSupervised).empty()) return false;
   ::unsetenv(kSupervised);
-#ifdef __linux__
-  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
+  end_with_parent();
   result_descriptor = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   return true;

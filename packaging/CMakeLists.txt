@@ -14,7 +14,7 @@ install(FILES completions/stage.bash RENAME stage
 set(STAGE_ZSH_DIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "For zsh's completions")
 install(FILES completions/stage.zsh RENAME _stage DESTINATION ${STAGE_ZSH_DIR})
 install(FILES completions/stage.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES ../README.md ../CHANGELOG.md ../LICENSE TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE TYPE DOC)
 install(FILES ../bench/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
 install(DIRECTORY ../docs TYPE DOC)
 

@@ -1,14 +1,18 @@
 # shellcheck shell=bash
-# Installing and building, for the scripts that source this file.
+# Installing and building, for the scripts that source this file. A Mac runs it with bash 3.2.
 # shellcheck disable=SC2034  # The package lists are read by those scripts.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cores=$(nproc)
+if [[ $OSTYPE == darwin* ]]; then cores=$(sysctl -n hw.ncpu); else cores=$(nproc); fi
 
 toolchain_packages=(g++ cmake ninja-build)
 build_packages=("${toolchain_packages[@]}" pkg-config libssh-dev libssl-dev libxxhash-dev libmimalloc-dev
   libzstd-dev libarchive-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libtomlplusplus-dev
   libcli11-dev libutf8proc-dev libpugixml-dev libcurl4-openssl-dev zlib1g-dev openssh-client)
+brew_packages=(cli11 cmake curl fmt libarchive libssh ninja nlohmann-json openssl@3 pkgconf pugixml
+  spdlog tomlplusplus utf8proc xxhash zstd)
+conda_libraries=(libssh libcurl openssl 'libarchive=*=lgpl*' xxhash zstd fmt 'spdlog>=1.15'
+  tomlplusplus mimalloc nlohmann_json cli11 libutf8proc pugixml zlib)
 # What bench/sshd.py needs.
 sshd_packages=(python3 openssh-client openssh-server libnss-wrapper)
 
@@ -38,11 +42,29 @@ keep_system_sshd_off() {
     <<<"Written by stage's scripts. Remove this file to let the system's sshd start."
 }
 
+# install_with_brew FORMULA...
+install_with_brew() {
+  command -v brew >/dev/null || { say "This needs Homebrew: see https://brew.sh" && return 1; }
+  local prefix name
+  prefix=$(brew --prefix)
+  for name in "$@"; do
+    [[ -e $prefix/opt/$name ]] || brew install "$name" </dev/null >&2
+  done
+  # Homebrew keeps these two out of the usual search, as macOS has older ones.
+  export CMAKE_PREFIX_PATH=$prefix/opt/libarchive:$prefix/opt/curl:$prefix
+}
+
+# Takes Debian's names. A Mac gets what the build needs, whatever is named.
 install_packages() {
+  if [[ $OSTYPE == darwin* ]]; then
+    install_with_brew "${brew_packages[@]}"
+    return
+  fi
   # On other systems, CMake names what is missing.
   command -v dpkg-query >/dev/null || return 0
-  local -a missing
-  mapfile -t missing < <(missing_packages "$@")
+  local package
+  local -a missing=()
+  for package in $(missing_packages "$@"); do missing+=("$package"); done
   ((${#missing[@]} > 0)) || return 0
 
   if ((EUID != 0)) && ! command -v sudo >/dev/null; then
@@ -60,7 +82,7 @@ install_packages() {
 # What BUILD_TESTING=ON and the tests need, and any other packages named.
 install_test_packages() {
   local -a listed
-  mapfile -t listed < <(sed 's/#.*//' "$root/tests/packages.txt" | grep -oE '\S+')
+  read -r -a listed <<<"$(sed 's/#.*//' "$root/tests/packages.txt" | tr '\n' ' ')"
   install_packages "${build_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev \
     "${listed[@]}" "$@"
 }
@@ -95,13 +117,12 @@ use_newest_restic() {
 # configure SOURCE BUILD [CMAKE_ARG...]
 configure() {
   local source=$1 build=$2
-  local -a first_time=()
   shift 2
   if [[ ! -f $build/CMakeCache.txt ]]; then
-    if command -v ninja >/dev/null; then first_time+=(-G Ninja); fi
-    if command -v ccache >/dev/null; then first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+    if command -v ninja >/dev/null; then set -- -G Ninja "$@"; fi
+    if command -v ccache >/dev/null; then set -- -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$@"; fi
   fi
-  cmake -S "$source" -B "$build" --log-level=WARNING "${first_time[@]}" "$@"
+  cmake -S "$source" -B "$build" --log-level=WARNING "$@"
 }
 
 # Shows a command's output only if it fails, and leaves stdin and stdout to the caller.
@@ -114,18 +135,19 @@ quietly() {
 
 # build_quietly SOURCE BUILD TARGET [CMAKE_ARG...]. A folder that is configured keeps its settings.
 build_quietly() {
-  local source=$1 build=$2 target=$3 lock
+  local source=$1 build=$2 target=$3
   shift 3
   mkdir -p "$build"
-  # Both ends of `scripts/run ls ... | scripts/run push ...` would build at once.
-  exec {lock}<"$build"
-  flock "$lock"
+  # Both ends of `scripts/run ls ... | scripts/run push ...` would build at once. A Mac has no
+  # flock command.
+  exec 9<"$build"
+  perl -e 'flock STDIN, 2' <&9
   if [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
     say "Building $target for the first time."
     quietly configure "$source" "$build" "$@"
   fi
   quietly cmake --build "$build" --target "$target" --parallel "$cores"
-  exec {lock}<&-
+  exec 9<&-
 }
 
 build_stage() {

@@ -5,6 +5,8 @@
 
 #include "base/compression.hpp"
 #include "base/files.hpp"
+#include "base/platform/file_times.hpp"
+#include "base/platform/flush.hpp"
 #include "sync/copy/delta_encoder.hpp"
 #include "transports/local/posix.hpp"
 
@@ -13,7 +15,7 @@ namespace {
 
 /// Gives whether its file is sparse.
 Result<bool> append_borrowed(std::string& out, const Borrowed& part) {
-  const Fd file(local::open_noatime(part.path, O_NONBLOCK));
+  const Fd file(open_noatime(part.path, O_NONBLOCK));
   const auto bytes = read_at(file.get(), part.offset, std::min(part.length, kBlockSize));
   if (!bytes || bytes->size() != part.length || Digest::of(*bytes) != part.digest)
     return Error{ErrorKind::damaged, "its source changed while it was copied", "rerun"};
@@ -27,7 +29,7 @@ Status fill_and_publish(Fd written, const sftp::helper::SmallWrite& file, std::s
   STAGE_TRY(file.borrowed.empty() ? write_all(written.get(), data)
                                   : write_spliced(written.get(), 0, data, file.borrowed));
   refused = local::set_mode_and_time(written.get(), file.mode, file.mtime);
-  if (file.durable) STAGE_TRY(checked(::fsync(written.get())));
+  if (file.durable) STAGE_TRY(flush_to_disk(written.get()));
   STAGE_TRY(written.close());
   return local::publish(file.temporary, file.path, file.replaces);
 }
@@ -45,7 +47,7 @@ Status write_frames(const Compression& work, std::vector<std::uint64_t>& frame_e
   }
   // A disk that has no modes refuses, and that is no fault.
   (void)::fchmod(to.get(), original.mode);
-  STAGE_TRY(checked(::fsync(to.get())));
+  STAGE_TRY(flush_to_disk(to.get()));
   return to.close();
 }
 
@@ -97,7 +99,7 @@ sftp::helper::SmallWritten write_small(const sftp::helper::SmallWrite& file,
 
 std::optional<std::string> read_small(const sftp::helper::SmallRead& file) {
   if (file.stamp.size > sftp::helper::kLargestInABatch) return std::nullopt;
-  const Fd opened(local::open_noatime(file.path, O_NONBLOCK));
+  const Fd opened(open_noatime(file.path, O_NONBLOCK));
   auto content = read_at(opened.get(), 0, file.stamp.size);
   const auto now = local::entry_of(opened.get());
   if (!content || content->size() != file.stamp.size || !now || now->kind != Kind::file ||

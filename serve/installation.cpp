@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/folder_items.hpp"
+#include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
@@ -37,6 +38,13 @@ Result<std::optional<std::string>> answer_to(Transport& host, const std::string&
   return std::optional<std::string>(trimmed(output.substr(at + kStartOfAnswer.size())));
 }
 
+std::string advice_of_tarball(const std::string& system) {
+  const std::string_view version = sftp::helper::version();
+  return fmt::format("give --from the release's tarball for that machine, stage-{}-{}.tar.gz",
+                     version.substr(0, version.rfind('-')),
+                     printable(lowercase(replaced(system.substr(0, 40), ' ', "-"))));
+}
+
 }  // namespace
 
 Result<Installation> Installation::on(Transport& host, Millis patience, const Cancel& cancel) {
@@ -60,7 +68,8 @@ Installation::Installation(Transport& host, const std::string& home, bool starts
       patience_(patience),
       cancel_(cancel) {}
 
-Result<std::vector<InstalledFile>> Installation::install(const std::string& program) {
+Result<std::vector<InstalledFile>> Installation::install(const std::string& program,
+                                                         bool is_our_own) {
   if (host_.shell() == nullptr)
     return usage_error("the configuration has shell = false for that host",
                        "remove that line to install stage there");
@@ -72,6 +81,12 @@ Result<std::vector<InstalledFile>> Installation::install(const std::string& prog
   if (!system)
     return Error{ErrorKind::failed, "no commands may be run there, so nothing was installed",
                  "stage works over SFTP alone"};
+  if (is_our_own && *system != system_name())
+    return Error{
+        ErrorKind::failed,
+        fmt::format("this stage is built for {} and the host is {}, so nothing was installed",
+                    system_name(), printable(system->substr(0, 40))),
+        advice_of_tarball(*system)};
   STAGE_TRY(remove_tree(fresh_));
   auto files = upload(program);
   if (const Status runs = files ? check_that_it_runs(*system) : files.error(); !runs) {
@@ -133,7 +148,6 @@ Status Installation::check_that_it_runs(const std::string& system) {
   const bool greets = contains(said, greeting);
   sftp::append(greeting, sftp::helper::version());
   if (contains(said, greeting)) return {};
-  const std::string_view version = sftp::helper::version();
   return Error{
       ErrorKind::failed,
       (greets ? "that build is of another version"
@@ -144,9 +158,7 @@ Status Installation::check_that_it_runs(const std::string& system) {
                                             0, std::min<std::size_t>(said.find('\n'), 300))) +
                                         ")")) +
           ", so nothing was installed",
-      fmt::format("give --from the release's tarball for that machine, stage-{}-{}.tar.gz",
-                  version.substr(0, version.rfind('-')),
-                  printable(lowercase(replaced(system.substr(0, 40), ' ', "-"))))};
+      advice_of_tarball(system)};
 }
 
 Result<bool> Installation::remove() {

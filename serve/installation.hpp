@@ -18,7 +18,7 @@ public:
 
   /// Copies `program`, with the libraries that lie beside it if it is from a tarball. An earlier
   /// installation is replaced only once this one is known to run.
-  Result<std::vector<InstalledFile>> install(const std::string& program);
+  Result<std::vector<InstalledFile>> install(const std::string& program, bool is_our_own);
   /// Gives whether there was anything to remove.
   Result<bool> remove();
 

@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/platform/file_times.hpp"
+#include "base/platform/flush.hpp"
 #include "serve/attributes.hpp"
 #include "transports/local/posix.hpp"
 
@@ -82,7 +84,7 @@ void StandardRequests::answer_extension(std::string_view name, RequestId id, sft
                          kLongestRead, kLongestRead, most_handles_);
   if (name == sftp::kCopyData) return copy_data(id, in);
   const std::string first(in.text());
-  if (name == sftp::kFsync) return report(id, ::fsync(file_of(first)));
+  if (name == sftp::kFsync) return replies_.send_status(id, flush_to_disk(file_of(first)));
   if (name == sftp::kStatvfs || name == kFstatvfs) return tell_space(id, first, name == kFstatvfs);
   if (name == sftp::kLsetstat)
     return report(id, WantedAttributes(in).set_on(first, AT_SYMLINK_NOFOLLOW));
@@ -116,7 +118,7 @@ void StandardRequests::open(RequestId id, sftp::Fields& in) {
   for (const auto& [bit, flag] :
        {std::pair{0x04U, O_APPEND}, {0x08U, O_CREAT}, {0x10U, O_TRUNC}, {0x20U, O_EXCL}})
     flags |= (asked & bit) != 0 ? flag : 0;
-  Fd file(asked == sftp::kOpenRead ? local::open_noatime(path, O_NONBLOCK)
+  Fd file(asked == sftp::kOpenRead ? open_noatime(path, O_NONBLOCK)
                                    : ::open(path.c_str(), flags, mode));
   file ? add_handle(id, {std::move(file)}) : report(id, -1);
 }

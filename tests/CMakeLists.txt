@@ -1,11 +1,32 @@
+if(APPLE)
+  find_program(PYTHON_PROGRAM python3 REQUIRED)
+  set(python_folders platform)
+else()
+  # Not one from a home folder, which the tests cannot enter once they have given up root.
+  find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
+  set(python_folders *)
+endif()
+file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     ${python_folders}/test_*.py)
+foreach(path ${python_tests})
+  string(REGEX REPLACE "(.*)/(.*)\\.py" "\\1.\\2" module ${path})
+  add_test(NAME ${module} COMMAND ${PYTHON_PROGRAM} -B -m unittest tests.${module}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # unittest exits with 0 after a skip, which ctest would show as a pass.
+  set_tests_properties(${module} PROPERTIES SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
+    ENVIRONMENT STAGE_PROGRAM=$<TARGET_FILE:stage> TIMEOUT 600 LABELS python COST 100)
+endforeach()
+# The private servers and preloaded libraries of the other tests need Linux.
+if(APPLE)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(PAM_LIBRARY pam REQUIRED)
 find_program(SSHD_PROGRAM sshd PATHS /usr/sbin /usr/local/sbin REQUIRED)
 find_program(SFTP_SERVER_PROGRAM sftp-server
              PATHS /usr/lib/openssh /usr/libexec/openssh /usr/libexec /usr/lib/ssh REQUIRED)
-# Not one from a home folder, which the tests cannot enter once they have given up root.
-find_program(PYTHON_PROGRAM python3 HINTS /usr/bin REQUIRED)
 include(GoogleTest)
 add_subdirectory(drive)
 add_subdirectory(fuzz)
@@ -62,13 +83,3 @@ if(unit_sources)
   gtest_discover_tests(stage_unit_tests TEST_PREFIX unit. DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 120 LABELS unit)
 endif()
-
-file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */test_*.py)
-foreach(path ${python_tests})
-  string(REGEX REPLACE "(.*)/(.*)\\.py" "\\1.\\2" module ${path})
-  add_test(NAME ${module} COMMAND ${PYTHON_PROGRAM} -B -m unittest tests.${module}
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # unittest exits with 0 after a skip, which ctest would show as a pass.
-  set_tests_properties(${module} PROPERTIES SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
-    ENVIRONMENT STAGE_PROGRAM=$<TARGET_FILE:stage> TIMEOUT 600 LABELS python COST 100)
-endforeach()

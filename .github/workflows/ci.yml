@@ -36,3 +36,30 @@ jobs:
         with:
           name: packages
           path: build-packages
+  arm:
+    name: Arm Linux
+    runs-on: ubuntu-24.04-arm
+    container:
+      image: debian:12
+      options: --init --privileged
+    timeout-minutes: 60
+    steps:
+      - run: apt-get update && apt-get install -y ca-certificates git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "*"
+      - run: scripts/test --werror
+  macos:
+    name: macOS
+    runs-on: macos-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      # With the system's own bash, as a user has it.
+      - run: /bin/bash scripts/test --werror
+      - run: /bin/bash scripts/run --version
+      - run: /bin/bash packaging/build homebrew
+      - run: |
+          brew tap-new --no-git local/stage
+          cp build-packages/stage.rb "$(brew --repository local/stage)/Formula/"
+          brew install local/stage/stage
+          brew test local/stage/stage

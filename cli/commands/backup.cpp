@@ -33,11 +33,11 @@ public:
     std::vector<Flag> flags{
         {"-n,--dry-run", "", "show what would be sent, and change nothing", &options_.dry_run},
         {"--pack",
-         "WHEN",
+         "MODE",
          "put small files into tar packs: auto (when there are many), always or never",
          &pack_,
          {"auto", "always", "never"}},
-        {"--plain", "GLOB", "keep what matches out of packs", &plain_},
+        {"--plain", "PATTERN", "keep what matches out of packs", &plain_},
         {"--keep-versions", "N", "keep only the N newest versions of each file", &keep_versions_},
         {"--keep-rotated", "N", "keep only the N newest rotated checkpoints of each series",
          &keep_rotated_},
@@ -45,7 +45,8 @@ public:
          &tag_},
         {"--encrypt", "", "begin an encrypted backup, with --key or a passphrase",
          &options_.encrypt},
-        {"--checksum", "", "read every file, whatever its size and time say", &options_.checksum}};
+        {"-c,--checksum", "", "read every file, whatever its size and time say",
+         &options_.checksum}};
     flags.push_back({"--expiring", "PERIOD",
                      "save only what the purge will take within PERIOD, as 14d", &expiring_});
     for (Flag& flag : purge_flags(purge_)) flags.push_back(std::move(flag));

@@ -20,16 +20,17 @@ std::string find_row(std::string_view number, std::string_view time, std::string
 class Find final : public Command {
 public:
   Syntax syntax() override {
-    return {.name = "find",
-            .operands = {"BACKUP GLOB...", 2, Operands::kAny},
-            .summary = "look for a name in every version",
-            .description =
-                "Lists every version of the files that a GLOB matches, lost and retired ones too, "
-                "with the number of a snapshot that has it. BACKUP may also be a set of shards, or "
-                "a folder with many of either below it. Exits 1 if nothing matches.",
-            .examples = {{"stage find drive:Backups/run42 '*.ckpt'", "every checkpoint ever saved"},
-                         {"stage find drive:Backups results.csv", "which backup has it"}},
-            .as_job = {.most_places = 1}};
+    return {
+        .name = "find",
+        .operands = {"BACKUP PATTERN...", 2, Operands::kAny},
+        .summary = "look for a name in every version",
+        .description =
+            "Lists every version of the files that a PATTERN matches, lost and retired ones too, "
+            "with the number of a snapshot that has it. BACKUP may also be a set of shards, or "
+            "a folder with many of either below it. Exits 1 if nothing matches.",
+        .examples = {{"stage find drive:Backups/run42 '*.ckpt'", "every checkpoint ever saved"},
+                     {"stage find drive:Backups results.csv", "which backup has it"}},
+        .as_job = {.most_places = 1}};
   }
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
@@ -49,7 +50,7 @@ public:
       count += matches.size();
     }
     if (count > 0) return tally_.exit_code();
-    context.console.note("nothing matches; a GLOB is read as in .gitignore, so try '*part*'");
+    context.console.note("nothing matches; a PATTERN is read as in .gitignore, so try '*part*'");
     return ExitCode::incomplete;
   }
 

@@ -100,7 +100,7 @@ public:
       context.console.say(removed_ ? "Removed " + shown + "."
                                    : "There is no " + shown + " to remove.");
     } else {
-      STAGE_ASSIGN(files_, installation.install(program));
+      STAGE_ASSIGN(files_, installation.install(program, !from_));
       report_files(shown, context.console);
     }
     transport->note_helper(!remove_);

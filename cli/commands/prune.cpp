@@ -35,10 +35,10 @@ public:
              {"--keep-monthly", "N", "likewise of N months", &monthly_},
              {"--keep-rotated", "N",
               "of the checkpoints that were rotated away, the N newest of each series", &rotated_},
-             {"--forget", "GLOB", "erase every version of what matches, and its name", &forget_},
-             {"--forget-gone", "AGE", "drop what vanished longer ago than this, as 90d",
+             {"--forget", "PATTERN", "erase every version of what matches, and its name", &forget_},
+             {"--forget-gone", "WHEN", "drop what vanished longer ago than this, as 90d",
               &forget_gone_},
-             {"--retire", "GLOB",
+             {"--retire", "PATTERN",
               "what matches and is lost was removed on purpose: keep it, but leave it out of "
               "a plain restore",
               &retire_},

@@ -25,7 +25,7 @@ public:
   Syntax syntax() override {
     std::vector<Flag> flags{
         at_flag(at_, "the tree as it was then"),
-        {"--newest", "", "only the newest whole file or folder that each GLOB matches",
+        {"--newest", "", "only the newest whole file or folder that each PATTERN matches",
          &choice_.newest},
         {"--all", "", "also what was moved, rotated away or otherwise retired", &choice_.all},
         {"--gone-since", "WHEN", "only what vanished after WHEN", &gone_since_},
@@ -40,7 +40,7 @@ public:
         flags.push_back(std::move(flag));
     }
     return {.name = "restore",
-            .operands = {"BACKUP DIR [GLOB...]", 2, Operands::kAny},
+            .operands = {"BACKUP DIR [PATTERN...]", 2, Operands::kAny},
             .summary = "bring back what is missing",
             .description =
                 "Brings back the newest whole version of every file that DIR has lost, and leaves "
@@ -132,7 +132,7 @@ private:
   void say_what_was_left(Console& console) const {
     if (result_.left_as_retired > 0)
       console.say(fmt::format(
-          "Left {} that had been moved or removed on purpose; a GLOB or --all brings any back.",
+          "Left {} that had been moved or removed on purpose; a PATTERN or --all brings any back.",
           counted(result_.left_as_retired, "retired file")));
     const auto& [differing, first_paths, unread] = result_.differences;
     std::vector<std::string> names;

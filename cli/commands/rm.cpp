@@ -25,12 +25,13 @@ public:
             "Removes files and folders, many at a time. With --saved-in it reads each file and its "
             "copy in that backup, takes only those that are the same, and names the rest. Without "
             "that it asks first. It refuses a home, a root and the inside of a backup.",
-        .flags = {{"-r,--recursive", "", "also folders, with all that is in them", &recursive_},
+        .flags = {{"-r,-R,--recursive", "", "also folders, with all that is in them", &recursive_},
                   {"-n,--dry-run", "", "show what would go, and change nothing", &dry_run_},
                   {"--saved-in", "BACKUP",
                    "only files that this backup holds as they are now; they are retired there",
                    &saved_in_},
-                  {"-f,--force", "", "do not ask", &force_},
+                  {"-y,--yes", "", "do not ask first", &yes_},
+                  {"-f,--force", "", "the same, as the system's rm spells it", &force_},
                   {"--bwlimit", "RATE", "for reading, with --saved-in: 500K, 20M", &rate_.bwlimit}},
         .examples = {
             {"stage rm -r --saved-in drive:Backups/scratch narval:scratch/run41",
@@ -41,9 +42,9 @@ public:
 
   Result<ExitCode> run(const std::vector<std::string>& operands, Context& context) override {
     STAGE_ASSIGN(const std::uint64_t rate, rate_.bytes_per_second());
-    if (!saved_in_ && !force_ && !dry_run_ && !can_ask())
+    if (!saved_in_ && must_ask() && !can_ask())
       return Error{ErrorKind::guard, "nothing was removed, as there is no terminal to ask on",
-                   "add --saved-in BACKUP to take only what is saved, or --force"};
+                   "add --saved-in BACKUP to take only what is saved, or --yes"};
     STAGE_ASSIGN(
         const auto named,
         look_up_for_removal(operands, {recursive_, saved_in_.has_value()}, context.places));
@@ -67,6 +68,8 @@ public:
   }
 
 private:
+  [[nodiscard]] bool must_ask() const { return !yes_ && !force_ && !dry_run_; }
+
   Status remove_regardless(const std::vector<NamedForRemoval>& named, Context& context) {
     std::vector<Spool<Doomed>> listed;
     std::vector<std::string> lines;
@@ -76,7 +79,7 @@ private:
                    list_doomed(*place, names, /*takes_backups=*/true, report, context.interrupted));
       lines.push_back(described(names, listed.back()));
     }
-    if (!force_ && !dry_run_) {
+    if (must_ask()) {
       STAGE_ASSIGN(const bool agrees,
                    ask_yes_or_no(fmt::format("Remove {}", fmt::join(lines, ", and ")), context));
       if (!agrees) return Error{ErrorKind::guard, "nothing was removed"};
@@ -140,7 +143,8 @@ private:
             nonzero_counts({{tally_.count(Problem::What::failed), "kept"}})),
         tally_.has_failures() ? Colour::yellow : Colour::green);
     if (snapshot_)
-      console.say("In the backup, that is now retired; stage restore with a GLOB brings it back.");
+      console.say(
+          "In the backup, that is now retired; stage restore with a PATTERN brings it back.");
     const auto has_trash = [](const NamedForRemoval& it) {
       return it.place->capabilities().has_trash;
     };
@@ -150,6 +154,7 @@ private:
 
   bool recursive_ = false;
   bool dry_run_ = false;
+  bool yes_ = false;
   bool force_ = false;
   std::optional<std::string> saved_in_;
   FilterFlags rate_;

@@ -26,7 +26,7 @@ public:
                 "PLACE it reads the backups in or below that, whoever made them. Exits 1 if a job "
                 "failed, is overdue or has left its scheduler, or if a backup is incomplete or "
                 "damaged.",
-            .flags = {{"--max-age", "AGE",
+            .flags = {{"--max-age", "PERIOD",
                        "also exit 1 if the last success is older than this: 36h, 7d", &max_age_},
                       {"--forget", "BACKUP",
                        "stop showing this one; the backup itself is not touched", &forget_}},

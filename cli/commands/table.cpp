@@ -29,17 +29,49 @@
 #include "cli/gdrive/entry.hpp"
 
 namespace stage::cli {
+namespace {
+
+struct Group {
+  std::string_view title;
+  std::vector<std::unique_ptr<Command> (*)()> makers;
+  std::string_view example;
+};
+
+std::vector<Group> groups() {
+  return {{"Copy",
+           {make_push, make_pull, make_diff, make_verify, make_sums},
+           "stage push dataset narval:projects/def-philg/"},
+          {"Back up",
+           {make_backup, make_restore, make_snapshots, make_check, make_prune, make_key},
+           "stage backup narval:scratch/run42 drive:Backups/run42"},
+          {"Look inside", {make_ls, make_cat, make_find}, "stage ls -l narval:scratch/run42"},
+          {"Make room", {make_quota, make_expiring, make_du, make_rm}, "stage quota narval"},
+          {"Run unattended",
+           {make_schedule, make_run, make_status, make_exec},
+           "stage schedule add nightly --at 02:00 -- backup work saved"},
+          {"Set up",
+           {make_doctor, make_login, make_logout, make_install, make_serve},
+           "stage doctor narval"}};
+}
+
+}  // namespace
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {make_push,      make_pull,   make_diff,    make_verify, make_sums,     make_ls,
-        make_cat,       make_find,   make_du,      make_rm,     make_backup,   make_restore,
-        make_snapshots, make_check,  make_prune,   make_key,    make_exec,     make_quota,
-        make_expiring,  make_doctor, make_install, make_serve,  make_schedule, make_run,
-        make_status,    make_login,  make_logout})
-    commands.push_back(make());
+  for (const Group& group : groups()) {
+    for (const auto make : group.makers) commands.push_back(make());
+  }
   return commands;
+}
+
+std::vector<Task> all_tasks() {
+  std::vector<Task> tasks;
+  for (const Group& group : groups()) {
+    tasks.push_back({std::string(group.title), {}, std::string(group.example)});
+    for (const auto make : group.makers) tasks.back().commands.push_back(make()->syntax().name);
+  }
+  tasks.push_back({"As gdrive did", {gdrive::drive_syntax().name}, "stage drive help"});
+  return tasks;
 }
 
 std::vector<Syntax> all_syntaxes() {

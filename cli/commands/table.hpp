@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/syntax/command.hpp"
+#include "cli/syntax/help.hpp"
 
 namespace stage::cli {
 
@@ -9,5 +9,8 @@ std::vector<std::unique_ptr<Command>> all_commands();
 
 /// Theirs, and that of `drive`, which has an entry point of its own. The flags have no targets.
 std::vector<Syntax> all_syntaxes();
+
+/// The names of all those, by task.
+std::vector<Task> all_tasks();
 
 }  // namespace stage::cli

@@ -8,6 +8,7 @@
 
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/platform/privacy.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cron/launchd.hpp"
@@ -161,6 +162,18 @@ Status check_login_variables(const cron::Job& job, const JobLine& line, const Pl
   return {};
 }
 
+void warn_of_guarded_folders(const cron::Job& job, const JobLine& line,
+                             std::vector<std::string>& out) {
+  for (const Place& place : line.places()) {
+    const std::string path =
+        tidy_path((std::filesystem::path(job.directory) / place.path).string());
+    if (place.host.empty() && is_guarded_on_a_mac(path, home_folder()))
+      out.push_back(
+          fmt::format("macOS keeps a scheduled job out of all or part of {} until you add {} in {}",
+                      printable(path), printable(job.program), kPrivacySetting));
+  }
+}
+
 void warn_of_missing_programs(const cron::Job& job, std::vector<std::string>& out) {
   for (const auto* targets : {&job.notify, &job.heartbeat}) {
     for (const std::string& target : *targets) {
@@ -285,6 +298,8 @@ std::vector<std::string> job_warnings(const cron::Job& job, const JobLine& line,
                          " will expire, and the job will fail until they are renewed");
   }
   warn_of_long_interval(job, line, context, warnings);
+  // The trial run cannot show this, as it has the terminal's permission.
+  if (&scheduler == &cron::launchd_scheduler()) warn_of_guarded_folders(job, line, warnings);
   warn_of_missing_programs(job, warnings);
   return warnings;
 }

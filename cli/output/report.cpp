@@ -121,6 +121,8 @@ void Report::on_phase(Phase phase, std::uint64_t files, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   phase_ = phase;
   progress_.begin(phase, files, bytes);
+  // Not for a scan alone: a watch that finds nothing to do lets the laptop sleep.
+  if (files > 0 && phase != Phase::scanning && !awake_) awake_.emplace();
   if (phase != Phase::scanning) return;
   // A run that starts over meets its problems again, if they are still there.
   if (std::exchange(link_was_lost_, false)) {

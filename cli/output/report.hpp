@@ -4,6 +4,7 @@
 
 #include "base/exit_code.hpp"
 #include "base/json.hpp"
+#include "base/platform/awake.hpp"
 #include "base/records.hpp"
 #include "cli/output/progress.hpp"
 
@@ -94,6 +95,7 @@ private:
   const bool dry_run_;
   const ReportOptions options_;
   Progress progress_;
+  std::optional<StayingAwake> awake_;
   std::mutex mutex_;
   std::atomic<Phase> phase_ = Phase::scanning;
   /// Files that were done before the link was lost. The next scan finds them unchanged, and they

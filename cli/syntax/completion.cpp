@@ -19,7 +19,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// "GLOB" for the fourth operand of "BACKUP DIR [GLOB...]".
+/// "PATTERN" for the fourth operand of "BACKUP DIR [PATTERN...]".
 std::string placeholder_at(std::string_view operands, std::size_t index) {
   const auto names = split(operands.substr(0, operands.find(" |")), ' ');
   if (index >= names.size() && !contains(operands, "...")) return "";

@@ -43,19 +43,15 @@ std::string flag_lines(const std::vector<Flag>& flags) {
 
 std::string wrapped_line(std::string_view text) { return std::string(trimmed(wrapped(text, 0))); }
 
-std::string overview(const std::vector<Syntax>& commands) {
-  std::string out = fmt::format("stage {}.\n\nCommands:\n", kPurpose);
-  for (const Syntax& command : commands) {
-    out += fmt::format("  {:<30}", command.name + ' ' + command.operands.shown) +
-           wrapped(command.summary, 32);
+std::string overview(const std::vector<Task>& tasks) {
+  std::string out = fmt::format("stage {}.\n\n", kPurpose);
+  for (const Task& task : tasks) {
+    out += fmt::format("{:<16}{}\n{:<18}{}\n", task.title + ':', fmt::join(task.commands, ", "), "",
+                       task.example);
   }
   return out + "\n" + wrapped(kAboutPlaces, 0) +
-         "\nExamples:\n"
-         "  stage push dataset/ narval:projects/def-philg/\n"
-         "  stage pull narval:scratch/run42 results/\n"
-         "  stage backup narval:scratch/run42 drive:Backups/run42\n"
-         "\n`stage COMMAND --help` shows a command's flags and more examples, and\n"
-         "`man stage` all of them. `stage --version` shows the version.\n";
+         "\n`stage COMMAND --help` explains a command, with its flags and examples.\n"
+         "`man stage` has all of them, and `stage --version` shows the version.\n";
 }
 
 std::string command_help(const Syntax& command, const std::vector<Flag>& common_flags) {

@@ -14,7 +14,15 @@ constexpr std::string_view kAboutPlaces =
 /// Broken at spaces, and without a newline at its end.
 std::string wrapped_line(std::string_view text);
 
-std::string overview(const std::vector<Syntax>& commands);
+/// Commands that serve one purpose.
+struct Task {
+  std::string title;
+  std::vector<std::string> commands;
+  std::string example;
+};
+
+/// It fits a terminal of 24 lines.
+std::string overview(const std::vector<Task>& tasks);
 std::string command_help(const Syntax& command, const std::vector<Flag>& common_flags);
 
 }  // namespace stage::cli

@@ -3,7 +3,7 @@
 namespace stage::cli {
 
 std::vector<Flag> purge_flags(cluster::GivenRule& given) {
-  return {{"--after", "AGE", "files expire at this age, as 60d, whatever the site's rule",
+  return {{"--after", "PERIOD", "files expire at this age, as 60d, whatever the site's rule",
            &given.after},
           {"--by",
            "TIMES",

@@ -2,7 +2,7 @@
 
 #include "cli/transfer/transfer.hpp"
 
-// What a bare `stage push` or `stage pull` repeats. docs/state.md has the format.
+// What a bare `stage push` or `stage pull` repeats. docs/formats.md has the format.
 namespace stage::cli {
 
 struct LastPair {

@@ -1,12 +1,12 @@
 #include "cli/transfer/watch.hpp"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
 #include <ctime>
 
 #include "base/backoff.hpp"
+#include "base/platform/sockets.hpp"
 #include "sync/watch/saves.hpp"
 
 namespace stage::cli {
@@ -24,8 +24,7 @@ constexpr Backoff kWatchRetries{.first = 500ms, .longest = 10s};
 Millis processor_time() { return Millis(std::clock() / (CLOCKS_PER_SEC / 1000)); }
 
 bool wait_for_enter(const Cancel& cancel) {
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  while (::poll(&input, 1, static_cast<int>(4 * kCancelPoll.count())) <= 0) {
+  while (!becomes_readable(STDIN_FILENO, 4 * kCancelPoll)) {
     if (cancel.requested()) return false;
   }
   std::array<char, 1024> line;

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/paths.hpp"
+#include "base/platform/file_times.hpp"
 #include "base/text.hpp"
 #include "sync/fates/series.hpp"
 #include "sync/lists/lists.hpp"
@@ -61,7 +62,7 @@ std::vector<std::pair<std::string, Kind>> CheckpointFinder::find() {
     waiting.pop_back();
     struct stat status {};
     if (::stat(join_path(root_, path).c_str(), &status) != 0) continue;
-    const Time time{status.st_ctim.tv_sec, static_cast<std::int32_t>(status.st_ctim.tv_nsec)};
+    const Time time = ctime_of(status);
     auto before = known_.extract(path);
     Folder& folder = seen[path] =
         before && before.mapped().time == time ? std::move(before.mapped()) : list(path);

@@ -22,10 +22,8 @@ _stage() {
   } < <("${1/#\~/$HOME}" --complete "${words[@]:1}" 2>/dev/null)
 
   [[ $kind == files ]] || return 0
-  if ((${#COMPREPLY[@]} == 0)); then
-    compopt -o default +o nospace
-    return
-  fi
+  # A Mac's bash has no compopt, and takes the longer way below.
+  if ((${#COMPREPLY[@]} == 0)) && compopt -o default +o nospace 2>/dev/null; then return; fi
   while IFS= read -r file; do
     printf -v word '%q' "$file"
     if [[ -d $file ]]; then word+=/; else word+=' '; fi

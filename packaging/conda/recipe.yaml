@@ -1,7 +1,7 @@
 # For rattler-build: packaging/build conda
 package:
   name: stage
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..
@@ -27,7 +27,8 @@ requirements:
     - libcurl
     - libssh
     - libutf8proc
-    - mimalloc
+    - if: linux
+      then: mimalloc
     - nlohmann_json
     - openssl
     - pugixml

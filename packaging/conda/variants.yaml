@@ -1,3 +1,12 @@
-cxx_compiler: [gxx]
-c_stdlib: [sysroot]
-c_stdlib_version: ["2.17"]
+cxx_compiler:
+  - if: osx
+    then: clangxx
+    else: gxx
+c_stdlib:
+  - if: osx
+    then: macosx_deployment_target
+    else: sysroot
+c_stdlib_version:
+  - if: osx
+    then: "13.3"
+    else: "2.17"

@@ -25,7 +25,7 @@ struct ChosenItem {
   /// It is live in the backup, and is not wanted if the destination has retired it since.
   bool may_be_retired = false;
   bool stands_in = false;  ///< For a later version that is cut.
-  bool is_named = false;   ///< A GLOB matches it, and not just a folder above it.
+  bool is_named = false;   ///< A PATTERN matches it, and not just a folder above it.
   auto fields() { return std::tie(archived, is_entangled, may_be_retired, stands_in, is_named); }
 };
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/paths.hpp"
+#include "base/platform/flush.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
 #include "sync/state/ledger_rows.hpp"
@@ -357,7 +358,7 @@ Status Ledger::write_stored(const std::string& path) const {
     }
   }
   STAGE_TRY(table.finish());
-  STAGE_TRY(checked(::fsync(file.get())));
+  STAGE_TRY(flush_to_disk(file.get()));
   return file.close();
 }
 

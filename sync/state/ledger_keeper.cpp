@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/paths.hpp"
+#include "base/platform/flush.hpp"
 #include "base/spare_folder.hpp"
 #include "base/text.hpp"
 
@@ -67,7 +68,7 @@ Status LedgerKeeper::store_moves(const std::map<const Ledger*, std::vector<std::
   for (const auto& [ledger, paths] : moved) STAGE_TRY(forget_elsewhere(index, *ledger, paths));
   for (Ledger* ledger : ledgers_) STAGE_TRY(ledger->store());
   // A new ledger is on the disk only once its folder is. Not every file system offers this.
-  if (const auto folder = open_file(state_.folder, O_RDONLY)) ::fsync(folder->get());
+  if (const auto folder = open_file(state_.folder, O_RDONLY)) (void)flush_to_disk(folder->get());
   return {};
 }
 

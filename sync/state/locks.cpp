@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/platform/processes.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "sync/copy/temporary_names.hpp"
@@ -24,16 +25,6 @@ constexpr std::size_t kLargestLock = 4 * kKiB;
 constexpr int kTries = 4;
 constexpr int kLooksInAHeartbeat = 8;
 constexpr int kLockVersion = 2;
-
-/// Equal for two processes only if they see the same pids. A host name does not show that: two
-/// machines can both be "ubuntu", and a container has pids of its own. Empty without /proc.
-std::string pid_space() {
-  const auto boot = read_file("/proc/sys/kernel/random/boot_id", kKiB);
-  std::error_code unknown;
-  return boot ? std::string(trimmed(*boot)) +
-                    std::filesystem::read_symlink("/proc/self/ns/pid", unknown).string()
-              : "";
-}
 
 struct Holder {
   std::string host;

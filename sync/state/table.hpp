@@ -7,7 +7,7 @@
 #include "transports/transport.hpp"
 
 // The text format of everything that stage stores: a first line "KIND<tab>VERSION", then rows of
-// tab-separated fields, in one zstd frame with a checksum. See docs/state.md.
+// tab-separated fields, in one zstd frame with a checksum. See docs/formats.md.
 namespace stage {
 
 using Row = std::vector<std::string_view>;

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/folder_events.hpp"
+#include "base/platform/folder_events.hpp"
 #include "sync/options.hpp"
 
 namespace stage {

@@ -79,6 +79,12 @@ class JobCase(StageCase):
         when = () if {"--at", "--every", "--cron"} & set(flags) else ("--at", "02:00")
         return self.said("schedule", "add", name, *when, *flags, "--", *command, code=code)
 
+    def commands(self) -> list[str]:
+        """As `stage --help` lists them."""
+        lists = re.findall(r"^[A-Z][a-z ]+: +([a-z, ]+)$", self.said("--help"), flags=re.M)
+        self.assertIn("push", lists[0])
+        return ", ".join(lists).split(", ")
+
     def installs(self, scheduler: str, *when: str) -> list[dict[str, str]]:
         output = self.add("-n", "--json", "--with", scheduler, *when)
         return list(json.loads(output[output.index("{\n"):])["installs"])

@@ -206,6 +206,14 @@ class FilesThatCannotBeTriedHere(JobCase):
             {key: value, "Hour": 2, "Minute": minute}
             for key, value in (("Day", 1), ("Weekday", 0)) for minute in (0, 30)])
 
+    def test_launchd_is_warned_of_for_folders_that_macos_guards(self) -> None:
+        for folder, is_guarded in (("Documents/thesis", True), ("desktop", True), (".", True),
+                                   ("Documents-old", False)):
+            (self.home / folder).mkdir(parents=True, exist_ok=True)
+            said = self.add("-n", "--with", "launchd", command=("ls", self.home / folder))
+            self.assertEqual("Privacy & Security > Full Disk Access" in said, is_guarded, folder)
+        self.assertNotIn("Full Disk", self.add("-n", command=("ls", self.home / "desktop")))
+
     def test_scrontab_gets_no_escapes(self) -> None:
         self.add_tool("scrontab", TABLE_TOOL)
         self.assertIn("#SCRON --comment=a#b\n", self.installs("scrontab", "--sbatch", "--comment a#b")[0]["text"])

@@ -1,4 +1,6 @@
 // Disks that ignore case, or cannot hold every name.
+#include <thread>
+
 #include "tests/support/stage_test.hpp"
 
 namespace stage::test {
@@ -11,7 +13,7 @@ class OddDisk : public StageTest {
 protected:
   OddDisk() {
     use_odd_disks();
-    for (const char* disk : {"exfat", "apfs"}) fs::create_directory(local(disk));
+    for (const char* disk : {"exfat", "apfs", "virtiofs"}) fs::create_directory(local(disk));
   }
 
   void save(const Names& names) const {
@@ -25,6 +27,17 @@ protected:
     EXPECT_TRUE(exits(0, stage({"check", "--read-data", backup})));
   }
 };
+
+TEST_F(OddDisk, DataThatIsReportedAsAHoleIsCopied) {
+  std::string content(1 << 20, 'x');
+  write_file(local("virtiofs/image"), content);
+  content.resize(4 << 20);
+  fs::resize_file(local("virtiofs/image"), content.size());
+  // Holes are not asked for in a file that has only just been written.
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_TRUE(exits(0, stage({"push", "virtiofs", "copy"})));
+  EXPECT_TRUE(holds(local("copy/image"), content));
+}
 
 TEST_F(OddDisk, APushNamesWhatTheDiskCannotHoldAndCopiesTheRest) {
   save({"A", "a", "Data/x", "data/y", "at 10:30/log", "plain", kComposed, kDecomposed});

@@ -58,6 +58,17 @@ class Installing(InstalledCase):
         written = self.stage("install", "--from", sound, "cluster").json["written"]
         self.assertEqual([file["path"] for file in written], ["bin/stage", "lib/stage/libx.so"])
 
+    def test_from_another_kind_of_machine_it_names_the_tarball(self) -> None:
+        there = f"Linux {os.uname().machine}"
+        wrapper = self.work / "elsewhere"
+        wrapper.write_text(f'#!/bin/sh\nexec linux32 {self.program} "$@"\n')
+        wrapper.chmod(0o755)
+        self.program = str(wrapper)
+        message = self.stage("install", "cluster", code=1).json["error"]["message"]
+        self.assertRegex(message, rf"built for Linux \w+ and the host is {there}, .*--from.* "
+                                  rf"stage-[\d.]+-linux-{os.uname().machine}\.tar\.gz")
+        self.assertEqual(os.listdir(self.work / "far"), [])
+
     def test_a_host_without_commands_gets_nothing(self) -> None:
         self.serve()
         self.assertIn("no commands", self.stage("install", "cluster", code=1).text)

@@ -10,15 +10,16 @@ from bench.sshd import SFTP_ONLY, Site
 from tests.cron.job_case import JobCase
 from tests.drive.stage_case import FILES, PATIENCE
 from tests.drive.test_login import LINK
-from tests.manual.pages import PAGES, blocks, script_of
+from tests.manual.pages import PAGES, blocks, script_of, sections
 
 RUN = {"epoch_1.ckpt": b"one", "epoch_2.ckpt": b"two", "log.txt": b"loss 0.1\n"}
 QUOTA_REPORT = """\
                              Description                Space           # of files
                 /home (user researcher)             10G/50G              10k/500k
 """
-# tests/packages/built.py, BackupFormat in tests/e2e, and whoever has a Google account.
-FOLLOWED = {("README.md", "Install"), ("install.md", "Lmod"), ("install.md", "conda"),
+# .ci/run, tests/packages/built.py, BackupFormat in tests/e2e, and whoever has a Google account.
+FOLLOWED = {("README.md", ""),
+            ("install.md", "The tarball"), ("install.md", "Lmod"), ("install.md", "conda"),
             ("install.md", "Debian"), ("install.md", "From source"),
             ("backup-format.md", "Recovering a file without stage"), ("drive.md", "Testing")}
 
@@ -55,7 +56,7 @@ class DocsCase(JobCase):
         self.serve_every_host()
 
     def add_the_sites_scheduler(self) -> None:
-        script = script_of(*self.section)
+        script = "".join(blocks(sections(self.section[0])[self.section[1]], "sh"))
         if "--sbatch" in script:
             self.add_tool("sbatch", 'echo "$@" >>"$0.calls"; [ "$1" = --version ] || cat >/dev/null; echo 7')
             self.add_tool("squeue", "")

@@ -39,10 +39,10 @@ class CompletionCase(JobCase):
 
 class Offers(CompletionCase):
     def test_every_command_and_flag_of_the_help(self) -> None:
-        commands = re.findall(r"^  (?!stage)(\w+) ", self.said("--help"), flags=re.M)
+        commands = self.commands()
         self.assertEqual(self.offered(""), ["words", *commands])
         for command in set(commands) - {"drive"}:
-            flags = re.findall(r"^  (?:-\w, |    )(--[\w-]+)", self.said("help", command), flags=re.M)
+            flags = re.findall(r"^  (?:(?:-\w, )+|    )(--[\w-]+)", self.said("help", command), flags=re.M)
             self.assertCountEqual(self.offered(command, "-")[1:], flags, command)
 
     def test_by_position(self) -> None:

@@ -1,5 +1,6 @@
 """Follows the README, the recipes and the reference pages."""
 
+import json
 import os
 import re
 import shutil
@@ -14,11 +15,11 @@ class Readme(DocsCase):
     def test_inside_a_job(self) -> None:
         self.assert_the_job_resumes()
 
-    @follows("README.md", "Every day")
-    def test_every_day(self) -> None:
-        self.follow()
+    @follows("README.md", "Four things to do with it")
+    def test_the_four_things(self) -> None:
+        self.assertIn("10,000 / 500,000", self.follow())
         self.assert_files(self.tree("far/projects/def-philg/dataset"), FILES)
-        self.assert_files(self.tree("results/run42"), RUN)
+        self.assertRegex(self.table.read_text(), r"0 2 \* \* \* .* run nightly")
         self.assertEqual(self.tree("backups/run42")["log.txt"], RUN["log.txt"])
 
     @follows("README.md", "Over quota")
@@ -105,6 +106,43 @@ class Recipes(DocsCase):
 
 
 class OtherPages(DocsCase):
+    @follows("commands.md")
+    def test_transfers(self) -> None:
+        self.assertIn("a.txt", self.follow())
+        self.assert_files(self.tree("far/projects/def-philg/dataset"), FILES)
+        self.assert_files(self.tree("results/run42"), RUN)
+
+    @follows("folders-in-use.md")
+    def test_the_newest_checkpoint(self) -> None:
+        self.follow()
+        self.assert_files(self.tree("resume"), {"epoch_2.ckpt": RUN["epoch_2.ckpt"]})
+
+    @follows("ssh.md")
+    def test_logging_in(self) -> None:
+        self.assertIn("run42", self.follow())
+
+    @follows("quotas.md")
+    def test_quotas(self) -> None:
+        for name in RUN:
+            os.utime(self.work / "far/scratch/run42" / name)
+        self.assertIn("10,000 / 500,000", self.follow())
+
+    @follows("sites.md")
+    def test_sites(self) -> None:
+        self.configure('[hosts.narval]\nsite = "narval"\n')
+        self.assertIn("alliancecan.ca", self.follow())
+
+    @follows("state.md")
+    def test_state(self) -> None:
+        del self.environment["XDG_STATE_HOME"]
+        self.link_tools("ls")
+        self.assertIn(".ledger", self.follow())
+
+    @follows("reference.md")
+    def test_json(self) -> None:
+        self.follow()
+        self.assertEqual(json.loads((self.work / "report.json").read_text())["files_copied"], len(FILES))
+
     @follows("backups.md")
     def test_backups(self) -> None:
         self.follow()

@@ -1,11 +1,13 @@
 """Installs what is in build-packages/ as the docs say, and pushes with it. `packaging/check` runs this."""
 
+import hashlib
 import os
 import re
 import shutil
 import subprocess
 import unittest
 from pathlib import Path
+from urllib.parse import unquote
 
 from tests.drive.stage_case import FILES, MIB, noise
 from tests.engine.server_case import ServerCase
@@ -44,7 +46,7 @@ class PackageCase(ServerCase):
 
 class Tarball(PackageCase):
     def unpack(self) -> Path:
-        self.shell(script_of("README.md", "Install"))
+        self.shell(script_of("install.md", "The tarball"))
         return (self.account / ".local").rename(self.account / "moved here")
 
     def in_an_empty_root(self, *words: str, mounts: tuple[str | Path, ...] = ()) -> tuple[int, str]:
@@ -61,7 +63,7 @@ class Tarball(PackageCase):
 
     def test_it_pushes_and_leaves_the_folders_modes_alone(self) -> None:
         (self.account / ".local/share").mkdir(parents=True, mode=0o700)
-        self.assert_pushes(script_of("README.md", "Install"), self.account / ".local/bin/stage")
+        self.assert_pushes(script_of("install.md", "The tarball"), self.account / ".local/bin/stage")
         self.assertEqual((self.account / ".local/share").stat().st_mode & 0o777, 0o700)
         self.assertIn("restore", self.shell("PATH=~/.local/bin:$PATH man stage"))
 
@@ -107,13 +109,39 @@ class Conda(PackageCase):
 
 
 class Debian(PackageCase):
-    def test_it_pushes(self) -> None:
+    def setUp(self) -> None:
+        super().setUp()
         self.assertIsNone(shutil.which("stage"), "a stage is installed already")
         self.addCleanup(self.shell, "dpkg --purge stage")
-        self.assert_pushes(script_of("install.md", "Debian").removeprefix("sudo "), Path("/usr/bin/stage"))
+        self.shell(script_of("install.md", "Debian").removeprefix("sudo "))
+
+    def test_it_restores_what_the_tarball_saved(self) -> None:
+        files = DATASET | {f"small/{i}": b"%d" % i for i in range(300)}
+        self.write("dataset", files)
+        self.shell(script_of("install.md", "The tarball"))
+        for name, flags in (("plain", ""), ("locked", "--encrypt")):
+            line = f"-F {self.site.ssh_config} {'--key key.txt' * bool(flags)}"
+            self.shell(f"[ -e key.txt ] || age-keygen -o key.txt\n"
+                       f"~/.local/bin/stage backup {line} {flags} dataset cluster:{name}\n"
+                       f"XDG_STATE_HOME=$PWD/fresh /usr/bin/stage restore {line} cluster:{name} {name}",
+                       self.work)
+            self.assert_files(self.tree(name), files)
+
+    def test_it_pushes(self) -> None:
+        self.assert_pushes("", Path("/usr/bin/stage"))
         files = self.shell("dpkg --listfiles stage")
         self.assertIn("/usr/share/zsh/vendor-completions/_stage", files)
         self.assertNotIn("bin/gdrive", files)
+
+
+class Homebrew(PackageCase):
+    def test_the_formula_is_ruby_and_names_its_source(self) -> None:
+        self.shell("ruby -c stage.rb")
+        formula = (PACKAGES / "stage.rb").read_text()
+        [source] = re.findall(r'url "file://(.*)"', formula)
+        self.assertIn(hashlib.sha256(Path(unquote(source)).read_bytes()).hexdigest(), formula)
+        needed = self.shell('source ../scripts/common.sh; echo "${brew_packages[@]}"').split()
+        self.assertCountEqual(re.findall(r'depends_on "(.*?)"', formula), needed)
 
 
 class Source(PackageCase):

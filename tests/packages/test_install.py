@@ -35,7 +35,7 @@ class Install(JobCase):
         page = subprocess.check_output(
             ["mandoc", "-Werror,stop", "-Tutf8", "-Owidth=300", self.install() / INSTALLED[1]], text=True)
         words = "".join(re.sub(".\b", "", page).split())
-        for command in re.findall(r"^  (?!stage)(\w+) ", self.said("--help"), flags=re.M):
+        for command in self.commands():
             for line in self.said("--help", command).splitlines()[1:]:
                 if not line.endswith(":"):
                     self.assertIn("".join(line.split()), words, command)

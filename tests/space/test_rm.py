@@ -32,7 +32,7 @@ class Removing(SpaceCase):
 
     def test_it_asks_on_a_terminal_and_otherwise_needs_force(self) -> None:
         self.write("data", FILES)
-        self.assertIn("--force", self.stage("rm", "-r", "data", code=4).text)
+        self.assertIn("--yes", self.stage("rm", "-r", "data", code=4).text)
         for answer in ("no\n", "\n", "yesterday\n"):
             self.assertIn("Remove data: 4 files (17 B) (yes/no)?", self.screen_of("rm", "-r", "data", typed=answer, code=4))
         self.assert_files(self.tree("data"), FILES)

@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "transports/transport.hpp"
 
-// How a file, folder or link is kept on Drive. See docs/drive.md.
+// How a file, folder or link is kept on Drive. See docs/formats.md.
 namespace stage::drive {
 
 constexpr Capabilities kCapabilities{.whole_seconds = true,

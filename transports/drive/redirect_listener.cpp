@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "base/platform/sockets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -20,8 +20,7 @@ constexpr int kMostVisitors = 16;
 
 /// Adds what is there to be read, without waiting. False at the end.
 bool read_more(int fd, std::string& text) {
-  pollfd waiting{fd, POLLIN, 0};
-  if (::poll(&waiting, 1, 0) <= 0) return true;
+  if (!becomes_readable(fd, 0ms)) return true;
   std::array<char, 4 * kKiB> buffer{};
   const ssize_t size = ::read(fd, buffer.data(), buffer.size());
   if (size > 0) text.append(buffer.data(), size);
@@ -34,18 +33,18 @@ void answer(const Fd& socket, const Result<std::string>& code) {
   (void)write_all(socket.get(),
                   fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain; charset=utf-8\r\n"
                               "Content-Length: {}\r\nConnection: close\r\n\r\n{}",
-                              code ? "200 OK" : "400 Bad http::Request", page.size(), page));
+                              code ? "200 OK" : "400 Bad Request", page.size(), page));
 }
 
 }  // namespace
 
 Result<RedirectListener> RedirectListener::open() {
   RedirectListener listener;
-  listener.socket_ = Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  STAGE_ASSIGN(listener.socket_, open_socket(AF_INET));
   const int fd = listener.socket_.get();
+  set_nonblocking(fd);
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
-  STAGE_TRY(checked(fd));
   STAGE_TRY(checked(::bind(fd, reinterpret_cast<sockaddr*>(&address), size)));
   STAGE_TRY(checked(::listen(fd, kMostVisitors)));
   STAGE_TRY(checked(::getsockname(fd, reinterpret_cast<sockaddr*>(&address), &size)));
@@ -57,9 +56,9 @@ std::string RedirectListener::address() const { return fmt::format("http://127.0
 
 // Browsers open connections that they never use, and ask for icons, so none is waited for.
 std::optional<Result<std::string>> RedirectListener::serve_browsers(const Consent& consent) {
-  if (Fd arrived(::accept(socket_.get(), nullptr, nullptr)); arrived) {
+  if (auto arrived = accept_on(socket_)) {
     if (visitors_.size() == kMostVisitors) visitors_.erase(visitors_.begin());
-    visitors_.push_back({std::move(arrived)});
+    visitors_.push_back({std::move(*arrived)});
   }
   std::optional<Result<std::string>> outcome;
   std::erase_if(visitors_, [&](Visitor& visitor) {

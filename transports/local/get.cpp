@@ -1,11 +1,10 @@
 #include "transports/local/get.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "base/files.hpp"
+#include "base/platform/file_times.hpp"
+#include "base/platform/holes.hpp"
 #include "transports/local/posix.hpp"
 #include "transports/local/slow_disk.hpp"
 #include "transports/read_witness.hpp"
@@ -14,12 +13,6 @@ namespace stage::local {
 namespace {
 
 constexpr std::uint64_t kPieceSize = 128 * kKiB;
-
-/// Where the hole at `offset` ends. A last hole is read, which also shows if the file was cut.
-std::uint64_t end_of_hole(int fd, std::uint64_t offset, std::uint64_t size) {
-  const off_t data = ::lseek(fd, static_cast<off_t>(offset), SEEK_DATA);
-  return data >= 0 ? data : errno == ENXIO ? size - 1 : offset;
-}
 
 /// Hands each piece of [from, to) to `take`, which returns false to stop.
 Status read_range(int fd, std::uint64_t from, std::uint64_t to,
@@ -67,8 +60,9 @@ Status get_file(const ReadRequest& request, ReadSink& sink, const Cancel& cancel
     witness.add(data);
     return sink.on_data(request.job, std::move(data)) && !cancel.requested();
   };
-  STAGE_TRY(read_range(file.get(), start, opened.stamp.size, deliver,
-                       opened.sparse && opened.unsettled_ms == 0));
+  STAGE_TRY(
+      read_range(file.get(), start, opened.stamp.size, deliver,
+                 opened.sparse && opened.unsettled_ms == 0 && holes_can_be_trusted(file.get())));
 
   STAGE_ASSIGN(const Entry after, entry_of(file.get()));
   switch (witness.judge(after.stamp)) {

@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "base/platform/file_times.hpp"
 #include "transports/local/posix.hpp"
 #include "transports/local/slow_disk.hpp"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
-#include "transports/local/acl.hpp"
+#include "base/platform/acl.hpp"
 #include "transports/local/apply.hpp"
 #include "transports/local/get.hpp"
 #include "transports/local/hard_links.hpp"
@@ -57,7 +57,7 @@ std::uint32_t LocalTransport::own_user(const Cancel& /*cancel*/) { return ::gete
 std::vector<std::uint16_t> LocalTransport::acl_masks(const std::vector<std::string>& paths,
                                                      const Cancel& /*cancel*/) {
   std::vector<std::uint16_t> masks(paths.size());
-  std::ranges::transform(paths, masks.begin(), local::acl_mask_of);
+  std::ranges::transform(paths, masks.begin(), acl_mask_of);
   return masks;
 }
 

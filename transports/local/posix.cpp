@@ -13,11 +13,8 @@
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
+#include "base/platform/file_times.hpp"
+#include "base/platform/rename.hpp"
 
 namespace stage::local {
 namespace {
@@ -28,21 +25,19 @@ Kind kind_of(mode_t mode) {
   return S_ISLNK(mode) ? Kind::link : Kind::special;
 }
 
-std::uint16_t unsettled_ms(const timespec& changed) {
+std::uint16_t unsettled_ms(Time changed) {
   // Lustre keeps whole seconds. Elsewhere the kernel's coarse clock ticks within 10 ms.
-  const int tick_ms = changed.tv_nsec == 0 ? 1020 : 20;
+  const int tick_ms = changed.nanos == 0 ? 1020 : 20;
   const Time now = wall_clock();
-  const double age_ms = static_cast<double>(now.seconds - changed.tv_sec) * 1e3 +
-                        static_cast<double>(now.nanos - changed.tv_nsec) / 1e6;
+  const double age_ms = static_cast<double>(now.seconds - changed.seconds) * 1e3 +
+                        static_cast<double>(now.nanos - changed.nanos) / 1e6;
   return static_cast<std::uint16_t>(age_ms < tick_ms ? tick_ms : 0);
 }
 
 Status rename_unless_taken(const std::string& from, const std::string& to) {
-#ifdef RENAME_NOREPLACE
-  if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return {};
+  if (rename_exclusively(from, to) == 0) return {};
   if (errno == EEXIST) return changed_since_scan();
-#endif
-  // NFS and Lustre lack that flag, but a link is just as exclusive.
+  // NFS and Lustre lack that call, but a link is just as exclusive.
   if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0) {
     return checked(::unlink(from.c_str()));
   }
@@ -82,17 +77,17 @@ bool stamps_for_clients = false;
 // Ledgers store these tokens, so the way they are computed must not change.
 Stamp stamp_from(const struct stat& status) {
   const auto size = static_cast<std::uint64_t>(status.st_size);
+  const Time changed = ctime_of(status);
   fmt::basic_memory_buffer<char, 64> text;
   const auto token = [&text] { return Digest::of({text.data(), text.size()}).low; };
   if (!stamps_for_clients) {
     fmt::format_to(std::back_inserter(text), FMT_COMPILE("{} {} {}"), status.st_ino,
-                   status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    return {
-        size, {status.st_mtim.tv_sec, static_cast<std::int32_t>(status.st_mtim.tv_nsec)}, token()};
+                   changed.seconds, changed.nanos);
+    return {size, mtime_of(status), token()};
   }
   // What GNU find prints for %i:%C@.
   fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}:{}.{:09}0"), status.st_ino,
-                 status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+                 changed.seconds, changed.nanos);
   return {size,
           {static_cast<std::uint32_t>(status.st_mtime)},
           S_ISREG(status.st_mode) ? Stamp::optional_token(token()) : 0};
@@ -105,7 +100,7 @@ void stamp_as_clients_do() { stamps_for_clients = true; }
 Entry entry_from(const struct stat& status) {
   return {.kind = kind_of(status.st_mode),
           .mode = static_cast<std::uint16_t>(status.st_mode & 07777),
-          .unsettled_ms = unsettled_ms(status.st_ctim),
+          .unsettled_ms = unsettled_ms(ctime_of(status)),
           .stamp = stamp_from(status),
           .atime = status.st_atime,
           .sparse = status.st_blocks * 512 + 4096 <= status.st_size,
@@ -139,15 +134,6 @@ Result<Entry> entry_through_links(const std::string& path) {
   STAGE_ASSIGN(Entry entry, entry_at(AT_FDCWD, real.data()));
   entry.target = real.data();
   return entry;
-}
-
-int open_noatime(const std::string& path, int flags) {
-  flags |= O_RDONLY | O_CLOEXEC;
-#ifdef O_NOATIME
-  const int fd = ::open(path.c_str(), flags | O_NOATIME);
-  if (fd >= 0 || errno != EPERM) return fd;
-#endif
-  return ::open(path.c_str(), flags);
 }
 
 Status confirm_stamp(const std::string& path, const Stamp& expected) {

@@ -20,9 +20,6 @@ Result<Entry> entry_at(int folder_fd, const std::string& path);
 /// What `path` leads to, with its real path in `target`.
 Result<Entry> entry_through_links(const std::string& path);
 
-/// Opens for reading, without moving the access time where the system allows that.
-int open_noatime(const std::string& path, int flags);
-
 /// Fails as `changed` unless `path` has this stamp.
 Status confirm_stamp(const std::string& path, const Stamp& expected);
 /// Makes a hard link. confirm_stamp() ignores the change of ctime that this causes.

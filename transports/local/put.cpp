@@ -7,6 +7,8 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "base/platform/file_times.hpp"
+#include "base/platform/flush.hpp"
 #include "transports/local/posix.hpp"
 #include "transports/local/slow_disk.hpp"
 
@@ -18,7 +20,7 @@ constexpr Millis kSyncInterval{500};
 
 Status sync_folder(const std::string& path) {
   STAGE_ASSIGN(const Fd folder, open_file(path, O_RDONLY | O_DIRECTORY));
-  return checked(::fsync(folder.get()));
+  return flush_to_disk(folder.get());
 }
 
 /// One file on its way from a temporary name to its own.
@@ -81,19 +83,12 @@ private:
     sink_.on_written(data.size());
     if (!target_.resumable || length_ / kBlockSize == (length_ - data.size()) / kBlockSize)
       return {};
-    start_writeback();
+    start_flushing(file_.get());
     return Steady::now() >= next_sync_ ? make_safe() : Status{};
   }
 
-  // Lets the disk work while we read, so that the next fsync finds little left to do.
-  void start_writeback() const {
-#ifdef SYNC_FILE_RANGE_WRITE
-    ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
-#endif
-  }
-
   Status make_safe() {
-    STAGE_TRY(checked(::fsync(file_.get())));
+    STAGE_TRY(flush_to_disk(file_.get()));
     sink_.on_safe(job_, length_ / kBlockSize * kBlockSize);
     next_sync_ = Steady::now() + kSyncInterval;
     return {};
@@ -102,7 +97,7 @@ private:
   Result<Outcome> publish() {
     if (target_.base && !sink_.check_copies({job_})[0]) return base_unusable();
     Outcome outcome{.refused = set_mode_and_time(file_.get(), target_.mode, target_.mtime)};
-    if (target_.durable || target_.resumable) STAGE_TRY(checked(::fsync(file_.get())));
+    if (target_.durable || target_.resumable) STAGE_TRY(flush_to_disk(file_.get()));
     STAGE_TRY(file_.close());
     STAGE_TRY(local::publish(target_.temporary, target_.path, target_.replaced_stamp()));
     // Some file systems cannot sync a folder, and the file is in place either way.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/platform/file_times.hpp"
 #include "transports/local/posix.hpp"
 #include "transports/sftp/helper/messages.hpp"
 
@@ -71,7 +72,7 @@ void Download::on_opened(std::size_t index, const Result<Entry>& entry) {
   if (!entry) return end(entry.error());
   if (entry->kind != Kind::file) return end(no_longer_a_file());
   if (pipeline_.extensions().helper && !request_.similar.empty())
-    similar_ = Fd(local::open_noatime(request_.similar, O_NOFOLLOW | O_NONBLOCK));
+    similar_ = Fd(open_noatime(request_.similar, O_NOFOLLOW | O_NONBLOCK));
   opened_ = *entry;
   end_ = witness_.emplace(request_, *entry).to_read_before();
   if (end_ == 0) return start_delivering(*entry);

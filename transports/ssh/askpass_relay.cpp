@@ -1,6 +1,5 @@
 #include "transports/ssh/askpass_relay.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/machine.hpp"
+#include "base/platform/sockets.hpp"
 #include "base/units.hpp"
 #include "transports/ssh/ssh_host.hpp"
 
@@ -20,9 +20,7 @@ constexpr const char* kSocketVariable = "STAGE_ASKPASS_SOCKET";
 constexpr std::size_t kLongestMessage = 64 * kKiB;
 
 Result<Fd> socket_at(const std::string& path, int (*attach)(int, const sockaddr*, socklen_t)) {
-  Fd socket(::socket(AF_UNIX, SOCK_STREAM, 0));
-  STAGE_TRY(checked(socket.get()));
-  ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
+  STAGE_ASSIGN(Fd socket, open_socket(AF_UNIX));
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   path.copy(address.sun_path, sizeof address.sun_path - 1);
@@ -67,14 +65,14 @@ std::vector<std::string> AskpassRelay::environment_for(const std::string& helper
 
 void AskpassRelay::serve(
     const std::function<std::optional<std::string>(const Question&)>& answer) const {
-  const Fd helper(::accept(listener_.get(), nullptr, nullptr));
-  ::fcntl(helper.get(), F_SETFD, FD_CLOEXEC);
-  const auto message = read_to_end(helper.get(), kLongestMessage);
+  const auto helper = accept_on(listener_);
+  if (!helper) return;
+  const auto message = read_to_end(helper->get(), kLongestMessage);
   if (!message) return;
   const std::size_t newline = message->find('\n');
   if (newline == std::string::npos) return;
   if (const auto reply = answer({message->substr(0, newline), message->substr(newline + 1)})) {
-    (void)write_all(helper.get(), *reply + '\n');
+    (void)write_all(helper->get(), *reply + '\n');
   }
 }
 

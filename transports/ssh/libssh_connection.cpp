@@ -3,6 +3,7 @@
 #include <libssh/server.h>
 #include <poll.h>
 
+#include "base/platform/sockets.hpp"
 #include "base/units.hpp"
 #include "transports/ssh/libssh_channel.hpp"
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "base/platform/sockets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "transports/ssh/outbox.hpp"

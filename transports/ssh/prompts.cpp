@@ -1,7 +1,6 @@
 #include "transports/ssh/prompts.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/machine.hpp"
+#include "base/platform/sockets.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
@@ -41,8 +41,7 @@ Result<std::string> ask_program(const std::string& program, const std::string& p
 Result<std::string> read_line(int fd, const Cancel& cancel) {
   std::string line;
   while (!cancel.requested()) {
-    pollfd waiting{fd, POLLIN, 0};
-    if (::poll(&waiting, 1, static_cast<int>(kCancelPoll.count())) <= 0) continue;
+    if (!becomes_readable(fd, kCancelPoll)) continue;
     char typed = 0;
     const bool ended = ::read(fd, &typed, 1) != 1;
     if (ended && line.empty()) return Error{ErrorKind::login, "the prompt was not answered"};

@@ -12,15 +12,14 @@
 #include <cerrno>
 
 #include "base/machine.hpp"
+#include "base/platform/sockets.hpp"
 #include "base/text.hpp"
 
 namespace stage::ssh {
 namespace {
 
 Result<Fd> connect_to(const addrinfo& address, Millis timeout, const Cancel& cancel) {
-  Fd socket(::socket(address.ai_family, SOCK_STREAM, 0));
-  STAGE_TRY(checked(socket.get()));
-  ::fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
+  STAGE_ASSIGN(Fd socket, open_socket(address.ai_family));
   set_nonblocking(socket.get());
   const int on = 1;
   ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);

@@ -4,12 +4,14 @@
 //   below a folder "exfat"         case is ignored, and there are no colons, links or modes
 //   below a folder "apfs"          case is ignored, and so is the form of an "é"
 //   below a folder "node-local"    with ON_ANOTHER_NODE set, lies "node-local2" instead
+//   below a folder "virtiofs"      a sparse file is said to be one hole
 //   while $FAIL_ONE_WRITE exists   the write that ends a file's first 4 MiB fails, and removes it
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -68,6 +70,12 @@ std::string real_path(const char* typed) {
   return real;
 }
 
+std::string path_of(int file) {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), unknown);
+}
+
+bool is_on_virtiofs(int file) { return has(path_of(file).c_str(), "/virtiofs/"); }
 bool is_on_exfat(const char* path) { return has(path, "/exfat/"); }
 bool is_refused(const char* path) { return is_on_exfat(path) && has(path, ":"); }
 
@@ -160,9 +168,20 @@ REPLACES(chmod, const char* path, mode_t mode) {
 
 // Mounted by FUSE, exFAT takes any mode and keeps none.
 REPLACES(fchmod, int file, mode_t mode) {
-  std::error_code unknown;
-  const auto path = std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), unknown);
-  return call_real("fchmod", file, is_on_exfat(path.c_str()) ? 0777 : mode);
+  return call_real("fchmod", file, is_on_exfat(path_of(file).c_str()) ? 0777 : mode);
+}
+
+REPLACES(fstatfs64, int file, struct statfs* disk) {
+  constexpr int kFuse = 0x65735546;
+  const int result = call_real("fstatfs64", file, disk);
+  if (is_on_virtiofs(file)) disk->f_type = kFuse;
+  return result;
+}
+
+// With 64-bit offsets, this is lseek64.
+off_t lseek(int file, off_t offset, int whence) noexcept {
+  if (whence == SEEK_DATA && is_on_virtiofs(file)) return fail(ENXIO);
+  return reinterpret_cast<decltype(&lseek)>(dlsym(RTLD_NEXT, "lseek64"))(file, offset, whence);
 }
 
 // It keeps the case in which a name was asked for.

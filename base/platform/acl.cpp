@@ -1,4 +1,4 @@
-#include "transports/local/acl.hpp"
+#include "base/platform/acl.hpp"
 
 #ifdef __linux__
 #include <endian.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #endif
 
-namespace stage::local {
+namespace stage {
 
 std::uint16_t acl_mask_of([[maybe_unused]] const std::string& path) {
 #ifdef __linux__
@@ -29,4 +29,4 @@ std::uint16_t acl_mask_of([[maybe_unused]] const std::string& path) {
   return 0;
 }
 
-}  // namespace stage::local
+}  // namespace stage

@@ -1,4 +1,4 @@
-#include "base/folder_events.hpp"
+#include "base/platform/folder_events.hpp"
 
 #ifdef __linux__
 #include <poll.h>
