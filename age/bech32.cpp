@@ -17,7 +17,8 @@ std::string regrouped(std::string_view values, int from, int to) {
   const auto take = [&] { out += static_cast<char>((bits >> (count -= to)) & ((1U << to) - 1)); };
   for (const unsigned char value : values) {
     bits = bits << from | value;
-    for (count += from; count >= to;) take();
+    count += from;
+    while (count >= to) take();
   }
   if (count > 0) {
     bits <<= to - count;

@@ -91,9 +91,9 @@ Status ask_host(Transport& place, const std::vector<FingerprintRequest>& request
     asked.requests.push_back(i);
   }
   for (const auto& [algorithm, asked] : by_algorithm) {
-    const auto take = [&, &asked = asked.requests](std::size_t index, std::string sum) {
-      answers[asked[index]] = Fingerprint{std::nullopt, std::move(sum)};
-      observer.on_bytes(requests[asked[index]].seen.stamp.size);
+    const auto take = [&, &numbers = asked.requests](std::size_t index, std::string sum) {
+      answers[numbers[index]] = Fingerprint{std::nullopt, std::move(sum)};
+      observer.on_bytes(requests[numbers[index]].seen.stamp.size);
       observer.on_examined(1);
     };
     STAGE_TRY(place.checksum(asked.paths, algorithm, take, cancel));

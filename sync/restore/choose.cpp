@@ -224,7 +224,7 @@ private:
         --depth;
       } else {
         above_.insert(above_.begin() + static_cast<std::ptrdiff_t>(depth),
-                      {{std::string(folder), Kind::folder, 0700, {0, wall_clock()}}});
+                      Above{{std::string(folder), Kind::folder, 0700, {0, wall_clock()}}});
       }
     }
     for (Above& name : above_) {

@@ -98,8 +98,9 @@ TableReader::TableReader(std::string kind, int version, std::function<bool(const
       decompressor_([this](std::string_view text) { return take_text(text); }) {}
 
 Status TableReader::add(std::string_view compressed) {
-  for (; !compressed.empty(); compressed.remove_prefix(std::min(kKiB, compressed.size()))) {
-    compressed_bytes_ += std::min(kKiB, compressed.size());
+  for (; !compressed.empty();
+       compressed.remove_prefix(std::min<std::size_t>(kKiB, compressed.size()))) {
+    compressed_bytes_ += std::min<std::size_t>(kKiB, compressed.size());
     STAGE_TRY(decompressor_.add(compressed.substr(0, kKiB)));
   }
   return {};

@@ -97,7 +97,8 @@ private:
     if (to - from > kLongestSpan + kLongestSpan / 8) to = from + kLongestSpan;
     span.next_frame = from / part.frame_size;
     span.end_frame = (to - 1) / part.frame_size + 1;
-    requested_to_ = span.part_offset + std::min(span.end_frame * part.frame_size, part.plain_size);
+    requested_to_ = span.part_offset +
+                    std::min<std::uint64_t>(span.end_frame * part.frame_size, part.plain_size);
     span.offset = part.start_of_frame(span.next_frame);
     age::Range stored{span.offset, part.start_of_frame(span.end_frame) - span.offset};
     if (pack_.key) {

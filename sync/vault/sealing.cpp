@@ -98,7 +98,8 @@ private:
   Status open_chunks(JobId job, std::string_view data) {
     if (!chunks_) {
       data = start_ += data;
-      if (start_.size() < std::min(stored_size_, age::Decryptor::kLongestStart)) return {};
+      if (start_.size() < std::min<std::uint64_t>(stored_size_, age::Decryptor::kLongestStart))
+        return {};
       auto opened = age::ChunkReader::open(start_, stored_size_, std::span(&key_.catalogue, 1));
       if (!opened) return Error{ErrorKind::damaged, opened.error().message};
       chunks_.emplace(std::move(*opened));

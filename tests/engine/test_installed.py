@@ -59,6 +59,7 @@ class Installing(InstalledCase):
         self.assertEqual([file["path"] for file in written], ["bin/stage", "lib/stage/libx.so"])
 
     def test_from_another_kind_of_machine_it_names_the_tarball(self) -> None:
+        self.serve(shell=True)
         there = f"Linux {os.uname().machine}"
         wrapper = self.work / "elsewhere"
         wrapper.write_text(f'#!/bin/sh\nexec linux32 {self.program} "$@"\n')

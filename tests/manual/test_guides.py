@@ -56,7 +56,7 @@ class OtherTools(DocsCase):
 
     def result_of(self, line: str) -> dict[str, bytes]:
         """From a start at which the cluster has an earlier copy."""
-        for folder in ("data", "results", "far/work", "far/copies", self.state):
+        for folder in ("data", "results", "far/work", "far/copies", str(self.state)):
             shutil.rmtree(self.work / folder, ignore_errors=True)
         for path in self.work.glob("*.txt"):
             path.unlink()

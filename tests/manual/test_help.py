@@ -28,5 +28,6 @@ class Help(JobCase):
                     longs[letter].add(name)
         self.assertEqual({name for name in shorts if len(shorts[name]) > 1}, SHORT_IN_SOME)
         self.assertEqual({name for name in values if len(values[name]) > 1}, SEVERAL_VALUES)
-        self.assertEqual([letter for letter in longs if len(longs[letter]) > 1], [])
+        # -0 is about NUL in a list, whether that is read or printed.
+        self.assertEqual([letter for letter in longs if len(longs[letter]) > 1], ["-0"])
         self.assertEqual(longs["-y"], {"--yes"})
