@@ -1,8 +1,11 @@
 #include "sync/apply/send.hpp"
 
+#include <set>
+
 #include "sync/apply/databases.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/copy/fingerprints.hpp"
+#include "sync/copy/probes.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/sums/checked_copy.hpp"
@@ -12,14 +15,36 @@ namespace {
 
 enum class Try { first, last };
 
+/// A database is whole or not only together with its log.
+bool may_cost_a_whole_copy(const Run& run, const Step& step) {
+  return step.destination_is(Kind::file) && step.destination->stamp.size > 0 && !step.bundled &&
+         !run.rules.overwrite;
+}
+
+Result<std::set<const Step*>> whole_at_the_destination(Run& run, std::vector<Step*> steps) {
+  std::erase_if(steps, [&](const Step* step) { return !may_cost_a_whole_copy(run, *step); });
+  std::vector<Probe> copies;
+  copies.reserve(steps.size());
+  for (const Step* step : steps)
+    copies.push_back({destination_path(*step), step->destination->stamp.size});
+  STAGE_ASSIGN(const auto verdicts, probe_wholeness(run.ends.destination, copies, run.ends.cancel));
+  std::set<const Step*> whole;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (verdicts[i] == Wholeness::whole) whole.insert(steps[i]);
+  }
+  return whole;
+}
+
 /// Copies the files of a plan, and keeps the ledger up with them.
 class Sender final : public CopyClient {
 public:
-  Sender(Run& run, std::vector<Step*> steps, Try which, const OnPublished& on_published)
+  Sender(Run& run, std::vector<Step*> steps, Try which, const OnPublished& on_published,
+         std::set<const Step*> whole_there = {})
       : run_(run),
         steps_(std::move(steps)),
         last_try_(which == Try::last),
-        on_published_(on_published) {}
+        on_published_(on_published),
+        whole_there_(std::move(whole_there)) {}
 
   /// The steps whose source changed while it was read, or whose upload was spoiled.
   Result<std::vector<Step*>> send() {
@@ -62,6 +87,11 @@ public:
     if (is_newer_than_listed && content.wholeness == Wholeness::cut)
       return Error{ErrorKind::changed, "it is still being written",
                    "run this again once it is whole"};
+    // Few files are cut, so their old copies are looked at only before the last try.
+    if ((content.wholeness == Wholeness::cut || content.opened.stamp.size == 0) &&
+        (last_try_ ? whole_there_.contains(&step) : may_cost_a_whole_copy(run_, step)))
+      return Error{ErrorKind::changed, "it was not written to its end, so its whole copy was kept",
+                   "run this again once it is whole, or add --overwrite"};
     if (is_newer_than_listed && git::follows_commits(source_path(step)))
       return Error{ErrorKind::changed, "it names a commit that was made during this run",
                    "run this again"};
@@ -143,6 +173,7 @@ private:
   const std::vector<Step*> steps_;
   const bool last_try_;
   const OnPublished& on_published_;
+  const std::set<const Step*> whole_there_;
   std::mutex mutex_;
   std::vector<Step*> changed_;
   std::map<JobId, std::string> progress_;
@@ -203,7 +234,9 @@ Status send_steps(Run& run, std::vector<Step*> files, const OnPublished& on_publ
       STAGE_TRY(capture_for_steps(run, alone, /*is_sent=*/false));
   }
   std::erase_if(changed, std::mem_fn(&Step::is_dropped));
-  STAGE_TRY(Sender(run, std::move(changed), Try::last, on_published).send());
+  STAGE_ASSIGN(auto whole_there, whole_at_the_destination(run, changed));
+  STAGE_TRY(
+      Sender(run, std::move(changed), Try::last, on_published, std::move(whole_there)).send());
   return {};
 }
 

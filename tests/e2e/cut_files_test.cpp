@@ -24,6 +24,31 @@ protected:
   const std::string whole_ = checkpoint(random_bytes(300 * kib));
 };
 
+using CutCopy = StageTest;
+
+TEST_F(CutCopy, ReplacesAWholeOneOnlyWithOverwrite) {
+  start({});
+  const std::string whole = checkpoint(random_bytes(300 * kib));
+  const std::string cut = cut_checkpoint(random_bytes(200 * kib, 2));
+  for (const char* name : {"cut.pt", "emptied.pt"}) write_file(remote("run") / name, whole);
+  write_file(remote("run/grown.pt"), cut.substr(0, 100 * kib));
+  write_file(remote("run/log"), "text");
+  ASSERT_TRUE(exits(0, stage({"pull", "cluster:run", "copy"})));
+
+  for (const char* name : {"cut.pt", "grown.pt"}) write_file(remote("run") / name, cut);
+  for (const char* name : {"emptied.pt", "log"}) write_file(remote("run") / name, "");
+  const Report pull = json({"pull", "cluster:run", "copy"});
+  EXPECT_TRUE(exits(1, pull));
+  EXPECT_EQ(pull.problems("failed"), (Names{"cut.pt", "emptied.pt"}));
+  EXPECT_TRUE(holds(local("copy/cut.pt"), whole));
+  EXPECT_TRUE(holds(local("copy/emptied.pt"), whole));
+  EXPECT_TRUE(holds(local("copy/grown.pt"), cut));
+  EXPECT_TRUE(holds(local("copy/log"), ""));
+
+  EXPECT_TRUE(exits(0, stage({"pull", "--overwrite", "cluster:run", "copy"})));
+  EXPECT_TRUE(holds(local("copy/cut.pt"), cut));
+}
+
 INSTANTIATE_TEST_SUITE_P(Kept, Cut,
                          testing::Values("here", "packed", "on_a_server", "on_drive", "in_a_bucket",
                                          "encrypted"),
