@@ -46,8 +46,9 @@ std::vector<BackupStatus::Trouble> BackupStatus::troubles_of(
   if (standing.is_damaged || (standing.last_check && standing.last_check->of == Visit::Of::fault))
     troubles.push_back({"damaged", "is damaged; back up again, then run stage check"});
   if (standing.holdings.lost_with_most > 0)
-    troubles.push_back({"loss", "alone has " + counted(standing.holdings.lost_with_most, "file") +
-                                    " that its source lost at once; restore, or prune --meant"});
+    troubles.push_back({"loss", "keeps " + counted(standing.holdings.lost_with_most, "file") +
+                                    " that its source had lost at the last backup; restore and "
+                                    "back up again, or prune --meant"});
   return troubles;
 }
 

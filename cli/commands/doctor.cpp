@@ -86,8 +86,8 @@ public:
     found.needs_a_person.empty()
         ? findings_->add("unattended", Health::ok, "a login needs nobody")
         : findings_->add("unattended", Health::warning, found.needs_a_person,
-                         "for scheduled runs, ask the site for an automation key or "
-                         "node, or keep a ControlMaster open");
+                         "if a new login asks you for anything, schedule jobs with "
+                         "--when-connected, or ask the site for an automation key or node");
     report_site(site);
     return findings_->has_failure() ? ExitCode::incomplete : ExitCode::done;
   }

@@ -31,9 +31,8 @@ Result<Partition> parse_partition(const std::string& text) {
 }
 
 std::vector<Flag> JobArray::flags() {
-  return {
-      {"--slurm", "N", "submit N shards as a job array, and a job that verifies the whole", &size},
-      {"--sbatch", "OPTIONS", "for --slurm, as '--account=def-philg --time=6:00:00'", &sbatch}};
+  return {{"--slurm", "N", "split the work among N Slurm jobs, and then verify the whole", &size},
+          {"--sbatch", "OPTIONS", "for --slurm, as '--account=def-philg --time=6:00:00'", &sbatch}};
 }
 
 Status JobArray::submit(const Syntax& copy, const std::vector<std::string>& operands, bool dry_run,

@@ -40,7 +40,7 @@ public:
                 "Lists a folder, hidden names included. A host needs only SFTP. With --at, it "
                 "lists the files that a backup or a set of shards holds, packed ones too.",
             .flags = {{"-l,--long", "", "with mode, size and time", &long_},
-                      {"-R,--recursive", "", "the whole tree", &recursive_},
+                      {"-r,-R,--recursive", "", "the whole tree", &recursive_},
                       at_flag(at_, "what a backup held then"),
                       {"--unpack", "", "the same as --at now, for shards", &unpack_}},
             .examples = {{"stage ls narval:", "the login directory"},

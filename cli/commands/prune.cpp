@@ -42,7 +42,7 @@ public:
               "what matches and is lost was removed on purpose: keep it, but leave it out of "
               "a plain restore",
               &retire_},
-             {"--meant", "", "say that of what went when most of the source did", &meant_},
+             {"--meant", "", "most of the source went on purpose: retire those files", &meant_},
              {"--untag", "NAME", "let the snapshots with this tag go like any others", &untag_},
              {"--permanent", "", "on Drive, delete outright: the trash counts against the quota",
               &permanent_},

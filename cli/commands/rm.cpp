@@ -30,6 +30,7 @@ public:
                   {"--saved-in", "BACKUP",
                    "only files that this backup holds as they are now; they are retired there",
                    &saved_in_},
+                  {"--backup", "BACKUP", "the same, as du and expiring call it", &saved_in_},
                   {"-y,--yes", "", "do not ask first", &yes_},
                   {"-f,--force", "", "the same, as the system's rm spells it", &force_},
                   {"--bwlimit", "RATE", "for reading, with --saved-in: 500K, 20M", &rate_.bwlimit}},

@@ -140,13 +140,12 @@ std::vector<jobs::Watch> JobLine::watches(const cron::Job& job) const {
   return commands;
 }
 
-Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
+Result<Masters> masters_of(const JobLine& line) {
   Access access;
   STAGE_ASSIGN(access.config, load_config(line.common().config));
   const Cancel never;
   const Places places(never, std::move(access));
-  std::vector<std::string> unconnected;
-  bool any = false;
+  Masters masters;
   for (const std::string& host : line.remotes()) {
     if (!places.kind_of(host).is_over_ssh()) continue;
     STAGE_ASSIGN(
@@ -154,13 +153,17 @@ Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
         ssh::Settings::resolve(host, line.common().ssh_config.value_or(""), line.common().ssh));
     // A host without a ControlPath is one that a key alone opens.
     if (!settings.enabled("controlpath")) continue;
-    any = true;
-    if (!ssh::master_is_open(settings)) unconnected.push_back(host);
+    (ssh::master_is_open(settings) ? masters.open : masters.closed).push_back(host);
   }
-  if (any) return unconnected;
+  return masters;
+}
+
+Result<std::vector<std::string>> unconnected_hosts(const JobLine& line) {
+  STAGE_ASSIGN(const Masters masters, masters_of(line));
+  if (!masters.open.empty() || !masters.closed.empty()) return masters.closed;
   return usage_error(
       "--when-connected waits for a ControlMaster, and no host of this job has a ControlPath",
-      "give it ControlMaster auto, a ControlPath and ControlPersist 10m in ~/.ssh/config");
+      "give it ControlMaster auto, a ControlPath and ControlPersist 8h in ~/.ssh/config");
 }
 
 }  // namespace stage::cli

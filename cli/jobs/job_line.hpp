@@ -50,4 +50,11 @@ Result<std::vector<std::string>> unconnected_hosts(const JobLine& line);
 /// The flags that say how hosts are reached, as words.
 std::vector<std::string> settings_words(const CommonFlags& flags);
 
+/// The job's hosts that have a ControlPath, by whether their ControlMaster is open.
+struct Masters {
+  std::vector<std::string> open;
+  std::vector<std::string> closed;
+};
+Result<Masters> masters_of(const JobLine& line);
+
 }  // namespace stage::cli

@@ -212,20 +212,19 @@ Status check_destination(const JobLine& line) {
                                     .message);
 }
 
-Error trial_failure(const jobs::Attempt& attempt, const cron::Job& job, const JobLine& line,
-                    const Places& places) {
+Error trial_failure(const jobs::Attempt& attempt, const JobLine& line, const Places& places) {
   const std::vector<std::string> remotes = line.remotes();
   const bool uses_ssh = std::any_of(remotes.begin(), remotes.end(), [&](const std::string& host) {
     return places.kind_of(host).is_over_ssh();
   });
   const bool no_link = attempt.code == ExitCode::no_link;
-  const bool lost_agent = no_link && !attempt.result.link_lost && uses_ssh &&
-                          !environment("SSH_AUTH_SOCK").empty() &&
-                          !job.environment.contains("SSH_AUTH_SOCK");
+  const bool was_refused = no_link && !attempt.result.link_lost && uses_ssh;
   const ErrorKind link_failure =
       attempt.result.link_lost ? ErrorKind::unreachable : ErrorKind::login;
   return {no_link ? link_failure : ErrorKind::usage, "the trial run failed: " + attempt.cause(),
-          lost_agent ? "a scheduler has no SSH agent or terminal, so see --when-connected" : ""};
+          was_refused ? "a scheduler has no SSH agent or terminal; with --when-connected, the job "
+                        "waits for a login of yours"
+                      : ""};
 }
 
 }  // namespace
@@ -314,6 +313,10 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     if (!waited_for.empty())
       return std::vector{"there was no trial run, as no ControlMaster is open to " +
                          printable(waited_for[0])};
+  } else if (const auto masters = masters_of(line); masters && !masters->open.empty()) {
+    warnings.push_back("the trial run used your open login to " + printable(masters->open[0]) +
+                       "; if that host asks for a password or a second factor, add the job again "
+                       "with --when-connected");
   }
   context.console.say("Making a dry trial run, with only what the scheduler provides.");
   const jobs::AttemptOptions options{
@@ -326,7 +329,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     const bool may_work = !line.is_gdrives() &&
                           (attempt.code == ExitCode::incomplete || attempt.code == ExitCode::guard);
     if (attempt.code != ExitCode::done && !may_work)
-      return trial_failure(attempt, job, line, context.places);
+      return trial_failure(attempt, line, context.places);
     for (const auto* list :
          {&attempt.result.notes, &attempt.result.warnings, &attempt.result.errors}) {
       for (const std::string& said : list->lines())
@@ -340,7 +343,7 @@ Result<std::vector<std::string>> try_job(const cron::Job& job, const JobLine& li
     const jobs::Attempt attempt = jobs::attempt_command(words, options);
     if (attempt.stopped) return cancelled_error();
     if (attempt.code <= ExitCode::incomplete) continue;
-    Error failure = trial_failure(attempt, job, line, context.places);
+    Error failure = trial_failure(attempt, line, context.places);
     if (subject == jobs::Watch::Subject::purge && attempt.code == ExitCode::usage &&
         !line.value("--after"))
       failure.hint = "a purge rule (--after) goes in a backup command, after the --";

@@ -29,7 +29,9 @@ void add_flag(CLI::App& app, const Flag& flag) {
 /// For flags that other commands and programs have, where the nearest spelling would mislead.
 std::string advice_for(const std::string& name) {
   if (name[1] != '-' && name.find_first_of("ar") != std::string::npos)
-    return "folders, times, modes and links are always copied, so leave out -a and -r";
+    return "folders, times, modes and links are always copied, so leave out -a and -r; progress "
+           "and resuming need no -P";
+  if (is_among(name, "-P -e --rsh")) return "give ssh's own -p PORT, -i FILE, -J HOST or -o OPTION";
   if (is_among(name, "--include-from --filter"))
     return "give --exclude-from a file with lines such as `+ *.pt` and `- *.log`";
   return name == "--full-access" ? "run stage login --full-access first" : "";

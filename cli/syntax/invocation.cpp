@@ -21,7 +21,9 @@ Status Invocation::choose(const std::string& name, CommonFlags& common) {
   std::vector<std::string> names;
   for (const Syntax& known : all_syntaxes()) names.push_back(known.name);
   return usage_error("there is no command " + printable(name),
-                     suggestion(name, names, "see stage --help"));
+                     is_among(name, "copy cp sync put get upload download")
+                         ? "stage push and stage pull copy files"
+                         : suggestion(name, names, "see stage --help"));
 }
 
 Status Invocation::parse(std::vector<std::string> words) {

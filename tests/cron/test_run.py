@@ -148,6 +148,9 @@ class Running(JobCase):
         self.addCleanup(master.wait)
         self.addCleanup(master.terminate)
         wait_until((self.root / "master").exists, "the master")
+        self.assertIn("used your open login to cluster", self.add(
+            name="by-night", command=("ls", "-F", site.ssh_config, "cluster:")))
+        self.said("schedule", "remove", "by-night")
         for _ in range(2):
             self.assertEqual(self.said("run", "--if-due", "nightly"), "")
         self.assertEqual(len(self.status()["runs"]), 1)

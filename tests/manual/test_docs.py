@@ -32,8 +32,8 @@ class Readme(DocsCase):
     def test_a_nightly_backup(self) -> None:
         self.follow()
         self.assert_on_drive("Backups/results", FILES)
-        self.assertRegex(self.table.read_text(), r"0 2 \* \* \* .* run nightly")
-        self.assert_jobs_work("nightly", "recheck")
+        self.assertRegex(self.table.read_text(), r"0 2 \* \* \* .* run drive")
+        self.assert_jobs_work("drive", "recheck")
 
 
 class Recipes(DocsCase):

@@ -6,8 +6,8 @@ from collections import defaultdict
 from tests.cron.job_case import JobCase
 
 FLAG = re.compile(r"^  (?:((?:-\w, )+)|    )(--[\w-]+)(?: ([A-Z][A-Z=]*))?", re.M)
-# rm has the short flags of the system's rm.
-SHORT_IN_SOME = {"--force", "--recursive"}
+# rm has the -f of the system's rm.
+SHORT_IN_SOME = {"--force"}
 # Plain words, whose value is what the command deals in: `diff --from WHEN`, `quota --from FILE`.
 SEVERAL_VALUES = {"--at", "--by", "--forget", "--from", "--pack"}
 

@@ -39,6 +39,8 @@ class Slips(JobCase):
             "ls results/syb": "did you mean sub?",
             "pull cluster:/run42 .": "without its first slash",
             "push -avz results copy": "leave out -a and -r",
+            "push -P 22 results copy": "-p PORT",
+            "sync results copy": "stage push",
             "backup cluster:projects/run43 it's": "run42? If it was purged, run stage restore "
                                                   "'it'\\''s' cluster:projects/run43\n",
         }.items():
