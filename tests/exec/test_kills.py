@@ -9,7 +9,7 @@ from tests.cron.job_case import system_test
 from tests.drive.stage_case import wait_until
 from tests.exec.batch_case import BatchCase
 from tests.exec.exec_case import TRAINER
-from tests.exec.trainer import checkpoints_in
+from tests.exec.trainer import checkpoints_in, is_sound
 
 KILLS = 50
 
@@ -17,15 +17,17 @@ KILLS = 50
 @system_test
 class Kills(BatchCase):
     def wait_for_a_finished_save_of(self, step: int) -> None:
-        wait_until(lambda: max(checkpoints_in(self.work / "saved"), default=0) > step, f"step {step}")
+        # A busy machine may save only a part of a checkpoint before the trainer removes it.
+        wait_until(lambda: any(number > step and is_sound(path) for number, path
+                               in checkpoints_in(self.work / "saved").items()), f"step {step}")
         begun = self.snapshots()[-1]["id"]
         wait_until(lambda: any(run["complete"] and run["id"] > begun for run in self.snapshots()), "a save")
 
     def test_kills_at_random_moments(self) -> None:
         dice = random.Random(1)
         self.said("exec", "--out", "saved", "--", *TRAINER, "2", "0")
+        saved = self.last_saved_step()
         for kill in range(KILLS):
-            saved = self.last_saved_step()
             # Some jobs live until they have got on, however busy this machine is.
             gets_on = kill % 10 == 9
             habit = ["0.1"] if gets_on else [dice.choice(["0.02", "0.3"])] + ["keep-one"] * dice.randrange(2)
@@ -44,5 +46,7 @@ class Kills(BatchCase):
             self.end_of(job)
             shutil.rmtree(self.disk)
             self.disk.mkdir()
-        self.assertGreater(self.last_saved_step(), KILLS)
+            before, saved = saved, self.last_saved_step()
+            self.assertGreaterEqual(saved, before + 10 * gets_on, self.log_of(job))
+        self.assertGreater(saved, KILLS)
         self.said("check", "--read-data", "saved")
