@@ -20,14 +20,6 @@ void (*when_out_of_threads)() = nullptr;
 
 void fit_to_limits(void (*out_of_threads)()) {
   when_out_of_threads = out_of_threads;
-#ifdef __GLIBC__
-  // Otherwise each thread reserves all of `ulimit -s`, which Fortran users set to a gigabyte.
-  pthread_attr_t modest;
-  ::pthread_attr_init(&modest);
-  ::pthread_attr_setstacksize(&modest, 4 * kMiB);
-  ::pthread_setattr_default_np(&modest);
-  ::pthread_attr_destroy(&modest);
-#endif
 #ifdef __APPLE__
   // A program starts with room for 256, and a transfer has more under way.
   rlimit files{};
@@ -45,6 +37,14 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
                               void* (*work)(void*), void* argument) noexcept {
   static const auto kCreate =
       reinterpret_cast<decltype(&pthread_create)>(::dlsym(RTLD_NEXT, "pthread_create"));
+  // Otherwise each thread reserves all of `ulimit -s`, which Fortran users set to a gigabyte.
+  static const pthread_attr_t kModest = [] {
+    pthread_attr_t modest;
+    ::pthread_attr_init(&modest);
+    ::pthread_attr_setstacksize(&modest, 4 * stage::kMiB);
+    return modest;
+  }();
+  if (attributes == nullptr) attributes = &kModest;
   // Others may be about to end.
   for (int tries = 0; tries < 100; ++tries) {
     if (const int failure = kCreate(thread, attributes, work, argument); failure != EAGAIN)

@@ -1,6 +1,7 @@
 #include "cli/commands/restore.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "cli/commands/place_notes.hpp"

@@ -1,6 +1,7 @@
 #include "cli/commands/rm.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "cli/output/consent.hpp"
