@@ -1,7 +1,6 @@
 #include "base/platform/folder_events.hpp"
 
 #ifdef __linux__
-#include <poll.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -9,6 +8,8 @@
 #include <cerrno>
 #include <cstring>
 #endif
+
+#include "base/platform/sockets.hpp"
 
 namespace stage {
 
@@ -27,10 +28,10 @@ bool FolderEvents::watch(const std::string& folder) {
 }
 
 std::vector<FolderEvent> FolderEvents::wait(Steady::time_point deadline, const Cancel& cancel) {
-  for (pollfd waiting{events_.get(), POLLIN, 0}; waiting.revents == 0;) {
+  for (bool has_news = false; !has_news;) {
     const auto left = std::chrono::ceil<Millis>(deadline - Steady::now());
     if (cancel.requested() || left <= 0ms) return {};
-    ::poll(&waiting, 1, static_cast<int>(std::min(left, 4 * kCancelPoll).count()));
+    has_news = becomes_readable(events_.get(), std::min(left, 4 * kCancelPoll));
   }
   std::array<char, 65'536> bytes;
   const ssize_t size = ::read(events_.get(), bytes.data(), bytes.size());

@@ -23,12 +23,9 @@ DriveTransport::DriveTransport(std::shared_ptr<Api> api, const std::string& shar
 
 Result<std::vector<Result<Resolved>>> DriveTransport::resolve(const std::vector<std::string>& paths,
                                                               const Cancel& cancel) {
-  std::vector<Result<Resolved>> resolved(paths.size(), cancelled_error());
-  STAGE_TRY(http::for_each_index(paths.size(), cancel, [&](std::size_t index, const Cancel& stop) {
-    resolved[index] = resolve_path(drive_, paths[index], stop);
-    return http::run_failure_in(resolved[index]);
-  }));
-  return resolved;
+  return http::outcomes_of(paths, cancel, [this](const std::string& path, const Cancel& stop) {
+    return resolve_path(drive_, path, stop);
+  });
 }
 
 Status DriveTransport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {

@@ -1,6 +1,7 @@
 #include "transports/drive/upload.hpp"
 
 #include "base/paths.hpp"
+#include "transports/http/uploads.hpp"
 
 namespace stage::drive {
 namespace {
@@ -8,11 +9,6 @@ namespace {
 /// Google's advice.
 constexpr std::uint64_t kLargestInOneRequest = 5 * kMiB;
 constexpr int kMostStarts = 6;
-
-Error cannot_resume() {
-  return {ErrorKind::damaged, "its unfinished upload cannot be continued",
-          "rerun to send it afresh"};
-}
 
 }  // namespace
 
@@ -63,13 +59,14 @@ Status Upload::start(const Cancel& cancel) {
 
 Status Upload::take_up(const Spot& spot, const Cancel& cancel) {
   const auto found = drive_.open_uploads.find(name_of(target_.temporary));
-  if (!found) return cannot_resume();
+  if (!found) return http::upload_has_gone();
   open_ = *found;
   chunks_.emplace(drive_.items, open_.url, open_.file_id);
   remembered_ = true;
-  if (!md5_ || (spot.old ? spot.old->id != open_.file_id : open_.replaces)) return cannot_resume();
+  if (!md5_ || (spot.old ? spot.old->id != open_.file_id : open_.replaces))
+    return http::upload_has_gone();
   const Status probed = chunks_->probe(cancel);
-  return probed.is(ErrorKind::not_found) ? cannot_resume() : probed;
+  return probed.is(ErrorKind::not_found) ? http::upload_has_gone() : probed;
 }
 
 Status Upload::send(bool last, const Cancel& cancel) {
@@ -90,7 +87,7 @@ Status Upload::send(bool last, const Cancel& cancel) {
     sink_.on_safe(job_, safe);
   }
   failed_in_passing_ = sent.is(ErrorKind::failed);
-  return sent.is(ErrorKind::not_found) ? cannot_resume() : sent;
+  return sent.is(ErrorKind::not_found) ? http::upload_has_gone() : sent;
 }
 
 Status Upload::flush(const Cancel& cancel) {

@@ -56,6 +56,18 @@ inline Status for_each_index(std::size_t count, const Cancel& cancel,
   return for_each_in(queue, cancel, work, most);
 }
 
+/// Does `work` for each of `items`, and gives the outcomes in their order.
+template <class Item, class Work>
+auto outcomes_of(const std::vector<Item>& items, const Cancel& cancel, const Work& work)
+    -> Result<std::vector<decltype(work(items[0], cancel))>> {
+  std::vector<decltype(work(items[0], cancel))> outcomes(items.size(), cancelled_error());
+  STAGE_TRY(for_each_index(items.size(), cancel, [&](std::size_t index, const Cancel& stop) {
+    outcomes[index] = work(items[index], stop);
+    return run_failure_in(outcomes[index]);
+  }));
+  return outcomes;
+}
+
 /// Does `work` for each index, and tells `sink` of each outcome, from one thread at a time.
 template <class Work, class Sink>
 Status answer_each(std::size_t count, const Cancel& cancel, const Work& work, const Sink& sink,

@@ -26,14 +26,9 @@ Capabilities S3Transport::capabilities() const {
 
 Result<std::vector<Result<Resolved>>> S3Transport::resolve(const std::vector<std::string>& paths,
                                                            const Cancel& cancel) {
-  std::vector<Result<Resolved>> resolved(paths.size(), cancelled_error());
-  STAGE_TRY(http::answer_each(
-      paths.size(), cancel,
-      [&](std::size_t index, const Cancel& stop) {
-        return resolve_path(store_, paths[index], stop);
-      },
-      [&](std::size_t index, Result<Resolved> found) { resolved[index] = std::move(found); }));
-  return resolved;
+  return http::outcomes_of(paths, cancel, [this](const std::string& path, const Cancel& stop) {
+    return resolve_path(store_, path, stop);
+  });
 }
 
 Status S3Transport::list(Queue<ListRequest>& folders, ListSink& sink, const Cancel& cancel) {

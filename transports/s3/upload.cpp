@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "transports/http/retries.hpp"
+#include "transports/http/uploads.hpp"
 
 namespace stage::s3 {
-namespace {
-
-Error upload_has_gone() {
-  return {ErrorKind::damaged, "its unfinished upload cannot be continued",
-          "rerun to send it afresh"};
-}
-
-}  // namespace
 
 Upload::Upload(Store& store, JobId job, WriteTarget target, WriteSink& sink)
     : store_(store),
@@ -45,14 +38,14 @@ Status Upload::take_up(const Cancel& cancel) {
   const auto noted = store_.open_uploads.find(target_.temporary);
   if (!noted || noted->id.empty() || noted->path != target_.path || noted->size != target_.size ||
       noted->mode != target_.mode || target_.resume_at % part_size_ != 0)
-    return upload_has_gone();
+    return http::upload_has_gone();
   multipart_.id = noted->id;
   is_noted_ = true;
   auto stored = multipart_.stored_parts(cancel);
-  if (!stored) return ends_the_run(stored) ? stored.error() : upload_has_gone();
+  if (!stored) return ends_the_run(stored) ? stored.error() : http::upload_has_gone();
   for (std::size_t number = 1; number <= safe_parts_; ++number) {
     parts_[number] = (*stored)[number];
-    if (parts_[number].size != part_size_) return upload_has_gone();
+    if (parts_[number].size != part_size_) return http::upload_has_gone();
   }
   return {};
 }
@@ -82,7 +75,7 @@ Status Upload::send_part(std::size_t number, std::string_view data, const Cancel
   const auto report = progress();
   const auto part = multipart_.send(number, data, md5, report, cancel);
   if (part.is(ErrorKind::not_found))
-    return target_.exclusive ? changed_since_scan() : upload_has_gone();
+    return target_.exclusive ? changed_since_scan() : http::upload_has_gone();
   STAGE_TRY(part);
   report(data.size());
   const std::lock_guard lock(mutex_);
@@ -129,7 +122,7 @@ Result<Entry> Upload::publish_parts(const Cancel& cancel) {
   STAGE_TRY(confirm_name(cancel));
   const auto etag = multipart_.complete(parts_, cancel);
   if (etag.is(ErrorKind::not_found)) {
-    if (!target_.exclusive) return upload_has_gone();
+    if (!target_.exclusive) return http::upload_has_gone();
     // Two that have aborted each other must not try again at the same moment.
     cancel.sleep_until(Steady::now() + http::jitter(store_.api.timeout() / 30));
     return changed_since_scan();
