@@ -44,10 +44,20 @@ jobs:
       options: --init --privileged
     timeout-minutes: 60
     steps:
-      - run: apt-get update && apt-get install -y ca-certificates git
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "*"
+      # Before micromamba is there, as conda-forge lacks the S3 servers for Arm.
       - run: scripts/test --werror
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: packaging/build tarball
+      - uses: actions/upload-artifact@v4
+        with:
+          name: arm-tarball
+          path: build-packages
   macos:
     name: macOS
     runs-on: macos-latest
