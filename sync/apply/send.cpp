@@ -1,11 +1,9 @@
 #include "sync/apply/send.hpp"
 
-#include <set>
-
 #include "sync/apply/databases.hpp"
 #include "sync/apply/steps.hpp"
+#include "sync/apply/whole_copies.hpp"
 #include "sync/copy/fingerprints.hpp"
-#include "sync/copy/probes.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/sums/checked_copy.hpp"
@@ -14,26 +12,6 @@ namespace stage {
 namespace {
 
 enum class Try { first, last };
-
-/// A database is whole or not only together with its log.
-bool may_cost_a_whole_copy(const Run& run, const Step& step) {
-  return step.destination_is(Kind::file) && step.destination->stamp.size > 0 && !step.bundled &&
-         !run.rules.overwrite;
-}
-
-Result<std::set<const Step*>> whole_at_the_destination(Run& run, std::vector<Step*> steps) {
-  std::erase_if(steps, [&](const Step* step) { return !may_cost_a_whole_copy(run, *step); });
-  std::vector<Probe> copies;
-  copies.reserve(steps.size());
-  for (const Step* step : steps)
-    copies.push_back({destination_path(*step), step->destination->stamp.size});
-  STAGE_ASSIGN(const auto verdicts, probe_wholeness(run.ends.destination, copies, run.ends.cancel));
-  std::set<const Step*> whole;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (verdicts[i] == Wholeness::whole) whole.insert(steps[i]);
-  }
-  return whole;
-}
 
 /// Copies the files of a plan, and keeps the ledger up with them.
 class Sender final : public CopyClient {
@@ -88,10 +66,9 @@ public:
       return Error{ErrorKind::changed, "it is still being written",
                    "run this again once it is whole"};
     // Few files are cut, so their old copies are looked at only before the last try.
-    if ((content.wholeness == Wholeness::cut || content.opened.stamp.size == 0) &&
-        (last_try_ ? whole_there_.contains(&step) : may_cost_a_whole_copy(run_, step)))
-      return Error{ErrorKind::changed, "it was not written to its end, so its whole copy was kept",
-                   "run this again once it is whole, or add --overwrite"};
+    if (may_cost_a_whole_copy(run_, step, content.wholeness, content.opened.stamp.size) &&
+        (!last_try_ || whole_there_.contains(&step)))
+      return whole_copy_was_kept();
     if (is_newer_than_listed && git::follows_commits(source_path(step)))
       return Error{ErrorKind::changed, "it names a commit that was made during this run",
                    "run this again"};

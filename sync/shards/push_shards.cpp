@@ -7,13 +7,13 @@
 #include "sync/apply/move.hpp"
 #include "sync/apply/parents.hpp"
 #include "sync/copy/fingerprints.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/pipeline.hpp"
 #include "sync/reconnect.hpp"
 #include "sync/safety/move_marks.hpp"
 #include "sync/scan/walk.hpp"
 #include "sync/shards/shard_folder.hpp"
 #include "sync/state/folder_lock.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

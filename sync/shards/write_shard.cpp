@@ -4,6 +4,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "sync/apply/whole_copies.hpp"
 #include "sync/packs/packing.hpp"
 #include "sync/safety/checks.hpp"
 
@@ -34,7 +35,7 @@ public:
 
   Result<std::optional<WrittenShard>> write() {
     leave_out_what_has_no_folder();
-    // Each round that a large file tears leaves that file out of the next.
+    // Each round that a torn or half-written file spoils leaves that file out of the next.
     for (bool torn = true; torn && has_changes();) {
       const Status written = try_to_write(torn);
       if (ends_the_run(written) || written.is(ErrorKind::guard)) return written.error();
@@ -92,6 +93,7 @@ private:
         target_.may_publish);
     writer.open(join_path(target_.folder, plan_.id.name()), run_.options.shard_size, widest_mode());
     Status packed = pack_from_source(writer);
+    if (packed) packed = keep_whole_members(writer.members());
     torn = packed.is(ErrorKind::changed);
     if (torn || (packed && !has_changes())) return {};
     if (packed) packed = pack_carried(writer);
@@ -139,6 +141,19 @@ private:
     };
     return pack_in_order(run_.ends.source, sources, run_.options.filter.reads_through_links(),
                          writer, {admit, failed}, target_.ends);
+  }
+
+  Status keep_whole_members(std::span<const Member> packed) {
+    std::vector<Step*> doubtful;
+    for (std::size_t i = 0; i < packed.size(); ++i) {
+      if (may_cost_a_whole_copy(run_, *packed_steps_[i], packed[i].wholeness, packed[i].stamp.size))
+        doubtful.push_back(packed_steps_[i]);
+    }
+    STAGE_ASSIGN(const auto whole, whole_at_the_destination(run_, doubtful));
+    for (Step* step : doubtful) {
+      if (whole.contains(step)) run_.drop(*step, Problem::What::failed, whole_copy_was_kept());
+    }
+    return whole.empty() ? Status{} : whole_copy_was_kept();
   }
 
   /// Members that stay as they are, such as those that the source no longer has.

@@ -49,6 +49,33 @@ TEST_F(CutCopy, ReplacesAWholeOneOnlyWithOverwrite) {
   EXPECT_TRUE(holds(local("copy/cut.pt"), cut));
 }
 
+TEST_F(CutCopy, ReplacesAWholeOneInAShardOnlyWithOverwrite) {
+  start({});
+  const std::string small = checkpoint(random_bytes(30 * kib));
+  const std::string large = checkpoint(random_bytes(9 * mib));
+  const Contents before = {
+      {"emptied.pt", small}, {"large.pt", large}, {"log", "text"}, {"small.pt", small}};
+  for (const auto& [name, content] : before) write_file(local("run") / name, content);
+  ASSERT_TRUE(exits(0, stage({"push", "--pack", "run", "cluster:shards"})));
+
+  const Contents after = {{"emptied.pt", ""},
+                          {"large.pt", large.substr(0, 8 * mib)},
+                          {"log", ""},
+                          {"small.pt", small.substr(0, 20 * kib)}};
+  for (const auto& [name, content] : after) write_file(local("run") / name, content);
+  const Report push = json({"push", "--pack", "run", "cluster:shards"});
+  EXPECT_TRUE(exits(1, push));
+  EXPECT_EQ(push.problems("failed"), (Names{"emptied.pt", "large.pt", "small.pt"}));
+  stage({"pull", "--unpack", "cluster:shards", "kept"});
+  Contents kept = before;
+  kept["log"] = "";
+  EXPECT_TRUE(contents_of(local("kept")) == kept);
+
+  EXPECT_TRUE(exits(0, stage({"push", "--pack", "--overwrite", "run", "cluster:shards"})));
+  EXPECT_TRUE(exits(0, stage({"pull", "--unpack", "cluster:shards", "replaced"})));
+  EXPECT_TRUE(contents_of(local("replaced")) == after);
+}
+
 INSTANTIATE_TEST_SUITE_P(Kept, Cut,
                          testing::Values("here", "packed", "on_a_server", "on_drive", "in_a_bucket",
                                          "encrypted"),
