@@ -50,6 +50,7 @@ set -- $(open $manifests | file=$2 awk -F'\t' '
   $1 == "f" && $2 == name "" && $8 >= first { first = $8; found = $3 " " $10 }
   END { gsub(/:/, " ", found); print found }')
 [ "$2" = pack ] || fail "the backup has no such file"
+[ "$1" != 0 ] || exit 0
 # The parts of a pack together are a tar, so  open $parts | tar -x  unpacks all that it holds.
 parts=$(cd "$here" && echo "packs/$3".part* "packs/$3".tar.*)
 exec 3>&1

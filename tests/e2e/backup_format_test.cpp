@@ -20,7 +20,8 @@ protected:
     const std::string page = fixture("backup-format.md");
     const std::string opening = "```sh\n";
     const std::string rest = page.substr(page.find(opening)).substr(opening.size());
-    Launch launch = program({"sh", "-c", rest.substr(0, rest.find("```"))});
+    const std::string head_of_bsd = R"(head() { [ "$2" != 0 ] && command head "$@"; }; )";
+    Launch launch = program({"sh", "-c", head_of_bsd + rest.substr(0, rest.find("```"))});
     launch.directory = stored();
     launch.environment.insert({{"file", path}, {"output", local("recovered")}});
     EXPECT_TRUE(exits(0, run(launch)));
@@ -52,8 +53,10 @@ TEST_F(BackupFormat, TheManualsShellLinesRecoverAFile) {
                        "back\\slash.pt",
                        "a\ttab\\n and a\nnewline"};
   make_files(data(), paths);
+  write_file(data("empty"), "");
   const Arguments flags = {"--pack", "always", "--plain", "*.pt"};
   ASSERT_TRUE(exits(0, backup(flags)));
+  EXPECT_EQ(recovered("empty"), "");
   for (const std::string& path : paths) EXPECT_EQ(recovered(path), path);
 
   for (const std::string& path : paths) write_file(data(path), "a newer " + path);
