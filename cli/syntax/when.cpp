@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace stage::cli {
 namespace {
@@ -25,7 +26,9 @@ Result<backup::When> parse_when(std::string_view text, Edge edge) {
     return {backup::SnapshotNumber{*number}};
   const auto moment = parse_moment(text, edge, wall_clock().seconds);
   if (moment) return {*moment};
-  if (has_a_tags_form(text)) return {backup::Tag{std::string(text)}};
+  // "1M" is an age whose unit is in doubt.
+  if (has_a_tags_form(text) && !parse_duration(lowercase(text)))
+    return {backup::Tag{std::string(text)}};
   return moment.error();
 }
 

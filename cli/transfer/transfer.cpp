@@ -245,10 +245,12 @@ std::string Transfer::advice_for(const Problem& problem) const {
       const std::string path = path_below(root, problem.source_file);
       for (const Place* place : {&group.landings[i].source, &group.landings[i].destination})
         words.push_back(as_operand(place->inside(path)));
-      return printable(
-          fmt::format("compare the two with `stage diff {0}`, and replace just this one with "
-                      "`stage {1} --overwrite {0}`",
-                      shell_line(words), verb));
+      const std::string both = shell_line(words);
+      const bool is_being_compared = command_ == "diff" && path.empty();
+      return printable(fmt::format(
+          "{}replace just this one with `stage {} --overwrite {}`",
+          is_being_compared ? "" : "compare the two with `stage diff " + both + "`, and ", verb,
+          both));
     }
   }
   if (only_mapping() == nullptr || only_mapping()->source.entry->kind != Kind::folder) return "";

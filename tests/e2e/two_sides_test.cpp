@@ -99,6 +99,7 @@ TEST_P(TwoSides, TheAdviceShowsAndSettlesOneConflictAlone) {
   EXPECT_TRUE(mentions(shown.out, "\n+ours\n"));
   EXPECT_TRUE(mentions(shown.out, "-theirs"));
   EXPECT_FALSE(mentions(shown.out, "\x1b"));
+  EXPECT_FALSE(mentions(shown.out + shown.err, "stage diff"));
   EXPECT_TRUE(exits(0, follow(advice, "stage p")));
   EXPECT_TRUE(holds(destination(name), "same\nours\n"));
   EXPECT_TRUE(exits(0, copy()));

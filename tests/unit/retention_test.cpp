@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "cli/syntax/times.hpp"
+#include "cli/syntax/when.hpp"
 
 namespace stage::test {
 namespace {
@@ -62,6 +63,14 @@ TEST_F(InMontreal, EverySpellingOfAMomentIsTheSameMoment) {
                            "2026-12-01 143", "Tue Dec  1 14:30:00 CET 2026"}) {
     EXPECT_FALSE(cli::parse_moment(text, cli::Edge::start, moment)) << text;
   }
+}
+
+TEST(When, AnAgeInDoubtIsNoTag) {
+  const auto when = cli::parse_when("1M", cli::Edge::end);
+  ASSERT_FALSE(when);
+  EXPECT_NE(when.error().message.find("month"), std::string::npos) << when.error().message;
+  EXPECT_FALSE(cli::parse_tag("1M"));
+  EXPECT_TRUE(cli::parse_tag("1M-steps"));
 }
 
 using Numbers = std::set<std::uint32_t>;
