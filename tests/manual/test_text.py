@@ -7,7 +7,7 @@ from tests.cron.job_case import JobCase
 from tests.manual.docs_case import FOLLOWED
 from tests.manual.pages import PAGES, ROOT, blocks, sections
 
-FOR_DEVELOPERS = {"architecture.md", "backup-format.md", "formats.md"}
+FOR_DEVELOPERS = {"architecture.md", "backup-format.md", "formats.md", "testing.md"}
 NO_REFERENCE = {"coming-from.md", "install.md", "promises.md", "recipes.md", "tutorial.md", "words.md"}
 
 
