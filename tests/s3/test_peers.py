@@ -19,8 +19,9 @@ class Peers(S3Case):
                   "ACCESS_KEY_ID": ACCESS_KEY, "SECRET_ACCESS_KEY": SECRET_KEY}
         variables = {f"RCLONE_CONFIG_S3_{name}": value for name, value in remote.items()}
         flags = [] if program == "rclone" else ["--endpoint-url", direct["AWS_ENDPOINT_URL"]]
-        subprocess.run([program, *flags, *words], cwd=self.work, check=True, capture_output=True,
-                       env=self.environment | direct | variables)
+        ran = subprocess.run([program, *flags, *words], cwd=self.work, capture_output=True, text=True,
+                             env=self.environment | direct | variables)
+        self.assertEqual(ran.returncode, 0, ran.stderr)
 
     def assert_both_ways(self, download: list[str], upload: list[str]) -> None:
         self.write("data", TREE)
