@@ -85,6 +85,12 @@ void Checksum::add(std::string_view bytes) {
   require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
 }
 
+std::string Checksum::hex_of(Algorithm algorithm, std::string_view bytes) {
+  Checksum sum(algorithm);
+  sum.add(bytes);
+  return sum.finish_hex();
+}
+
 std::string Checksum::finish_hex() {
   std::string sum(EVP_MD_CTX_get_size(context_.get()), '\0');
   require(EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(sum.data()),

@@ -57,6 +57,7 @@ public:
   explicit Checksum(Algorithm algorithm);
   void add(std::string_view bytes);
   std::string finish_hex();
+  static std::string hex_of(Algorithm algorithm, std::string_view bytes);
 
 private:
   struct Free {
@@ -68,11 +69,13 @@ private:
 /// Few hosts have `xxh128sum`, and most have `sha256sum`.
 struct Sha256 : Checksum {
   Sha256() : Checksum(Algorithm::sha256) {}
+  static std::string of(std::string_view bytes) { return hex_of(Algorithm::sha256, bytes); }
 };
 
 /// The one that Drive always has.
 struct Md5 : Checksum {
   Md5() : Checksum(Algorithm::md5) {}
+  static std::string of(std::string_view bytes) { return hex_of(Algorithm::md5, bytes); }
 };
 
 }  // namespace stage

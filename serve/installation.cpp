@@ -9,11 +9,11 @@
 #include "base/machine.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/tree_listing.hpp"
 #include "transports/sftp/helper/messages.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::serve {
 namespace {

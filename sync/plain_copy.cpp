@@ -1,8 +1,7 @@
 #include "sync/plain_copy.hpp"
 
-#include <map>
-
 #include <future>
+#include <map>
 
 #include "base/paths.hpp"
 #include "sync/apply/execute.hpp"

@@ -33,7 +33,7 @@ public:
                    &saved_in_},
                   {"--backup", "BACKUP", "the same, as du and expiring call it", &saved_in_},
                   {"-y,--yes", "", "do not ask first", &yes_},
-                  {"-f,--force", "", "the same, as the system's rm spells it", &force_},
+                  {"-f,--force", "", "the same, as the system's rm spells it", &yes_},
                   {"--bwlimit", "RATE", "for reading, with --saved-in: 500K, 20M", &rate_.bwlimit}},
         .examples = {
             {"stage rm -r --saved-in drive:Backups/scratch narval:scratch/run41",
@@ -70,7 +70,7 @@ public:
   }
 
 private:
-  [[nodiscard]] bool must_ask() const { return !yes_ && !force_ && !dry_run_; }
+  [[nodiscard]] bool must_ask() const { return !yes_ && !dry_run_; }
 
   Status remove_regardless(const std::vector<NamedForRemoval>& named, Context& context) {
     std::vector<Spool<Doomed>> listed;
@@ -157,7 +157,6 @@ private:
   bool recursive_ = false;
   bool dry_run_ = false;
   bool yes_ = false;
-  bool force_ = false;
   std::optional<std::string> saved_in_;
   FilterFlags rate_;
   std::uint64_t retired_ = 0;

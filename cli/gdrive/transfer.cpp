@@ -8,9 +8,9 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::cli::gdrive {
 

@@ -9,9 +9,9 @@
 #include "base/text.hpp"
 #include "cli/gdrive/sharing.hpp"
 #include "cli/gdrive/transfer.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "sync/apply/send.hpp"
 #include "sync/apply/steps.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/safety/checks.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

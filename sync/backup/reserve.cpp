@@ -2,8 +2,8 @@
 
 #include "base/random.hpp"
 #include "base/units.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -6,8 +6,8 @@
 #include "base/paths.hpp"
 #include "sync/copy/copy_check.hpp"
 #include "sync/copy/delta_encoder.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/packs/stored_tables.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

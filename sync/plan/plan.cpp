@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/formats/sqlite.hpp"
 #include "sync/lists/lists.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

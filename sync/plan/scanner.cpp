@@ -2,7 +2,6 @@
 
 #include "base/paths.hpp"
 #include "sync/apply/head_start.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/formats/git.hpp"
 #include "sync/formats/sqlite.hpp"
@@ -13,6 +12,7 @@
 #include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

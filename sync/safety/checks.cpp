@@ -2,11 +2,11 @@
 
 #include "base/paths.hpp"
 #include "sync/apply/steps.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/removal/confirm.hpp"
 #include "sync/shards/shard_set.hpp"
 #include "sync/store/locate.hpp"
 #include "sync/store/store_writer.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 

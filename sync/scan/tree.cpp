@@ -2,10 +2,10 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

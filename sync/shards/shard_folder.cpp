@@ -1,10 +1,10 @@
 #include "sync/shards/shard_folder.hpp"
 
 #include "base/paths.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/state/locks.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 

@@ -5,7 +5,7 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/keys/ways_in.hpp"
 #include "sync/packs/packs.hpp"
 #include "sync/scan/walk.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -5,12 +5,12 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/plan/modes.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/store/key_files.hpp"
 #include "sync/store/members.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

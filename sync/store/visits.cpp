@@ -5,9 +5,9 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/store/store_writer.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

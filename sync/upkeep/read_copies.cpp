@@ -4,12 +4,12 @@
 
 #include "base/text.hpp"
 #include "base/ticker.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/packs/packs.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/store/store_writer.hpp"
 #include "sync/upkeep/sealed_packs.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

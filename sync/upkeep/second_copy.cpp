@@ -6,7 +6,6 @@
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/keys/label.hpp"
 #include "sync/keys/ways_in.hpp"
@@ -22,6 +21,7 @@
 #include "sync/store/locate.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/store/strays.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -6,8 +6,8 @@
 #include "age/chunk_reader.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "sync/copy/temporary_names.hpp"
 #include "sync/packs/shape.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -19,9 +19,7 @@ constexpr int kVersion = 1;
 }  // namespace
 
 std::string Credentials::fingerprint() const {
-  Sha256 sum;
-  sum.add(refresh_token + private_key + scope);
-  return sum.finish_hex();
+  return Sha256::of(refresh_token + private_key + scope);
 }
 
 bool Credentials::sees_everything() const {

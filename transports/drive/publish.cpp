@@ -63,9 +63,7 @@ Result<Node> publish_whole(Drive& drive, const WriteTarget& target, std::string_
   const Folders::Claim claim(drive.folders, target.path);
   STAGE_ASSIGN(const Spot spot, find_spot(drive, target.path, target.replaced_stamp(), cancel));
   if (target.exclusive) STAGE_TRY(check_right_to_remove(drive, target.path, cancel));
-  Md5 sum;
-  sum.add(content);
-  const std::string md5 = sum.finish_hex();
+  const std::string md5 = Md5::of(content);
   const auto described = [&](Metadata metadata) {
     if (kind == Kind::link) {
       metadata.link(std::string(content));

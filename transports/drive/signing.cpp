@@ -34,9 +34,7 @@ std::string random_secret() {
 }
 
 std::string challenge_for(const std::string& verifier) {
-  Sha256 sum;
-  sum.add(verifier);
-  return base64_url(from_hex(sum.finish_hex()).value_or(""));
+  return base64_url(from_hex(Sha256::of(verifier)).value_or(""));
 }
 
 Result<std::string> signed_token(const std::string& claims, const std::string& private_key) {

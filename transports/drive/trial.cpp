@@ -15,13 +15,6 @@ Status expect(bool holds, const char* otherwise, const char* hint = "") {
   return holds ? Status{} : Error{ErrorKind::failed, otherwise, hint};
 }
 
-template <class Sum>
-std::string sum_of(std::string_view content) {
-  Sum sum;
-  sum.add(content);
-  return sum.finish_hex();
-}
-
 class Trial {
 public:
   Trial(Items& items, const Node& place, const std::function<void(const Assumption&)>& report,
@@ -77,7 +70,7 @@ private:
                              kContent, cancel_));
     file_.parent = folder_.id;
     return expect(file_.entry.name == kAwkwardName && file_.entry.stamp.mtime == kLongAgo &&
-                      file_.entry.mode == 0640 && file_.md5 == sum_of<Md5>(kContent),
+                      file_.entry.mode == 0640 && file_.md5 == Md5::of(kContent),
                   "one of them came back changed");
   }
 
@@ -89,7 +82,7 @@ private:
   }
 
   Status hash() {
-    return expect(file_.sha256 == sum_of<Sha256>(kContent), "it has none",
+    return expect(file_.sha256 == Sha256::of(kContent), "it has none",
                   "verify will download such files");
   }
 
@@ -119,13 +112,13 @@ private:
     STAGE_TRY(later.probe(cancel_));
     STAGE_TRY(expect(later.stored() == 2 * kChunkUnit, "Drive did not keep what was sent"));
     STAGE_TRY(later.send(0, content, /*last=*/true, ignore, cancel_));
-    return expect(later.file()->md5 == sum_of<Md5>(content), "its MD5 is wrong");
+    return expect(later.file()->md5 == Md5::of(content), "its MD5 is wrong");
   }
 
   Status replace() {
     STAGE_ASSIGN(const Node now,
                  items_.update(file_.id, Metadata().mtime(kLongAgo), "new", cancel_));
-    return expect(now.id == file_.id && now.md5 == sum_of<Md5>("new"), "it is another file");
+    return expect(now.id == file_.id && now.md5 == Md5::of("new"), "it is another file");
   }
 
   Status copy() {
@@ -133,7 +126,7 @@ private:
     if (twin.is(ErrorKind::rate_limited))
       return expect(false, "Drive takes no more copies today", "stage uploads such files instead");
     STAGE_TRY(twin);
-    return expect(twin->md5 == sum_of<Md5>("new"), "it has another");
+    return expect(twin->md5 == Md5::of("new"), "it has another");
   }
 
   Status move() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <numeric>
 
 #include "base/queue.hpp"
@@ -45,6 +46,19 @@ Status for_each_in(Queue<T>& queue, const Cancel& cancel,
   handed.close();
   for (std::thread& worker : workers) worker.join();
   return status && cancel.requested() ? cancelled_error() : status;
+}
+
+/// The same, while the caller goes on filling the queue. Its end requests `stop`, so that the
+/// caller never waits for workers that have failed.
+template <class T>
+std::future<Status> start_for_each_in(Queue<T>& queue, Cancel& stop,
+                                      std::function<Status(T, const Cancel&)> work,
+                                      std::size_t most) {
+  return std::async(std::launch::async, [&queue, &stop, work = std::move(work), most] {
+    Status status = for_each_in(queue, stop, work, most);
+    stop.request();
+    return status;
+  });
 }
 
 inline Status for_each_index(std::size_t count, const Cancel& cancel,

@@ -1,12 +1,10 @@
 #include "transports/s3/apply.hpp"
 
-#include <fmt/format.h>
-
 #include "base/paths.hpp"
-#include "base/random.hpp"
 #include "transports/http/workers.hpp"
 #include "transports/s3/look.hpp"
 #include "transports/s3/publish.hpp"
+#include "transports/temporary_names.hpp"
 
 namespace stage::s3 {
 namespace {
@@ -59,8 +57,7 @@ private:
 
   /// A copy in parts that a kill leaves is cleared away like any temporary file that is old.
   static Spot spot_at(const std::string& path, std::optional<Stamp> replaces) {
-    const std::string name = fmt::format(".stage-{}-{}.tmp", random_hex(8), random_hex(12));
-    return {path, join_path(parent_of(path), name), replaces};
+    return {path, temporary_beside(path, writer_id("a copy within a store")), replaces};
   }
 
   Result<Entry> write_marker(Entry folder) {

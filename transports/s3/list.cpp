@@ -1,7 +1,6 @@
 #include "transports/s3/list.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -45,12 +44,8 @@ public:
       : store_(store), sink_(sink), stop_(&cancel) {}
 
   Status run(Queue<ListRequest>& requests) {
-    auto working = std::async(std::launch::async, [this] {
-      Status status = http::for_each_in<Task>(
-          tasks_, stop_, [](const Task& task, const Cancel& stop) { return task(stop); }, kWorkers);
-      stop_.request();
-      return status;
-    });
+    const auto serve = [](const Task& task, const Cancel& stop) { return task(stop); };
+    auto working = http::start_for_each_in<Task>(tasks_, stop_, serve, kWorkers);
     while (auto request = requests.pop(stop_)) {
       if (open_folders_.take(1, /*wait=*/true, stop_)) open(std::move(*request));
     }

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "transports/s3/objects.hpp"
 
@@ -31,7 +32,7 @@ std::string list_of(const Multipart::Parts& parts) {
 std::string likely_etag(const Multipart::Parts& parts) {
   std::string sums;
   for (const auto& [number, part] : parts) sums += from_hex(part.etag).value_or("");
-  return fmt::format("{}-{}", md5_of(sums), parts.size());
+  return fmt::format("{}-{}", Md5::of(sums), parts.size());
 }
 
 }  // namespace

@@ -127,12 +127,6 @@ http::Headers metadata_for(const Entry& entry, http::Headers others) {
 
 std::string bare_etag(std::string_view etag) { return replaced(etag, '"', ""); }
 
-std::string md5_of(std::string_view bytes) {
-  Md5 sum;
-  sum.add(bytes);
-  return sum.finish_hex();
-}
-
 std::string md5_in_base64(const std::string& md5) {
   return to_base64(from_hex(md5).value_or("")) + "==";
 }

@@ -35,7 +35,6 @@ http::Headers metadata_for(const Entry& entry, http::Headers others = {});
 
 /// Without its quotes.
 std::string bare_etag(std::string_view etag);
-std::string md5_of(std::string_view bytes);
 /// From hex to the spelling of a Content-MD5.
 std::string md5_in_base64(const std::string& md5);
 

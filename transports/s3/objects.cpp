@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/paths.hpp"
 
 namespace stage::s3 {
@@ -94,7 +95,7 @@ Result<Object> Objects::put(const Key& key, Entry entry, std::string_view conten
                             std::function<void(std::uint64_t)> on_sent) {
   Call call{.method = "PUT",
             .key = key,
-            .headers = metadata_for(entry, {{"content-md5", md5_in_base64(md5_of(content))}}),
+            .headers = metadata_for(entry, {{"content-md5", md5_in_base64(Md5::of(content))}}),
             .body = content,
             .on_sent = std::move(on_sent)};
   if (only_if_absent) call.headers.emplace("if-none-match", "*");

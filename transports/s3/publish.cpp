@@ -1,5 +1,6 @@
 #include "transports/s3/publish.hpp"
 
+#include "base/digest.hpp"
 #include "transports/http/workers.hpp"
 
 namespace stage::s3 {
@@ -74,7 +75,7 @@ Result<Entry> publish_whole(Store& store, const Spot& spot, const Entry& entry,
     // It may be our own, from a try whose answer was lost.
     written = store.objects.describe(key, cancel);
     if (ends_the_run(written)) return written.error();
-    if (!written || written->md5 != md5_of(content) || written->entry.kind != entry.kind ||
+    if (!written || written->md5 != Md5::of(content) || written->entry.kind != entry.kind ||
         written->entry.stamp.mtime != entry.stamp.mtime)
       return changed_since_scan();
   }

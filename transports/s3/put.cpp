@@ -1,6 +1,5 @@
 #include "transports/s3/put.hpp"
 
-#include <future>
 #include <unordered_map>
 
 #include "transports/http/workers.hpp"
@@ -52,14 +51,10 @@ public:
       : store_(store), sink_(sink), stop_(&cancel) {}
 
   Status run(Queue<Piece>& pieces) {
-    auto working = std::async(std::launch::async, [this] {
-      const auto serve = [this](Errand errand, const Cancel& stop) {
-        return run_errand(std::move(errand), stop);
-      };
-      Status status = http::for_each_in<Errand>(errands_, stop_, serve, kWorkers);
-      stop_.request();
-      return status;
-    });
+    const auto serve = [this](Errand errand, const Cancel& stop) {
+      return run_errand(std::move(errand), stop);
+    };
+    auto working = http::start_for_each_in<Errand>(errands_, stop_, serve, kWorkers);
     // With no errand under way nothing would free room, and the next piece may end a file.
     while (wait_until([this] { return held_ < room_ || under_way_ == 0; })) {
       auto piece = pieces.pop(stop_);

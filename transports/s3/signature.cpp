@@ -69,12 +69,11 @@ http::Request signed_request(const Call& call, const http::Url& endpoint, const 
     canonical += fmt::format("{}:{}\n", name, with_single_spaces(value));
     names += (names.empty() ? "" : ";") + name;
   }
-  Sha256 hash;
-  hash.add(fmt::format("{}\n{}\n{}", canonical, names, headers.at("x-amz-content-sha256")));
+  const std::string hash =
+      Sha256::of(fmt::format("{}\n{}\n{}", canonical, names, headers.at("x-amz-content-sha256")));
   const std::string scope = fmt::format("{}/{}/s3/aws4_request", time.substr(0, 8), region);
-  const std::string code =
-      hmac(signing_key(keys.secret, scope),
-           fmt::format("{}\n{}\n{}\n{}", kScheme, time, scope, hash.finish_hex()));
+  const std::string code = hmac(signing_key(keys.secret, scope),
+                                fmt::format("{}\n{}\n{}\n{}", kScheme, time, scope, hash));
   request.headers.push_back(
       fmt::format("Authorization: {} Credential={}/{},SignedHeaders={},Signature={}", kScheme,
                   keys.id, scope, names, to_hex(code)));

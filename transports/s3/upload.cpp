@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "transports/http/retries.hpp"
 #include "transports/http/uploads.hpp"
 
@@ -70,7 +71,7 @@ void Upload::note_safe() {
 }
 
 Status Upload::send_part(std::size_t number, std::string_view data, const Cancel& cancel) {
-  const std::string md5 = md5_of(data);
+  const std::string md5 = Md5::of(data);
   STAGE_TRY(begin(cancel));
   const auto report = progress();
   const auto part = multipart_.send(number, data, md5, report, cancel);

@@ -20,9 +20,7 @@ constexpr Millis kHashPatience{1'800'000};
 // a known question counts.
 bool has_sha256sum(Session& session, const Cancel& cancel) {
   if (!session.tuning().shell) return false;
-  Sha256 known;
-  known.add("stage");
-  const std::string expected = known.finish_hex();
+  const std::string expected = Sha256::of("stage");
   Command probe(session, "sh -c 'echo; xargs -0 true </dev/null && printf stage | sha256sum'", "");
   const Millis patience = std::min(kProbePatience, session.timeout());
   const auto deadline = Steady::now() + patience;

@@ -1,4 +1,4 @@
-#include "sync/copy/temporary_names.hpp"
+#include "transports/temporary_names.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
