@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands/backup_status.hpp"
 #include "cli/jobs/job_output.hpp"
@@ -11,6 +10,7 @@
 #include "jobs/files.hpp"
 #include "jobs/standing.hpp"
 #include "places/lookup.hpp"
+#include "sync/backup/acquaintance.hpp"
 
 namespace stage::cli {
 namespace {
@@ -72,7 +72,7 @@ private:
     bool was_known = false;
     for (const backup::KnownBackup& known : backup::known_backups(context.state().folder)) {
       if (known.place != place.for_the_record()) continue;
-      STAGE_TRY(checked(::unlink(known.file.c_str())));
+      STAGE_TRY(backup::Acquaintance::forget(known));
       was_known = true;
     }
     if (was_known) return {};

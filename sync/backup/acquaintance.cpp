@@ -15,6 +15,10 @@ constexpr std::string_view kWrittenKind = "stage-written";
 constexpr std::string_view kBegunAnew = "anew";
 constexpr std::string_view kLogin = "login\t";
 
+void remove_notes(const std::string& stem) {
+  for (const char* suffix : {".known", ".written", ".loss"}) ::unlink((stem + suffix).c_str());
+}
+
 }  // namespace
 
 Acquaintance::Acquaintance(const std::string& state_folder, const Transport& place,
@@ -71,8 +75,12 @@ void Acquaintance::refresh(const Standing& standing) const {
   backup->write();
 }
 
-void Acquaintance::forget() const {
-  for (const char* suffix : {".known", ".written", ".loss"}) ::unlink((stem_ + suffix).c_str());
+void Acquaintance::forget() const { remove_notes(stem_); }
+
+Status Acquaintance::forget(const KnownBackup& backup) {
+  STAGE_TRY(checked(::unlink(backup.file.c_str())));
+  remove_notes(backup.file.substr(0, backup.file.rfind('.')));
+  return {};
 }
 
 std::string Acquaintance::note_loss(bool stands) const {

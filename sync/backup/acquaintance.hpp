@@ -25,6 +25,8 @@ public:
 
   /// For a backup that the user has removed.
   void forget() const;
+  /// The same, without a login to its place.
+  static Status forget(const KnownBackup& backup);
 
   /// Gives the file that is there for as long as a loss stands, or "" if there is none.
   std::string note_loss(bool stands) const;

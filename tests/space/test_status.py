@@ -43,6 +43,14 @@ class Status(SpaceCase):
         self.assertEqual(len(self.backups("--forget", "lab/x/../two")), 1)
         self.stage("status", "data", code=2)
 
+    def test_a_forgotten_backup_is_not_missed(self) -> None:
+        self.stage("backup", "data", "saved")
+        shutil.rmtree(self.work / "saved")
+        self.assertTrue(self.json_of("backup", "data", "saved")["begun_anew"])
+        shutil.rmtree(self.work / "saved")
+        self.assertEqual(self.backups("--forget", "saved"), [])
+        self.assertFalse(self.json_of("backup", "data", "saved")["begun_anew"])
+
     def test_a_run_that_sends_nothing_counts_and_rm_does_not(self) -> None:
         for place in ("saved", "drive:saved"):
             self.write("data", FILES)
