@@ -163,7 +163,9 @@ public:
     const auto copy = find(id);
     // A run that is stopping says no more, and the destination keeps what is safe.
     if (outcome.is(ErrorKind::cancelled) && stop_reading_.requested()) return;
-    const auto [wholeness, is_database] = copy->appearance.value_or(copy->glimpse.appearance());
+    // Thousands of files wait for the destination at a time, and need not keep their glimpses.
+    const Appearance glimpsed = std::exchange(copy->glimpse, Glimpse(0)).appearance();
+    const auto [wholeness, is_database] = copy->appearance.value_or(glimpsed);
     if (outcome && is_database && copy->content.opened.stamp != copy->job.seen.stamp)
       outcome = changed_while_read();
     if (outcome) {
