@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view kLabelKind = "stage-encrypted";
 constexpr std::size_t kLargestRecipe = 64 * kKiB;
 
+// Part of the stored format: `check` takes any other text for tampering.
 constexpr std::string_view kRecipeText = R"recipe(
 #
 # This folder is an encrypted backup. `stage restore --key KEY FOLDER NEW_FOLDER` opens it.
@@ -54,7 +55,7 @@ set -- $(open $manifests | file=$2 awk -F'\t' '
 # The parts of a pack together are a tar, so  open $parts | tar -x  unpacks all that it holds.
 parts=$(cd "$here" && echo "packs/$3".part* "packs/$3".tar.*)
 exec 3>&1
-size=$(open $parts | tail -c "+$(($4 + 1))" | head -c "$1" | tee -a /dev/fd/3 | wc -c)
+size=$({ open $parts | tail -c "+$(($4 + 1))" | head -c "$1" | tee /dev/fd/4 >&3; } 4>&1 | wc -c)
 [ "$size" -eq "$1" ] || fail "that is not the whole file, as its pack is lost or damaged"
 )recipe";
 

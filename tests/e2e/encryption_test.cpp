@@ -316,6 +316,9 @@ TEST_F(Encrypted, TheRecipeReadsASpareAndFailsRatherThanGiveLess) {
   EXPECT_EQ(by_the_recipe("note"), "newer");
   fs::remove(newest);
   EXPECT_EQ(by_the_recipe("note"), "newer");
+  run_or_throw(program({"sh", "-c", R"({ sh "$0" key.txt note; echo END; } > joined)",
+                        stored(".stage/ENCRYPTED.txt")}));
+  EXPECT_EQ(read_file(local("joined")), "newerEND\n");
   EXPECT_TRUE(exits(1, run(recipe_for("absent"))));
 
   for (const fs::path& pack : files_ending(stored(), ".tar.zst.age"))
