@@ -97,6 +97,8 @@ Standing standing_of(const std::string& name) {
     if (trouble != Trouble::failed || !failed_by_the_loss)
       standing.troubles.emplace_back(trouble, explain(trouble, standing));
   }
+  if (failed_by_the_loss && !loss->stands())
+    standing.notes.emplace_back("failed only for a loss that has since ended");
   if (run != nullptr) {
     for (const std::string& warning : run->warnings) standing.notes.push_back("warns: " + warning);
   }

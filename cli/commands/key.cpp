@@ -108,9 +108,9 @@ private:
     STAGE_ASSIGN(const auto ways,
                  backup::read_ways_in(backup.place.place(), backup.root.path, context.interrupted));
     context.console.result(
-        fmt::format("The backup key is {}, and {}.", *public_key_,
-                    keys->job.has_no_key_file ? "only the backup holds it" : "its file opens all"));
-    if (!ways.empty()) context.console.say("These open it:");
+        fmt::format("The backup key's public half is {}. Its secret half is {}.", *public_key_,
+                    keys->job.has_no_key_file ? "only in the backup" : "in your key file"));
+    if (!ways.empty()) context.console.say("These open the backup:");
     for (const auto& [name, way] : ways) context.console.result(names_.emplace_back(name));
     return {};
   }

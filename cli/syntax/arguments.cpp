@@ -31,10 +31,21 @@ std::string advice_for(const std::string& name) {
   if (name[1] != '-' && name.find_first_of("ar") != std::string::npos)
     return "folders, times, modes and links are always copied, so leave out -a and -r; progress "
            "and resuming need no -P";
-  if (is_among(name, "-P -e --rsh")) return "give ssh's own -p PORT, -i FILE, -J HOST or -o OPTION";
-  if (is_among(name, "--include-from --filter"))
-    return "give --exclude-from a file with lines such as `+ *.pt` and `- *.log`";
-  return name == "--full-access" ? "run stage login --full-access first" : "";
+  static constexpr std::pair<std::string_view, const char*> kAdvice[] = {
+      {"-P -e --rsh", "give ssh's own -p PORT, -i FILE, -J HOST or -o OPTION"},
+      {"--include-from --filter",
+       "give --exclude-from a file with lines such as `+ *.pt` and `- *.log`"},
+      {"--progress --partial", "leave it out, as progress and resuming are always on"},
+      {"--remove-source-files", "that is stage push --move"},
+      {"--link-dest --backup-dir", "to keep old versions, use stage backup"},
+      {"--saved-in", "it belongs to rm; du and expiring take --backup"},
+      {"--when-connected --notify --heartbeat",
+       "it belongs to stage schedule add, and goes before the --"},
+      {"--full-access", "run stage login --full-access first"}};
+  for (const auto& [names, advice] : kAdvice) {
+    if (is_among(name, names)) return advice;
+  }
+  return "";
 }
 
 }  // namespace

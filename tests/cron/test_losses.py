@@ -45,6 +45,7 @@ class Losses(JobCase):
         self.assertEqual(self.problems(), ["loss"])
         self.said("restore", "saved", "run")
         self.assertTrue(self.status()["ok"])
+        self.assertIn("has since ended", self.said("status", "nightly"))
         self.run_quietly()
 
     def test_or_until_the_user_says_that_it_was_meant(self) -> None:

@@ -40,6 +40,9 @@ class Slips(JobCase):
             "pull cluster:/run42 .": "without its first slash",
             "push -avz results copy": "leave out -a and -r",
             "push -P 22 results copy": "-p PORT",
+            "push --remove-source-files results copy": "push --move",
+            "du --saved-in saved results": "take --backup",
+            "schedule add x --at 02:00 -- backup results saved --when-connected": "goes before the --",
             "sync results copy": "stage push",
             "backup cluster:projects/run43 it's": "run42? If it was purged, run stage restore "
                                                   "'it'\\''s' cluster:projects/run43\n",
