@@ -8,12 +8,12 @@
 #include "base/folder_items.hpp"
 #include "base/machine.hpp"
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/tree_listing.hpp"
 #include "transports/sftp/helper/messages.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::serve {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "base/paths.hpp"
 #include "base/random.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/scan/walk.hpp"
 #include "transports/s3/s3_transport.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::cli {
 namespace {

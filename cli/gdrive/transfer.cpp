@@ -6,11 +6,11 @@
 
 #include "base/own_folders.hpp"
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::cli::gdrive {
 

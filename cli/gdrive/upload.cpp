@@ -6,12 +6,12 @@
 #include <filesystem>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "cli/gdrive/sharing.hpp"
 #include "cli/gdrive/transfer.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::cli::gdrive {
 namespace {

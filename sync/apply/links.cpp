@@ -1,9 +1,9 @@
 #include "sync/apply/links.hpp"
 
+#include "base/temporary_names.hpp"
 #include "sync/apply/send.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/safety/checks.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

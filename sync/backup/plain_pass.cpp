@@ -1,10 +1,10 @@
 #include "sync/backup/plain_pass.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/store/displace.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

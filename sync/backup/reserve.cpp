@@ -1,9 +1,9 @@
 #include "sync/backup/reserve.hpp"
 
 #include "base/random.hpp"
+#include "base/temporary_names.hpp"
 #include "base/units.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/copy/copy_check.hpp"
 #include "sync/copy/delta_encoder.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

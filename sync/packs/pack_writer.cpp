@@ -3,8 +3,8 @@
 #include <archive.h>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

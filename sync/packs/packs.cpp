@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/packs/stored_tables.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

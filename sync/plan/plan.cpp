@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/formats/sqlite.hpp"
 #include "sync/lists/lists.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {
@@ -189,7 +189,7 @@ private:
       plan_.litter.push_back(temporary.name);
       return false;
     }
-    const bool abandoned = is_abandoned(temporary, folder_.now);
+    const bool abandoned = is_abandoned(temporary.stamp.mtime.seconds, folder_.now);
     plan_.holds_others |= !abandoned;
     return abandoned;
   }

@@ -1,6 +1,7 @@
 #include "sync/plan/scanner.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/apply/head_start.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/formats/git.hpp"
@@ -12,7 +13,6 @@
 #include "sync/safety/backups.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -1,9 +1,9 @@
 #include "sync/plan/unfit_roots.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/plan/unfit_names.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -1,12 +1,12 @@
 #include "sync/safety/checks.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/apply/steps.hpp"
 #include "sync/removal/confirm.hpp"
 #include "sync/shards/shard_set.hpp"
 #include "sync/store/locate.hpp"
 #include "sync/store/store_writer.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

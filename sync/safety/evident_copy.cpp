@@ -1,8 +1,8 @@
 #include "sync/safety/evident_copy.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

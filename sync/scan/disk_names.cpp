@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <future>
 
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 

@@ -1,8 +1,8 @@
 #include "sync/scan/overlap.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -1,11 +1,11 @@
 #include "sync/scan/tree.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/scan/links.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/apply/move.hpp"
 #include "sync/apply/parents.hpp"
@@ -13,7 +14,6 @@
 #include "sync/scan/walk.hpp"
 #include "sync/shards/shard_folder.hpp"
 #include "sync/state/folder_lock.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

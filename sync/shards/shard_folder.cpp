@@ -1,10 +1,10 @@
 #include "sync/shards/shard_folder.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/state/locks.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 
@@ -25,7 +25,7 @@ Status ShardFolder::tidy(const std::set<std::string, std::less<>>& our_writers) 
   for (const Entry& entry : set_.listing) {
     const auto writer = writer_of_temporary(entry.name);
     if (writer && (our_writers.contains(*writer) || *writer == lock_writer() ||
-                   is_abandoned(entry, wall_clock().seconds)))
+                   is_abandoned(entry.stamp.mtime.seconds, wall_clock().seconds)))
       litter.push_back(at(entry.name));
   }
   for (const std::string& name : backup::orphaned_indexes(set_.listing)) {

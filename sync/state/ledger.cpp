@@ -8,9 +8,9 @@
 
 #include "base/paths.hpp"
 #include "base/platform/flush.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/state/ledger_rows.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

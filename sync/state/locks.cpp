@@ -11,11 +11,11 @@
 #include "base/paths.hpp"
 #include "base/platform/processes.hpp"
 #include "base/random.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/safety/checks.hpp"
 #include "sync/state/table.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage {
 namespace {

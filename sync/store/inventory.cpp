@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/keys/ways_in.hpp"
 #include "sync/packs/packs.hpp"
 #include "sync/scan/walk.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/apply/parents.hpp"
 #include "sync/copy/whole_files.hpp"
@@ -10,7 +11,6 @@
 #include "sync/safety/checks.hpp"
 #include "sync/store/key_files.hpp"
 #include "sync/store/members.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/store/store_writer.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "base/ticker.hpp"
 #include "sync/copy/whole_files.hpp"
@@ -9,7 +10,6 @@
 #include "sync/store/plain_files.hpp"
 #include "sync/store/store_writer.hpp"
 #include "sync/upkeep/sealed_packs.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/copy/whole_files.hpp"
 #include "sync/keys/label.hpp"
@@ -21,7 +22,6 @@
 #include "sync/store/locate.hpp"
 #include "sync/store/plain_files.hpp"
 #include "sync/store/strays.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "age/chunk_reader.hpp"
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "base/text.hpp"
 #include "sync/packs/shape.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::backup {
 namespace {

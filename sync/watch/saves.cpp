@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/paths.hpp"
-#include "transports/temporary_names.hpp"
+#include "base/temporary_names.hpp"
 
 namespace stage {
 namespace {

@@ -1,10 +1,10 @@
 #include "transports/s3/apply.hpp"
 
 #include "base/paths.hpp"
+#include "base/temporary_names.hpp"
 #include "transports/http/workers.hpp"
 #include "transports/s3/look.hpp"
 #include "transports/s3/publish.hpp"
-#include "transports/temporary_names.hpp"
 
 namespace stage::s3 {
 namespace {

@@ -1,4 +1,4 @@
-#include "transports/temporary_names.hpp"
+#include "base/temporary_names.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 #include "base/paths.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace stage {
 namespace {
@@ -44,8 +45,6 @@ std::optional<std::string_view> writer_of_temporary(std::string_view name) {
   return parts[0];
 }
 
-bool is_abandoned(const Entry& temporary, std::int64_t now) {
-  return now - temporary.stamp.mtime.seconds > kDay;
-}
+bool is_abandoned(std::int64_t last_written, std::int64_t now) { return now - last_written > kDay; }
 
 }  // namespace stage

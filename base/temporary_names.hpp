@@ -1,10 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "transports/transport.hpp"
 
 // ".stage-WRITER-RANDOM.tmp". The writer lets a run clear away its own leftovers and no one
 // else's. The random part is never reused for other content, since a server may still carry out a
@@ -24,6 +23,6 @@ std::string fixed_temporary_name(std::string_view writer);
 std::optional<std::string_view> writer_of_temporary(std::string_view name);
 
 /// Whether another writer's temporary file is too old to be still in use.
-bool is_abandoned(const Entry& temporary, std::int64_t now);
+bool is_abandoned(std::int64_t last_written, std::int64_t now);
 
 }  // namespace stage
