@@ -23,13 +23,14 @@ class Peers(S3Case):
                              env=self.environment | direct | variables)
         self.assertEqual(ran.returncode, 0, ran.stderr)
 
-    def assert_both_ways(self, download: list[str], upload: list[str]) -> None:
+    def assert_both_ways(self, download: list[str], *uploads: list[str]) -> None:
         self.write("data", TREE)
         (self.work / "data/a.txt").chmod(0o700)
         self.stage("push", "data/", f"{self.url}/ours")
         self.peer(*download)
         self.assert_files(self.tree("got"), TREE)
-        self.peer(*upload)
+        for upload in uploads:
+            self.peer(*upload)
         self.proxy.reset_counts()
         self.stage("push", "data/", f"{self.url}/theirs")
         self.assertEqual(self.proxy.bytes_up, 0)
@@ -53,8 +54,11 @@ class Peers(S3Case):
                               ["s5cmd", "cp", "data/", f"{self.url}/theirs/"])
 
     def test_aws(self) -> None:
+        # MinIO sends no "100 Continue" for an empty file, after which aws misreads the next answer
+        # on that connection. So the empty file goes by itself.
         self.assert_both_ways(["aws", "s3", "sync", f"{self.url}/ours", "got"],
-                              ["aws", "s3", "sync", "data", f"{self.url}/theirs"])
+                              ["aws", "s3", "sync", "--exclude=empty", "data", f"{self.url}/theirs"],
+                              ["aws", "s3", "cp", "data/empty", f"{self.url}/theirs/"])
 
     def test_the_time_of_an_upload_does_not_pass_for_the_files_own(self) -> None:
         self.put("theirs/a.txt", b"other\n")
