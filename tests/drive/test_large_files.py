@@ -41,6 +41,15 @@ class LargeCase(StageCase):
 
 
 class Uploads(LargeCase):
+    def test_a_note_that_a_kill_left_under_its_temporary_name_is_no_upload(self) -> None:
+        self.prepare()
+        self.kill_upload()
+        [note] = self.state.glob("uploads/*")
+        note.with_suffix(".json.Ab12Cd").write_bytes(note.read_bytes())
+        self.stage("push", "src", "drive:copy")
+        entries = self.stage("ls", "drive:copy").json["entries"]
+        self.assertEqual([entry["path"] for entry in entries], sorted(LARGE))
+
     def test_an_upload_outlasts_its_access_token(self) -> None:
         self.prepare()
         self.once(is_second_chunk, lambda _: self.drive.expire_tokens())

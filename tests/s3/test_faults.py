@@ -198,6 +198,15 @@ class Kills(S3Case):
         self.stage("push", "data/", f"{self.url}/copy")
         self.assert_sent_only_the_rest()
 
+    def test_a_note_that_a_kill_left_under_its_temporary_name_is_no_upload(self) -> None:
+        self.write("data", LARGE)
+        self.stop_halfway("push", "data/", f"{self.url}/copy")
+        [note] = self.state.glob("s3-uploads/*")
+        note.with_suffix(".json.Ab12Cd").write_bytes(note.read_bytes())
+        self.stage("push", "data/", f"{self.url}/copy")
+        entries = self.stage("ls", f"{self.url}/copy").json["entries"]
+        self.assertEqual([entry["path"] for entry in entries], list(LARGE))
+
     def test_an_upload_that_the_server_dropped_is_sent_afresh(self) -> None:
         self.write("data", LARGE)
         self.stop_halfway("push", "data/", f"{self.url}/copy")

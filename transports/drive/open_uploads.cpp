@@ -22,6 +22,8 @@ OpenUploads::OpenUploads(std::string folder, std::string drive)
     : folder_(std::move(folder)), drive_(std::move(drive)) {
   for (const auto& item : items_in(folder_)) {
     if (is_older_than(item, kLife)) ::unlink(item.c_str());
+    // A kill can leave a note under its temporary name, where `forget` would never find it.
+    if (item.extension() != ".json") continue;
     const auto text = read_file(item, kMiB);
     const auto file = text ? Json::parse(*text) : std::nullopt;
     if (!file || file->integer("/version") != kUploadVersion || file->text("/drive") != drive_ ||

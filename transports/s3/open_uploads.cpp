@@ -35,6 +35,8 @@ Entry OpenUpload::entry() const {
 OpenUploads::OpenUploads(Api& api, std::string folder, std::string store)
     : api_(api), folder_(std::move(folder)), store_(std::move(store)) {
   for (const auto& note : items_in(folder_)) {
+    // A kill can leave a note under its temporary name, where `forget` would never find it.
+    if (note.extension() != ".json") continue;
     const auto text = read_file(note, kMiB);
     const auto upload = text ? OpenUpload::parse(*text, store_) : std::nullopt;
     if (!upload) continue;
