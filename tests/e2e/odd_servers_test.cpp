@@ -158,6 +158,19 @@ TEST_F(OddServer, ALoginThatReachesAnotherNodeIsNotUsed) {
   EXPECT_TRUE(same_tree(local("data"), remote("node-local/data")));
 }
 
+TEST_F(OddServer, ALoginThatIsReadyLateHelpsWithAFileThatIsOpen) {
+  start({.startup = "(set -C; echo $PPID >~/first) 2>/dev/null; [ $(<~/first) = $PPID ] || "
+                    "{ sleep 1; exec > >(tee -a ~/sent-by-later-logins); }",
+         .faults = SftpFaults{.vanish = "gone"}});
+  const std::string content = random_bytes(16 * mib);
+  write_file(remote("data/file"), content);
+  // It makes the run worth more logins, and leaves them nothing else to fetch.
+  write_file(remote("data/gone"), std::string(32 * mib, 'x'));
+  EXPECT_TRUE(exits(0, stage({"pull", "--bwlimit", "3M", "cluster:data", "copy"})));
+  EXPECT_TRUE(holds(local("copy/file"), content));
+  EXPECT_GT(fs::file_size(remote("sent-by-later-logins")), mib);
+}
+
 TEST_F(OddServer, OneSessionIsLeftForCommands) {
   start({.max_sessions = 3});
   make_many_files(remote("data"), 100, 10);

@@ -103,15 +103,23 @@ bool Download::is_usable(std::size_t index) const {
 }
 
 void Download::open_more_lanes() {
-  while (handles_.size() < pipeline_.lane_count() && unrequested() > handles_.size() * kLaneShare) {
-    std::optional<LaneId> best;
-    for (LaneId lane = 0; lane < pipeline_.lane_count(); ++lane) {
-      const auto holds = [lane](const Handle& handle) { return handle.claim.lane == lane; };
-      if (std::any_of(handles_.begin(), handles_.end(), holds)) continue;
-      if (!best || pipeline_.busyness(lane) < pipeline_.busyness(*best)) best = lane;
-    }
-    open_on(pipeline_.claim_on(*best, 0));
+  while (const auto lane = lane_worth_opening()) open_on(pipeline_.claim_on(*lane, 0));
+}
+
+std::optional<LaneId> Download::lane_worth_opening() const {
+  if (handles_.size() == pipeline_.lane_count() || unrequested() <= kLaneShare) return std::nullopt;
+  // Lanes of one login share its window, so a login that was ready later is still worth joining.
+  const bool has_enough_lanes = unrequested() <= handles_.size() * kLaneShare;
+  std::optional<LaneId> best;
+  for (LaneId lane = 0; lane < pipeline_.lane_count(); ++lane) {
+    const auto serves_as_well = [&](const Handle& held) {
+      return has_enough_lanes ? pipeline_.share_a_login(held.claim.lane, lane)
+                              : held.claim.lane == lane;
+    };
+    if (std::ranges::any_of(handles_, serves_as_well)) continue;
+    if (!best || pipeline_.busyness(lane) < pipeline_.busyness(*best)) best = lane;
   }
+  return best;
 }
 
 std::optional<std::size_t> Download::freest_handle() const {

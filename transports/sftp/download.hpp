@@ -33,6 +33,7 @@ private:
   [[nodiscard]] bool may_be_mistaken() const;
   [[nodiscard]] bool is_usable(std::size_t index) const;
   void open_more_lanes();
+  [[nodiscard]] std::optional<LaneId> lane_worth_opening() const;
   [[nodiscard]] std::optional<std::size_t> freest_handle() const;
   void read(std::size_t index, std::uint64_t offset, std::uint32_t size);
   /// What the similar file has there, if it has all of it.

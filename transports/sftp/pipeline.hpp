@@ -62,6 +62,9 @@ public:
 
   /// Orders lanes by how soon new work would get through them.
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> busyness(LaneId lane) const;
+  [[nodiscard]] bool share_a_login(LaneId one, LaneId other) const {
+    return lanes_[one].connection == lanes_[other].connection;
+  }
   void add_load(LaneId lane, std::int64_t bytes);
 
   /// Calls `refill` for more requests whenever replies have come, or work on `input`. Ends when
