@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 #include <unordered_map>
+#include <variant>
 
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 constexpr std::size_t kBatchSize = 4096;
 constexpr std::size_t kQueuedReads = 32;
+/// Each takes memory until it is read, and one read may be for a whole batch of tiny ones.
+constexpr std::size_t kMostFilesAskedFor = 6 * kBatchSize;
 /// Neighbours in a pack share one ranged read, if no more than this lies unused between them.
 constexpr std::uint64_t kLargestGap = 32 * kKiB;
 constexpr std::uint64_t kLongestSharedRead = 2 * kMiB;
@@ -52,6 +55,7 @@ public:
     Status status = stored_.place.get(requests_, *this, cancel);
     stop.request();
     requests_.close();
+    unanswered_.close();
     return status;
   }
 
@@ -110,6 +114,7 @@ public:
         sink_.on_end(part.job, outcome);
       }
     }
+    unanswered_.try_pop();
     const std::lock_guard lock(mutex_);
     reads_.erase(job);
   }
@@ -174,6 +179,7 @@ private:
                         .path = read.parts.front().location.path,
                         .resume_at = read.position,
                         .length = read.parts.back().end() - read.position};
+    unanswered_.push({}, read.parts.size());
     {
       const std::lock_guard lock(mutex_);
       reads_.emplace(request.job, std::move(read));
@@ -197,6 +203,8 @@ private:
   const StoredItems& stored_;
   ReadSink& sink_;
   Queue<ReadRequest> requests_{kQueuedReads};
+  /// A token for each read, as heavy as its files are many.
+  Queue<std::monostate> unanswered_{kMostFilesAskedFor};
   JobId next_job_ = 0;
   std::mutex mutex_;
   std::unordered_map<JobId, RangedRead> reads_;
